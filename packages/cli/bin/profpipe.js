@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+import "../bundle/lib/main.js";

@@ -1,0 +1,22 @@
+import { defineConfig } from "vitest/config";
+import { sourceAliases } from "./tools/build/workspace.js";
+
+// These need the corpus or other programs, so they run only when asked for: `--mode corpus`.
+const SUITES = ["corpus", "interop"];
+
+export default defineConfig(({ mode }) => {
+  const isSuite = SUITES.includes(mode);
+  return {
+    resolve: { alias: sourceAliases },
+    test: {
+      include: [isSuite ? `tests/${mode}/**/*.test.ts` : "**/*.test.{ts,js}"],
+      exclude: [
+        "**/{node_modules,dist,bundle,assets,.nx}/**",
+        ...(isSuite ? [] : SUITES.map((suite) => `**/${suite}/**`)),
+      ],
+      // A guard against hangs, not a measure of speed.
+      testTimeout: isSuite ? 600_000 : 120_000,
+      hookTimeout: 600_000,
+    },
+  };
+});
