@@ -1,0 +1,79 @@
+/** The units that reports know how to scale. Any other string is printed as it is. */
+export type Unit = "nanoseconds" | "bytes" | "count" | (string & {});
+
+/**
+ * Something measured. The common names are `time`, `samples`, `bytes` and `count`, and
+ * `live_bytes` and `live_count` where there are frees; a format's own metrics keep their names.
+ */
+export interface Metric {
+  readonly name: string;
+  readonly unit: Unit;
+}
+
+/** One capture, or one section of a file. It rides on every event, so it survives any operator. */
+export interface Origin {
+  /** The importer's name. */
+  readonly format: string;
+  /** The input's name: for a file, its path as given. */
+  readonly source: string;
+  /** The section's name, or else `source`. */
+  readonly name: string;
+  /** Counts the sections of one input that have this name, from 0. */
+  readonly ordinal: number;
+  /** True for a section that must not be added to the other sections of its input. */
+  readonly separate: boolean;
+  readonly metrics: readonly Metric[];
+  readonly defaultMetric: string;
+  /** False when the format records no stacks at all. Reports then go by type. */
+  readonly hasStacks: boolean;
+  /** True when events come in the order in which they happened, within each thread. */
+  readonly ordered: boolean;
+  /** True when an object keeps its id from one capture to the next. */
+  readonly stableIds: boolean;
+  /** True when recursion is recognised by return address rather than by frame. */
+  readonly foldByAddress: boolean;
+  /** Labels that deserve a table of their own in a summary. */
+  readonly breakdowns: readonly string[];
+  /** The fraction of events that were recorded, when the values are not scaled to make up for it. */
+  readonly sampleRate?: number;
+  /** The distance from one sample to the next. */
+  readonly period?: { readonly value: number; readonly unit: Unit };
+  /** True when the values were scaled up from a sample rather than counted. */
+  readonly estimated?: boolean;
+  /** Set when the values were divided, as in "per frame, over 600". */
+  readonly per?: { readonly count: number; readonly name: string };
+}
+
+/** What an importer states about a capture. Only `metrics` is needed; the first is the default. */
+export interface OriginInit extends Partial<Omit<Origin, "format" | "source" | "ordinal">> {
+  readonly metrics: readonly Metric[];
+}
+
+export interface Warning {
+  /** Stable, for programs: `empty`, `partial`, `no-match`, or one of the plugin's own. */
+  readonly code: string;
+  readonly message: string;
+  readonly source?: string;
+}
+
+/** The facts of a capture that belong to no event. Final once its stream has completed. */
+export interface Capture {
+  readonly origin: Origin;
+  /** How many events it gave. */
+  readonly events: number;
+  /** Figures that the file states beside its events. */
+  readonly counters: Readonly<Record<string, number>>;
+  readonly warnings: readonly Warning[];
+  /** True when the input was cut short and only its beginning was read. */
+  readonly partial: boolean;
+}
+
+/** What `read` returns, as far as reducers need it. */
+export interface CaptureSource {
+  readonly captures: readonly Capture[];
+}
+
+/** `pass1`, then `pass1#2`: what pairs a section with its like in another input. */
+export function sectionName({ name, ordinal }: Origin): string {
+  return ordinal === 0 ? name : `${name}#${ordinal + 1}`;
+}

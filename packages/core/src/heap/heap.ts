@@ -1,0 +1,65 @@
+import type { Labels } from "../events/labels.js";
+
+/** How a holder refers to an object. It decides how a path reads, never what is retained. */
+export const EdgeKind = {
+  /** A named field or a string key: `.name`. */
+  field: 0,
+  /** A position in a list, or a value under a key that has no name: `[*]`. */
+  element: 1,
+  /** The object is itself a key of the holder. */
+  key: 2,
+  /** A local or captured variable. */
+  variable: 3,
+  /** The runtime's plumbing, which the program does not spell: a backing store, a metatable. */
+  internal: 4,
+} as const;
+export type EdgeKind = (typeof EdgeKind)[keyof typeof EdgeKind];
+
+/** What many objects have in common, stored once. */
+export interface Shape {
+  readonly type: string;
+  readonly class: string;
+  readonly labels: Labels;
+}
+
+export interface HeapRoot {
+  readonly index: number;
+  /** How a path from this root begins. Empty for a root that the program has no name for. */
+  readonly name: string;
+  /** True for a root that may be stale. It retains only what no other root reaches. */
+  readonly fallback: boolean;
+}
+
+/**
+ * Every reference, grouped by holder: object `i` holds the edges from `first[i]` up to, but not
+ * including, `first[i + 1]`. The arrays are shared and must not be written to.
+ */
+export interface HeapEdges {
+  readonly count: number;
+  readonly first: Uint32Array;
+  readonly targets: Uint32Array;
+  kind(edge: number): EdgeKind;
+  /** True for an edge that does not keep its target alive. */
+  isWeak(edge: number): boolean;
+  /** The field, variable or position; empty if there is none. */
+  name(edge: number): string;
+}
+
+/** A read-only object graph in typed arrays. Objects are the indices from 0 to `count - 1`. */
+export interface Heap {
+  readonly count: number;
+  /** Shallow sizes. Shared; must not be written to. */
+  readonly bytes: Float64Array;
+  /** Each object's index in `shapes`. Shared; must not be written to. */
+  readonly shapeOf: Uint32Array;
+  readonly shapes: readonly Shape[];
+  readonly roots: readonly HeapRoot[];
+  /** Resolved on first use, so that a report of sizes does not pay for it. */
+  readonly edges: HeapEdges;
+  /** The id as the source spells it. */
+  id(index: number): string;
+  /** The object's own name, such as a closure's `onTick (game.lua:12)`. Never a string's contents. */
+  name(index: number): string | undefined;
+  /** A string's contents. They may be private: show them only when the user asks. */
+  text(index: number): string | undefined;
+}

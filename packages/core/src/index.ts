@@ -1,0 +1,133 @@
+export {
+  type ErrorCode,
+  type ErrorDetails,
+  isProfpipeError,
+  type Position,
+  ProfpipeError,
+} from "./errors.js";
+export { defaultLimits, type Limits } from "./limits.js";
+
+export {
+  type Allocation,
+  type EventBase,
+  type HeapObject,
+  type ProfileEvent,
+  type Sample,
+  withFields,
+} from "./events/event.js";
+export { labelOf, type Labels } from "./events/labels.js";
+export { metricOf, metrics, valueOf } from "./events/metrics.js";
+export {
+  type Capture,
+  type CaptureSource,
+  type Metric,
+  type Origin,
+  type OriginInit,
+  sectionName,
+  type Unit,
+  type Warning,
+} from "./events/origin.js";
+
+export { implyStacks } from "./stacks/implied.js";
+export { mapFrames, mapStacks } from "./stacks/map-stacks.js";
+export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
+export {
+  type Frame,
+  type FrameId,
+  type FrameInit,
+  framesOf,
+  type Func,
+  type Stack,
+  type StackId,
+  type StackNode,
+  type StackTable,
+} from "./stacks/stack.js";
+export { createStackTable } from "./stacks/table.js";
+
+export {
+  createHeapBuilder,
+  type HeapBuilder,
+  type HeapDetails,
+  type ShapeId,
+} from "./heap/builder.js";
+export { EdgeKind, type Heap, type HeapEdges, type HeapRoot, type Shape } from "./heap/heap.js";
+export { Column, type NumberArray } from "./util/column.js";
+export { PairIndex } from "./util/pair-index.js";
+
+export type { Identify } from "./input/detect.js";
+export type {
+  BinaryReader,
+  FaultDetails,
+  Input,
+  JsonReader,
+  JsonType,
+  LinesSummary,
+} from "./input/input.js";
+export { assertExporter, assertImporter } from "./plugins/check.js";
+export { encodeText, type Exporter } from "./plugins/exporter.js";
+export type { Head, Importer } from "./plugins/importer.js";
+export type {
+  ImporterOptions,
+  Options,
+  OptionSpec,
+  OptionSpecs,
+  OptionValue,
+  OptionValues,
+} from "./plugins/options.js";
+export {
+  type AllocationInit,
+  type CaptureWriter,
+  createOutput,
+  type Output,
+  type OutputOptions,
+  type SampleInit,
+} from "./plugins/output.js";
+
+export { bySection } from "./reduce/by-section.js";
+export { collectStacks, type StacksOptions } from "./reduce/collect-stacks.js";
+export {
+  type Accumulator,
+  createReducer,
+  type Reducer,
+  type ReducerOptions,
+} from "./reduce/reducer.js";
+
+export { caveatsOf, formatLocation, formatName, formatValue, printable } from "./reports/format.js";
+export {
+  createRowIndex,
+  type FrameKey,
+  type Grouping,
+  groupingOf,
+  type GroupKey,
+  NONE,
+  placeOf,
+  placeOfLabels,
+} from "./reports/places.js";
+export { type PruneOptions, pruneReport } from "./reports/prune.js";
+export {
+  type Field,
+  fieldOf,
+  type Place,
+  type Report,
+  type ReportBase,
+  type Sections,
+  type Stacks,
+  type Table,
+  type Tree,
+  type TreeNode,
+  type WeightedStack,
+} from "./reports/report.js";
+export { type SortOptions, sortReport } from "./reports/sort.js";
+
+export type { ByteSink, Destination } from "./node/destination.js";
+export type { Progress } from "./node/open-input.js";
+export { read, type Reading, type ReadOptions } from "./node/read.js";
+export type { Data, Source } from "./node/source.js";
+export {
+  type Exportable,
+  type Target,
+  toBytes,
+  write,
+  writeAll,
+  type WriteOptions,
+} from "./node/write.js";

@@ -1,0 +1,91 @@
+import type { Position, ProfpipeError } from "../errors.js";
+import type { Limits } from "../limits.js";
+
+/**
+ * One input, already unzipped and, if it is UTF-16 or has a byte-order mark, turned into plain
+ * UTF-8. Read it in one of four ways: `lines`, `json`, `binary` or `chunks`.
+ */
+export interface Input {
+  readonly name: string;
+  readonly limits: Limits;
+  /** The bytes, in chunks of any size. They may be kept, but not written to. */
+  chunks(): AsyncIterable<Uint8Array>;
+  /** Calls `visit` with each line, blank ones too, without its LF, CRLF or CR. */
+  lines(visit: (line: string, number: number) => void): Promise<LinesSummary>;
+  json(): JsonReader;
+  binary(): BinaryReader;
+  /** Throws "malformed". The position defaults to the line, value or byte being read. */
+  fail(reason: string, details?: FaultDetails): never;
+  /** Throws "truncated": the input ends too soon. Say what was still expected. */
+  truncated(reason: string, details?: FaultDetails): never;
+  /** Throws "limit" if `value` is past that limit. Call it before trusting a declared count. */
+  checkLimit(name: keyof Limits, value: number, position?: Position): void;
+}
+
+export type FaultDetails = Partial<Pick<ProfpipeError, "position" | "hint">>;
+
+export interface LinesSummary {
+  readonly count: number;
+  /** False when the last line has no line end, which is how a crash usually leaves a file. */
+  readonly terminated: boolean;
+}
+
+export type JsonType = "object" | "array" | "string" | "number" | "boolean" | "null";
+
+/**
+ * Walks one JSON document without holding it. Each method reads the next value. Lines of console
+ * output before and after the document are skipped with a warning.
+ *
+ * @example
+ * ```ts
+ * const json = input.json();
+ * await json.members(async (key) => {
+ *   if (key === "rate") rate = await json.value();
+ *   if (key === "samples") await json.values((sample) => add(sample));
+ * });
+ * ```
+ */
+export interface JsonReader {
+  /** The type of the next value, which stays unread. */
+  peek(): Promise<JsonType>;
+  /** Reads a value whole. For small ones. */
+  value(): Promise<unknown>;
+  /** Reads an object. `visit` may read the member's value; if it does not, that is skipped. */
+  members(visit: (key: string) => void | Promise<void>): Promise<void>;
+  /** Reads an array of large values. `visit` may read each; if it does not, that is skipped. */
+  items(visit: (index: number) => void | Promise<void>): Promise<void>;
+  /** Reads an array of many small values, each whole. Far faster than `items`. */
+  values(visit: (value: unknown, index: number) => void): Promise<void>;
+  /** Reads an array of numbers in batches. A batch is overwritten once `visit` returns. */
+  numbers(visit: (batch: Float64Array) => void): Promise<void>;
+}
+
+/**
+ * Reads little-endian records. Wait once for the bytes of a record, then read its fields.
+ *
+ * @example
+ * ```ts
+ * while (await bytes.has(1)) {
+ *   await bytes.need(12, "a record");
+ *   add(bytes.f64(), bytes.i32());
+ * }
+ * ```
+ */
+export interface BinaryReader {
+  /** The offset of the next byte. */
+  readonly offset: number;
+  /** How many bytes can be read without waiting. A hot loop checks it to spare the `await`. */
+  readonly available: number;
+  /** Waits for `count` bytes. False if the input ends first. */
+  has(count: number): Promise<boolean>;
+  /** Waits for `count` bytes. Throws "truncated", naming `what`, if the input ends first. */
+  need(count: number, what: string): Promise<void>;
+  /** Passes over `count` bytes without holding them. */
+  skip(count: number, what: string): Promise<void>;
+  u8(): number;
+  i32(): number;
+  u32(): number;
+  f64(): number;
+  /** A view that is valid until the next wait. Copy what you keep. */
+  bytes(count: number): Uint8Array;
+}

@@ -1,0 +1,80 @@
+import { CLOSE_ARRAY, COMMA, isSpace } from "./json-scanner.js";
+import { type ByteWindow, decodeUtf8 } from "./window.js";
+
+const JSON_NUMBER = /^-?\d+(\.\d+)?([eE][+-]?\d+)?$/;
+/** Digits that can be added up one by one without rounding. */
+const EXACT_DIGITS = 15;
+/** Far beyond any number that a program prints. */
+const LONGEST_NUMBER = 1024;
+
+/** Why {@link NumberParser.fill} stopped. */
+export type NumbersStop = "full" | "starved" | "closed" | "invalid";
+
+/** Parses the inside of a JSON array of numbers straight from bytes. */
+export class NumberParser {
+  readonly batch: Float64Array = new Float64Array(1 << 14);
+  count = 0;
+  #afterNumber = false;
+
+  /** Refills `batch` from the window, and leaves the window at the byte that stopped it. */
+  fill(window: ByteWindow): NumbersStop {
+    const { bytes, end } = window;
+    const { batch } = this;
+    let at = window.start;
+    let count = 0;
+    let afterNumber = this.#afterNumber;
+    let stop: NumbersStop = "starved";
+
+    while (at < end) {
+      const byte = bytes[at];
+      if (byte === COMMA && afterNumber) {
+        afterNumber = false;
+        at++;
+      } else if (byte <= 0x20 && isSpace(byte)) {
+        at++;
+      } else if (afterNumber) {
+        stop = byte === CLOSE_ARRAY ? "closed" : "invalid";
+        break;
+      } else if (count === batch.length) {
+        stop = "full";
+        break;
+      } else {
+        let next = at;
+        let value = 0;
+        for (let digit; next < end && (digit = bytes[next] - 0x30) >= 0 && digit <= 9; next++) {
+          value = value * 10 + digit;
+        }
+        if (next === end) break;
+        if (bytes[next] !== COMMA || next === at || next - at > EXACT_DIGITS) {
+          const digitsEnd = next;
+          next = tokenEnd(bytes, next, Math.min(end, at + LONGEST_NUMBER));
+          if (next === end) break;
+          const isPlain = next === digitsEnd && next > at && next - at <= EXACT_DIGITS;
+          if (!isPlain) value = parseNumber(decodeUtf8(bytes, at, next));
+          if (Number.isNaN(value)) {
+            stop = "invalid";
+            break;
+          }
+        }
+        batch[count++] = value;
+        afterNumber = true;
+        at = next;
+      }
+    }
+    window.start = at;
+    this.count = count;
+    this.#afterNumber = afterNumber;
+    return stop;
+  }
+}
+
+function tokenEnd(bytes: Uint8Array, from: number, to: number): number {
+  let at = from;
+  while (at < to && bytes[at] !== COMMA && bytes[at] !== CLOSE_ARRAY && !isSpace(bytes[at])) at++;
+  return at;
+}
+
+function parseNumber(text: string): number {
+  const value = JSON_NUMBER.test(text) ? Number(text) : NaN;
+  return Number.isFinite(value) ? value : NaN;
+}

@@ -1,0 +1,53 @@
+import type { Input, LinesSummary } from "./input.js";
+import { type ByteWindow, decodeUtf8 } from "./window.js";
+
+const LF = 0x0a;
+const CR = 0x0d;
+
+export class LineReader {
+  /** The number of the line being read. */
+  line = 1;
+  readonly #window: ByteWindow;
+  readonly #input: Input;
+
+  constructor(window: ByteWindow, input: Input) {
+    this.#window = window;
+    this.#input = input;
+  }
+
+  async read(visit: (line: string, number: number) => void): Promise<LinesSummary> {
+    const window = this.#window;
+    let searched = 0;
+    while (await window.extend()) {
+      const end = lastLineEnd(window.bytes, window.start + searched, window.end);
+      if (end >= 0) this.#visitUpTo(end + 1, visit);
+      // A final CR is searched again: its LF may be in the next chunk.
+      searched = Math.max(0, window.end - window.start - 1);
+    }
+    const last = window.start < window.end ? window.bytes[window.end - 1] : LF;
+    this.#visitUpTo(window.end, visit);
+    const count = this.line - 1;
+    this.line = Math.max(1, count);
+    return { count, terminated: last === LF || last === CR };
+  }
+
+  #visitUpTo(end: number, visit: (line: string, number: number) => void): void {
+    const window = this.#window;
+    const text = decodeUtf8(window.bytes, window.start, end);
+    window.start = end;
+    const lines = text.includes("\r") ? text.split(/\r?\n|\r/) : text.split("\n");
+    if (lines.at(-1) === "") lines.pop();
+    const { tokenBytes } = this.#input.limits;
+    for (const line of lines) {
+      if (line.length > tokenBytes) this.#input.checkLimit("tokenBytes", line.length);
+      visit(line, this.line);
+      this.line++;
+    }
+  }
+}
+
+function lastLineEnd(bytes: Uint8Array, from: number, to: number): number {
+  let at = bytes[to - 1] === CR ? to - 2 : to - 1;
+  while (at >= from && bytes[at] !== LF && bytes[at] !== CR) at--;
+  return at >= from ? at : -1;
+}

@@ -1,0 +1,58 @@
+import type { Input } from "./input.js";
+
+export type NextChunk = () => Promise<Uint8Array | undefined>;
+
+/** The unread bytes of an input as one array, so that a token cut by a chunk's end is made whole. */
+export class ByteWindow {
+  bytes: Uint8Array = new Uint8Array(0);
+  /** The first unread byte. */
+  start = 0;
+  /** Where the valid bytes end. */
+  end = 0;
+  /** The input offset of `bytes[0]`. */
+  base = 0;
+  readonly #next: NextChunk;
+  readonly #input: Input;
+
+  constructor(next: NextChunk, input: Input) {
+    this.#next = next;
+    this.#input = input;
+  }
+
+  get offset(): number {
+    return this.base + this.start;
+  }
+
+  /** Appends a chunk; false at the end of the input. It may move the unread bytes and `start`. */
+  async extend(): Promise<boolean> {
+    const unread = this.end - this.start;
+    this.#input.checkLimit("tokenBytes", unread);
+    const chunk = await this.#next();
+    if (chunk === undefined) return false;
+
+    if (this.end + chunk.length > this.bytes.length) {
+      const needed = unread + chunk.length;
+      // Room to spare keeps the copying linear however long a token gets.
+      if (needed + unread > this.bytes.length) {
+        const grown = new Uint8Array(needed * 2);
+        grown.set(this.bytes.subarray(this.start, this.end));
+        this.bytes = grown;
+      } else {
+        this.bytes.copyWithin(0, this.start, this.end);
+      }
+      this.base += this.start;
+      this.start = 0;
+      this.end = unread;
+    }
+    this.bytes.set(chunk, this.end);
+    this.end += chunk.length;
+    return true;
+  }
+}
+
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** A bad byte becomes U+FFFD. */
+export function decodeUtf8(bytes: Uint8Array, start: number, end: number): string {
+  return decoder.decode(bytes.subarray(start, end));
+}

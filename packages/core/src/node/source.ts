@@ -1,0 +1,96 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
+import { ProfpipeError } from "../errors.js";
+import { systemReason } from "./system-error.js";
+
+/** Bytes, or a stream of them: a Node.js or web stream, or any iterable of chunks. */
+export type Data = Uint8Array | AsyncIterable<Uint8Array | string>;
+
+/** A path (`-` is standard input), a `file:` URL, data, or data with a name for messages. */
+export type Source = string | URL | Data | { readonly name: string; readonly data: Data };
+
+export interface OpenSource {
+  readonly name: string;
+  /** In bytes, where it is known in advance. */
+  readonly size: number | undefined;
+  readonly chunks: AsyncIterable<Uint8Array>;
+  close(): Promise<void>;
+}
+
+/** Large enough to spare system calls, small enough that a cancelled read stops at once. */
+const CHUNK_BYTES = 1 << 18;
+
+export async function openSource(source: Source): Promise<OpenSource> {
+  if (source === "-") return openData("(standard input)", process.stdin);
+  if (typeof source === "string") return openFile(source);
+  if (ArrayBuffer.isView(source)) return openData("(bytes)", source);
+  if (Symbol.asyncIterator in source) return openData("(stream)", source);
+  if ("href" in source) return openFile(fileURLToPath(source));
+  return openData(source.name, source.data);
+}
+
+async function openFile(path: string): Promise<OpenSource> {
+  const file = await open(path).catch((error: unknown) => {
+    throw unreadable(path, error);
+  });
+  const stats = await file.stat();
+  const size = stats.isFile() ? stats.size : undefined;
+  const chunks = normalise(path, fileChunks(file, size));
+  return { name: path, size, chunks, close: () => file.close() };
+}
+
+async function* fileChunks(file: FileHandle, size: number | undefined): AsyncIterable<Uint8Array> {
+  // Files under /proc state a size of 0.
+  const length = size ? Math.min(size, CHUNK_BYTES) : CHUNK_BYTES;
+  const readChunk = async (): Promise<Uint8Array> => {
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafeSlow(length), 0, length, null);
+    return buffer.subarray(0, bytesRead);
+  };
+  for (let chunk = await readChunk(); chunk.length > 0;) {
+    // Reading ahead overlaps the disk with the parser. On a pipe it could block the closing.
+    const ahead = size === undefined ? undefined : readChunk();
+    ahead?.catch(() => undefined);
+    yield chunk;
+    chunk = await (ahead ?? readChunk());
+  }
+}
+
+function openData(name: string, data: Data): OpenSource {
+  if (ArrayBuffer.isView(data)) {
+    return { name, size: data.length, chunks: normalise(name, [data]), close: async () => {} };
+  }
+  const iterator = data[Symbol.asyncIterator]();
+  return {
+    name,
+    size: undefined,
+    chunks: normalise(name, { [Symbol.asyncIterator]: () => iterator }),
+    close() {
+      // Not awaited: an iterator that is waiting for data returns only once that has come.
+      iterator.return?.().catch(() => undefined);
+      (data as { destroy?: () => void }).destroy?.();
+      return Promise.resolve();
+    },
+  };
+}
+
+/** Plain arrays of bounded size, so that parsers meet one class and `slice` means a copy. */
+async function* normalise(
+  name: string,
+  chunks: AsyncIterable<Uint8Array | string> | Iterable<Uint8Array>,
+): AsyncIterable<Uint8Array> {
+  try {
+    for await (const chunk of chunks) {
+      const bytes = typeof chunk === "string" ? new TextEncoder().encode(chunk) : chunk;
+      for (let at = 0; at < bytes.length; at += CHUNK_BYTES) {
+        const length = Math.min(CHUNK_BYTES, bytes.length - at);
+        yield new Uint8Array(bytes.buffer, bytes.byteOffset + at, length);
+      }
+    }
+  } catch (error) {
+    throw unreadable(name, error);
+  }
+}
+
+function unreadable(source: string, cause: unknown): ProfpipeError {
+  return new ProfpipeError("unreadable", `cannot read: ${systemReason(cause)}`, { source, cause });
+}

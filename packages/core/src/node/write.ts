@@ -1,0 +1,149 @@
+import {
+  concatMap,
+  connectable,
+  fromEvent,
+  lastValueFrom,
+  map,
+  merge,
+  NEVER,
+  type Observable,
+  of,
+  type OperatorFunction,
+  Subject,
+  takeUntil,
+} from "rxjs";
+import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
+import type { ProfileEvent } from "../events/event.js";
+import type { CaptureSource } from "../events/origin.js";
+import { concat } from "../input/chunk-queue.js";
+import { assertExporter } from "../plugins/check.js";
+import type { Exporter } from "../plugins/exporter.js";
+import { type OptionValues, resolveOptions } from "../plugins/options.js";
+import { reportsFor } from "../reduce/reports-for.js";
+import type { Report } from "../reports/report.js";
+import { type Destination, openDestination, type PendingOutput } from "./destination.js";
+
+export interface WriteOptions {
+  /** Values for the options that the exporters declare. */
+  readonly options?: OptionValues;
+  /** Stops the work. A file that was there stays as it was. */
+  readonly signal?: AbortSignal;
+}
+
+/** One of the outputs of {@link writeAll}. */
+export interface Target<T> {
+  /** Makes this output's report. Without it, the exporter gets the source as it is. */
+  readonly through?: OperatorFunction<T, ProfileEvent | Report>;
+  readonly exporter: Exporter;
+  readonly to: Destination;
+}
+
+/** A report, a stream of reports, or a stream of events for an exporter that takes stacks. */
+export type Exportable = Report | Observable<ProfileEvent | Report>;
+
+/**
+ * Exports to a stream, at the pace of its reader, or to a file. The file is replaced in one step,
+ * and only if everything succeeds.
+ *
+ * @example
+ * ```ts
+ * await write(events.pipe(flat()), text(), process.stdout);
+ * await write(events, pprof(), "cpu.pb.gz");
+ * ```
+ */
+export function write(
+  source: Exportable,
+  exporter: Exporter,
+  to: Destination,
+  options?: WriteOptions,
+): Promise<void> {
+  return writeAll("subscribe" in source ? source : of(source), [{ exporter, to }], options);
+}
+
+/** Feeds several outputs from one pass over the source. No file is replaced unless all succeed. */
+export async function writeAll<T extends ProfileEvent | Report>(
+  source: Observable<T>,
+  targets: readonly Target<T>[],
+  { options, signal }: WriteOptions = {},
+): Promise<void> {
+  targets.forEach(({ exporter }) => assertExporter(exporter));
+  signal?.throwIfAborted();
+  const reading = "captures" in source ? (source as CaptureSource) : undefined;
+  const shared = connectable(source, { connector: () => new Subject<T>() });
+  const outputs = new Map<Destination, PendingOutput>();
+  let stopped = false;
+  let busy: Promise<unknown> = Promise.resolve();
+
+  async function writeReport({ exporter, to }: Target<T>, report: Report): Promise<void> {
+    const output = outputs.get(to) ?? (await openDestination(to, inputsOf(report)));
+    outputs.set(to, output);
+    for await (const chunk of exportChunks(exporter, report, options)) {
+      if (stopped) return;
+      await output.write(chunk);
+    }
+  }
+
+  const reports = targets.map((target) =>
+    (target.through ? shared.pipe(target.through) : shared).pipe(
+      reportsFor(target.exporter, reading),
+      map((report) => ({ target, report })),
+    ),
+  );
+  // One report at a time, so that two outputs to one stream do not interleave.
+  const written = merge(...reports).pipe(
+    concatMap(({ target, report }) => (busy = writeReport(target, report))),
+    takeUntil(signal ? fromEvent(signal, "abort") : NEVER),
+  );
+  const finished = lastValueFrom(written, { defaultValue: undefined });
+  const connection = shared.connect();
+  try {
+    await finished;
+    signal?.throwIfAborted();
+    for (const output of outputs.values()) await output.flush();
+    signal?.throwIfAborted();
+    for (const output of outputs.values()) await output.commit();
+  } catch (error) {
+    stopped = true;
+    connection.unsubscribe();
+    await busy.catch(() => undefined);
+    for (const output of outputs.values()) await output.discard();
+    throw error;
+  } finally {
+    connection.unsubscribe();
+  }
+}
+
+/** Exports into memory. For tests and small reports; {@link write} does not hold its output. */
+export async function toBytes(
+  source: Exportable,
+  exporter: Exporter,
+  options?: WriteOptions,
+): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  const sink = {
+    write(chunk: Uint8Array, done: () => void): void {
+      chunks.push(chunk);
+      done();
+    },
+  };
+  await write(source, exporter, sink, options);
+  return concat(chunks);
+}
+
+async function* exportChunks(
+  exporter: Exporter,
+  report: Report,
+  options: OptionValues | undefined,
+): AsyncIterable<Uint8Array> {
+  try {
+    yield* exporter.export(report, resolveOptions(exporter, options));
+  } catch (cause) {
+    if (isProfpipeError(cause)) throw cause;
+    const reason = `the exporter "${exporter.name}" failed: ${messageOf(cause)}`;
+    throw new ProfpipeError("plugin", reason, { cause });
+  }
+}
+
+function inputsOf({ origins, captures = [] }: Report): string[] {
+  return [...origins, ...captures.map(({ origin }) => origin)].map(({ source }) => source);
+}

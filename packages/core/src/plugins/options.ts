@@ -1,0 +1,58 @@
+import { ProfpipeError } from "../errors.js";
+import type { Input } from "../input/input.js";
+
+/** The version of the plugin contracts. A plugin states the one it was written for. */
+export const API_VERSION = 1;
+
+export type OptionValue = string | number | boolean;
+
+/** An option that a plugin declares. The command line offers `maxDepth` as `--max-depth`. */
+export interface OptionSpec {
+  /** A `file` is given as a path, which core opens. Only importers take files. */
+  readonly type: "string" | "number" | "flag" | "file";
+  readonly description: string;
+  readonly choices?: readonly string[];
+  /** The value unless the caller gives another. A plugin's factory puts its arguments here. */
+  readonly value?: OptionValue | undefined;
+}
+
+export type OptionSpecs = Readonly<Record<string, OptionSpec>>;
+export type OptionValues = Readonly<Record<string, OptionValue | undefined>>;
+
+/** A plugin's options, checked against what it declared. */
+export interface Options {
+  string(name: string): string | undefined;
+  number(name: string): number | undefined;
+  flag(name: string): boolean;
+}
+
+export interface ImporterOptions extends Options {
+  /** Opens the file that an option names. Core closes it. */
+  file(name: string): Promise<Input | undefined>;
+}
+
+const TYPE_OF = { string: "string", file: "string", number: "number", flag: "boolean" } as const;
+
+/** Values for options that the plugin does not declare are ignored: they are another plugin's. */
+export function resolveOptions(
+  plugin: { readonly name: string; readonly options?: OptionSpecs },
+  given: OptionValues = {},
+): Options {
+  const values = new Map<string, OptionValue>();
+  for (const [name, spec] of Object.entries(plugin.options ?? {})) {
+    const value = (Object.hasOwn(given, name) ? given[name] : undefined) ?? spec.value;
+    if (value === undefined) continue;
+    const allowed = spec.choices?.includes(String(value)) ?? true;
+    if (typeof value !== TYPE_OF[spec.type] || Number.isNaN(value) || !allowed) {
+      const expected = spec.choices ? `one of ${spec.choices.join(", ")}` : `a ${spec.type}`;
+      const reason = `the option "${name}" of ${plugin.name} must be ${expected}, not "${value}"`;
+      throw new ProfpipeError("usage", reason);
+    }
+    values.set(name, value);
+  }
+  return {
+    string: (name) => values.get(name) as string | undefined,
+    number: (name) => values.get(name) as number | undefined,
+    flag: (name) => values.get(name) === true,
+  };
+}

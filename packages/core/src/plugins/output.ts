@@ -1,0 +1,202 @@
+import { isProfpipeError, ProfpipeError } from "../errors.js";
+import type { Allocation, ProfileEvent, Sample } from "../events/event.js";
+import { createLabelTable, type Labels, noLabels } from "../events/labels.js";
+import type { Capture, CaptureSource, Origin, OriginInit, Warning } from "../events/origin.js";
+import type { Heap } from "../heap/heap.js";
+import { defaultLimits, limitError, type Limits } from "../limits.js";
+import type { Stack, StackTable } from "../stacks/stack.js";
+import { createStackTable } from "../stacks/table.js";
+
+/** `stack` and `labels` come from the same {@link Output}. */
+export type SampleInit = Pick<Sample, "values"> &
+  Partial<Pick<Sample, "stack" | "labels" | "timestamp">>;
+
+/** `count` is 1 and `action` is `allocate` unless given. */
+export type AllocationInit = Pick<Allocation, "bytes"> &
+  Partial<Omit<Allocation, "kind" | "origin">>;
+
+/** Takes the events of one capture. */
+export interface CaptureWriter {
+  readonly origin: Origin;
+  sample(init: SampleInit): void;
+  allocation(init: AllocationInit): void;
+  /** Emits every object of a finished heap. */
+  heap(heap: Heap): Promise<void>;
+  /** Records a figure that belongs to no event. */
+  counter(name: string, value: number): void;
+}
+
+/** Where an importer puts what it finds. It interns frames, stacks and labels. */
+export interface Output extends StackTable {
+  /** Starts a capture, or a further section of the input. Several may be open at once. */
+  begin(init: OriginInit): CaptureWriter;
+  /** Interns labels. Keep the result where many events share it. */
+  labels(labels: Labels): Labels;
+  warn(code: string, message: string): void;
+  /**
+   * For importers that emit only at the end. Rethrows `error`, unless it says that the input is
+   * truncated and the user has asked for partial results: then carry on and emit what there is.
+   */
+  recover(error: unknown): void;
+}
+
+export interface OutputOptions {
+  readonly format: string;
+  readonly source: string;
+  /** Takes the events. An RxJS subscriber is one. */
+  readonly sink: { readonly closed?: boolean; next(event: ProfileEvent): void };
+  readonly onWarning?: (warning: Warning) => void;
+  readonly partial?: boolean;
+  readonly limits?: Limits;
+}
+
+/** How many heap objects go out before timers, signals and cancellation get a turn. */
+const HEAP_BATCH = 1 << 18;
+
+/** An {@link Output} outside `read`: for live sources and tests, which have no file. */
+export function createOutput(options: OutputOptions): Output & CaptureSource {
+  const { format, source, sink, limits = defaultLimits } = options;
+  const table = createStackTable();
+  const writers: Writer[] = [];
+  const sectionCounts = new Map<string, number>();
+  const warnings: Warning[] = [];
+  let partial = false;
+
+  function warn(code: string, message: string): void {
+    const warning = { code, message, source };
+    warnings.push(warning);
+    options.onWarning?.(warning);
+  }
+
+  function checkDepth<S extends Stack>(stack: S): S {
+    if (stack === null || stack.depth <= limits.stackDepth) return stack;
+    throw limitError("stackDepth", limits, { source });
+  }
+
+  return {
+    frame: (init) => table.frame(init),
+    push: (parent, frame) => checkDepth(table.push(parent, frame)),
+    stack(frames) {
+      let stack: Stack = null;
+      for (const frame of frames) stack = checkDepth(table.push(stack, frame));
+      return stack;
+    },
+    labels: createLabelTable(),
+    warn,
+    begin(init) {
+      const name = init.name ?? source;
+      const ordinal = sectionCounts.get(name) ?? 0;
+      sectionCounts.set(name, ordinal + 1);
+      const writer = new Writer(createOrigin(init, { format, source, name, ordinal }), sink);
+      writers.push(writer);
+      return writer;
+    },
+    recover(error) {
+      if (!options.partial || !isProfpipeError(error, "truncated")) throw error;
+      if (!partial) warn("partial", `partial result: ${error.reason}`);
+      partial = true;
+    },
+    get captures(): Capture[] {
+      return writers.map(({ origin, events, counters }) => ({
+        origin,
+        events,
+        counters,
+        warnings,
+        partial,
+      }));
+    },
+  };
+}
+
+function createOrigin(
+  init: OriginInit,
+  identity: Pick<Origin, "format" | "source" | "name" | "ordinal">,
+): Origin {
+  const defaultMetric = init.defaultMetric ?? init.metrics.at(0)?.name;
+  if (defaultMetric === undefined || !init.metrics.some(({ name }) => name === defaultMetric)) {
+    const reason = `the importer "${identity.format}" began a capture without its default metric`;
+    throw new ProfpipeError("plugin", reason, { source: identity.source });
+  }
+  return Object.freeze({
+    ...identity,
+    separate: init.separate ?? false,
+    metrics: init.metrics,
+    defaultMetric,
+    hasStacks: init.hasStacks ?? true,
+    ordered: init.ordered ?? false,
+    stableIds: init.stableIds ?? false,
+    foldByAddress: init.foldByAddress ?? false,
+    breakdowns: init.breakdowns ?? [],
+    sampleRate: init.sampleRate,
+    period: init.period,
+    estimated: init.estimated,
+    per: init.per,
+  });
+}
+
+// The fields of each event are in the order of `withFields`, so that copies share their class.
+class Writer implements CaptureWriter {
+  readonly origin: Origin;
+  readonly counters = Object.create(null) as Record<string, number>;
+  events = 0;
+  readonly #sink: OutputOptions["sink"];
+
+  constructor(origin: Origin, sink: OutputOptions["sink"]) {
+    this.origin = origin;
+    this.#sink = sink;
+  }
+
+  sample({ stack = null, labels = noLabels, values, timestamp }: SampleInit): void {
+    this.#emit({ kind: "sample", origin: this.origin, stack, labels, values, timestamp });
+  }
+
+  allocation(init: AllocationInit): void {
+    this.#emit({
+      kind: "allocation",
+      origin: this.origin,
+      stack: init.stack ?? null,
+      labels: init.labels ?? noLabels,
+      action: init.action ?? "allocate",
+      type: init.type,
+      count: init.count ?? 1,
+      bytes: init.bytes,
+      bytesEach: init.bytesEach,
+      calls: init.calls,
+    });
+  }
+
+  async heap(heap: Heap): Promise<void> {
+    for (let start = 0; start < heap.count && !this.#sink.closed; start += HEAP_BATCH) {
+      if (start > 0) await new Promise((resolve) => setTimeout(resolve));
+      this.#emitObjects(heap, start, Math.min(start + HEAP_BATCH, heap.count));
+    }
+  }
+
+  counter(name: string, value: number): void {
+    this.counters[name] = value;
+  }
+
+  #emitObjects(heap: Heap, start: number, end: number): void {
+    const { shapes, shapeOf, bytes } = heap;
+    for (let index = start; index < end; index++) {
+      const shape = shapes[shapeOf[index]];
+      this.#emit({
+        kind: "heap-object",
+        origin: this.origin,
+        stack: null,
+        labels: shape.labels,
+        type: shape.type,
+        class: shape.class,
+        count: 1,
+        bytes: bytes[index],
+        heap,
+        index,
+      });
+    }
+  }
+
+  #emit(event: ProfileEvent): void {
+    this.events++;
+    this.#sink.next(event);
+  }
+}

@@ -1,0 +1,135 @@
+import type { ProfileEvent } from "../events/event.js";
+import type { Labels } from "../events/labels.js";
+import { valueOf } from "../events/metrics.js";
+import type { Metric, Origin } from "../events/origin.js";
+import type { Stacks } from "../reports/report.js";
+import { createStackImplier } from "../stacks/implied.js";
+import type { Stack, StackTable } from "../stacks/stack.js";
+import { adoptInto, createStackTable } from "../stacks/table.js";
+import { PairIndex } from "../util/pair-index.js";
+import type { StacksOptions } from "./collect-stacks.js";
+import { createLabelPicker } from "./label-picker.js";
+import { OriginSet } from "./origin-set.js";
+import type { Accumulator } from "./reducer.js";
+
+interface Entry {
+  stack: Stack;
+  readonly labels: Labels;
+  values: number[];
+  last: number;
+}
+
+/** Adds events up by stack and labels. Its memory follows the distinct pairs, not the events. */
+export class StackCollector implements Accumulator<Stacks> {
+  readonly #options: StacksOptions;
+  readonly #origins: OriginSet;
+  readonly #pickLabels: (event: ProfileEvent) => Labels;
+  readonly #implied: ((event: ProfileEvent) => Stack) | undefined;
+  readonly #labelIds = new Map<Labels, number>();
+  readonly #entries: Entry[] = [];
+  /** Numbers (stack, labels) pairs; `#indexed` holds the entry for each number. */
+  #index = new PairIndex();
+  readonly #indexed: Entry[] = [];
+  #origin: Origin | undefined;
+  #metrics: readonly Metric[] = [];
+  #labels: Labels | undefined;
+  #labelId = 0;
+  #isTimeline = false;
+  #events = 0;
+  /** The table of the entries' stacks. It is borrowed from the events until a second one comes. */
+  #table: StackTable | undefined;
+  #adopt: ((stack: Stack) => Stack) | undefined;
+
+  constructor(options: StacksOptions) {
+    this.#options = options;
+    this.#origins = new OriginSet(options.metric);
+    this.#pickLabels = createLabelPicker(options.labels);
+    this.#implied = options.implyStacks === false ? undefined : createStackImplier();
+  }
+
+  add(event: ProfileEvent): void {
+    if (event.origin !== this.#origin) this.#meet(event.origin);
+    let stack = this.#implied && !event.origin.hasStacks ? this.#implied(event) : event.stack;
+    if (stack !== null && stack.frame.table !== this.#table) stack = this.#bringHome(stack);
+    const labels = this.#pickLabels(event);
+    const entry =
+      this.#isTimeline && event.kind === "sample"
+        ? this.#nextInTime(stack, labels)
+        : this.#entryFor(stack, labels);
+
+    const metrics = this.#metrics;
+    for (let i = 0; i < metrics.length; i++) entry.values[i] += valueOf(event, metrics[i].name);
+    entry.last = this.#events++;
+  }
+
+  report(): Stacks {
+    const captures = this.#options.from?.captures;
+    const { origins } = this.#origins;
+    const described = origins.length > 0 ? this.#origins : new OriginSet(this.#options.metric);
+    if (origins.length === 0 && captures?.[0]) described.add(captures[0].origin);
+    return {
+      kind: "stacks",
+      metrics: described.shared,
+      metric: described.metric.name,
+      entries: this.#entries,
+      ordered: this.#entries.length > 0 && this.#indexed.length === 0,
+      origins,
+      ...(captures && { captures }),
+    };
+  }
+
+  #meet(origin: Origin): void {
+    this.#origins.add(origin);
+    this.#origin = origin;
+    this.#isTimeline = origin.ordered && this.#options.keepOrder === true;
+    const { shared } = this.#origins;
+    if (shared.length < this.#metrics.length) {
+      const kept = shared.map((metric) => this.#metrics.indexOf(metric));
+      for (const entry of this.#entries) entry.values = kept.map((i) => entry.values[i]);
+    }
+    this.#metrics = shared;
+  }
+
+  #bringHome(stack: NonNullable<Stack>): Stack {
+    if (this.#table === undefined) {
+      this.#table = stack.frame.table;
+      return stack;
+    }
+    if (this.#adopt === undefined) {
+      this.#table = createStackTable();
+      this.#adopt = adoptInto(this.#table);
+      for (const entry of this.#entries) entry.stack = this.#adopt(entry.stack);
+      this.#index = new PairIndex();
+      for (const entry of this.#indexed) this.#numberOf(entry.stack, entry.labels);
+    }
+    return this.#adopt(stack);
+  }
+
+  #numberOf(stack: Stack, labels: Labels): number {
+    if (labels !== this.#labels) {
+      let id = this.#labelIds.get(labels);
+      if (id === undefined) this.#labelIds.set(labels, (id = this.#labelIds.size));
+      this.#labels = labels;
+      this.#labelId = id;
+    }
+    return this.#index.intern(stack === null ? -1 : stack.id, this.#labelId);
+  }
+
+  #entryFor(stack: Stack, labels: Labels): Entry {
+    const number = this.#numberOf(stack, labels);
+    if (number === this.#indexed.length) this.#indexed.push(this.#append(stack, labels));
+    return this.#indexed[number];
+  }
+
+  #nextInTime(stack: Stack, labels: Labels): Entry {
+    const latest = this.#entries.at(-1);
+    const continues = latest?.stack === stack && latest.labels === labels;
+    return continues ? latest : this.#append(stack, labels);
+  }
+
+  #append(stack: Stack, labels: Labels): Entry {
+    const entry = { stack, labels, values: this.#metrics.map(() => 0), last: 0 };
+    this.#entries.push(entry);
+    return entry;
+  }
+}

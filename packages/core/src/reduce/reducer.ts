@@ -1,0 +1,54 @@
+import { defer, map, type OperatorFunction, reduce } from "rxjs";
+import type { ProfileEvent } from "../events/event.js";
+import type { CaptureSource } from "../events/origin.js";
+import type { Report } from "../reports/report.js";
+
+/** An operator that emits one report when its source completes. */
+export type Reducer<R extends Report, E extends ProfileEvent = ProfileEvent> = OperatorFunction<
+  E,
+  R
+>;
+
+/** What every reducer takes. */
+export interface ReducerOptions {
+  /**
+   * What `read` returned. The report then carries its captures, and knows its metric even when no
+   * event arrives.
+   */
+  readonly from?: CaptureSource;
+}
+
+/** A reducer's state for one subscription. */
+export interface Accumulator<R extends Report, E extends ProfileEvent = ProfileEvent> {
+  add(event: E): void;
+  report(): R;
+}
+
+/**
+ * Makes a reducer. `start` runs once per subscription, so the reducer can be used again.
+ *
+ * @example
+ * ```ts
+ * const largest = createReducer(() => {
+ *   let bytes = 0;
+ *   return {
+ *     add: (event) => void (bytes = Math.max(bytes, valueOf(event, "bytes"))),
+ *     report: () => ({ kind: "table", origins: [], columns, rows: [{ bytes }] }),
+ *   };
+ * });
+ * ```
+ */
+export function createReducer<R extends Report, E extends ProfileEvent = ProfileEvent>(
+  start: () => Accumulator<R, E>,
+): Reducer<R, E> {
+  return (source) =>
+    defer(() =>
+      source.pipe(
+        reduce((accumulator, event) => {
+          accumulator.add(event);
+          return accumulator;
+        }, start()),
+        map((accumulator) => accumulator.report()),
+      ),
+    );
+}

@@ -1,0 +1,69 @@
+import { arrangeReport } from "./arrange.js";
+import { fieldOf, type Place, type Report } from "./report.js";
+
+export interface SortOptions {
+  /** A column's key, or `location` for file, name and line. Further keys break ties. */
+  readonly by: string | readonly string[];
+  /** By default numbers descend, and text and `location` ascend. */
+  readonly order?: "ascending" | "descending";
+  /** Compares numbers by size, whatever their sign. */
+  readonly absolute?: boolean;
+}
+
+/** Sorts a table's rows, or the children of every node of a tree. Ties keep their order. */
+export function sortReport<R extends Report>(report: R, options: SortOptions): R {
+  const comparisons = [options.by].flat().map((key) => comparisonBy(key, options));
+  return arrangeReport(report, (items) =>
+    items.length < 2
+      ? items
+      : items.toSorted((a, b) => {
+          for (const compare of comparisons) {
+            const difference = compare(a, b);
+            if (difference !== 0) return difference;
+          }
+          return 0;
+        }),
+  );
+}
+
+function comparisonBy(key: string, options: SortOptions): (a: object, b: object) => number {
+  const numberSign = options.order === "ascending" ? 1 : -1;
+  const textSign = options.order === "descending" ? -1 : 1;
+  if (key === "location") return (a, b) => textSign * compareLocations(a as Place, b as Place);
+  const size = options.absolute ? Math.abs : (value: number): number => value;
+  return (a, b) => {
+    const left = fieldOf(a, key);
+    const right = fieldOf(b, key);
+    if (typeof left === "number" && typeof right === "number") {
+      return numberSign * (size(left) - size(right) || 0);
+    }
+    if (typeof left === "string" && typeof right === "string") {
+      return textSign * compareText(left, right);
+    }
+    return rankOf(left) - rankOf(right);
+  };
+}
+
+/** Numbers come before text, and missing values last. */
+function rankOf(value: unknown): number {
+  if (typeof value === "number") return 0;
+  return typeof value === "string" ? 1 : 2;
+}
+
+/** A place with neither file nor name comes last. */
+function compareLocations(a: Place, b: Place): number {
+  return (
+    Number(!a.file && !a.name) - Number(!b.file && !b.name) ||
+    compareText(a.file ?? "", b.file ?? "") ||
+    compareText(a.name, b.name) ||
+    (a.line ?? 0) - (b.line ?? 0)
+  );
+}
+
+/** By code point, which is the order of UTF-8 bytes and the same in every locale. */
+function compareText(a: string, b: string): number {
+  if (a === b) return 0;
+  let at = 0;
+  while (a.charCodeAt(at) === b.charCodeAt(at)) at++;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
+}
