@@ -1,1 +1,10 @@
-export {};
+export { focus, ignore } from "./focus.js";
+export { hide, hideInternal, show } from "./hide.js";
+export { labelLeaf, labelRoot } from "./label-frames.js";
+export { own } from "./own.js";
+export type { Pattern } from "./pattern.js";
+export { estimate, per } from "./scale.js";
+export { showFrom } from "./show-from.js";
+export { stripPath } from "./strip-path.js";
+export type { OperatorOptions } from "./warn.js";
+export { type LabelValue, where } from "./where.js";
