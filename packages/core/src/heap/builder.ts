@@ -29,7 +29,7 @@ export interface HeapDetails extends Partial<Pick<Heap, "id" | "name" | "text">>
  */
 export interface HeapBuilder {
   /** Interns a shape. Keep the result: this is too slow to call for each of millions of objects. */
-  shape(init: { type: string; class?: string; labels?: Labels }): ShapeId;
+  shape(init: Pick<Shape, "type"> & Partial<Shape>): ShapeId;
   /** Adds an object and returns its index, which counts up from 0. */
   object(shape: ShapeId, bytes: number): number;
   /**
@@ -68,8 +68,13 @@ export function createHeapBuilder(): HeapBuilder {
   }
 
   return {
-    shape({ type, class: finer = type, labels = {} }) {
-      const shape = { type, class: finer, labels: internLabels(labels) };
+    shape({ type, class: finer = type, labels = {}, internal = false }) {
+      const shape = {
+        type,
+        class: finer,
+        labels: internLabels(labels),
+        ...(internal && { internal }),
+      };
       return cached(shapeIds, JSON.stringify(shape), () => (shapes.push(shape) - 1) as ShapeId);
     },
     object(shape, size) {

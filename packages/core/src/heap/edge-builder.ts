@@ -117,5 +117,6 @@ function viewEdges(
     isWeak: (edge) => (flags[edge] & WEAK) !== 0,
     name: (edge) =>
       flags[edge] & INTERNED_NAME ? strings[names[edge]] : nameOf(kind(edge), names[edge]),
+    nameKey: (edge) => (flags[edge] & INTERNED_NAME ? -1 - names[edge] : names[edge]),
   };
 }

@@ -20,6 +20,11 @@ export interface Shape {
   readonly type: string;
   readonly class: string;
   readonly labels: Labels;
+  /**
+   * True for the runtime's own machinery, such as compiled code and hidden classes. It retains like
+   * any object, but its growth is no leak. Scopes and backing stores are the program's, not this.
+   */
+  readonly internal?: boolean;
 }
 
 export interface HeapRoot {
@@ -43,6 +48,8 @@ export interface HeapEdges {
   isWeak(edge: number): boolean;
   /** The field, variable or position; empty if there is none. */
   name(edge: number): string;
+  /** An integer that stands for the name: edges of one kind with one key have one name. */
+  nameKey(edge: number): number;
 }
 
 /** A read-only object graph in typed arrays. Objects are the indices from 0 to `count - 1`. */
