@@ -118,6 +118,7 @@ export {
   type WeightedStack,
 } from "./reports/report.js";
 export { type SortOptions, sortReport } from "./reports/sort.js";
+export { weigh, type Weighed } from "./reports/weigh.js";
 
 export type { ByteSink, Destination } from "./node/destination.js";
 export type { Progress } from "./node/open-input.js";

@@ -18,6 +18,8 @@ export interface Origin {
   readonly source: string;
   /** The section's name, or else `source`. */
   readonly name: string;
+  /** What the source says a section is, beside its name, such as the kind of an allocator. */
+  readonly detail?: string;
   /** Counts the sections of one input that have this name, from 0. */
   readonly ordinal: number;
   /** True for a section that must not be added to the other sections of its input. */

@@ -56,6 +56,15 @@ export interface JsonReader {
   items(visit: (index: number) => void | Promise<void>): Promise<void>;
   /** Reads an array of many small values, each whole. Far faster than `items`. */
   values(visit: (value: unknown, index: number) => void): Promise<void>;
+  /**
+   * Reads an array with a parser of your own, for speed. `parse` gets bytes that begin with an item
+   * and returns the index after it; or, having done nothing, -1 for an item that is cut off by `end`
+   * or that it does not understand. An item that it refuses even when whole goes to `otherwise`.
+   */
+  parseItems(
+    parse: (bytes: Uint8Array, start: number, end: number) => number,
+    otherwise: (value: unknown) => void,
+  ): Promise<void>;
   /** Reads an array of numbers in batches. A batch is overwritten once `visit` returns. */
   numbers(visit: (batch: Float64Array) => void): Promise<void>;
 }

@@ -1,5 +1,5 @@
 import type { Input } from "./input.js";
-import { isSpace, LF, OPEN_OBJECT } from "./json-scanner.js";
+import { COMMA, isSpace, LF, OPEN_OBJECT } from "./json-scanner.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
 export const END = -1;
@@ -34,6 +34,16 @@ export class JsonCursor {
   async take(byte: number): Promise<boolean> {
     if ((await this.peek()) !== byte) return false;
     this.#window.start++;
+    return true;
+  }
+
+  /** Without waiting: reads a comma and the blanks after it, if a further byte is at hand. */
+  takeCommaAtHand(): boolean {
+    const { bytes, start, end } = this.#window;
+    let at = start + 1;
+    while (at < end && isSpace(bytes[at])) at++;
+    if (at >= end || bytes[start] !== COMMA) return false;
+    this.#window.start = at;
     return true;
   }
 

@@ -106,6 +106,29 @@ export class WindowJsonReader implements JsonReader {
     });
   }
 
+  async parseItems(
+    parse: (bytes: Uint8Array, start: number, end: number) => number,
+    otherwise: (value: unknown) => void,
+  ): Promise<void> {
+    const window = this.#window;
+    const parseUpTo = (end: number): boolean => {
+      this.valueOffset = window.offset;
+      const after = parse(window.bytes, window.start, end);
+      if (after < 0) return false;
+      this.#beginValue(window.start, after);
+      window.start = after;
+      return true;
+    };
+    await this.#container(OPEN_ARRAY, async () => {
+      do {
+        await this.#cursor.peek();
+        let parsed = parseUpTo(window.end);
+        while (parsed && this.#cursor.takeCommaAtHand()) parsed = parseUpTo(window.end);
+        if (!parsed && !parseUpTo(await this.#findValueEnd(true))) otherwise(await this.value());
+      } while (await this.#cursor.take(COMMA));
+    });
+  }
+
   async numbers(visit: (batch: Float64Array) => void): Promise<void> {
     await this.#container(OPEN_ARRAY, async () => {
       const parser = new NumberParser();

@@ -106,7 +106,7 @@ async function followLinks(path: string): Promise<string> {
 }
 
 /** Throws if `path` is one of the `inputs`, under any name. */
-export async function refuseInputs(path: string, inputs: readonly string[]): Promise<void> {
+async function refuseInputs(path: string, inputs: readonly string[]): Promise<void> {
   const output = await stat(path, { bigint: true }).catch(() => undefined);
   if (!output?.isFile()) return;
   for (const name of new Set(inputs)) {

@@ -26,6 +26,8 @@ import { type Destination, openDestination, type PendingOutput } from "./destina
 export interface WriteOptions {
   /** Values for the options that the exporters declare. */
   readonly options?: OptionValues;
+  /** Paths that must not be overwritten, besides those that the events came from. */
+  readonly inputs?: readonly string[];
   /** Stops the work. A file that was there stays as it was. */
   readonly signal?: AbortSignal;
 }
@@ -64,7 +66,7 @@ export function write(
 export async function writeAll<T extends ProfileEvent | Report>(
   source: Observable<T>,
   targets: readonly Target<T>[],
-  { options, signal }: WriteOptions = {},
+  { options, signal, inputs = [] }: WriteOptions = {},
 ): Promise<void> {
   targets.forEach(({ exporter }) => assertExporter(exporter));
   signal?.throwIfAborted();
@@ -75,7 +77,7 @@ export async function writeAll<T extends ProfileEvent | Report>(
   let busy: Promise<unknown> = Promise.resolve();
 
   async function writeReport({ exporter, to }: Target<T>, report: Report): Promise<void> {
-    const output = outputs.get(to) ?? (await openDestination(to, inputsOf(report)));
+    const output = outputs.get(to) ?? (await openDestination(to, [...inputs, ...inputsOf(report)]));
     outputs.set(to, output);
     for await (const chunk of exportChunks(exporter, report, options)) {
       if (stopped) return;

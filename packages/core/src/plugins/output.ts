@@ -119,6 +119,7 @@ function createOrigin(
   }
   return Object.freeze({
     ...identity,
+    detail: init.detail,
     separate: init.separate ?? false,
     metrics: init.metrics,
     defaultMetric,

@@ -2,6 +2,7 @@ import type { ProfileEvent } from "../events/event.js";
 import { createLabelTable, labelOf, type Labels, noLabels } from "../events/labels.js";
 import type { Origin } from "../events/origin.js";
 import { cached } from "../util/cached.js";
+import type { StacksOptions } from "./collect-stacks.js";
 
 type ByClass = Map<string | undefined, Labels>;
 type ByType = Map<string | undefined, ByClass>;
@@ -10,15 +11,13 @@ type ByType = Map<string | undefined, ByClass>;
  * Gives the labels that a collector keeps of an event, interned across imports: those in `keys`
  * or, without it, all of them and the type.
  */
-export function createLabelPicker(
-  keys: readonly string[] | undefined,
-): (event: ProfileEvent) => Labels {
-  if (keys?.length === 0) return () => noLabels;
+export function createLabelPicker(keys: StacksOptions["labels"]): (event: ProfileEvent) => Labels {
   const intern = createLabelTable();
+  let wanted: readonly string[] | undefined;
   const pick = (event: ProfileEvent): Labels =>
     intern(
-      keys
-        ? Object.fromEntries(keys.map((key) => [key, labelOf(event, key)]))
+      wanted
+        ? Object.fromEntries(wanted.map((key) => [key, labelOf(event, key)]))
         : { ...event.labels, type: labelOf(event, "type") },
     );
 
@@ -30,9 +29,15 @@ export function createLabelPicker(
   let byType: ByType = new Map();
 
   return (event) => {
-    if (event.origin !== origin || event.labels !== labels) {
-      if (event.origin !== origin) byLabels = cached(byOrigin, event.origin, () => new WeakMap());
-      ({ origin, labels } = event);
+    if (event.origin !== origin) {
+      origin = event.origin;
+      wanted = typeof keys === "function" ? keys(origin) : keys;
+      byLabels = cached(byOrigin, origin, () => new WeakMap());
+      labels = undefined;
+    }
+    if (wanted?.length === 0) return noLabels;
+    if (event.labels !== labels) {
+      labels = event.labels;
       byType = cached<Labels, ByType>(byLabels, labels, newMap);
     }
     const type = event.kind === "sample" ? undefined : event.type;

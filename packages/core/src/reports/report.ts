@@ -12,6 +12,8 @@ export interface Field {
    * for the row's whole {@link Place}.
    */
   readonly unit?: Unit;
+  /** The property that holds the unit, where that differs from row to row. */
+  readonly unitKey?: string;
   /** Set to show each value as a percentage of this one too. */
   readonly shareOf?: number;
   /** True for a change, which is shown with its sign. */
@@ -114,8 +116,10 @@ export type Report = Table | Tree | Sections | Stacks;
 
 /** The value that a field's `key` names. */
 export function fieldOf(holder: object, key: string): unknown {
-  if (!key.includes(".")) return (holder as Record<string, unknown>)[key];
-  let value: unknown = holder;
-  for (const step of key.split(".")) value = (value as Record<string, unknown> | undefined)?.[step];
-  return value;
+  const record = holder as Readonly<Record<string, unknown>>;
+  const dot = key.indexOf(".");
+  // A label's own name may have dots.
+  if (dot < 0 || Object.hasOwn(record, key)) return record[key];
+  const inner = record[key.slice(0, dot)];
+  return typeof inner === "object" && inner ? fieldOf(inner, key.slice(dot + 1)) : undefined;
 }
