@@ -1,1 +1,2 @@
-export {};
+export { flat, type FlatOptions } from "./flat.js";
+export type { FlatRow, FlatTable } from "./table.js";

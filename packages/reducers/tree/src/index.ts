@@ -1,1 +1,2 @@
-export {};
+export type { CallNode } from "./build.js";
+export { type CallTree, tree, type TreeOptions } from "./tree.js";
