@@ -1,1 +1,2 @@
-export {};
+export { markdown } from "./markdown.js";
+export { text, type TextOptions } from "./text.js";
