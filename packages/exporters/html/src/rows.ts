@@ -1,0 +1,48 @@
+import type { CallTree, Weights } from "./call-tree.js";
+import type { MetricView, Row } from "./data.js";
+import type { FunctionList } from "./functions.js";
+import type { Measure } from "./measure.js";
+
+/** The characters of a row's brackets and function. */
+const ROW_LENGTH = 10;
+
+/**
+ * Self and total by function, from the whole tree and not from the picture. If they do not all fit
+ * into `bytes`, those stay that are at the top when the table is sorted by any of its figures.
+ */
+export function packRows(
+  tree: CallTree,
+  { after, before, figureLength }: Measure,
+  functions: FunctionList,
+  bytes: number,
+): Pick<MetricView, "rows" | "omitted"> {
+  const columns = [after, before].flatMap((weights) => (weights ? byFunction(tree, weights) : []));
+  const present = [...tree.places.keys()].filter((func) => columns.some((c) => c[func] !== 0));
+  const changes = columns.slice(2).map((old, i) => old.map((was, func) => columns[i][func] - was));
+  const rankings = [...changes, ...columns].map((figures) =>
+    present.toSorted((a, b) => Math.abs(figures[b]) - Math.abs(figures[a])),
+  );
+
+  const rows = new Map<number, Row>();
+  for (let rank = 0; rank < present.length && bytes > 0; rank++) {
+    for (const ranking of rankings) {
+      const func = ranking[rank];
+      if (rows.has(func)) continue;
+      bytes -= ROW_LENGTH + columns.length * figureLength + functions.include(func);
+      const [self, total, selfBefore, totalBefore] = columns.map((figures) => figures[func]);
+      const id = functions.idOf(func);
+      rows.set(func, before ? [id, self, total, selfBefore, totalBefore] : [id, self, total]);
+    }
+  }
+  return { rows: [...rows.values()], omitted: present.length - rows.size };
+}
+
+function byFunction({ func, outermost, places }: CallTree, weights: Weights): Float64Array[] {
+  const self = new Float64Array(places.length);
+  const total = new Float64Array(places.length);
+  for (let node = 1; node < func.length; node++) {
+    self[func[node]] += weights.self[node];
+    if (outermost[node]) total[func[node]] += weights.total[node];
+  }
+  return [self, total];
+}
