@@ -1,1 +1,11 @@
-export {};
+import type { Allocation, Importer } from "@profpipe/core";
+import { zigEvents } from "./events.js";
+import { zigLeaks } from "./leaks.js";
+import { zigReport } from "./report.js";
+
+export { zigEvents, zigLeaks, zigReport };
+
+/** Every Zig format, for `read` to choose from by content. */
+export function zig(): Importer<Allocation>[] {
+  return [zigReport(), zigEvents(), zigLeaks()];
+}

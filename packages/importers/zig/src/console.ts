@@ -1,0 +1,43 @@
+import { type Head, type Input, isProfpipeError, type LinesSummary } from "@profpipe/core";
+
+// eslint-disable-next-line no-control-regex -- colours begin with the escape character
+const COLOR = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g;
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?/;
+
+/** A line as the program wrote it: without colours, a CI log's timestamp or trailing space. */
+function undecorated(line: string): string {
+  const plain = line.includes("\x1b") ? line.replace(COLOR, "") : line;
+  return (plain[10] === "T" ? plain.replace(TIMESTAMP, "") : plain).trimEnd();
+}
+
+/** Whether a line of the head passes `test`. Only lines that contain `clue` are tried. */
+export function hasLine({ text }: Head, clue: string, test: (line: string) => boolean): boolean {
+  return (
+    text.includes(clue) &&
+    text.split(/[\r\n]/).some((line) => line.includes(clue) && test(undecorated(line)))
+  );
+}
+
+/**
+ * Visits the lines of captured console output. A fault in a last line that has no line end is
+ * reported as a cut, which it nearly always is.
+ */
+export async function readConsole(
+  input: Input,
+  visit: (line: string) => void,
+): Promise<LinesSummary> {
+  // Whether a line is the last is known only later, so its fault has to wait.
+  const faults: Error[] = [];
+  const summary = await input.lines((line) => {
+    if (faults.length > 0) throw faults[0];
+    try {
+      visit(undecorated(line));
+    } catch (error) {
+      if (!isProfpipeError(error, "malformed")) throw error;
+      faults.push(error);
+    }
+  });
+  if (faults.length === 0) return summary;
+  if (summary.terminated) throw faults[0];
+  return input.truncated("the input ends in the middle of a line");
+}

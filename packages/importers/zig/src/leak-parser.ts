@@ -1,0 +1,142 @@
+import type { Frame, Input, Output, Stack } from "@profpipe/core";
+import { isEntry, parseFrame } from "./trace-frame.js";
+
+// What comes before these is up to the program's log function and to `zig build`.
+const HEADERS = [
+  /memory address 0x[0-9a-f]{1,16} leaked:$/,
+  // SafeAllocator, which alone gives the size.
+  /leaked \[addr: [0-9a-fx]{1,18}, len: (\d{1,15}) [^\]]{0,60}\] allocated at:$/,
+  // The first releases of GeneralPurposeAllocator.
+  /(?:\(gpa\)|\(err\)): Memory leak detected:$/,
+];
+/** Said instead of a trace, or after it. */
+const NOTICE = /^(?:Unable to print stack|Cannot print stack|\(empty stack|\(.{0,24}additional st)/;
+
+export function matchHeader(line: string): RegExpExecArray | undefined {
+  if (!line.endsWith(":")) return undefined;
+  return HEADERS.map((header) => header.exec(line)).find((match) => match !== null);
+}
+
+/** The leak whose trace is being read. */
+interface OpenLeak {
+  readonly bytes: number | undefined;
+  /** Innermost first. */
+  readonly frames: Frame[];
+  /** What the latest line that was not blank held. */
+  last: "header" | "frame" | "source" | "caret" | "notice";
+  /** That of the latest frame. */
+  indent: number;
+  /** True after a line that is source only if a caret follows. */
+  isDoubtful: boolean;
+}
+
+/**
+ * A trace is frames, each perhaps with a line of source and a caret. Any other text ends it, so
+ * that the trace of a panic below is not taken for more frames. Blank lines end nothing: `zig build`
+ * drops them and pasting adds them.
+ */
+export class LeakParser {
+  readonly leaks: Map<Stack, { count: number; bytes: number }> = new Map();
+  hasSizes = true;
+  readonly #input: Input;
+  readonly #out: Output;
+  readonly #frames = new Map<string, Frame>();
+  #open: OpenLeak | undefined;
+  #header = "";
+  #line = "";
+  #previous = "";
+
+  constructor(input: Input, out: Output) {
+    this.#input = input;
+    this.#out = out;
+  }
+
+  take(line: string): void {
+    const text = line.trimStart();
+    this.#previous = this.#line;
+    this.#line = text;
+    if (text === "") return;
+    const header = matchHeader(text);
+    if (header) {
+      this.#close();
+      const bytes = header.at(1) === undefined ? undefined : Number(header[1]);
+      this.#open = { bytes, frames: [], last: "header", indent: 0, isDoubtful: false };
+      this.#header = text;
+    } else if (this.#open && !this.#continues(this.#open, text, line.length - text.length)) {
+      this.#close();
+    }
+  }
+
+  end(terminated: boolean): void {
+    const open = this.#open;
+    const isMidLine = !terminated && this.#line !== "";
+    if (isMidLine && shapeOf(this.#header).startsWith(shapeOf(this.#line))) {
+      if (open?.last !== "header") this.#close();
+      this.#input.truncated("the input ends in the first line of a leak");
+    }
+    const isMidTrace = open?.last === "source" && this.#previous !== "" && this.#line !== "";
+    if (open?.last === "header" || isMidTrace) {
+      this.#input.truncated("the input ends in the stack trace of a leak");
+    }
+    if (open && open.last !== "notice" && this.#line !== "" && !open.frames.some(isEntry)) {
+      this.#out.warn("maybe-cut", "the input ends right after a frame, so it may be cut short");
+    }
+    this.#close();
+  }
+
+  #continues(open: OpenLeak, text: string, indent: number): boolean {
+    if (text === "^") {
+      open.last = "caret";
+      open.isDoubtful = false;
+      return true;
+    }
+    if (open.isDoubtful) return false;
+    const frame = this.#frameOn(text);
+    if (frame) {
+      this.#input.checkLimit("stackDepth", open.frames.push(frame));
+      open.last = "frame";
+      open.indent = indent;
+    } else if (NOTICE.test(text)) open.last = "notice";
+    else if (open.last === "frame") {
+      open.last = "source";
+      const { line, column } = open.frames[open.frames.length - 1];
+      open.isDoubtful = indent <= open.indent && (column > 0 || line === 0);
+    } else if (open.last === "header") {
+      this.#input.fail("expected the stack trace of a leak, as FILE:LINE:COLUMN: 0x... in NAME", {
+        hint: "If a terminal wrapped the long lines, redirect standard error to a file instead.",
+      });
+    } else return this.#checkIsNoFrame(text);
+    return true;
+  }
+
+  /** Where a frame may stand, a line that begins like one is a damaged one. */
+  #checkIsNoFrame(text: string): false {
+    const isCutPath = /^(?:\/|[A-Z]:\\)\S*$/.test(text) && this.#previous === "^";
+    if (isCutPath || /:\d+: 0x/.test(text)) this.#input.fail("this frame is damaged or cut");
+    return false;
+  }
+
+  #frameOn(text: string): Frame | undefined {
+    if (!text.endsWith(")")) return undefined;
+    let frame = this.#frames.get(text);
+    if (frame) return frame;
+    const init = parseFrame(text);
+    if (init) this.#frames.set(text, (frame = this.#out.frame(init)));
+    return frame;
+  }
+
+  #close(): void {
+    if (!this.#open) return;
+    const { frames, bytes } = this.#open;
+    this.#open = undefined;
+    const stack = this.#out.stack(frames.reverse());
+    const sum = this.leaks.get(stack) ?? { count: 0, bytes: 0 };
+    this.leaks.set(stack, { count: sum.count + 1, bytes: sum.bytes + (bytes ?? 0) });
+    this.hasSizes &&= bytes !== undefined;
+  }
+}
+
+/** A line with its addresses and sizes made alike. */
+function shapeOf(line: string): string {
+  return line.replace(/\b\d[0-9a-fx]*/g, "0");
+}
