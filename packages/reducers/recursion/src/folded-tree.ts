@@ -1,0 +1,104 @@
+import {
+  collectStacks,
+  groupingOf,
+  type GroupKey,
+  type PruneOptions,
+  pruneReport,
+  type Reducer,
+  type ReducerOptions,
+  sortReport,
+  type Stacks,
+  type Tree,
+  type Unit,
+  weigh,
+  type WeightedStack,
+} from "@profpipe/core";
+import { map, pipe } from "rxjs";
+import { checkMode } from "./fold-recursion.js";
+import { type FoldedNode, FoldedTreeBuilder } from "./tree-builder.js";
+
+/** The options of {@link foldedTree}. Pruning goes by `total`. */
+export interface FoldedTreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
+  /** `flat`, the default, folds the program's frames; `flatc` folds internal frames too. */
+  readonly mode?: "flat" | "flatc";
+  /** True to show internal frames. Leave them in the events either way: `flatc` folds on them. */
+  readonly internal?: boolean;
+  /**
+   * What makes a node: the function by default, and `frame` for Julia's own view. Each label in it
+   * adds a level at the top. Folding always compares whole frames.
+   */
+  readonly by?: GroupKey | readonly GroupKey[];
+  readonly metric?: string;
+  /** The order of siblings; largest `total` first by default. */
+  readonly sort?: "total" | "self" | "flat" | "name" | "location";
+}
+
+/** What {@link foldedTree} reports. */
+export interface FoldedTree extends Tree<FoldedNode> {
+  readonly metric: string;
+  readonly unit: Unit;
+  readonly total: number;
+  /** The number of objects, when the metric is bytes and the source counts them. */
+  readonly count?: number;
+  readonly recursion: "flat" | "flatc";
+}
+
+/**
+ * A call tree with recursion folded as Julia's `recur` option does. Unlike `foldRecursion`, it
+ * keeps the nodes that a stack passed through: `A B A C` gives `A` with the children `B` and `C`,
+ * both with the whole `total`, and `B` with a `flat` of 0.
+ *
+ * @example
+ * ```ts
+ * allocations.pipe(foldedTree({ mode: "flat", by: "frame" }));
+ * ```
+ */
+export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree> {
+  const { mode = "flat", internal = false, by, metric, from, sort = "total" } = options;
+  const { limit, min, maxDepth, noiseFloor } = options;
+  const { frames, labels } = groupingOf(by);
+  const implyStacks = frames !== undefined || labels.length === 0;
+  checkMode(mode, ["flat", "flatc"]);
+
+  return pipe(
+    collectStacks({ metric, from, labels, implyStacks }),
+    map((stacks) => {
+      const weighed = weigh(stacks);
+      const { unit, total, count, summary } = weighed;
+      const byAddress = stacks.origins.some((origin) => origin.foldByAddress);
+      const key = frames ?? "function";
+      const builder = new FoldedTreeBuilder({ mode, internal, byAddress, key, groups: labels });
+      const recordsOf = recordCounter(stacks);
+      for (const entries of weighed.groups(labels).values()) {
+        for (const entry of entries) builder.add(entry, weighed.weightOf(entry), recordsOf(entry));
+      }
+      const report: FoldedTree = {
+        kind: "tree",
+        metric: weighed.metric,
+        unit,
+        total,
+        ...(count !== undefined && { count }),
+        recursion: mode,
+        summary,
+        columns: [
+          { key: "total", title: "total", unit, shareOf: total },
+          { key: "self", title: "self", unit },
+          { key: "flat", title: "flat", unit },
+          { key: "recursionDepth", title: "depth", unit: "count" },
+          { key: "name", title: "name" },
+        ],
+        root: builder.build(),
+        origins: stacks.origins,
+        ...(stacks.captures && { captures: stacks.captures }),
+      };
+      const sorted = sortReport(report, { by: [sort, "total", "location"], absolute: true });
+      return pruneReport(sorted, { limit, min, maxDepth, noiseFloor });
+    }),
+  );
+}
+
+/** How many samples or allocations an entry stands for; 1 where no metric says. */
+function recordCounter({ metrics }: Stacks): (entry: WeightedStack) => number {
+  const column = metrics.findIndex(({ name }) => name === "samples" || name === "count");
+  return ({ values }) => (column < 0 ? 1 : values[column]);
+}
