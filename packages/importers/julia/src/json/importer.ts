@@ -4,10 +4,12 @@ import {
   beginCpu,
   type EmitRecord,
   type JuliaEvent,
+  type ProfileRecord,
   WHY_EMPTY,
 } from "../profile.js";
 import { Backlog } from "./backlog.js";
 import { amount } from "./fields.js";
+import { RecordParser } from "./record-parser.js";
 import { RecordDecoder, type RecordKind } from "./records.js";
 
 /**
@@ -75,12 +77,13 @@ async function read(input: Input, out: Output): Promise<void> {
     kind = key;
     const emit = sampling.has(SAMPLING[key]) ? begin(key, true) : undefined;
     if (!emit) backlog = new Backlog();
+    const take = (record: ProfileRecord): void => (emit ? emit(record, 1) : backlog?.add(record));
     const decoder = new RecordDecoder(key, input, out);
-    await json.values((value) => {
-      const record = decoder.record(value);
-      if (emit) emit(record, 1);
-      else backlog?.add(record);
-    });
+    const parser = new RecordParser(decoder, take);
+    await json.parseItems(
+      (bytes, start, end) => parser.parse(bytes, start, end),
+      (value) => take(decoder.record(value)),
+    );
   }
 
   try {
