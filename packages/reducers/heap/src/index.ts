@@ -1,1 +1,1 @@
-export {};
+export { ownership } from "./ownership.js";

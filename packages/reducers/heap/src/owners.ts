@@ -1,0 +1,64 @@
+import { Column, type Heap, PairIndex } from "@profpipe/core";
+import { type Forest, ROOT } from "./graph/forest.js";
+import type { PathGroup, PathGroups } from "./paths/groups.js";
+
+/** A node of the dominator tree after like siblings and chains have been merged. */
+export interface Owner {
+  readonly index: number;
+  readonly parent: Owner | undefined;
+  readonly group: PathGroup;
+  /** How many of the group's objects are here. The others have other dominators. */
+  count: number;
+  /** One of them. */
+  readonly example: number;
+  /** Their shallow size, and that of what they hold in groups too small to stand alone. */
+  bytes: number;
+}
+
+export interface Owners {
+  /** Parents first, beginning with one that stands for all the roots. */
+  readonly all: readonly Owner[];
+  /** By object: its owner's index, or -1 if it is unreachable. */
+  readonly ownerOf: Int32Array;
+}
+
+/** Merges the objects of a path group whose dominators were merged too. */
+export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): Owners {
+  const all: Owner[] = [];
+  const ownerOf = new Int32Array(heap.count).fill(-1);
+  const moves = new PairIndex();
+  const destination = new Column(Int32Array);
+
+  function add(parent: Owner | undefined, group: PathGroup, example: number): Owner {
+    const owner = { index: all.length, parent, group, count: 0, example, bytes: 0 };
+    all.push(owner);
+    return owner;
+  }
+
+  function enter(above: Owner, group: PathGroup, object: number): Owner {
+    const move = moves.intern(above.index, group.index);
+    if (move === destination.length) {
+      let again: Owner | undefined = above;
+      while (again && again.group !== group) again = again.parent;
+      destination.push((again ?? add(above, group, object)).index);
+    }
+    return all[destination.data[move]];
+  }
+
+  add(undefined, groups.all[0], -1);
+  const { order, parent } = dominators;
+  for (let at = 0; at < order.length; at++) {
+    const object = order[at];
+    const group = groups.groupOf(object);
+    let owner = all[parent[object] === ROOT ? 0 : ownerOf[parent[object]]];
+    if (group) (owner = enter(owner, group, object)).count++;
+    owner.bytes += heap.bytes[object];
+    ownerOf[object] = owner.index;
+  }
+  return { all, ownerOf };
+}
+
+/** True when the path to an owner's objects leads through something that does not dominate them. */
+export function isShared({ parent, group }: Owner): boolean {
+  return parent !== undefined && group.holder !== parent.group;
+}

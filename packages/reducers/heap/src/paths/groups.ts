@@ -1,0 +1,137 @@
+import { EdgeKind, type Heap } from "@profpipe/core";
+import { createKeyFinder } from "./key-finder.js";
+import { EMPTY_PATH, type PathIndex } from "./path-index.js";
+import { type PathTree, weighPaths } from "./path-tree.js";
+import { NO_PATH, ROOT_STEP, spell, type Spelling, type Step } from "./step.js";
+
+/** Objects whose paths are alike: `players.ada.bag` and `players.bob.bag` are `players[*].bag`. */
+export interface PathGroup {
+  /** Its position in {@link PathGroups.all}. */
+  readonly index: number;
+  readonly holder: PathGroup | undefined;
+  readonly children: PathGroup[];
+  readonly step: Step;
+  readonly spelling: Spelling;
+  readonly depth: number;
+  /** The objects at this very path. */
+  readonly count: number;
+  readonly bytes: number;
+  /** These two include everything further along the path. */
+  readonly totalCount: number;
+  readonly totalBytes: number;
+}
+
+export interface PathGroups {
+  /** Holders first, beginning with one that stands for all the roots. */
+  readonly all: readonly PathGroup[];
+  /** The group of a reachable object, unless it was too small to get one. */
+  groupOf(object: number): PathGroup | undefined;
+}
+
+export interface GroupOptions {
+  /** Marks the objects to count. By default, all. */
+  readonly selected?: Uint8Array;
+  /** True to make groups however small, at the cost of memory for each. */
+  readonly keepSmall?: boolean;
+}
+
+const TOP: Step = {
+  kind: ROOT_STEP,
+  name: "",
+  class: "",
+  title: "",
+  internal: false,
+  repeats: false,
+  skips: false,
+};
+
+/** Merges like paths, from the roots down. */
+export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions = {}): PathGroups {
+  const tree = weighPaths(heap, paths, options.selected);
+  const findKeys = createKeyFinder(paths, tree);
+  const smallest = options.keepSmall ? () => 0 : smallestGroup(tree.totalBytes[EMPTY_PATH]);
+  const all: PathGroup[] = [];
+  const groupOfPath = new Int32Array(paths.size).fill(-1);
+  const pending: { group: PathGroup; members: readonly number[] }[] = [];
+
+  function add(holder: PathGroup | undefined, step: Step, members: readonly number[]): void {
+    const group: PathGroup = {
+      index: all.length,
+      holder,
+      children: [],
+      step,
+      spelling: holder ? spell(holder.spelling, step) : NO_PATH,
+      depth: holder ? holder.depth + 1 : 0,
+      count: sum(tree.count, members),
+      bytes: sum(tree.bytes, members),
+      totalCount: sum(tree.totalCount, members),
+      totalBytes: sum(tree.totalBytes, members),
+    };
+    all.push(group);
+    holder?.children.push(group);
+    for (const path of members) groupOfPath[path] = group.index;
+    pending.push({ group, members });
+  }
+
+  add(undefined, TOP, [EMPTY_PATH]);
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { group } = next;
+    const children = childrenOf(tree, next.members);
+    for (const [key, members] of partition(paths, children, findKeys(children, group.count))) {
+      if (sum(tree.totalBytes, members) < smallest(group.depth)) continue;
+      const step = paths.describe(members);
+      add(group, key < 0 ? { ...step, kind: EdgeKind.element, name: "" } : step, members);
+    }
+  }
+  return {
+    all,
+    groupOf(object) {
+      const index = groupOfPath[paths.pathTo(object)];
+      return index >= 0 ? all[index] : undefined;
+    },
+  };
+}
+
+/**
+ * The fewest bytes that deserve a group under a holder of some depth. It rises rarely and in big
+ * steps, so that two dumps of one program nearly always agree on it.
+ */
+function smallestGroup(heapBytes: number): (depth: number) => number {
+  const scaled = 16 ** Math.floor(Math.log2(heapBytes / 2 ** 15) / 4);
+  return (depth) => (scaled > 512 ? scaled : depth < 5 ? 0 : 512);
+}
+
+function childrenOf(tree: PathTree, holders: readonly number[]): number[] {
+  const children: number[] = [];
+  for (const holder of holders) {
+    for (let path = tree.firstChild[holder]; path !== 0; path = tree.nextSibling[path]) {
+      children.push(path);
+    }
+  }
+  return children;
+}
+
+/** Paths by their last step. Elements and keys go by its target alone, as a negative number. */
+function partition(
+  paths: PathIndex,
+  children: readonly number[],
+  isKey: (step: number) => boolean,
+): Map<number, number[]> {
+  const { steps } = paths;
+  const parts = new Map<number, number[]>();
+  for (const path of children) {
+    const step = paths.stepOf(path);
+    const isNameless = steps.kind(step) === EdgeKind.element || isKey(step);
+    const key = isNameless ? -1 - steps.target(step) : step;
+    const part = parts.get(key);
+    if (part) part.push(path);
+    else parts.set(key, [path]);
+  }
+  return parts;
+}
+
+function sum(values: ArrayLike<number>, paths: readonly number[]): number {
+  let total = 0;
+  for (const path of paths) total += values[path];
+  return total;
+}

@@ -1,0 +1,52 @@
+import type { Heap } from "@profpipe/core";
+import type { PathIndex } from "./path-index.js";
+
+/** Paths as a tree, with what lies at the end of each. Every array is by path. */
+export interface PathTree {
+  readonly count: Uint32Array;
+  readonly bytes: Float64Array;
+  /** These two include the paths that continue it. */
+  readonly totalCount: Uint32Array;
+  readonly totalBytes: Float64Array;
+  /** 0 for none. */
+  readonly firstChild: Int32Array;
+  readonly nextSibling: Int32Array;
+  /** Equal for paths that continue with the same steps, as records of one kind do. */
+  readonly layout: Int32Array;
+}
+
+/** Adds up the reachable objects by path; with `selected`, only those that it marks. */
+export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array): PathTree {
+  const { order } = paths.shortest;
+  const forEachObject = (visit: (object: number, path: number) => void): void => {
+    for (let at = 0; at < order.length; at++) {
+      if (!selected || selected[order[at]]) visit(order[at], paths.pathTo(order[at]));
+    }
+  };
+  // Paths are numbered on demand, so their number is known only after a first pass.
+  forEachObject(() => {});
+  const { size } = paths;
+  const count = new Uint32Array(size);
+  const bytes = new Float64Array(size);
+  forEachObject((object, path) => {
+    count[path]++;
+    bytes[path] += heap.bytes[object];
+  });
+
+  const totalCount = count.slice();
+  const totalBytes = bytes.slice();
+  const firstChild = new Int32Array(size);
+  const nextSibling = new Int32Array(size);
+  const layout = new Int32Array(size);
+  for (let path = size - 1; path > 0; path--) {
+    if (totalCount[path] === 0) continue;
+    const holder = paths.holderOf(path);
+    totalCount[holder] += totalCount[path];
+    totalBytes[holder] += totalBytes[path];
+    nextSibling[path] = firstChild[holder];
+    firstChild[holder] = path;
+    const stirred = Math.imul(paths.stepOf(path) + 1, 0x9e3779b1);
+    layout[holder] += Math.imul(stirred ^ (stirred >>> 15), 0x85ebca6b);
+  }
+  return { count, bytes, totalCount, totalBytes, firstChild, nextSibling, layout };
+}

@@ -1,0 +1,111 @@
+import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
+import { ROOT } from "../graph/forest.js";
+import type { ShortestPaths } from "../graph/shortest-paths.js";
+import { looksLikeData, ROOT_STEP, type Step, type StepKind } from "./step.js";
+
+/**
+ * Numbers the last steps of objects' paths by content. A map with a million keys has a million
+ * steps, so a step is kept as one object that it leads to, and is spelled only on demand.
+ */
+export class StepIndex {
+  readonly #heap: Heap;
+  readonly #paths: ShortestPaths;
+  readonly #byContent = new PairIndex();
+  readonly #example = new Column(Int32Array);
+  readonly #kind = new Column(Uint8Array);
+  readonly #isData = new Column(Uint8Array);
+  readonly #target = new Column(Int32Array);
+  readonly #targets = new PairIndex();
+  /** A shortcut from an edge's name key and the object's shape, which spares spelling the name. */
+  readonly #byKey = new PairIndex();
+  readonly #stepOfKey = new Column(Int32Array);
+
+  constructor(heap: Heap, paths: ShortestPaths) {
+    this.#heap = heap;
+    this.#paths = paths;
+  }
+
+  get size(): number {
+    return this.#example.length;
+  }
+
+  /** The step that leads to a reachable object. */
+  stepTo(object: number): number {
+    const heap = this.#heap;
+    const kind = this.#kindTo(object);
+    if (kind === ROOT_STEP || heap.name(object) !== undefined) return this.#intern(object);
+    const key = kind === EdgeKind.element ? 0 : heap.edges.nameKey(this.#paths.via[object]);
+    const known = this.#byKey.intern(key, heap.shapeOf[object] * 16 + kind * 2 + (key < 0 ? 1 : 0));
+    if (known === this.#stepOfKey.length) this.#stepOfKey.push(this.#intern(object));
+    return this.#stepOfKey.data[known];
+  }
+
+  kind(step: number): StepKind {
+    return this.#kind.data[step] as StepKind;
+  }
+
+  /** See {@link looksLikeData}. */
+  isData(step: number): boolean {
+    return this.#isData.data[step] === 1;
+  }
+
+  /** A number that steps share if they differ in nothing but their kind and name. */
+  target(step: number): number {
+    return this.#target.data[step];
+  }
+
+  describe(step: number): Step {
+    return this.#describeTo(this.#example.data[step]);
+  }
+
+  #kindTo(object: number): StepKind {
+    if (this.#paths.parent[object] === ROOT) return ROOT_STEP;
+    const kind = this.#heap.edges.kind(this.#paths.via[object]);
+    return kind === EdgeKind.key ? EdgeKind.element : kind;
+  }
+
+  #describeTo(object: number): Step {
+    const heap = this.#heap;
+    const kind = this.#kindTo(object);
+    const via = this.#paths.via[object];
+    const shape = heap.shapes[heap.shapeOf[object]];
+    let name = "";
+    if (kind === ROOT_STEP) name = heap.roots[via].name;
+    else if (kind !== EdgeKind.element) name = heap.edges.name(via);
+    return {
+      kind,
+      name,
+      class: shape.class,
+      title: heap.name(object) ?? "",
+      internal: shape.internal === true,
+      repeats: false,
+      skips: false,
+    };
+  }
+
+  // Two 32-bit hashes stand for the content: a clash takes billions of distinct steps.
+  #intern(object: number): number {
+    const { kind, name, class: className, title, internal } = this.#describeTo(object);
+    const low = hash(title, hash(className, Number(internal), LOW), LOW);
+    const high = hash(title, hash(className, Number(internal), HIGH), HIGH);
+    const step = this.#byContent.intern(hash(name, low + kind, LOW), hash(name, high + kind, HIGH));
+    if (step === this.size) {
+      this.#example.push(object);
+      this.#kind.push(kind);
+      this.#isData.push(Number(name !== "" && looksLikeData(name)));
+      this.#target.push(this.#targets.intern(low, high));
+    }
+    return step;
+  }
+}
+
+const LOW = 0x9e3779b1;
+const HIGH = 0x85ebca6b;
+
+function hash(text: string, seed: number, multiplier: number): number {
+  let mixed = Math.imul(seed, multiplier) ^ Math.imul(text.length + 1, 0xc2b2ae35);
+  for (let at = 0; at < text.length; at++) {
+    mixed = Math.imul(mixed ^ (mixed >>> 15), multiplier) + text.charCodeAt(at);
+  }
+  return mixed | 0;
+}
