@@ -1,1 +1,23 @@
-export {};
+import type { Allocation, HeapObject, Importer, Sample } from "@profpipe/core";
+import { v8CpuProfile } from "./cpu-profile.js";
+import { v8HeapProfile } from "./heap-profile.js";
+import { v8HeapSnapshot } from "./heap-snapshot.js";
+
+export { v8CpuProfile, v8HeapProfile, v8HeapSnapshot };
+export type { CallFrame } from "./profile/call-tree.js";
+export {
+  type CpuNode,
+  type CpuProfile,
+  decodeCpuProfile,
+  type Interner,
+} from "./profile/cpu-samples.js";
+export {
+  decodeHeapProfile,
+  type HeapProfile,
+  type HeapProfileNode,
+} from "./profile/heap-samples.js";
+
+/** The importers of all three of V8's formats, for `read` to choose among. */
+export function v8(): Importer<Sample | Allocation | HeapObject>[] {
+  return [v8CpuProfile(), v8HeapProfile(), v8HeapSnapshot()];
+}

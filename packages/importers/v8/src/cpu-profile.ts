@@ -1,0 +1,143 @@
+import {
+  Column,
+  type Importer,
+  type Input,
+  metrics,
+  type Output,
+  type Sample,
+} from "@profpipe/core";
+import { type Fail, isCount, isListOf, isRecord } from "./json-shapes.js";
+import { outline } from "./outline.js";
+import { parseCallFrame } from "./profile/call-tree.js";
+import {
+  type CpuNode,
+  NANOSECONDS_PER_MICROSECOND,
+  type Site,
+  sitesOf,
+  visitTicks,
+} from "./profile/cpu-samples.js";
+
+/** The members of a `.cpuprofile`, as far as the file has them. */
+interface Members {
+  nodes?: CpuNode[];
+  startTime?: number;
+  endTime?: number;
+  samples?: Column<Float64Array>;
+  timeDeltas?: Column<Float64Array>;
+}
+
+/** Reads a `.cpuprofile`: a sample for each tick, labelled with its `state`. */
+export function v8CpuProfile(): Importer<Sample> {
+  return {
+    apiVersion: 1,
+    name: "v8-cpuprofile",
+    description: "A CPU profile of Node.js or Chrome (.cpuprofile)",
+    howToCapture: "Run `profpipe record -- node app.js`, or `node --cpu-prof app.js`.",
+    whyEmpty:
+      "The profiler was stopped before its first tick; profile for longer, or sample more often.",
+    detect(head) {
+      const members = outline(head);
+      const nodes = members.get("nodes") ?? "";
+      if (nodes.startsWith("[{") && nodes.includes('"callFrame":')) return true;
+      const marks = ["nodes", "startTime", "endTime", "timeDeltas"].filter((key) =>
+        members.has(key),
+      );
+      return marks.length >= 3 || members.has("timeDeltas") ? "maybe" : false;
+    },
+    async read(input, out) {
+      const fail: Fail = (reason) => input.fail(reason);
+      const members: Members = {};
+      let isWhole = true;
+      try {
+        await readMembers(input, members, fail);
+      } catch (error) {
+        out.recover(error);
+        isWhole = false;
+      }
+      if (isWhole) checkMembers(members, fail);
+      emit(members, isWhole, out, fail);
+    },
+  };
+}
+
+async function readMembers(input: Input, members: Members, fail: Fail): Promise<void> {
+  const json = input.json();
+  await json.members(async (key) => {
+    if (Object.hasOwn(members, key)) fail(`there is a second "${key}"`);
+    if (key === "nodes") {
+      const nodes: CpuNode[] = (members.nodes = []);
+      await json.values((node) => nodes.push(parseNode(node, fail)));
+    } else if (key === "startTime" || key === "endTime") {
+      const time = await json.value();
+      members[key] = isTime(time) ? time : fail(`"${key}" is not a time`);
+    } else if (key === "samples" || key === "timeDeltas") {
+      const column = (members[key] = new Column(Float64Array));
+      await json.numbers((batch) => {
+        if (!batch.every(isTime)) fail(`"${key}" has an impossibly large number`);
+        for (const number of batch) column.push(number);
+      });
+    }
+  });
+}
+
+function isTime(value: unknown): value is number {
+  return typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+}
+
+function parseNode(value: unknown, fail: Fail): CpuNode {
+  if (!isRecord(value) || !isCount(value.id)) return fail('a node has no "id"');
+  const { id, children = [], parent, hitCount = 0 } = value;
+  if (!isListOf(children, isCount)) return fail(`the children of node ${id} are not ids`);
+  if (parent !== undefined && !isCount(parent)) return fail(`the parent of node ${id} is no id`);
+  if (!isCount(hitCount)) return fail(`the "hitCount" of node ${id} is not a count`);
+  return { id, callFrame: parseCallFrame(value.callFrame, fail), children, parent, hitCount };
+}
+
+function checkMembers({ nodes, samples, timeDeltas }: Members, fail: Fail): void {
+  if (!nodes) fail('the CPU profile has no "nodes"');
+  if (timeDeltas && timeDeltas.length !== (samples?.length ?? 0)) {
+    fail(`there are ${samples?.length ?? 0} samples, but ${timeDeltas.length} time deltas`);
+  }
+  const ids = new Set(nodes.map(({ id }) => id));
+  const children = new Set<number>();
+  for (const node of nodes) {
+    for (const child of node.children ?? []) {
+      if (!ids.has(child)) fail(`node ${node.id} has the child ${child}, which is not there`);
+      children.add(child);
+    }
+  }
+  const roots = nodes.filter(({ id, parent }) => parent === undefined && !children.has(id));
+  if (roots.length > 1) fail(`node ${roots[1].id} has no parent, but is not the root`);
+}
+
+function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void {
+  const { nodes = [], startTime, endTime } = members;
+  const samples = members.samples?.view() ?? [];
+  const timeDeltas = members.timeDeltas?.view() ?? [];
+  const siteOf = sitesOf(nodes, out, fail);
+  const hasEnd = startTime !== undefined && endTime !== undefined && isWhole;
+  const duration = hasEnd ? Math.max(0, endTime - startTime) : 0;
+
+  if (timeDeltas.length > 0 && samples.length > 0 && nodes.length > 0) {
+    const capture = out.begin({ metrics: [metrics.time, metrics.samples], ordered: true });
+    const profile = { nodes, startTime: 0, endTime: duration, samples, timeDeltas };
+    visitTicks(profile, siteOf, (sample) => capture.sample(sample));
+    return;
+  }
+
+  // Without the time of each tick, all that is known is how many each node got.
+  const hits = new Map<Site, number>();
+  const add = (id: number, count: number): void => {
+    if (count > 0) hits.set(siteOf(id), (hits.get(siteOf(id)) ?? 0) + count);
+  };
+  if (isWhole && samples.length > 0) for (const id of samples) add(id, 1);
+  else for (const { id, hitCount = 0 } of nodes) add(id, hitCount);
+  const total = [...hits.values()].reduce((sum, count) => sum + count, 0);
+  const tick = Math.round((duration * NANOSECONDS_PER_MICROSECOND) / total);
+  const capture = out.begin({
+    metrics: hasEnd ? [metrics.time, metrics.samples] : [metrics.samples],
+  });
+  for (const [site, count] of hits) {
+    capture.sample({ ...site, values: hasEnd ? [count * tick, count] : [count] });
+  }
+}

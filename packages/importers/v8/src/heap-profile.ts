@@ -1,0 +1,63 @@
+import { type Allocation, type Importer, type JsonReader, metrics } from "@profpipe/core";
+import { type Fail, isCount } from "./json-shapes.js";
+import { outline } from "./outline.js";
+import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
+import { decodeHeapProfile } from "./profile/heap-samples.js";
+
+/** A node that is filled in as its members are read, so that a truncated tree is still a tree. */
+interface GrowingNode {
+  callFrame: CallFrame;
+  selfSize: number;
+  readonly children: GrowingNode[];
+}
+
+/** Reads a `.heapprofile`: the bytes that each stack allocated, as V8 estimates them. */
+export function v8HeapProfile(): Importer<Allocation> {
+  return {
+    apiVersion: 1,
+    name: "v8-heapprofile",
+    description: "A sampled allocation profile of Node.js or Chrome (.heapprofile)",
+    howToCapture:
+      "Run `profpipe record --allocations -- node app.js`. `node --heap-prof app.js` writes one too, of only the objects still alive at exit.",
+    whyEmpty:
+      "Too little was allocated to be sampled, or it was all collected: `node --heap-prof` leaves out collected objects.",
+    detect(head) {
+      const members = outline(head);
+      const tree = members.get("head") ?? "";
+      if (tree.startsWith("{") && /"(callFrame|selfSize)":/.test(tree)) return true;
+      return /^\[\{.{0,80}"nodeId":/.test(members.get("samples") ?? "") ? "maybe" : false;
+    },
+    async read(input, out) {
+      const fail: Fail = (reason) => input.fail(reason);
+      const json = input.json();
+      const heads: GrowingNode[] = [];
+      try {
+        // The list of samples adds up to less than the tree does, so the tree is the authority.
+        await json.members((key) => (key === "head" ? readNode(json, heads, fail) : undefined));
+        if (heads.length !== 1) fail(`a heap profile has one "head", but this has ${heads.length}`);
+      } catch (error) {
+        out.recover(error);
+      }
+      const capture = out.begin({ metrics: [metrics.bytes], estimated: true });
+      for (const head of heads)
+        decodeHeapProfile({ head }, out, (each) => capture.allocation(each));
+    },
+  };
+}
+
+// Each level waits for the reader before it goes deeper, so depth takes no room on the call stack.
+async function readNode(json: JsonReader, siblings: GrowingNode[], fail: Fail): Promise<void> {
+  const node: GrowingNode = { callFrame: { functionName: "(unknown)" }, selfSize: 0, children: [] };
+  siblings.push(node);
+  const missing = new Set(["callFrame", "selfSize", "children"]);
+  await json.members(async (key) => {
+    missing.delete(key);
+    if (key === "callFrame") node.callFrame = parseCallFrame(await json.value(), fail);
+    if (key === "children") await json.items(() => readNode(json, node.children, fail));
+    if (key === "selfSize") {
+      const size = await json.value();
+      node.selfSize = isCount(size) ? size : fail('"selfSize" is not a number of bytes');
+    }
+  });
+  for (const key of missing) fail(`a node has no "${key}"`);
+}

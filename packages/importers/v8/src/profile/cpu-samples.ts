@@ -1,0 +1,124 @@
+import {
+  type Output,
+  ProfpipeError,
+  type SampleInit,
+  type Stack,
+  type StackTable,
+} from "@profpipe/core";
+import type { Fail } from "../json-shapes.js";
+import { type CallFrame, pushCall } from "./call-tree.js";
+
+/** One node of a CPU profile's call tree. It names its children, or its parent. */
+export interface CpuNode {
+  readonly id: number;
+  readonly callFrame: CallFrame;
+  readonly children?: readonly number[];
+  readonly parent?: number;
+  readonly hitCount?: number;
+}
+
+/** What the inspector's `Profiler.stop` returns. Times are in microseconds. */
+export interface CpuProfile {
+  readonly nodes: readonly CpuNode[];
+  readonly startTime: number;
+  readonly endTime: number;
+  /** The id of the node that was running at each tick. */
+  readonly samples?: ArrayLike<number>;
+  /** The time from the tick before, or from `startTime`. */
+  readonly timeDeltas?: ArrayLike<number>;
+}
+
+/** Interns stacks and labels. An importer's `out` does. */
+export type Interner = StackTable & Pick<Output, "labels">;
+
+/** Where a node's samples go. */
+export type Site = Required<Pick<SampleInit, "stack" | "labels">>;
+
+export const NANOSECONDS_PER_MICROSECOND = 1000;
+
+/** The stand-in frames for time that was not spent in a function. */
+const STATES = new Map([
+  ["(garbage collector)", "gc"],
+  ["(idle)", "idle"],
+  ["(program)", "program"],
+]);
+
+/**
+ * Calls `visit` with each tick of a CPU profile that is in memory, in order of time. The values
+ * are `time` and `samples`, and a tick lasts until the next one, as in Chrome DevTools.
+ */
+export function decodeCpuProfile(
+  profile: CpuProfile,
+  interner: Interner,
+  visit: (sample: SampleInit) => void,
+): void {
+  const fail: Fail = (reason) => {
+    throw new ProfpipeError("malformed", reason);
+  };
+  visitTicks(profile, sitesOf(profile.nodes, interner, fail), visit);
+}
+
+/** {@link decodeCpuProfile}, given the sites. */
+export function visitTicks(
+  { startTime, endTime, samples = [], timeDeltas = [] }: CpuProfile,
+  siteOf: (id: number) => Site,
+  visit: (sample: SampleInit) => void,
+): void {
+  const count = Math.min(samples.length, timeDeltas.length);
+  const times = new Float64Array(count);
+  for (let i = 0, time = 0; i < count; i++) times[i] = time += timeDeltas[i];
+  // V8 logs ticks from two threads, so a few come late, with a negative delta.
+  const order = new Uint32Array(count).map((_, i) => i);
+  if (times.some((time, i) => time < times[i - 1]))
+    order.sort((a, b) => times[a] - times[b] || a - b);
+
+  const nanoseconds = (time: number): number =>
+    Math.round(Math.max(0, time) * NANOSECONDS_PER_MICROSECOND);
+  for (let i = 0; i < count; i++) {
+    const timestamp = nanoseconds(times[order[i]]);
+    const next = nanoseconds(i + 1 < count ? times[order[i + 1]] : endTime - startTime);
+    const { stack, labels } = siteOf(samples[order[i]]);
+    visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
+  }
+}
+
+/** Gives the stack and labels of a node, by its id. Nodes may be listed in any order. */
+export function sitesOf(
+  nodes: readonly CpuNode[],
+  interner: Interner,
+  fail: Fail,
+): (id: number) => Site {
+  const byId = new Map<number, CpuNode>();
+  const parents = new Map<number, number>();
+  const link = (child: number, parent: number): void => {
+    if ((parents.get(child) ?? parent) !== parent) fail(`node ${child} has two parents`);
+    parents.set(child, parent);
+  };
+  for (const node of nodes) {
+    if (byId.has(node.id)) fail(`two nodes have the id ${node.id}`);
+    byId.set(node.id, node);
+    if (node.parent !== undefined) link(node.id, node.parent);
+    for (const child of node.children ?? []) link(child, node.id);
+  }
+
+  const running = interner.labels({ state: "running" });
+  const sites = new Map<number, Site>();
+
+  function resolve(id: number): Site {
+    const path: CpuNode[] = [];
+    let above: number | undefined = id;
+    for (; above !== undefined && !sites.has(above); above = parents.get(above)) {
+      path.push(byId.get(above) ?? fail(`there is no node with the id ${above}`));
+      if (path.length > nodes.length) fail(`the callers of node ${id} form a cycle`);
+    }
+    let stack: Stack = above === undefined ? null : (sites.get(above) as Site).stack;
+    for (const { id: each, callFrame } of path.reverse()) {
+      stack = pushCall(interner, stack, callFrame);
+      const state = callFrame.url ? undefined : STATES.get(callFrame.functionName);
+      sites.set(each, { stack, labels: state ? interner.labels({ state }) : running });
+    }
+    return sites.get(id) as Site;
+  }
+
+  return (id) => sites.get(id) ?? resolve(id);
+}

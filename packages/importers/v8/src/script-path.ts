@@ -1,0 +1,13 @@
+/** A script's URL as people know it: `file:///app/a%20b.js` is `/app/a b.js`. */
+export function scriptPath(url: string): string {
+  // Such a URL is the script's whole source.
+  if (url.startsWith("data:")) return "data:";
+  if (!url.startsWith("file:///")) return url;
+  const path = url.slice(/^file:\/\/\/[a-z]:/i.test(url) ? "file:///".length : "file://".length);
+  try {
+    return decodeURIComponent(path);
+  } catch {
+    // Older versions of Node.js put `file://` before a path without escaping it.
+    return path;
+  }
+}

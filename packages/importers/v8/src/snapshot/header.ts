@@ -1,0 +1,76 @@
+import type { Input } from "@profpipe/core";
+import { isCount, isListOf, isRecord, isString } from "../json-shapes.js";
+
+/** Where each field lies in a row of one of the flat arrays, and how long a row is. */
+export type Layout<Field extends string> = Readonly<Record<Field | "width", number>>;
+
+/** What a snapshot says about itself. Fields and types differ from one version to the next. */
+export interface Header {
+  readonly nodeCount: number;
+  readonly edgeCount: number;
+  readonly nodeTypes: readonly string[];
+  readonly edgeTypes: readonly string[];
+  /** `detachedness` is -1 in a snapshot without it. */
+  readonly node: Layout<"type" | "name" | "id" | "self_size" | "edge_count" | "detachedness">;
+  readonly edge: Layout<"type" | "name_or_index" | "to_node">;
+  readonly location: Layout<"object_index" | "line"> | undefined;
+  readonly isJulia: boolean;
+}
+
+/** Types are kept in a byte. Julia has thousands, but writes them modulo this as well. */
+export const TYPE_CODES = 256;
+
+/** Checks the value of the `snapshot` key. */
+export function parseHeader(value: unknown, input: Input): Header {
+  if (!isRecord(value) || !isRecord(value.meta)) input.fail('"snapshot" has no "meta" object');
+  const { meta } = value;
+
+  const count = (key: string): number => {
+    const declared = value[key];
+    if (!isCount(declared)) input.fail(`"${key}" is not a count`);
+    input.checkLimit("declaredCount", declared);
+    return declared;
+  };
+
+  function layout<Field extends string>(key: string, wanted: Field[]): Layout<Field> {
+    const fields = meta[key];
+    if (!isListOf(fields, isString)) input.fail(`"${key}" is not a list of names`);
+    const missing = wanted.find((field) => field !== "detachedness" && !fields.includes(field));
+    if (missing) input.fail(`"${key}" lacks "${missing}"`);
+    const offsets = wanted.map((field) => [field, fields.indexOf(field)]);
+    return { ...Object.fromEntries(offsets), width: fields.length } as Layout<Field>;
+  }
+
+  function typeNames(key: string, field: number): string[] {
+    const types = meta[key];
+    const names: unknown = Array.isArray(types) ? types[field] : undefined;
+    return isListOf(names, isString) ? names : input.fail(`"${key}" does not name the types`);
+  }
+
+  const node = layout("node_fields", [
+    "type",
+    "name",
+    "id",
+    "self_size",
+    "edge_count",
+    "detachedness",
+  ]);
+  const edge = layout("edge_fields", ["type", "name_or_index", "to_node"]);
+  const nodeTypes = typeNames("node_types", node.type);
+  const edgeTypes = typeNames("edge_types", edge.type);
+  const isJulia = nodeTypes.some((type) => /^jl_[a-z]+_t$/.test(type));
+  if (edgeTypes.length > TYPE_CODES || (nodeTypes.length > TYPE_CODES && !isJulia)) {
+    input.fail(`"meta" lists more than ${TYPE_CODES} types`);
+  }
+  const hasLocations = Array.isArray(meta.location_fields) && meta.location_fields.length > 0;
+  return {
+    nodeCount: count("node_count"),
+    edgeCount: count("edge_count"),
+    nodeTypes,
+    edgeTypes,
+    node,
+    edge,
+    location: hasLocations ? layout("location_fields", ["object_index", "line"]) : undefined,
+    isJulia,
+  };
+}

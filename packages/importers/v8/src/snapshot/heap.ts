@@ -1,0 +1,113 @@
+import type { EdgeKind, Heap, HeapEdges, Labels, Shape } from "@profpipe/core";
+import type { Snapshot } from "./snapshot.js";
+import { NO_POSITION } from "./tables.js";
+
+/** What an edge means: an {@link EdgeKind}, plus any of the flags below. */
+export type Role = number;
+const KIND_MASK = 0b111;
+export const WEAK = 0b1000;
+/** The name in the file is not to be shown: {@link Dialect.edgeName} gives another. */
+export const RENAMED = 0b1_0000;
+/** The name in the file is a slot's number, which would differ in the next snapshot. */
+export const UNNAMED = 0b10_0000;
+
+/** What the nodes and edges mean to the runtime that wrote a snapshot. */
+export interface Dialect extends Pick<Heap, "name" | "text"> {
+  /** It may depend on nothing but the node's type, name and detachedness. */
+  classify(node: number): Omit<Shape, "labels">;
+  /** Writes the {@link Role} of each edge of `holder`, whose class is given. */
+  assignRoles(holder: number, holderClass: string, roles: Uint8Array): void;
+  edgeName(edge: number): string;
+}
+
+/**
+ * A snapshot's edges are grouped by holder already, and make up most of its size, so this is a
+ * view of its columns rather than a copy made by core's builder.
+ */
+export function heapOf(snapshot: Snapshot, dialect: Dialect, labels: Labels): Heap {
+  const { shapes, shapeOf } = shapesOf(snapshot, dialect, labels);
+  let edges: HeapEdges | undefined;
+
+  function resolveEdges(): HeapEdges {
+    const roles = new Uint8Array(snapshot.targets.length);
+    for (let holder = 0; holder < snapshot.count; holder++) {
+      dialect.assignRoles(holder, shapes[shapeOf[holder]].class, roles);
+    }
+    return viewEdges(snapshot, dialect, roles);
+  }
+
+  return {
+    count: snapshot.count,
+    bytes: snapshot.sizes,
+    shapeOf,
+    shapes,
+    roots: snapshot.count > 0 ? [{ index: 0, name: "", fallback: false }] : [],
+    get edges(): HeapEdges {
+      return (edges ??= resolveEdges());
+    },
+    id: (node) => String(snapshot.ids[node]),
+    name: (node) => dialect.name(node),
+    text: (node) => dialect.text(node),
+  };
+}
+
+function viewEdges(snapshot: Snapshot, dialect: Dialect, roles: Uint8Array): HeapEdges {
+  const { first, targets, edgeNames, strings } = snapshot;
+  // A position is its own key. Below zero come the file's strings, then the names that we give.
+  const givenKeys = new Map<string, number>();
+
+  function name(edge: number): string {
+    if (roles[edge] & UNNAMED) return "";
+    return roles[edge] & RENAMED ? dialect.edgeName(edge) : snapshot.edgeName(edge);
+  }
+
+  function nameKey(edge: number): number {
+    if (roles[edge] & UNNAMED) return -1 - strings.count;
+    if (roles[edge] & RENAMED) {
+      const given = dialect.edgeName(edge);
+      if (!givenKeys.has(given)) givenKeys.set(given, -2 - strings.count - givenKeys.size);
+      return givenKeys.get(given) as number;
+    }
+    const id = edgeNames[edge];
+    if (!snapshot.isPositional(edge)) return -1 - Math.min(id, strings.count);
+    return id === NO_POSITION ? -1 - strings.count : id;
+  }
+
+  return {
+    count: targets.length,
+    first,
+    targets,
+    kind: (edge) => (roles[edge] & KIND_MASK) as EdgeKind,
+    isWeak: (edge) => (roles[edge] & WEAK) !== 0,
+    name,
+    nameKey,
+  };
+}
+
+function shapesOf(
+  { count, types, names, detached, strings }: Snapshot,
+  dialect: Dialect,
+  labels: Labels,
+): Pick<Heap, "shapes" | "shapeOf"> {
+  const shapes: Shape[] = [];
+  const shapeIds = new Map<string, number>();
+  const shapeOf = new Uint32Array(count);
+  // By name, the latest node that had it, plus one. Names that a truncated file lacks share a slot.
+  const latest = new Uint32Array(strings.count + 1);
+
+  for (let node = 0; node < count; node++) {
+    const slot = Math.min(names[node], strings.count);
+    const like = latest[slot] - 1;
+    latest[slot] = node + 1;
+    if (like >= 0 && types[like] === types[node] && detached[like] === detached[node]) {
+      shapeOf[node] = shapeOf[like];
+      continue;
+    }
+    const shape = dialect.classify(node);
+    const key = `${shape.type.length}:${shape.type}${shape.class}`;
+    let id = shapeIds.get(key);
+    if (id === undefined) shapeIds.set(key, (id = shapes.push({ ...shape, labels }) - 1));
+    shapeOf[node] = id;
+  }
+  return { shapes, shapeOf };
+}

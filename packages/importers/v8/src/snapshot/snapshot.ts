@@ -1,0 +1,98 @@
+import type { Header } from "./header.js";
+import type { StringTable } from "./string-table.js";
+import { type EdgeTable, type LocationTable, NO_POSITION, type NodeTable } from "./tables.js";
+
+export interface Tables {
+  readonly nodes: NodeTable;
+  readonly edges: EdgeTable;
+  readonly locations: LocationTable;
+}
+
+/** A snapshot as its file spells it, in columns. Node `i` holds edges `first[i]` to `first[i + 1]`. */
+export class Snapshot {
+  readonly header: Header;
+  readonly strings: StringTable;
+  readonly count: number;
+  readonly types: Uint8Array;
+  readonly names: Uint32Array;
+  readonly ids: Float64Array;
+  readonly sizes: Float64Array;
+  readonly detached: Uint8Array;
+  readonly first: Uint32Array;
+  readonly edgeTypes: Uint8Array;
+  readonly edgeNames: Uint32Array;
+  readonly targets: Uint32Array;
+  readonly #positionalTypes: boolean[];
+  readonly #locations: LocationTable;
+  #lines: Uint32Array | undefined;
+
+  constructor(header: Header, { nodes, edges, locations }: Tables, strings: StringTable) {
+    this.header = header;
+    this.strings = strings;
+    this.count = nodes.count;
+    this.types = nodes.types.view();
+    this.names = nodes.names.view();
+    this.ids = nodes.ids.view();
+    this.sizes = nodes.sizes.view();
+    this.detached = nodes.detached.view();
+    // A truncated snapshot keeps the edges that came, provided that all their targets did.
+    this.first = offsetsOf(
+      nodes.edgeCounts.view(),
+      nodes.count < header.nodeCount ? 0 : edges.count,
+    );
+    const edgeCount = this.first[this.count];
+    this.edgeTypes = edges.types.data.subarray(0, edgeCount);
+    this.edgeNames = edges.names.data.subarray(0, edgeCount);
+    this.targets = edges.targets.data.subarray(0, edgeCount);
+    this.#locations = locations;
+    this.#positionalTypes = header.edgeTypes.map(
+      (type) => type === "element" || (type === "hidden" && !header.isJulia),
+    );
+  }
+
+  typeOf(node: number): string {
+    return this.header.nodeTypes[this.types[node]];
+  }
+
+  /** For a string, this is its contents. */
+  nameOf(node: number): string {
+    return this.strings.get(this.names[node]);
+  }
+
+  /** The line where a closure is defined, or 0. */
+  lineOf(node: number): number {
+    if (!this.#lines) {
+      const { nodes, lines, count } = this.#locations;
+      this.#lines = new Uint32Array(this.count);
+      for (let row = 0; row < count; row++) this.#lines[nodes.data[row]] = lines.data[row];
+    }
+    return this.#lines[node];
+  }
+
+  /** True when the edge has a number for a name, not the id of a string. */
+  isPositional(edge: number): boolean {
+    return this.#positionalTypes[this.edgeTypes[edge]];
+  }
+
+  edgeName(edge: number): string {
+    const name = this.edgeNames[edge];
+    if (!this.isPositional(edge)) return this.strings.get(name);
+    return name === NO_POSITION ? "" : String(name);
+  }
+
+  /** Where the edge of `node` with this type and name leads. It passes `undefined` on. */
+  follow(node: number | undefined, type: string, name: string): number | undefined {
+    if (node === undefined) return undefined;
+    const code = this.header.edgeTypes.indexOf(type);
+    for (let edge = this.first[node]; edge < this.first[node + 1]; edge++) {
+      if (this.edgeTypes[edge] === code && this.edgeName(edge) === name) return this.targets[edge];
+    }
+    return undefined;
+  }
+}
+
+function offsetsOf(counts: Uint32Array, limit: number): Uint32Array {
+  const offsets = new Uint32Array(counts.length + 1);
+  for (let i = 0; i < counts.length; i++) offsets[i + 1] = Math.min(offsets[i] + counts[i], limit);
+  return offsets;
+}

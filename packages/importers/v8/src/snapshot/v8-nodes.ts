@@ -1,0 +1,100 @@
+import { scriptPath } from "../script-path.js";
+import type { Dialect } from "./heap.js";
+import type { Snapshot } from "./snapshot.js";
+
+/** The types whose nodes are named by V8 or by a class. Any other name may be the user's data. */
+const NAMED_BY_KIND = new Set(["object", "native", "hidden", "array", "object shape"]);
+/** The types of the engine's own data, which grows as a program warms up. */
+const MACHINERY = new Set(["code", "object shape", "synthetic", "hidden"]);
+/** The classes that V8 lists among its own, but that hold the program's values. */
+const HOLDS_VALUES =
+  /^system \/ (Context|ContextCell|Property(Array|Cell)|\w+(BufferData|StringData|Hash(Map|Set|Table))|Promise\w+|WeakCell)$/;
+/** The start of what Chrome calls an element: `<div id="cart">`. */
+const ELEMENT = /^(Detached )?<([\w:-]+)[\s>]/;
+/** V8 cuts the strings in a snapshot at this length too. */
+const LONGEST_TEXT = 1024;
+
+/** Tells the classes, names and contents of V8's nodes apart; the file calls them all names. */
+export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | "name" | "text"> {
+  const internal = (node: number | undefined, name: string): number | undefined =>
+    snapshot.follow(node, "internal", name);
+
+  function classOf(node: number, type: string): string | undefined {
+    if (type !== "code" && !NAMED_BY_KIND.has(type)) return undefined;
+    const name = snapshot.nameOf(node);
+    const element = type === "native" ? ELEMENT.exec(name) : null;
+    if (element)
+      return `${element[1] || snapshot.detached[node] ? "Detached " : ""}<${element[2]}>`;
+    // What follows tells one object from another: `Window / URL`, `system / Context / scope @7`.
+    const [head, kind] = name.split(" / ", 2);
+    if (kind !== undefined && (head === "system" || head === "Node")) return `${head} / ${kind}`;
+    return type === "code" ? undefined : head;
+  }
+
+  function closureName(closure: number): string {
+    const name = snapshot.nameOf(closure) || "(anonymous)";
+    const shared = internal(closure, "shared");
+    const holder = internal(shared, "script") ?? internal(shared, "script_or_debug_info");
+    const url = internal(internal(holder, "script") ?? holder, "name");
+    const file = url === undefined ? "" : shortPath(scriptPath(flatten(url)));
+    const line = snapshot.lineOf(closure);
+    if (line === 0) return file ? `${name} (${file})` : name;
+    return `${name} (${file ? `${file}:` : "line "}${line})`;
+  }
+
+  function flatten(string: number): string {
+    let text = "";
+    const pending: (number | undefined)[] = [string];
+    // The bound on steps ends a cycle in a damaged file.
+    for (let steps = 0; pending.length > 0 && steps < snapshot.count; steps++) {
+      const part = pending.pop();
+      if (part === undefined) continue;
+      const type = snapshot.typeOf(part);
+      if (type === "concatenated string") {
+        pending.push(internal(part, "second"), internal(part, "first"));
+      } else if (type === "string") text += snapshot.nameOf(part);
+      // The file does not say which part of its parent a slice is.
+      else if (type === "sliced string") text += "…";
+      if (text.length >= LONGEST_TEXT) break;
+    }
+    return text.slice(0, LONGEST_TEXT);
+  }
+
+  return {
+    classify(node) {
+      const type = snapshot.typeOf(node);
+      const finer = classOf(node, type) || type;
+      const isOwn = MACHINERY.has(type) || finer.startsWith("system / ");
+      return { type, class: finer, internal: isOwn && !HOLDS_VALUES.test(finer) };
+    },
+    name(node) {
+      const type = snapshot.typeOf(node);
+      if (type === "closure") return closureName(node);
+      return type === "synthetic" ? snapshot.nameOf(node) || undefined : undefined;
+    },
+    text(node) {
+      switch (snapshot.typeOf(node)) {
+        case "string":
+        case "regexp":
+          return snapshot.nameOf(node);
+        case "concatenated string":
+          return flatten(node);
+        case "symbol": {
+          const description = internal(node, "name");
+          return description === undefined ? undefined : flatten(description);
+        }
+        case "native":
+          return ELEMENT.test(snapshot.nameOf(node)) ? snapshot.nameOf(node) : undefined;
+        default:
+          return undefined;
+      }
+    },
+  };
+}
+
+/** A script's file name, with its folder where the name alone says nothing: `express/index.js`. */
+function shortPath(path: string): string {
+  if (path.startsWith("node:")) return path;
+  const segments = path.split(/[?#]/, 1)[0].split(/[/\\]/).filter(Boolean);
+  return segments.slice(segments.at(-1)?.startsWith("index.") ? -2 : -1).join("/");
+}
