@@ -1,0 +1,74 @@
+import { Column } from "@profpipe/core";
+
+/** Both halves of the address that stands for `null`. */
+export const NULL = -1;
+
+/** How `%p` spelled an address: these flags, plus the number of digits. */
+export const Spelling = { digits: 0x1f, upperCase: 0x20, prefix: 0x40 } as const;
+
+/**
+ * Each object's 64-bit address, and the way back from an address to its object.
+ *
+ * A dump lists objects page by page and most references stay near their holder. So, unlike core's
+ * `PairIndex`, the hash keeps neighbours together, which spares a cache miss for most look-ups.
+ */
+export class Addresses {
+  readonly #high = new Column(Int32Array);
+  readonly #low = new Column(Int32Array);
+  readonly #spelling = new Column(Uint8Array);
+  // Chained buckets. Both hold an object plus one, so that 0 ends a chain.
+  #heads = new Int32Array(1);
+  #next = new Int32Array(0);
+
+  add(high: number, low: number, spelling: number): void {
+    this.#high.push(high);
+    this.#low.push(low);
+    this.#spelling.push(spelling);
+  }
+
+  /** Readies {@link find}. Returns an object whose address was listed before, or -1. */
+  index(): number {
+    const high = this.#high.view();
+    const low = this.#low.view();
+    this.#heads = new Int32Array(2 ** (32 - Math.clz32(low.length)));
+    this.#next = new Int32Array(low.length);
+    for (let object = 0; object < low.length; object++) {
+      if (this.find(high[object], low[object]) >= 0) return object;
+      const bucket = this.#bucketOf(high[object], low[object]);
+      this.#next[object] = this.#heads[bucket];
+      this.#heads[bucket] = object + 1;
+    }
+    return -1;
+  }
+
+  /** The object at an address, or -1. */
+  find(high: number, low: number): number {
+    const highs = this.#high.data;
+    const lows = this.#low.data;
+    let object = this.#heads[this.#bucketOf(high, low)] - 1;
+    while (object >= 0 && (lows[object] !== low || highs[object] !== high)) {
+      object = this.#next[object] - 1;
+    }
+    return object;
+  }
+
+  /** An object's address as the dump spells it. */
+  spell(object: number): string {
+    const spelling = this.#spelling.data[object];
+    const digits = (hex(this.#high.data[object]) + hex(this.#low.data[object])).slice(
+      -(spelling & Spelling.digits),
+    );
+    const prefix = spelling & Spelling.prefix ? "0x" : "";
+    return prefix + (spelling & Spelling.upperCase ? digits.toUpperCase() : digits);
+  }
+
+  // Scatters blocks of 4 KiB, and keeps the order within each.
+  #bucketOf(high: number, low: number): number {
+    const block = Math.imul((low >>> 12) ^ Math.imul(high, 0x85ebca6b), 0x9e3779b1);
+    return ((block ^ (block >>> 15)) + ((low & 0xfff) >>> 4)) & (this.#heads.length - 1);
+  }
+}
+
+function hex(half: number): string {
+  return (half >>> 0).toString(16).padStart(8, "0");
+}

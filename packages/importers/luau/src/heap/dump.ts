@@ -1,0 +1,101 @@
+import { Column } from "@profpipe/core";
+import { Addresses, NULL } from "./addresses.js";
+import { Entries } from "./entries.js";
+import { Field, Type } from "./fields.js";
+import { Texts } from "./texts.js";
+
+/** The category of an object that is written without one: a vector. */
+export const NO_CATEGORY = -1;
+
+export interface Root {
+  readonly name: string;
+  readonly high: number;
+  readonly low: number;
+}
+
+/** What `stats` says of a category. */
+export interface Category {
+  name?: string;
+  size?: number;
+}
+
+/**
+ * A heap dump as it was written, in columns, with references still as addresses. The high and low
+ * number of an entry are the halves of an address, the page and offset of a text, or 0 and a line.
+ */
+export class Dump {
+  readonly typeNames: string[] = Object.keys(Type);
+  readonly types: Column<Uint8Array> = new Column(Uint8Array);
+  readonly categoryIds: Column<Int32Array> = new Column(Int32Array);
+  readonly sizes: Column<Uint32Array> = new Column(Uint32Array);
+  readonly addresses: Addresses = new Addresses();
+  /** Object `i` has the entries from `first[i]` up to `first[i + 1]`, sorted by field. */
+  readonly first: Column<Uint32Array> = new Column(Uint32Array);
+  readonly entries: Entries = new Entries();
+  readonly texts: Texts = new Texts();
+
+  roots: readonly Root[] | undefined;
+  readonly categories: Map<number, Category> = new Map();
+  /** `stats.size`, as printed. */
+  allocatorBytes: number | undefined;
+
+  constructor() {
+    this.first.push(0);
+  }
+
+  get count(): number {
+    return this.types.length;
+  }
+
+  /** An object's first entry in `field` or a later one. */
+  lowerBound(object: number, field: number): number {
+    let from = this.first.data[object];
+    let to = this.first.data[object + 1];
+    while (from < to) {
+      const middle = from + ((to - from) >>> 1);
+      if (this.entries.field(middle) < field) from = middle + 1;
+      else to = middle;
+    }
+    return from;
+  }
+
+  /** An object's first entry in `field`, or -1 if it has none or that is `null`. */
+  entryOf(object: number, field: Field): number {
+    const entry = this.lowerBound(object, field);
+    const exists = entry < this.first.data[object + 1] && this.entries.field(entry) === field;
+    return exists && !this.isNull(entry) ? entry : -1;
+  }
+
+  isNull(entry: number): boolean {
+    return this.entries.high(entry) === NULL && this.entries.low(entry) === NULL;
+  }
+
+  /** The object that an entry refers to, or -1. */
+  target(entry: number): number {
+    return entry < 0 ? -1 : this.addresses.find(this.entries.high(entry), this.entries.low(entry));
+  }
+
+  /** The entry with the contents of `object`, or -1 if that is no string. */
+  contentsOf(object: number): number {
+    const isString = object >= 0 && this.types.data[object] === Type.string;
+    return isString ? this.entryOf(object, Field.data) : -1;
+  }
+
+  text(entry: number): string | undefined {
+    if (entry < 0 || this.isNull(entry)) return undefined;
+    return this.texts.get(this.entries.high(entry), this.entries.low(entry));
+  }
+
+  /** The string that a table holds under a string key, as `rawget` would find it. */
+  stringUnder(table: number, key: string): string | undefined {
+    const { entries, texts } = this;
+    const end = this.lowerBound(table, Field.pairs + 1);
+    for (let entry = this.lowerBound(table, Field.pairs); entry < end; entry += 2) {
+      const name = this.contentsOf(this.target(entry));
+      if (name >= 0 && texts.equals(entries.high(name), entries.low(name), key)) {
+        return this.text(this.contentsOf(this.target(entry + 1)));
+      }
+    }
+    return undefined;
+  }
+}

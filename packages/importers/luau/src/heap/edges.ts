@@ -1,0 +1,127 @@
+import { EdgeKind, type HeapBuilder } from "@profpipe/core";
+import type { Dump } from "./dump.js";
+import { Field, isReference, Type } from "./fields.js";
+
+const WEAK_KEYS = 1;
+const WEAK_VALUES = 2;
+const MODE_KNOWN = 4;
+
+// The key of an edge's name is one of these, a field, or FIRST_TEXT plus the entry with its text.
+const NO_NAME = 32;
+const GLOBALS = 33;
+const UPVALUE = 34;
+const FIRST_TEXT = 35;
+
+const FIELD_NAMES = Object.keys(Field);
+
+/** The name of an edge that {@link EdgeWriter} added. */
+export function edgeName(dump: Dump, key: number): string {
+  if (key >= FIRST_TEXT) return dump.text(key - FIRST_TEXT) ?? "";
+  if (key === GLOBALS) return "_G";
+  if (key === UPVALUE) return "upvalue";
+  return key === NO_NAME ? "" : FIELD_NAMES[key];
+}
+
+/** Resolves the references of a dump into named edges, and marks those that `__mode` makes weak. */
+export class EdgeWriter {
+  /** How many references lead to an address that the dump does not list. */
+  dangling = 0;
+  readonly #dump: Dump;
+  readonly #builder: HeapBuilder;
+  /** By metatable. */
+  readonly #modes: Uint8Array;
+
+  constructor(dump: Dump, builder: HeapBuilder) {
+    this.#dump = dump;
+    this.#builder = builder;
+    this.#modes = new Uint8Array(dump.count);
+  }
+
+  addAll(): void {
+    const { entries, count } = this.#dump;
+    const first = this.#dump.first.view();
+    this.#builder.reserve({ edges: first[count] });
+    for (let object = 0; object < count; object++) {
+      for (let start = first[object], end = start; start < first[object + 1]; start = end) {
+        const field = entries.field(start);
+        while (end < first[object + 1] && entries.field(end) === field) end++;
+        if (field === Field.pairs) this.#addPairs(object, start, end);
+        else if (field === Field.stack) this.#addStack(object, start, end);
+        else if (isReference(field)) this.#addField(object, field, start, end);
+      }
+    }
+  }
+
+  #addPairs(table: number, start: number, end: number): void {
+    const mode = this.#modeOf(table);
+    for (let entry = start; entry < end; entry += 2) {
+      const key = this.#resolve(entry);
+      const value = this.#resolve(entry + 1);
+      const name = value < 0 ? -1 : this.#dump.contentsOf(key);
+      const weak = (mode & WEAK_VALUES) !== 0;
+      // The value goes first: where it is its own key too, the path that names it should win.
+      if (name < 0) this.#add(table, value, EdgeKind.element, NO_NAME, weak);
+      else this.#add(table, value, EdgeKind.field, FIRST_TEXT + name, weak);
+      this.#add(table, key, EdgeKind.key, NO_NAME, (mode & WEAK_KEYS) !== 0);
+    }
+  }
+
+  #addStack(thread: number, start: number, end: number): void {
+    const dump = this.#dump;
+    // The names are the entries that follow. Releases before 0.541 have none.
+    const namesEnd = dump.lowerBound(thread, Field.stacknames + 1);
+    for (let entry = start, name = end; entry < end; entry++, name++) {
+      const target = this.#resolve(entry);
+      const isLocal = name < namesEnd && dump.text(name)?.startsWith("frame:") === false;
+      if (isLocal) this.#add(thread, target, EdgeKind.variable, FIRST_TEXT + name, false);
+      else this.#add(thread, target, EdgeKind.internal, Field.stack, false);
+    }
+  }
+
+  #addField(holder: number, field: number, start: number, end: number): void {
+    let kind: EdgeKind = EdgeKind.internal;
+    let name = field;
+    if (field === Field.array || field === Field.members) {
+      // Numbers and booleans are left out of lists, so a position would not be the Lua index.
+      kind = EdgeKind.element;
+      name = NO_NAME;
+    } else if (field === Field.upvalues) {
+      kind = EdgeKind.variable;
+      name = UPVALUE;
+    } else if (field === Field.object) {
+      name = NO_NAME;
+    } else if (field === Field.env && this.#dump.types.data[holder] === Type.thread) {
+      kind = EdgeKind.variable;
+      name = GLOBALS;
+    }
+    const weak = field === Field.array && (this.#modeOf(holder) & WEAK_VALUES) !== 0;
+    for (let entry = start; entry < end; entry++) {
+      this.#add(holder, this.#resolve(entry), kind, name, weak);
+    }
+  }
+
+  #add(holder: number, target: number, kind: EdgeKind, name: number, weak: boolean): void {
+    if (target < 0) return;
+    // The collector treats strings as values: it never removes one from a weak table.
+    const isWeak = weak && this.#dump.types.data[target] !== Type.string;
+    this.#builder.edge(holder, target, kind, name, isWeak);
+  }
+
+  #resolve(entry: number): number {
+    const target = this.#dump.target(entry);
+    if (target < 0 && !this.#dump.isNull(entry)) this.dangling++;
+    return target;
+  }
+
+  #modeOf(table: number): number {
+    const dump = this.#dump;
+    const metatable = dump.target(dump.entryOf(table, Field.metatable));
+    if (metatable < 0) return 0;
+    if (this.#modes[metatable] === 0) {
+      const mode = dump.stringUnder(metatable, "__mode") ?? "";
+      this.#modes[metatable] =
+        MODE_KNOWN | (mode.includes("k") ? WEAK_KEYS : 0) | (mode.includes("v") ? WEAK_VALUES : 0);
+    }
+    return this.#modes[metatable];
+  }
+}

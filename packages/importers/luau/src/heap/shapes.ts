@@ -1,0 +1,82 @@
+import { type HeapBuilder, PairIndex, type ShapeId } from "@profpipe/core";
+import { type Dump, NO_CATEGORY } from "./dump.js";
+import { Field, Type } from "./fields.js";
+
+/** An object without a metatable or class. */
+const PLAIN = 0;
+/** An object whose metatable is absent from the dump or names no type. */
+const UNNAMED = 1;
+
+/** Adds every object of a dump to `builder`, with its type, class and labels. */
+export function addObjects(dump: Dump, builder: HeapBuilder): void {
+  const classes = new Classes(dump);
+  const known = new PairIndex();
+  const shapes: ShapeId[] = [];
+  const types = dump.types.view();
+  const categories = dump.categoryIds.view();
+  const sizes = dump.sizes.view();
+
+  builder.reserve({ objects: dump.count });
+  for (let object = 0; object < types.length; object++) {
+    const type = types[object];
+    const category = categories[object];
+    const classId = classes.of(object, type);
+    const shape = known.intern((category << 8) | type, classId);
+    if (shape === shapes.length) {
+      const name = classes.names[classId];
+      // As in heapstat, which leaves out the userdata that has no metatable.
+      const isListed = type === Type.userdata && classId !== PLAIN;
+      const labels = {
+        category: category === NO_CATEGORY ? undefined : categoryName(dump, category),
+        userdata: isListed ? (name ?? "unknown") : undefined,
+      };
+      shapes.push(builder.shape({ type: dump.typeNames[type], class: name, labels }));
+    }
+    builder.object(shapes[shape], sizes[object]);
+  }
+}
+
+export function categoryName(dump: Dump, id: number): string {
+  return dump.categories.get(id)?.name || String(id);
+}
+
+/** Numbers the names that metatables and classes give to their objects. */
+class Classes {
+  readonly names: (string | undefined)[] = [undefined, undefined];
+  readonly #dump: Dump;
+  readonly #ids = new Map<string, number>();
+  /** By metatable or class; {@link PLAIN} until it has been looked at. */
+  readonly #idOf: Uint32Array;
+
+  constructor(dump: Dump) {
+    this.#dump = dump;
+    this.#idOf = new Uint32Array(dump.count);
+  }
+
+  of(object: number, type: number): number {
+    const dump = this.#dump;
+    const field = namingField(type);
+    const entry = field === undefined ? -1 : dump.entryOf(object, field);
+    if (entry < 0) return PLAIN;
+    const namer = dump.target(entry);
+    if (namer < 0) return UNNAMED;
+    return (this.#idOf[namer] ||= this.#intern(
+      field === Field.metatable
+        ? dump.stringUnder(namer, "__type")
+        : dump.text(dump.entryOf(namer, Field.name)),
+    ));
+  }
+
+  #intern(name: string | undefined): number {
+    if (!name) return UNNAMED;
+    let id = this.#ids.get(name);
+    if (id === undefined) this.#ids.set(name, (id = this.names.push(name) - 1));
+    return id;
+  }
+}
+
+function namingField(type: number): Field | undefined {
+  if (type === Type.table || type === Type.userdata) return Field.metatable;
+  if (type === Type.object) return Field.class;
+  return type === Type.classinstance ? Field.classobj : undefined;
+}
