@@ -42,6 +42,7 @@ export {
   type StackNode,
   type StackTable,
 } from "./stacks/stack.js";
+export { stableName } from "./stacks/stable-name.js";
 export { createStackTable } from "./stacks/table.js";
 
 export {
@@ -92,6 +93,7 @@ export {
   type ReducerOptions,
 } from "./reduce/reducer.js";
 
+export { distinctNames } from "./reports/distinct-names.js";
 export { caveatsOf, formatLocation, formatName, formatValue, printable } from "./reports/format.js";
 export {
   createRowIndex,

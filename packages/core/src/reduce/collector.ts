@@ -35,6 +35,7 @@ export class StackCollector implements Accumulator<Stacks> {
   #labels: Labels | undefined;
   #labelId = 0;
   #isTimeline = false;
+  #isHeap = false;
   #events = 0;
   /** The table of the entries' stacks. It is borrowed from the events until a second one comes. */
   #table: StackTable | undefined;
@@ -48,7 +49,7 @@ export class StackCollector implements Accumulator<Stacks> {
   }
 
   add(event: ProfileEvent): void {
-    if (event.origin !== this.#origin) this.#meet(event.origin);
+    if (event.origin !== this.#origin) this.#meet(event);
     let stack = this.#implied && !event.origin.hasStacks ? this.#implied(event) : event.stack;
     if (stack !== null && stack.frame.table !== this.#table) stack = this.#bringHome(stack);
     const labels = this.#pickLabels(event);
@@ -73,12 +74,14 @@ export class StackCollector implements Accumulator<Stacks> {
       metric: described.metric.name,
       entries: this.#entries,
       ordered: this.#entries.length > 0 && this.#indexed.length === 0,
+      ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
     };
   }
 
-  #meet(origin: Origin): void {
+  #meet({ origin, kind }: ProfileEvent): void {
+    this.#isHeap ||= kind === "heap-object";
     this.#origins.add(origin);
     this.#origin = origin;
     this.#isTimeline = origin.ordered && this.#options.keepOrder === true;

@@ -108,6 +108,8 @@ export interface Stacks extends ReportBase {
   readonly entries: readonly WeightedStack[];
   /** True when the entries are a timeline: in time order within each thread, and not distinct. */
   readonly ordered: boolean;
+  /** True when the weights are those of objects in a heap dump. */
+  readonly heap?: boolean;
   /** True when every entry has `before`. */
   readonly diff?: boolean;
 }
