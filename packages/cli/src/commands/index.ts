@@ -1,0 +1,44 @@
+import type { CommandDefinition } from "../command.js";
+
+export interface CommandEntry {
+  readonly name: string;
+  readonly summary: string;
+  /** True when it may write stacks, so that those exporters and their flags must be at hand. */
+  readonly writesStacks?: boolean;
+  /** Only the command that runs is loaded, to keep the start quick. */
+  load(): Promise<{ command: CommandDefinition }>;
+}
+
+/** The command for `profpipe FILE`. */
+export const DEFAULT_COMMAND = "summary";
+
+export const COMMANDS: readonly CommandEntry[] = [
+  {
+    name: DEFAULT_COMMAND,
+    summary: "the most useful reports for a file (the default)",
+    load: () => import("./summary.js"),
+  },
+  { name: "info", summary: "format, metrics, totals and labels", load: () => import("./info.js") },
+  {
+    name: "top",
+    summary: "a flat table: where the time goes, what allocates",
+    load: () => import("./top.js"),
+  },
+  {
+    name: "tree",
+    summary: "a call tree or, for a heap, who owns the memory",
+    load: () => import("./tree.js"),
+  },
+  {
+    name: "convert",
+    summary: "write a flame graph, pprof, speedscope or folded stacks",
+    writesStacks: true,
+    load: () => import("./convert.js"),
+  },
+  {
+    name: "formats",
+    summary: "the formats at hand, and how to capture each",
+    writesStacks: true,
+    load: () => import("./formats.js"),
+  },
+];

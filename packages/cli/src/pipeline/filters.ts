@@ -1,0 +1,111 @@
+import { groupingOf, implyStacks, type ProfileEvent, type Warning } from "@profpipe/core";
+import {
+  estimate,
+  focus,
+  hide,
+  hideInternal,
+  ignore,
+  labelLeaf,
+  labelRoot,
+  own,
+  per,
+  show,
+  showFrom,
+  stripPath,
+  where,
+} from "@profpipe/operators";
+import { ownership } from "@profpipe/reducer-heap";
+import { foldRecursion } from "@profpipe/reducer-recursion";
+import type { MonoTypeOperatorFunction } from "rxjs";
+import type { FilterFlags } from "../flags/flags.js";
+import type { Session } from "../session.js";
+import { expectLabels } from "./expect-labels.js";
+
+type Step = MonoTypeOperatorFunction<ProfileEvent>;
+
+export interface FilterOptions {
+  /**
+   * True when the result shows stacks. A heap then gets the stacks of its owners, and other data
+   * without stacks those that its types imply. By default, when `--by` names frames.
+   */
+  readonly stacks?: boolean;
+  /** True when the reducer folds recursion itself, and needs the internal frames for it. */
+  readonly foldsLater?: boolean;
+  readonly onWarning?: (warning: Warning) => void;
+}
+
+/** The operators that the filter flags ask for, as one. Bad patterns throw at once. */
+export function filters(session: Session, options: FilterOptions = {}): Step {
+  const { flags } = session;
+  const grouping = groupingOf(flags.by);
+  const { stacks = grouping.frames !== undefined, foldsLater, onWarning = session.warn } = options;
+  const warnings = { onWarning };
+  const mode = foldsLater ? "off" : (flags.recursion ?? "off");
+
+  const steps: (Step | false | undefined)[] = [
+    expectLabels(grouping.labels, onWarning),
+    ...[...wantedValues(flags.where)].map(([label, values]): Step =>
+      where(label, values, warnings),
+    ),
+    stacks && flags.ownership !== false && ownership(),
+    stacks && implyStacks(),
+    flags.focus && focus(anyOf(flags.focus), warnings),
+    ...(flags.ignore ?? []).map((pattern): Step => ignore(pattern, warnings)),
+    flags.showFrom && showFrom(anyOf(flags.showFrom), warnings),
+    flags.own !== undefined && own(flags.own === true ? undefined : flags.own, warnings),
+    ...(flags.hide ?? []).map((pattern): Step => hide(pattern, warnings)),
+    flags.show && show(anyOf(flags.show), warnings),
+    // These two modes look at internal frames; the other two must not be thrown off by them.
+    (mode === "flat" || mode === "flatc") && foldRecursion(mode),
+    !flags.internal && !foldsLater && hideInternal(),
+    (mode === "direct" || mode === "collapse") && foldRecursion(mode),
+    ...(flags.labelRoot ?? []).toReversed().map((label): Step => labelRoot(label, warnings)),
+    ...(flags.labelLeaf ?? []).map((label): Step => labelLeaf(label, warnings)),
+    // Late, because `own` judges a frame by its whole path.
+    ...(flags.stripPath ?? []).map((prefix): Step => stripPath(prefix, warnings)),
+    flags.estimate && estimate(warnings),
+    flags.per && per(flags.per.count, flags.per.name),
+  ];
+  return (source) => steps.reduce((events, step) => (step ? events.pipe(step) : events), source);
+}
+
+const FILTER_FLAGS: readonly (keyof FilterFlags)[] = [
+  "where",
+  "focus",
+  "ignore",
+  "showFrom",
+  "own",
+  "hide",
+  "show",
+  "internal",
+  "recursion",
+  "labelRoot",
+  "labelLeaf",
+  "stripPath",
+  "estimate",
+  "per",
+];
+
+/** The filter flags that were given, and no others, in a fixed order. */
+export function filterFlagsOf(flags: FilterFlags): FilterFlags {
+  const given = FILTER_FLAGS.filter((name) => flags[name] !== undefined);
+  return {
+    ...Object.fromEntries(given.map((name) => [name, flags[name]])),
+    ...(flags.ownership === false && { ownership: false }),
+  };
+}
+
+function anyOf(patterns: readonly string[]): string {
+  return patterns.join("|");
+}
+
+/** Values of one label are alternatives; different labels must all match. */
+function wantedValues(conditions: readonly string[] = []): Map<string, string[]> {
+  const wanted = new Map<string, string[]>();
+  for (const condition of conditions) {
+    const at = condition.indexOf("=");
+    const label = condition.slice(0, at);
+    wanted.set(label, [...(wanted.get(label) ?? []), condition.slice(at + 1)]);
+  }
+  return wanted;
+}

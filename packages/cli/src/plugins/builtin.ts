@@ -1,0 +1,15 @@
+import type { Exporter, Importer } from "@profpipe/core";
+import { json } from "@profpipe/exporter-json";
+import { markdown, text } from "@profpipe/exporter-text";
+import { julia } from "@profpipe/importer-julia";
+import { luau } from "@profpipe/importer-luau";
+import { v8 } from "@profpipe/importer-v8";
+import { zig } from "@profpipe/importer-zig";
+
+export function builtinImporters(): Importer[] {
+  return [...luau(), ...julia(), ...zig(), ...v8()];
+}
+
+export function reportExporters(): Exporter[] {
+  return [text(), json(), markdown()];
+}
