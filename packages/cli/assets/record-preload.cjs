@@ -1,0 +1,59 @@
+// `profpipe record` has Node.js load this before the program. It profiles the main thread, and
+// saves the capture however the program ends.
+"use strict";
+
+const { rmSync, writeFileSync, writeSync } = require("node:fs");
+const { Session } = require("node:inspector");
+const { saveOnSignals } = require("./record-signals.cjs");
+
+if (process.env.PROFPIPE_RECORD !== undefined) record(JSON.parse(process.env.PROFPIPE_RECORD));
+
+function record({ nodeOptions, ...recording }) {
+  // With the environment as it was, child processes and workers are not recorded.
+  delete process.env.PROFPIPE_RECORD;
+  if (nodeOptions === undefined) delete process.env.NODE_OPTIONS;
+  else process.env.NODE_OPTIONS = nodeOptions;
+
+  let stop;
+  function save() {
+    const stopOnce = stop;
+    stop = undefined;
+    try {
+      if (stopOnce) writeFileSync(recording.capture, JSON.stringify(stopOnce()));
+    } catch (error) {
+      // An error from here would change the program's exit status.
+      writeSync(2, `profpipe: cannot save the capture: ${error.message}\n`);
+      rmSync(recording.capture, { force: true });
+    }
+  }
+
+  saveOnSignals(save);
+  process.on("exit", save);
+  stop = startProfiler(recording);
+}
+
+/** Returns the function that stops it and gives the profile. */
+function startProfiler({ mode, frequency, sampleBytes }) {
+  // A session within the thread opens no port, and answers before `post` returns.
+  const session = new Session();
+  session.connect();
+  function post(method, parameters) {
+    let answer;
+    session.post(method, parameters, (error, result) => (answer = { error, result }));
+    if (answer.error) throw answer.error;
+    return answer.result;
+  }
+
+  if (mode === "cpu") {
+    post("Profiler.enable");
+    post("Profiler.setSamplingInterval", { interval: Math.max(1, Math.round(1e6 / frequency)) });
+    post("Profiler.start");
+    return () => post("Profiler.stop").profile;
+  }
+  post("HeapProfiler.startSampling", {
+    samplingInterval: sampleBytes,
+    includeObjectsCollectedByMajorGC: true,
+    includeObjectsCollectedByMinorGC: true,
+  });
+  return () => post("HeapProfiler.stopSampling").profile;
+}
