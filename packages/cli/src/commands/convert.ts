@@ -15,6 +15,7 @@ import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import type { Session } from "../session.js";
+import { addStyleFlag, type StyleFlags } from "../styles/flag.js";
 
 const HOW_TO_OPEN = new Map([
   ["html", (path: string) => `Open ${path} in a browser; it needs no network.`],
@@ -22,7 +23,7 @@ const HOW_TO_OPEN = new Map([
   ["speedscope", (path: string) => `Open it with: npx speedscope ${path}`],
 ]);
 
-export const command: CommandDefinition = {
+export const command: CommandDefinition<StyleFlags> = {
   arguments: "<file...>",
   description:
     "Writes stacks for another viewer. The ending of -o picks the format: .html, .pb.gz (pprof), " +
@@ -32,14 +33,18 @@ export const command: CommandDefinition = {
     ["convert run.allocs.json -o allocs.pb.gz", "for go tool pprof"],
     ["convert track.dump --label-leaf type -o allocs.speedscope.json", "with types as leaves"],
     ["convert cpu.pb.gz --focus parse --to folded", "filtered folded stacks on standard output"],
+    ["convert run.allocs.json --style hashlink -o alloc.dump", "as a HashLink dump"],
   ],
   addFlags(command, plugins) {
     addViewFlags(command);
     addFilterFlags(command);
     addOutputFlags(command, plugins, ["stacks", "table", "tree"]);
+    addStyleFlag(command);
     addInputFlags(command, plugins);
   },
   async run(session, files) {
+    const { style } = session.flags;
+    if (style) return (await import("../styles/run.js")).runStyle(session, style, files, "tree");
     const exporter = chosenExporter(session) ?? refuse(session);
     const { metric, output } = session.flags;
     const events = open(session, files);

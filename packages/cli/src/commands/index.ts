@@ -30,6 +30,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./tree.js"),
   },
   {
+    name: "ledger",
+    summary: "allocated, freed and remaining memory, per type",
+    load: () => import("./ledger.js"),
+  },
+  {
     name: "convert",
     summary: "write a flame graph, pprof, speedscope or folded stacks",
     writesStacks: true,

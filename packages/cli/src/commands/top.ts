@@ -2,15 +2,15 @@ import { pruneReport } from "@profpipe/core";
 import { flat, type FlatOptions } from "@profpipe/reducer-flat";
 import { map, pipe } from "rxjs";
 import type { CommandDefinition } from "../command.js";
-import type { Flags } from "../flags/flags.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { parseThreshold, type Threshold } from "../flags/threshold.js";
 import { emit, limitOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
+import { addStyleFlag, type StyleFlags } from "../styles/flag.js";
 
-export interface TopFlags extends Flags {
+export interface TopFlags extends StyleFlags {
   readonly min?: Threshold;
 }
 
@@ -26,6 +26,7 @@ export const command: CommandDefinition<TopFlags> = {
     ["top track.dump --by type,line --metric count", "what is allocated most often, and where"],
     ["top run.allocs.json --own --by line", "the lines of your own code that allocate"],
     ["top rank-*.json --by source", "many captures, side by side"],
+    ["top heap.json --style heapstat", "as Luau's heapstat.py prints it"],
   ],
   addFlags(command, plugins) {
     addViewFlags(command, {
@@ -36,9 +37,12 @@ export const command: CommandDefinition<TopFlags> = {
     command.option("--min <weight>", "hide rows with a total below N or N%", parseThreshold);
     addFilterFlags(command);
     addOutputFlags(command, plugins);
+    addStyleFlag(command);
     addInputFlags(command, plugins);
   },
   async run(session, files) {
+    const { style } = session.flags;
+    if (style) return (await import("../styles/run.js")).runStyle(session, style, files);
     const { by, metric, min } = session.flags;
     const sort = session.flags.sort as FlatOptions["sort"];
     const limit = limitOf(session, USUAL_ROWS);

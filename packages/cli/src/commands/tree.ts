@@ -11,7 +11,6 @@ import { foldedTree } from "@profpipe/reducer-recursion";
 import { tree } from "@profpipe/reducer-tree";
 import { map, pipe } from "rxjs";
 import type { CommandDefinition } from "../command.js";
-import type { Flags } from "../flags/flags.js";
 import { parseCount, parseNonNegative } from "../flags/parse.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { parseThreshold, type Threshold } from "../flags/threshold.js";
@@ -20,8 +19,9 @@ import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import type { Session } from "../session.js";
+import { addStyleFlag, type StyleFlags } from "../styles/flag.js";
 
-export interface TreeFlags extends Flags {
+export interface TreeFlags extends StyleFlags {
   readonly inverted?: boolean;
   readonly maxDepth?: number;
   readonly min?: Threshold;
@@ -43,6 +43,7 @@ export const command: CommandDefinition<TreeFlags> = {
     ["tree track.dump --inverted --min 2%", "what allocates, and who calls it"],
     ["tree run.cpu.json --by thread --recursion flat", "a tree for each thread, recursion folded"],
     ["tree heap.json", "who owns the memory"],
+    ["tree run.allocs.json --style julia", "as Julia's Profile.print prints it"],
   ],
   addFlags(command, plugins) {
     addViewFlags(command, {
@@ -57,9 +58,12 @@ export const command: CommandDefinition<TreeFlags> = {
       .option("--noise-floor <f>", "hide a callee below f * sqrt(its caller)", parseNonNegative);
     addFilterFlags(command);
     addOutputFlags(command, plugins);
+    addStyleFlag(command, ["julia"]);
     addInputFlags(command, plugins);
   },
   async run(session, files) {
+    const { style } = session.flags;
+    if (style) return (await import("../styles/run.js")).runStyle(session, style, files, "tree");
     const { by, recursion, inverted, sort } = session.flags;
     const foldsLater = (recursion === "flat" || recursion === "flatc") && !inverted;
     if (sort === "flat" && !foldsLater) {

@@ -13,7 +13,7 @@ export interface Fault {
 interface Account {
   readonly type: string;
   readonly origin: Origin;
-  /** As first stated; `undefined` while no event has called the size fixed. */
+  /** As first stated; `undefined` unless every allocation has called the size fixed. */
   bytesEach: number | undefined;
   readonly allocated: { count: number; bytes: number };
   readonly freed: { count: number; bytes: number };
@@ -87,6 +87,7 @@ export class Audit {
   }
 
   #checkSize(account: Account, { action, bytesEach, bytes, count }: Allocation): void {
+    if (action === "allocate" && bytesEach === undefined) account.bytesEach = undefined;
     if (account.bytesEach === undefined) return;
     const size = bytesEach ?? bytes / count;
     if (count === 0 || !(exceeds(size, account.bytesEach) || exceeds(account.bytesEach, size))) {
