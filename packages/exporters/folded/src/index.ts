@@ -1,1 +1,1 @@
-export {};
+export { folded, type FoldedOptions } from "./folded.js";

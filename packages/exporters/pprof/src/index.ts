@@ -1,1 +1,1 @@
-export {};
+export { pprof, type PprofOptions } from "./pprof.js";

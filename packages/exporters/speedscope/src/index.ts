@@ -1,1 +1,1 @@
-export {};
+export { speedscope, type SpeedscopeOptions } from "./speedscope.js";

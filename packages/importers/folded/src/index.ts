@@ -1,1 +1,1 @@
-export {};
+export { foldedImporter, type FoldedImporterOptions } from "./folded.js";

@@ -1,1 +1,1 @@
-export {};
+export { pprofImporter } from "./pprof.js";

@@ -1,1 +1,1 @@
-export {};
+export { speedscopeImporter } from "./speedscope.js";

@@ -1,0 +1,89 @@
+import { type Metric, ProfpipeError, type Stacks, type WeightedStack } from "@profpipe/core";
+import type { CallTree } from "./call-tree.js";
+
+/** One sampled profile. Its weights are above zero, since speedscope refuses negative ones. */
+export interface Profile {
+  readonly name: string;
+  readonly metric: Metric;
+  /** True when the weights stand for values below zero. */
+  readonly negative: boolean;
+  readonly ordered: boolean;
+  readonly thread?: string | number;
+  readonly nodes: number[];
+  readonly weights: number[];
+}
+
+const NO_TIMELINE = "(left to right is not time)";
+
+/** The profiles of a file: at least one, and the one to show first. */
+export function profilesOf(report: Stacks, tree: CallTree, maxSiblings: number): Profile[] {
+  const { entries, metrics } = report;
+  const shown = metrics.findIndex(({ name }) => name === report.metric);
+  const added = Int32Array.from(entries, ({ stack }) => tree.add(stack));
+  const sizes = new Float64Array(tree.size);
+  entries.forEach((entry, i) => (sizes[added[i]] += Math.abs(weightOf(entry, shown))));
+  const targets = tree.mergeSmallSiblings(sizes, maxSiblings);
+  const nodes = added.map((node) => targets[node]);
+
+  if (report.ordered && !report.diff && entries.every((entry) => weightOf(entry, shown) >= 0)) {
+    const threads = timelines(report, shown, nodes);
+    if (threads.length > 0) return threads;
+  }
+
+  const order = tree.depthFirst();
+  function bySign(index: number, above: string, below: string): Profile[] {
+    const sums = new Float64Array(tree.size);
+    entries.forEach((entry, i) => (sums[nodes[i]] += weightOf(entry, index)));
+    const profiles = [above, below].map((name, side): Profile => {
+      const facts = { metric: metrics[index], negative: side === 1, ordered: false };
+      return { name, ...facts, nodes: [], weights: [] };
+    });
+    for (const node of order) append(profiles[Number(sums[node] < 0)], node, Math.abs(sums[node]));
+    return profiles;
+  }
+
+  if (report.diff) return bySign(shown, "grew", "shrank");
+  return [...new Set([shown, ...metrics.keys()])].flatMap((index) => {
+    const { name } = metrics[index];
+    const profiles = bySign(index, `${name} ${NO_TIMELINE}`, `${name} below zero ${NO_TIMELINE}`);
+    return profiles.filter(({ negative, weights }) => !negative || weights.length > 0);
+  });
+}
+
+function timelines({ entries, metrics }: Stacks, shown: number, nodes: Int32Array): Profile[] {
+  const metric = metrics[shown];
+  const threads = new Map<Profile["thread"], Profile>();
+  entries.forEach((entry, i) => {
+    const { thread } = entry.labels;
+    let profile = threads.get(thread);
+    if (!profile) {
+      const name = nameOfThread(thread) ?? metric.name;
+      profile = { name, metric, negative: false, ordered: true, thread, nodes: [], weights: [] };
+      threads.set(thread, profile);
+    }
+    append(profile, nodes[i], weightOf(entry, shown));
+  });
+  return [...threads.values()].filter(({ weights }) => weights.length > 0);
+}
+
+function nameOfThread(thread: Profile["thread"]): string | undefined {
+  if (thread === undefined) return undefined;
+  return /^\d*$/.test(String(thread)) ? `thread ${thread}` : String(thread);
+}
+
+function append({ nodes, weights }: Profile, node: number, weight: number): void {
+  if (weight === 0) return;
+  if (nodes.at(-1) === node) {
+    weights[weights.length - 1] += weight;
+  } else {
+    nodes.push(node);
+    weights.push(weight);
+  }
+}
+
+/** In a diff, the change. */
+function weightOf({ values, before }: WeightedStack, metric: number): number {
+  const weight = values[metric] - (before?.[metric] ?? 0);
+  if (Number.isFinite(weight)) return weight;
+  throw new ProfpipeError("unwritable", `a stack has the weight ${weight}`);
+}

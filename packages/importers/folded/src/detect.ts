@@ -1,0 +1,42 @@
+import type { Head } from "@profpipe/core";
+import { isComment, splitWeight } from "./line.js";
+
+/** Two frames. In prose, logs and code, a space follows a semicolon. */
+const CALL = /[^\s;];[^\s;]/;
+/** What only a terminal or a binary file has. */
+const CONTROL = /[^\P{Cc}\t]/u;
+/** Luau's profile.out has its weight first, and frames that end in a comma and a line. */
+const LUAU_LINE = /^\d+\s.*,-?\d*$/;
+
+/** How much console text a single stack may stand in, and how many in a row outweigh any. */
+const FEW_LINES = 10;
+const CONVINCING_RUN = 3;
+
+/** Any line that ends in a number could be a stack, so this weighs the lines that are against the rest. */
+export function detectFolded({ text, complete }: Head): boolean | "maybe" {
+  const lines = text.split(/[\r\n]/).map((line) => line.trim());
+  if (!complete) lines.pop();
+
+  let [calls, words, phrases, others, run, longestRun] = [0, 0, 0, 0, 0, 0];
+  for (const line of lines) {
+    if (isComment(line)) continue;
+    if (LUAU_LINE.test(line)) return false;
+    const stack = CONTROL.test(line) ? undefined : splitWeight(line)?.text;
+    if (stack === undefined) {
+      others++;
+      run = 0;
+    } else if (CALL.test(stack)) {
+      calls++;
+      longestRun = Math.max(longestRun, ++run);
+    } else if (/^\d|\s/.test(splitWeight(stack)?.text ?? stack)) {
+      phrases++;
+    } else {
+      words++;
+    }
+  }
+
+  if (calls === 0) return others === 0 && words > 0 && words >= phrases && "maybe";
+  if (calls >= phrases && calls + words + phrases >= others * 4) return true;
+  const noise = others + phrases;
+  return (noise <= calls + words + FEW_LINES || longestRun >= CONVINCING_RUN) && "maybe";
+}

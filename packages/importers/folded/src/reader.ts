@@ -1,0 +1,138 @@
+import type { CaptureWriter, Frame, Input, Metric, Output, Stack } from "@profpipe/core";
+import { isComment, splitWeight, type Weighted } from "./line.js";
+import { OddLines } from "./odd-lines.js";
+
+export interface Layout {
+  readonly metric: Metric;
+  readonly factor: number;
+  /** Weights on a line, if the user has said. */
+  readonly columns: number | undefined;
+}
+
+interface Row extends Weighted {
+  readonly line: number;
+}
+
+/** How many stacks must end in two numbers for the first of them to be a weight and not a name. */
+const LOOK_AHEAD = 1000;
+
+export class FoldedReader {
+  readonly #input: Input;
+  readonly #out: Output;
+  readonly #layout: Layout;
+  readonly #odd = new OddLines();
+  readonly #frames = new Map<string, Frame>();
+  #capture: CaptureWriter | undefined;
+  /** The rows read while the number of columns is still open. */
+  #undecided: Row[] = [];
+  #stacks = 0;
+  /** The latest stack's names and nodes. Files are usually sorted, so the next begins alike. */
+  #names: string[] = [];
+  readonly #nodes: Stack[] = [null];
+
+  constructor(input: Input, out: Output, layout: Layout) {
+    this.#input = input;
+    this.#out = out;
+    this.#layout = layout;
+  }
+
+  async read(): Promise<void> {
+    if (this.#layout.columns !== undefined) this.#begin(this.#layout.columns);
+    // A line is taken once the next has come, because the last may turn out to be cut.
+    let latest = "";
+    try {
+      const { count, terminated } = await this.#input.lines((line, number) => {
+        this.#take(latest, number - 1);
+        latest = line.trim();
+      });
+      const isCut = !terminated && this.#isCut(latest);
+      if (!isCut) this.#take(latest, count);
+      if (isCut) this.#input.truncated("the last stack ends before its weight");
+    } catch (error) {
+      this.#out.recover(error);
+    }
+    if (!this.#capture) this.#begin(this.#guessColumns());
+    this.#odd.report(this.#stacks, this.#input, this.#out);
+  }
+
+  #take(text: string, line: number): void {
+    if (isComment(text)) return;
+    const weighted = splitWeight(text);
+    if (!weighted) return this.#odd.skip(text, line);
+    const row = { ...weighted, line };
+    if (this.#capture) return this.#emit(row, this.#capture);
+
+    this.#undecided.push(row);
+    const hasOneWeight = row.text.includes(";") && !splitWeight(row.text);
+    if (hasOneWeight || this.#undecided.length === LOOK_AHEAD) this.#begin(this.#guessColumns());
+  }
+
+  /** Rows of several frames decide, where there are any: the others may be console text. */
+  #guessColumns(): number {
+    const calls = this.#undecided.filter(({ text }) => text.includes(";"));
+    const rows = calls.length > 0 ? calls : this.#undecided;
+    return rows.length > 0 && rows.every(({ text }) => splitWeight(text)) ? 2 : 1;
+  }
+
+  #isCut(text: string): boolean {
+    if (isComment(text)) return false;
+    const weighted = splitWeight(text);
+    const columns = this.#capture?.origin.metrics.length ?? this.#guessColumns();
+    if (weighted && (columns === 1 || splitWeight(weighted.text))) return false;
+    const root = this.#names.at(0) ?? this.#undecided.at(-1)?.text ?? "";
+    return /;(?! )/.test(text) || root.startsWith(text);
+  }
+
+  #begin(columns: number): void {
+    const { metric } = this.#layout;
+    const metrics =
+      columns === 1 ? [metric] : ["before", "after"].map((name) => ({ ...metric, name }));
+    this.#capture = this.#out.begin({ metrics, defaultMetric: metrics.at(-1)?.name });
+    for (const row of this.#undecided) this.#emit(row, this.#capture);
+    this.#undecided = [];
+  }
+
+  #emit({ text, weight, line }: Row, capture: CaptureWriter): void {
+    const { factor } = this.#layout;
+    const values = [weight * factor];
+    if (capture.origin.metrics.length === 2) {
+      const first = splitWeight(text);
+      if (!first && !text.includes(";")) return this.#odd.skip(`${text} ${weight}`, line);
+      if (!first) {
+        this.#input.fail("this stack has one weight, where two were expected", {
+          position: { line },
+          hint: "If the number before each weight belongs to a name, say so (--weight-columns 1).",
+        });
+      }
+      values.unshift(first.weight * factor);
+      text = first.text;
+    }
+    this.#stacks++;
+    this.#odd.count(text, line);
+    capture.sample({ stack: this.#stackOf(text), values });
+  }
+
+  #stackOf(text: string): Stack {
+    const names = text.split(";");
+    // Some profilers end every frame with a semicolon, the last one too.
+    if (names.at(-1) === "") names.pop();
+    const nodes = this.#nodes;
+    let depth = 0;
+    while (depth < names.length && names[depth] === this.#names[depth]) depth++;
+    for (; depth < names.length; depth++) {
+      nodes[depth + 1] = this.#out.push(nodes[depth], this.#frameNamed(names[depth]));
+    }
+    this.#names = names;
+    return nodes[depth];
+  }
+
+  #frameNamed(name: string): Frame {
+    let frame = this.#frames.get(name);
+    if (!frame) {
+      // A slice would keep the whole chunk of input that it was cut from in memory.
+      const copy = structuredClone(name);
+      this.#frames.set(copy, (frame = this.#out.frame({ func: { name: copy.trim() } })));
+    }
+    return frame;
+  }
+}

@@ -1,0 +1,87 @@
+import type { Frame, Output, Stack } from "@profpipe/core";
+import type { Dialect } from "./dialect.js";
+import { dropRuleOf } from "./drop-frames.js";
+import type { Id } from "./fields.js";
+import type { Profile } from "./profile.js";
+import { Field, type LineRecord, type LocationRecord } from "./records.js";
+
+/** A location, resolved. */
+interface Site {
+  /** Outermost first: a function, then what was inlined into it. */
+  readonly frames: readonly Frame[];
+  /** The position of the first frame that `drop_frames` names, or -1. */
+  readonly dropped: number;
+}
+
+/** Turns the location ids of samples into stacks. */
+export class StackResolver {
+  /** How many of the locations met so far have no function. */
+  unnamed = 0;
+  readonly #profile: Profile;
+  readonly #out: Output;
+  readonly #dialect: Dialect;
+  readonly #isDropped: (name: string) => boolean;
+  readonly #sites = new Map<Id, Site>();
+
+  constructor(profile: Profile, out: Output, dialect: Dialect) {
+    this.#profile = profile;
+    this.#out = out;
+    this.#dialect = dialect;
+    this.#isDropped = dropRuleOf(profile, out);
+  }
+
+  /** `ids` are innermost first, and `offset` is where their sample is in the input. */
+  stackOf(ids: readonly Id[], offset: number): Stack {
+    const out = this.#out;
+    let stack: Stack = null;
+    // As in pprof, a stack is not cut before it has a location that stays whole.
+    let mayCut = false;
+    for (let i = ids.length - 1; i >= 0; i--) {
+      const { frames, dropped } = this.#sites.get(ids[i]) ?? this.#resolve(ids[i], offset);
+      const kept = dropped > 0 || (dropped === 0 && mayCut) ? dropped : frames.length;
+      for (let k = 0; k < kept; k++) stack = out.push(stack, frames[k]);
+      if (dropped < 0) mayCut = true;
+      else if (mayCut) break;
+    }
+    return stack;
+  }
+
+  #resolve(id: Id, offset: number): Site {
+    const location = this.#profile.locations.get(id);
+    if (!location) this.#profile.lacks(Field.location, `location ${id}`, offset);
+    const frames = this.#framesOf(location ?? { id, mappingId: 0, address: 0, lines: [] });
+    const site = { frames, dropped: frames.findIndex(({ func }) => this.#isDropped(func.name)) };
+    this.#sites.set(id, site);
+    return site;
+  }
+
+  #framesOf(location: LocationRecord): Frame[] {
+    const frames = location.lines
+      .toReversed()
+      .map((line, depth) => this.#frameOf(line, depth > 0) ?? this.#unnamedFrame(location));
+    return frames.length > 0 ? frames : [this.#unnamedFrame(location)];
+  }
+
+  #frameOf({ functionId, line, column }: LineRecord, inlined: boolean): Frame | undefined {
+    const profile = this.#profile;
+    const record = profile.functions.get(functionId);
+    if (!record) {
+      if (functionId !== 0) profile.lacks(Field.function, `function ${functionId}`);
+      return undefined;
+    }
+    const systemName = profile.text(record.systemName);
+    const name = profile.text(record.name) || systemName;
+    const file = profile.text(record.file);
+    if (name === "" && file === "") return undefined;
+    const func = { name, file, line: record.startLine, column: 0 };
+    return this.#out.frame({ ...this.#dialect.func(func, systemName), line, column, inlined });
+  }
+
+  /** A frame without symbols is named by its address, and its file is the binary. */
+  #unnamedFrame({ mappingId, address }: LocationRecord): Frame {
+    this.unnamed++;
+    const file = this.#profile.text(this.#profile.mappings.get(mappingId)?.file ?? 0);
+    const name = address === 0 ? "" : `0x${address.toString(16)}`;
+    return this.#out.frame({ func: { name, file }, address: name || undefined });
+  }
+}
