@@ -1,0 +1,303 @@
+# Saves Julia's allocation and CPU profiles for profpipe. It needs nothing but Julia itself.
+# MIT licence: copy it into your project if you like.
+#
+#     include("Profpipe.jl")
+#     Profpipe.allocs(work, "allocs.jlprofile"; sample_rate = 0.1)
+#     Profpipe.cpu(work, "cpu.jlprofile")
+#
+# The format is described in profpipe's docs/julia.md.
+module Profpipe
+
+import Profile
+using Base.StackTraces: StackFrame
+
+# All of this runs once, and compiling it would take longer than running it.
+Base.Experimental.@optlevel 1
+
+const Allocs = Profile.Allocs
+const FORMAT_VERSION = 1
+
+"""
+    allocs(f, path; sample_rate = 0.1)
+
+Call `f`, and save its allocations to `path` even if it throws. Return what `f` returns.
+"""
+function allocs(f, path::AbstractString; sample_rate::Real = 0.1)
+    Allocs.clear()
+    Allocs.start(; sample_rate)
+    try
+        return f()
+    finally
+        Allocs.stop()
+        save_allocs(path; sample_rate)
+    end
+end
+
+"""
+    cpu(f, path)
+
+Call `f`, and save its CPU samples to `path` even if it throws. Return what `f` returns.
+`Profile.init` sets the delay between samples and the size of their buffer.
+"""
+function cpu(f, path::AbstractString)
+    Profile.clear()
+    try
+        return Profile.@profile f()
+    finally
+        save_cpu(path)
+    end
+end
+
+"""
+    save_allocs(path[, results]; sample_rate)
+
+Save what `Profile.Allocs` has recorded, or the `results` of `Profile.Allocs.fetch()`. The first
+form is much faster than fetching. Julia does not remember the rate, so pass the one you used.
+"""
+function save_allocs(path::AbstractString; sample_rate::Real)
+    # `fetch` would copy every frame of every allocation. Here each address is looked up once.
+    raw = ccall(:jl_fetch_alloc_profile, Allocs.RawResults, ())
+    save(path, "allocs", sample_rate) do w
+        for i in 1:raw.num_allocs
+            alloc = unsafe_load(raw.allocs, i)
+            trace = unsafe_wrap(Array, alloc.backtrace.data, alloc.backtrace.size)
+            stack = stack_id(w, trace, Base.StackTraces.lookup)
+            write_alloc(w, stack, Allocs.load_type(alloc.type), UInt(alloc.task), Int(alloc.size))
+        end
+    end
+end
+
+function save_allocs(path::AbstractString, results::Allocs.AllocResults; sample_rate::Real)
+    save(path, "allocs", sample_rate) do w
+        for alloc in results.allocs
+            stack = stack_id(w, alloc.stacktrace, nothing)
+            write_alloc(w, stack, alloc.type, UInt(alloc.task), alloc.size)
+        end
+    end
+end
+
+"""
+    save_cpu(path[, data, lidict]; delay)
+
+Save what `Profile` has recorded, or the `data` and `lidict` of `Profile.retrieve()`. `delay` is the
+seconds between samples, by default those that `Profile.init` reports.
+"""
+function save_cpu(path::AbstractString; delay::Real = Profile.init()[2])
+    data = Profile.fetch(; include_meta = true, limitwarn = false)
+    write_cpu(path, data, Profile.getdict(data), delay, Profile.is_buffer_full())
+end
+
+function save_cpu(path::AbstractString, data::Vector{UInt}, lidict; delay::Real = Profile.init()[2])
+    isempty(data) || Profile.has_meta(data) ||
+        throw(ArgumentError("the data has no metadata; fetch it with include_meta = true"))
+    write_cpu(path, data, lidict, delay, false)
+end
+
+function write_cpu(path, data::Vector{UInt}, lidict, delay, is_full::Bool)
+    save(path, "cpu", delay) do w
+        is_full && write_line(w, "full")
+        start = 1
+        for i in eachindex(data)
+            # A sample ends with its thread, task, clock, state and two zeros.
+            Profile.is_block_end(data, i) || continue
+            stack = stack_id(w, data[start:i-6], ip -> lidict[ip])
+            task = task_id(w, data[i-4] % UInt64)
+            write_line(w, "c", stack, Int(data[i-5]), task, Int(data[i-2] == 2))
+            start = i + 1
+        end
+    end
+end
+
+# ---- Writing. Strings, frames and stacks are numbered from 1 as they are written; 0 is none.
+
+# Each further type of dictionary would add more time to compile than it saves.
+const ByNumber = Dict{UInt64,Int}
+const ByIdentity = IdDict{Any,Int}
+
+mutable struct Writer
+    io::IOStream
+    pending::Vector{UInt8}
+    lines::Int
+    strings::ByIdentity
+    types::ByIdentity
+    paths::ByIdentity
+    tasks::ByNumber
+    # Not by `==`, which would merge frames that differ in address or signature.
+    frames::ByIdentity
+    stacks::ByNumber
+    # The frames at each address, and the stack of each trace, as indexes into `memos`.
+    addresses::ByNumber
+    traces::ByNumber
+    memos::Vector{Any}
+end
+
+Writer(io::IOStream) = Writer(io, UInt8[], 0, ByIdentity(), ByIdentity(), ByIdentity(), ByNumber(),
+                              ByIdentity(), ByNumber(), ByNumber(), ByNumber(), Any[])
+
+# The old file stays until the new one is whole.
+function save(@nospecialize(write_records), path, kind::String, sampling)
+    isfinite(sampling) && sampling >= 0 ||
+        throw(ArgumentError("the sample rate or delay must be 0 or more, not $sampling"))
+    target = ispath(path) ? realpath(path) : String(path)
+    # A device or a pipe must not be replaced by a file.
+    draft = ispath(target) && !isfile(target) ? target : string(target, ".", getpid(), ".tmp")
+    io = open(draft, "w")
+    try
+        w = Writer(io)
+        write_line(w, string("profpipe-julia ", FORMAT_VERSION, " ", kind, " ", Float64(sampling)))
+        write_records(w)
+        write_line(w, "end", w.lines + 1)
+        write(io, w.pending)
+        close(io)
+        draft == target || Base.Filesystem.rename(draft, target)
+    catch
+        draft == target || rm(draft; force = true)
+        close(io)
+        rethrow()
+    end
+    return path
+end
+
+# Digits by hand, because `print` allocates a string for each number.
+function write_line(w::Writer, start::String, numbers::Vararg{Int,N}) where {N}
+    append!(w.pending, codeunits(start))
+    for number in numbers
+        push!(w.pending, UInt8(' '))
+        number < 0 && push!(w.pending, UInt8('-'))
+        append_digits!(w.pending, abs(number))
+    end
+    end_line(w)
+end
+
+function append_digits!(bytes::Vector{UInt8}, number::Int)
+    number >= 10 && append_digits!(bytes, number ÷ 10)
+    push!(bytes, UInt8('0') + (number % 10) % UInt8)
+    return
+end
+
+function end_line(w::Writer)
+    push!(w.pending, UInt8('\n'))
+    w.lines += 1
+    if length(w.pending) > 1 << 16
+        write(w.io, w.pending)
+        resize!(w.pending, 0)
+    end
+    return
+end
+
+function write_alloc(w::Writer, stack::Int, @nospecialize(type), task::UInt, size::Int)
+    id = get(w.types, type, 0)
+    id == 0 && (id = w.types[type] = string_id(w, Base.invokelatest(string, type)::String))
+    write_line(w, "a", stack, id, task_id(w, task % UInt64), size)
+end
+
+hex(address::UInt64) = "0x" * string(address; base = 16, pad = 16)
+
+function task_id(w::Writer, task::UInt64)
+    id = get(w.tasks, task, 0)
+    return id != 0 ? id : (w.tasks[task] = string_id(w, hex(task)))
+end
+
+function string_id(w::Writer, text::String)
+    id = get(w.strings, text, 0)
+    id != 0 && return id
+    append!(w.pending, codeunits("s \""))
+    for byte in codeunits(text)
+        if byte < 0x20 || byte == UInt8('"') || byte == UInt8('\\')
+            append!(w.pending, codeunits("\\u" * string(byte; base = 16, pad = 4)))
+        else
+            push!(w.pending, byte)
+        end
+    end
+    push!(w.pending, UInt8('"'))
+    end_line(w)
+    id = length(w.strings) + 1
+    return w.strings[text] = id
+end
+
+function frame_id(w::Writer, frame::StackFrame)
+    id = get(w.frames, frame, 0)
+    id != 0 && return id
+    name = string_id(w, String(frame.func))
+    file = string_id(w, String(frame.file))
+    address = string_id(w, hex(frame.pointer))
+    signature = frame.from_c || frame.linfo === nothing ? 0 :
+        string_id(w, sprint(Base.StackTraces.show_spec_linfo, frame)::String)
+    flags = frame.from_c + 2 * frame.inlined
+    write_line(w, "f", name, file, frame.line, flags, address, signature, path_id(w, frame.file))
+    id = length(w.frames) + 1
+    return w.frames[frame] = id
+end
+
+function path_id(w::Writer, file::Symbol)
+    id = get(w.paths, file, 0)
+    return id != 0 ? id : (w.paths[file] = string_id(w, printed_path(file)::String))
+end
+
+# The path as `Profile.print` shows it. Before Julia 1.12 the package is part of the short path.
+function printed_path(file::Symbol)
+    isdefined(Profile, :FileNameMap) || return Profile.short_path(file, Dict{Symbol,String}())
+    _, package, path = Profile.short_path(file, Profile.FileNameMap())
+    return string(package, isempty(package) || startswith(path, "/") ? "" : "/", path)
+end
+
+# ---- Stacks. A trace is a vector of addresses or of frames, leaf first.
+
+fingerprint(ip::UInt) = ip % UInt64
+fingerprint(frame::StackFrame) = frame.pointer + frame.line % UInt64
+
+function is_same(a::Vector{T}, b::Vector{T}) where {T}
+    length(a) == length(b) || return false
+    for i in 1:length(a)
+        a[i] === b[i] || return false
+    end
+    return true
+end
+
+# `lookup` gives the frames at an address. Most traces repeat, and cost only a hash and a check.
+function stack_id(w::Writer, trace::Vector{T}, @nospecialize(lookup)) where {T}
+    key = UInt64(0)
+    for item in trace
+        key = 0x100000001b3 * key + fingerprint(item)
+    end
+    memo = get(w.traces, key, 0)
+    memo != 0 && is_same(w.memos[memo]::Vector{T}, trace) && return w.memos[memo+1]::Int
+
+    stack = 0
+    for i in length(trace):-1:1
+        stack = extend(w, stack, trace[i], lookup)
+    end
+    w.traces[key] = length(push!(w.memos, trace))
+    push!(w.memos, stack)
+    return stack
+end
+
+extend(w::Writer, parent::Int, frame::StackFrame, @nospecialize(_)) =
+    child_id(w, parent, frame_id(w, frame))
+
+function extend(w::Writer, parent::Int, ip::UInt, @nospecialize(lookup))
+    memo = get(w.addresses, ip % UInt64, 0)
+    if memo == 0
+        ids = Int[]
+        for frame in lookup(ip)::Vector{StackFrame}
+            push!(ids, frame_id(w, frame))
+        end
+        memo = w.addresses[ip%UInt64] = length(push!(w.memos, ids))
+    end
+    frames = w.memos[memo]::Vector{Int}
+    for i in length(frames):-1:1
+        parent = child_id(w, parent, frames[i])
+    end
+    return parent
+end
+
+function child_id(w::Writer, parent::Int, frame::Int)
+    key = (parent % UInt64) << 32 | frame % UInt64
+    id = get(w.stacks, key, 0)
+    id != 0 && return id
+    write_line(w, "n", parent, frame)
+    id = length(w.stacks) + 1
+    return w.stacks[key] = id
+end
+
+end

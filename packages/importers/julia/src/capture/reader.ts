@@ -1,0 +1,179 @@
+import type { Frame, Input, Output, Stack } from "@profpipe/core";
+import {
+  beginAllocations,
+  beginCpu,
+  createLabeller,
+  type EmitRecord,
+  type Labeller,
+} from "../profile.js";
+import { amount } from "../json/fields.js";
+
+export const MAGIC = "profpipe-julia";
+/** Raise it with any change that an older reader would get wrong. The layout is in docs/julia.md. */
+const VERSION = 1;
+
+const FROM_C = 1;
+const INLINED = 2;
+
+/** Reads the lines of a capture, one at a time. Whatever a line refers to has come before it. */
+export class CaptureReader {
+  readonly #input: Input;
+  readonly #out: Output;
+  readonly #labels: Labeller;
+  // The file numbers these from 1, and 0 is none.
+  readonly #strings: (string | undefined)[] = [undefined];
+  readonly #frames: (Frame | undefined)[] = [undefined];
+  readonly #stacks: Stack[] = [null];
+  #profile: { readonly recordTag: string; readonly emit: EmitRecord } | undefined;
+  #ended = false;
+  #lineNumber = 0;
+  /** The lines of the capture so far, blank ones aside. */
+  #lines = 0;
+  #skipped = 0;
+
+  constructor(input: Input, out: Output) {
+    this.#input = input;
+    this.#out = out;
+    this.#labels = createLabeller(out);
+  }
+
+  read(rawLine: string, number: number): void {
+    const line = rawLine.trim();
+    if (line === "") return;
+    this.#lineNumber = number;
+    if (line.startsWith(`${MAGIC} `)) return this.#begin(line.split(/\s+/));
+    if (this.#profile === undefined || this.#ended) {
+      this.#skipped++;
+      return;
+    }
+    this.#lines++;
+    if (line.startsWith("s ")) return this.#addString(line.slice(2));
+
+    const words = line.split(/\s+/);
+    const tag = words[0];
+    if (tag === this.#profile.recordTag) this.#addRecord(words, this.#profile.emit);
+    else if (tag === "n") this.#addStack(words);
+    else if (tag === "f") this.#addFrame(words);
+    else if (line === "full") this.#out.warn("buffer-full", BUFFER_FULL);
+    else if (tag === "end") this.#end(words);
+    else this.#fail(`expected a line that begins with s, f, n, ${this.#profile.recordTag} or end`);
+  }
+
+  /** Whether a last line without a line end can be trusted. */
+  isWhole(line: string): boolean {
+    return this.#ended || line.trim() === `end ${this.#lines + 1}`;
+  }
+
+  finish(): void {
+    if (this.#skipped > 0) {
+      this.#out.warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the capture`);
+    }
+    if (this.#ended) return;
+    if (this.#profile || this.#skipped === 0) {
+      this.#input.truncated('the capture stops before its "end" line');
+    }
+    this.#input.fail(`expected a line that begins with "${MAGIC}"`, { position: { line: 1 } });
+  }
+
+  #begin([, version, kind, sampling, excess]: readonly (string | undefined)[]): void {
+    if (this.#profile) this.#fail("a second capture begins", "Keep each in a file of its own.");
+    if (Number(version) > VERSION) {
+      const reason = `this capture has version ${version}, and only version ${VERSION} can be read`;
+      this.#fail(reason, "Upgrade profpipe, or save it with the Profpipe.jl of this release.");
+    }
+    const value = Number(sampling);
+    const isKnown = Number(version) === VERSION && (kind === "allocs" || kind === "cpu");
+    if (!isKnown || !amount.accepts(value) || excess !== undefined) {
+      this.#fail(`expected "${MAGIC} ${VERSION} allocs RATE" or "${MAGIC} ${VERSION} cpu DELAY"`);
+    }
+    this.#lines++;
+    this.#profile =
+      kind === "allocs"
+        ? { recordTag: "a", emit: beginAllocations(this.#out, value) }
+        : { recordTag: "c", emit: beginCpu(this.#out, value, true) };
+  }
+
+  #addString(json: string): void {
+    let text: unknown;
+    try {
+      text = JSON.parse(json);
+    } catch {
+      // Reported below.
+    }
+    if (typeof text !== "string") this.#fail("expected a string in JSON's notation");
+    this.#strings.push(text);
+  }
+
+  #addFrame(words: readonly string[]): void {
+    const [name, file, line, flags, address, signature, path] = this.#numbers(words, 7);
+    if (flags < 0 || flags > (FROM_C | INLINED)) this.#fail(`${flags} is not a frame's flags`);
+    this.#frames.push(
+      this.#out.frame({
+        func: { name: this.#string(name) ?? "", file: this.#string(file) },
+        line,
+        internal: (flags & FROM_C) !== 0,
+        inlined: (flags & INLINED) !== 0,
+        address: this.#string(address),
+        displayName: this.#string(signature),
+        displayPath: this.#string(path),
+      }),
+    );
+  }
+
+  #addStack(words: readonly string[]): void {
+    const [parent, frameId] = this.#numbers(words, 2);
+    const frame = this.#lookUp(this.#frames, frameId, "frame") ?? this.#fail("there is no frame 0");
+    this.#stacks.push(this.#out.push(this.#lookUp(this.#stacks, parent, "stack"), frame));
+  }
+
+  #addRecord(words: readonly string[], emit: EmitRecord): void {
+    const [stackId, typeOrThread, taskId, sizeOrSleeping] = this.#numbers(words, 4);
+    const stack = this.#lookUp(this.#stacks, stackId, "stack");
+    const task = this.#string(taskId);
+    if (words[0] === "a") {
+      if (sizeOrSleeping < 0) this.#fail("an allocation's size is negative");
+      const type = this.#string(typeOrThread);
+      emit({ stack, labels: this.#labels(task), type, bytes: sizeOrSleeping }, 1);
+    } else {
+      if (sizeOrSleeping !== 0 && sizeOrSleeping !== 1)
+        this.#fail("a sample's state is not 0 or 1");
+      emit({ stack, labels: this.#labels(task, typeOrThread, sizeOrSleeping === 1), bytes: 0 }, 1);
+    }
+  }
+
+  #end(words: readonly string[]): void {
+    const [stated] = this.#numbers(words, 1);
+    if (stated !== this.#lines) {
+      const hint =
+        "Lines were lost or added since it was saved, so its numbering cannot be trusted.";
+      this.#fail(`the capture should have ${stated} lines, but has ${this.#lines}`, hint);
+    }
+    this.#ended = true;
+  }
+
+  #numbers(words: readonly string[], count: number): number[] {
+    const numbers: number[] = [];
+    for (let i = 1; i < words.length && WHOLE_NUMBER.test(words[i]); i++) numbers.push(+words[i]);
+    if (numbers.length === count && words.length === count + 1) return numbers;
+    return this.#fail(`expected ${count} whole number(s) after "${words[0]}"`);
+  }
+
+  #string(id: number): string | undefined {
+    return this.#lookUp(this.#strings, id, "string");
+  }
+
+  #lookUp<T>(defined: readonly T[], id: number, what: string): T {
+    if (id < 0 || id >= defined.length) this.#fail(`${what} ${id} has not been defined`);
+    return defined[id];
+  }
+
+  #fail(reason: string, hint?: string): never {
+    return this.#input.fail(reason, { position: { line: this.#lineNumber }, hint });
+  }
+}
+
+const WHOLE_NUMBER = /^-?\d{1,15}$/;
+
+const BUFFER_FULL =
+  "Julia's sample buffer filled up, so the end of the run is missing. " +
+  "Sample less often, or enlarge it with Profile.init(n = ...).";

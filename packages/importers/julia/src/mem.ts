@@ -1,0 +1,97 @@
+import {
+  type Head,
+  type Importer,
+  type Input,
+  metrics,
+  type Output,
+  type Sample,
+} from "@profpipe/core";
+
+/**
+ * Reads the `.mem` files of `julia --track-allocation`: bytes for each line of one source file.
+ * They name no functions, so each line is a function of its own, named by its code.
+ */
+export function juliaMem(): Importer<Sample> {
+  return {
+    apiVersion: 1,
+    name: "julia-mem",
+    description: "Julia bytes per source line, from --track-allocation",
+    howToCapture:
+      "julia --track-allocation=user script.jl writes script.jl.PID.mem on exit. To leave " +
+      "compilation out, run the work once, call Profile.clear_malloc_data(), and run it again.",
+    whyEmpty: "No line of this file allocated, or none did after Profile.clear_malloc_data().",
+    detect,
+    read,
+  };
+}
+
+/** A counter is right-aligned in so many columns, and pushes the code right if it is longer. */
+const WIDTH = 9;
+const COUNTER = /^ *(-|\d+)(?=\s|$)/;
+
+/** A line of the file. `bytes` is `undefined` where Julia kept no counter. */
+interface Row {
+  readonly bytes: number | undefined;
+  readonly code: string;
+}
+
+function parseRow(line: string): Row | undefined {
+  const match = COUNTER.exec(line);
+  if (!match || match[0].length < WIDTH) return undefined;
+  const bytes = match[1] === "-" ? undefined : Number(match[1]);
+  return { bytes, code: line.slice(match[0].length).trim() };
+}
+
+/** Dashes alone could be a YAML list, and numbers alone any table, so look for them together. */
+function detect({ text, complete }: Head): boolean | "maybe" {
+  const lines = text.split(/\r\n?|\n/).filter((line) => line.trim() !== "");
+  if (!complete) lines.pop();
+  let run = 0;
+  let counters = 0;
+  for (const line of lines) {
+    const row = parseRow(line);
+    run = row ? run + 1 : 0;
+    counters = row ? counters + Number(row.bytes !== undefined) : 0;
+    if (counters > 0 && counters < run) return true;
+  }
+  return run > 0 && run === lines.length && lines[0].startsWith(" ") && "maybe";
+}
+
+async function read(input: Input, out: Output): Promise<void> {
+  if (/\.cov(\.gz)?$/.test(input.name)) {
+    input.fail("a .cov file looks like a .mem file, but counts runs of each line and not bytes", {
+      hint: "Run Julia with --track-allocation=user instead of --code-coverage.",
+    });
+  }
+  const file = input.name.replace(/(\.\d+)?\.mem(\.gz)?$/, "");
+  const capture = out.begin({ metrics: [metrics.bytes] });
+  let line = 0;
+  let skipped = 0;
+  /** The first line of other text after a row. No row may follow it. */
+  let stray: number | undefined;
+  let last = "";
+
+  const { terminated } = await input.lines((text, number) => {
+    last = text;
+    if (text.trim() === "") return;
+    const row = parseRow(text);
+    if (row === undefined) {
+      if (line > 0) stray ??= number;
+      skipped++;
+      return;
+    }
+    if (stray !== undefined) input.fail(EXPECTED_ROW, { position: { line: stray } });
+    line++;
+    // A counter without code is a line that was cut, perhaps within its digits.
+    if (!row.bytes || row.code === "") return;
+    if (!Number.isSafeInteger(row.bytes)) input.fail("this counter is too large to be real");
+    const frame = out.frame({ func: { name: row.code, file, line }, line });
+    capture.sample({ stack: out.push(null, frame), values: [row.bytes] });
+  });
+
+  if (!terminated && /^\s*\d+\s*$/.test(last)) input.truncated("the last line has no code");
+  if (line === 0 && skipped > 0) input.fail(EXPECTED_ROW, { position: { line: 1 } });
+  if (skipped > 0) out.warn("skipped-text", `skipped ${skipped} line(s) without a counter column`);
+}
+
+const EXPECTED_ROW = `expected bytes or "-", right-aligned in ${WIDTH} columns, and then the code`;
