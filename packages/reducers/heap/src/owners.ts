@@ -11,7 +11,9 @@ export interface Owner {
   count: number;
   /** One of them. */
   readonly example: number;
-  /** Their shallow size, and that of what they hold in groups too small to stand alone. */
+  /** Their shallow size. */
+  self: number;
+  /** That, and the size of what they retain in groups too small to stand alone. */
   bytes: number;
 }
 
@@ -30,7 +32,7 @@ export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): 
   const destination = new Column(Int32Array);
 
   function add(parent: Owner | undefined, group: PathGroup, example: number): Owner {
-    const owner = { index: all.length, parent, group, count: 0, example, bytes: 0 };
+    const owner = { index: all.length, parent, group, count: 0, example, self: 0, bytes: 0 };
     all.push(owner);
     return owner;
   }
@@ -51,7 +53,11 @@ export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): 
     const object = order[at];
     const group = groups.groupOf(object);
     let owner = all[parent[object] === ROOT ? 0 : ownerOf[parent[object]]];
-    if (group) (owner = enter(owner, group, object)).count++;
+    if (group) {
+      owner = enter(owner, group, object);
+      owner.count++;
+      owner.self += heap.bytes[object];
+    }
     owner.bytes += heap.bytes[object];
     ownerOf[object] = owner.index;
   }

@@ -20,20 +20,3 @@ export function sumUpwards<T extends Float64Array | Uint32Array>(forest: Forest,
   }
   return values;
 }
-
-/** The reachable objects, each followed at once by its descendants. `sizes` counts each subtree. */
-export function preorder({ order, parent }: Forest, sizes: Uint32Array): Int32Array {
-  const result = new Int32Array(order.length);
-  const nextFree = new Uint32Array(parent.length);
-  let nextAtTop = 0;
-  for (let at = 0; at < order.length; at++) {
-    const object = order[at];
-    const above = parent[object];
-    const position = above === ROOT ? nextAtTop : nextFree[above];
-    if (above === ROOT) nextAtTop += sizes[object];
-    else nextFree[above] += sizes[object];
-    result[position] = object;
-    nextFree[object] = position + 1;
-  }
-  return result;
-}

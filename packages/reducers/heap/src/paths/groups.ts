@@ -31,8 +31,8 @@ export interface PathGroups {
 export interface GroupOptions {
   /** Marks the objects to count. By default, all. */
   readonly selected?: Uint8Array;
-  /** True to make groups however small, at the cost of memory for each. */
-  readonly keepSmall?: boolean;
+  /** Makes groups for these objects, however small, and for their holders; and no others. */
+  readonly leadingTo?: ArrayLike<number>;
 }
 
 const TOP: Step = {
@@ -49,7 +49,10 @@ const TOP: Step = {
 export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions = {}): PathGroups {
   const tree = weighPaths(heap, paths, options.selected);
   const findKeys = createKeyFinder(paths, tree);
-  const smallest = options.keepSmall ? () => 0 : smallestGroup(tree.totalBytes[EMPTY_PATH]);
+  const wanted = options.leadingTo && markPathsTo(paths, options.leadingTo);
+  const smallest = smallestGroup(tree.totalBytes[EMPTY_PATH]);
+  const deservesGroup = (members: readonly number[], depth: number): boolean =>
+    wanted ? sum(wanted, members) > 0 : sum(tree.totalBytes, members) >= smallest(depth);
   const all: PathGroup[] = [];
   const groupOfPath = new Int32Array(paths.size).fill(-1);
   const pending: { group: PathGroup; members: readonly number[] }[] = [];
@@ -78,7 +81,7 @@ export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions =
     const { group } = next;
     const children = childrenOf(tree, next.members);
     for (const [key, members] of partition(paths, children, findKeys(children, group.count))) {
-      if (sum(tree.totalBytes, members) < smallest(group.depth)) continue;
+      if (!deservesGroup(members, group.depth)) continue;
       const step = paths.describe(members);
       add(group, key < 0 ? { ...step, kind: EdgeKind.element, name: "" } : step, members);
     }
@@ -99,6 +102,17 @@ export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions =
 function smallestGroup(heapBytes: number): (depth: number) => number {
   const scaled = 16 ** Math.floor(Math.log2(heapBytes / 2 ** 15) / 4);
   return (depth) => (scaled > 512 ? scaled : depth < 5 ? 0 : 512);
+}
+
+function markPathsTo(paths: PathIndex, objects: ArrayLike<number>): Uint8Array {
+  const marked = new Uint8Array(paths.size);
+  marked[EMPTY_PATH] = 1;
+  for (let at = 0; at < objects.length; at++) {
+    for (let path = paths.pathTo(objects[at]); !marked[path]; path = paths.holderOf(path)) {
+      marked[path] = 1;
+    }
+  }
+  return marked;
 }
 
 function childrenOf(tree: PathTree, holders: readonly number[]): number[] {

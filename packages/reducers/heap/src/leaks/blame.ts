@@ -1,0 +1,114 @@
+import { EdgeKind } from "@profpipe/core";
+import type { History } from "./history.js";
+
+/** A holder, and everything whose growth is laid at its door. The arrays are by dump. */
+export interface Suspect {
+  readonly holder: History;
+  /** The groups of like objects that it holds: its entries, or the links of its chain. */
+  readonly members: History[];
+  /** Every group that is counted here. */
+  readonly parts: History[];
+  readonly objects: number[];
+  readonly bytes: number[];
+}
+
+/** So many new names with like values are entries of a map, however few they are in all. */
+const NEW_KEYS = 3;
+/** Less growth than this, inside a crowd, is the difference between one member and another. */
+const NOISE = 1.02;
+
+/**
+ * Divides the groups among suspects. Growth is blamed where objects multiply: if there is one
+ * `connections` in each dump but ever more `connections[*]`, then `connections` answers for those
+ * and for all that they hold. Blame moves further down only where each member grows in its turn,
+ * and faster than the members multiply.
+ */
+export function findSuspects(histories: readonly History[]): Suspect[] {
+  const suspects = new Map<History, Suspect>();
+  const suspectAt = (start: History): Suspect => {
+    const holder = skipPlumbing(start);
+    let suspect = suspects.get(holder);
+    if (!suspect) {
+      const [objects, bytes] = [0, 0].map((zero) => holder.bytes.map(() => zero));
+      suspects.set(holder, (suspect = { holder, members: [], parts: [], objects, bytes }));
+    }
+    return suspect;
+  };
+
+  /** For members and what they hold: the suspect whose members they are. */
+  const crowdOf = new Map<History, Suspect>();
+  for (const holder of histories) {
+    const crowd = crowdOf.get(holder);
+    const keys = crowd ? undefined : newKeysOf(holder);
+    for (const child of holder.children.values()) {
+      if (crowd ? outgrows(child, holder) : isCrowd(child) || keys?.has(child)) {
+        const suspect = suspectAt(holder);
+        suspect.members.push(child);
+        crowdOf.set(child, suspect);
+      } else if (crowd) crowdOf.set(child, crowd);
+    }
+  }
+
+  for (const history of histories) {
+    const crowd = crowdOf.get(history);
+    const holder = skipPlumbing(history);
+    // A backing store goes with its holder, unless it is one of a crowd of its own.
+    const answersItself = suspects.has(holder) && crowdOf.get(holder) === crowd;
+    const suspect = crowd && !answersItself && !swells(history) ? crowd : suspectAt(history);
+    suspect.parts.push(history);
+    history.bytes.forEach((bytes, dump) => (suspect.bytes[dump] += bytes));
+    history.objects.forEach((objects, dump) => (suspect.objects[dump] += objects));
+  }
+  return [...suspects.values()];
+}
+
+/** The last figure less the first. */
+export function change(series: readonly number[]): number {
+  return series[series.length - 1] - series[0];
+}
+
+/** The nearest holder that the program can name: a map, rather than the map's hash table. */
+function skipPlumbing(history: History): History {
+  let named = history;
+  while (named.holder?.holder && named.group.step.kind === EdgeKind.internal) named = named.holder;
+  return named;
+}
+
+function isCrowd({ count, group }: History): boolean {
+  const comesAndGoes = group.step.kind === EdgeKind.element && count.includes(0);
+  return count.some((each) => each > 1) || (comesAndGoes && group.children.length === 0);
+}
+
+/** True when a crowd's members hold more and more of these, beyond what their own number explains. */
+function outgrows({ count }: History, { count: holders }: History): boolean {
+  if (holders[0] === 0 || change(count) < 2) return false;
+  const last = count.length - 1;
+  if (change(holders) <= 0) return count[last] > count[0] * NOISE;
+  const each = (dump: number): number => count[dump] / holders[dump] + 1;
+  return each(last) / each(0) > Math.max(NOISE, holders[last] / holders[0]);
+}
+
+/** True when objects get larger, such as buffers, and faster than they multiply. */
+function swells({ count, bytes }: History): boolean {
+  const last = count.length - 1;
+  if (count[0] === 0 || count[last] === 0) return false;
+  const factor = count[last] / count[0];
+  return bytes[last] / bytes[0] / factor > Math.max(2, factor) && change(bytes) > 4096;
+}
+
+/** A lasting holder's new fields, if they are alike and of comparable size. */
+function newKeysOf({ children, count }: History): Set<History> {
+  const byClass = new Map<string, History[]>();
+  for (const child of count[0] > 0 ? children.values() : []) {
+    const { step } = child.group;
+    if (step.kind !== EdgeKind.field || child.count[0] > 0 || change(child.count) === 0) continue;
+    const alike = byClass.get(step.class);
+    if (alike) alike.push(child);
+    else byClass.set(step.class, [child]);
+  }
+  const areKeys = (alike: readonly History[]): boolean => {
+    const total = alike.reduce((sum, { group }) => sum + group.totalBytes, 0);
+    return alike.length >= NEW_KEYS && alike.every(({ group }) => group.totalBytes * 2 <= total);
+  };
+  return new Set([...byClass.values()].filter(areKeys).flat());
+}

@@ -1,0 +1,56 @@
+import { type Heap, PairIndex } from "@profpipe/core";
+import type { PathGroup, PathGroups } from "../paths/groups.js";
+import type { PathIndex } from "../paths/path-index.js";
+import { change, type Suspect } from "./blame.js";
+import { newMembers } from "./ranking.js";
+
+const MOST_CO_HOLDERS = 3;
+
+/**
+ * For each suspect, what else refers to its new objects in the last dump. Growth is blamed on the
+ * shortest path, but the memory stays until every holder lets go.
+ */
+export function findCoHolders(
+  heap: Heap,
+  paths: PathIndex,
+  groups: PathGroups,
+  suspects: readonly Suspect[],
+): PathGroup[][] {
+  const { all } = groups;
+  const suspectOf = new Int32Array(all.length).fill(-1);
+  const multiplies = new Uint8Array(all.length);
+  suspects.forEach((suspect, position) => {
+    for (const { group, count } of suspect.parts) {
+      if (all[group.index] !== group) continue;
+      suspectOf[group.index] = position;
+      multiplies[group.index] = Number(change(count) >= Math.max(2, newMembers(suspect) / 2));
+    }
+  });
+
+  // How many objects of one group another refers to, by pair of groups.
+  const pairs = new PairIndex();
+  const counts: number[] = [];
+  const countedFor = new Int32Array(heap.count).fill(-1);
+  const { edges } = heap;
+  for (const holder of paths.shortest.order) {
+    const from = groups.groupOf(holder);
+    if (!from || from.step.internal) continue;
+    for (let edge = edges.first[holder]; edge < edges.first[holder + 1]; edge++) {
+      const target = edges.targets[edge];
+      const to = edges.isWeak(edge) ? undefined : groups.groupOf(target);
+      if (!to || !multiplies[to.index] || suspectOf[from.index] === suspectOf[to.index]) continue;
+      if (countedFor[target] === from.index || from === to.holder) continue;
+      countedFor[target] = from.index;
+      const pair = pairs.intern(from.index, to.index);
+      counts[pair] = (counts[pair] ?? 0) + 1;
+    }
+  }
+
+  const found = suspects.map(() => new Set<PathGroup>());
+  counts.forEach((count, pair) => {
+    const to = all[pairs.second(pair)];
+    // Half of them or fewer are more likely the ones that are still in use.
+    if (count * 2 > to.count) found[suspectOf[to.index]].add(all[pairs.first(pair)]);
+  });
+  return found.map((holders) => [...holders].slice(0, MOST_CO_HOLDERS));
+}

@@ -1,0 +1,155 @@
+import {
+  createReducer,
+  type Field,
+  formatValue,
+  type Reducer,
+  type ReducerOptions,
+  type Table,
+} from "@profpipe/core";
+import { several } from "../objects.js";
+import type { PathGroup } from "../paths/groups.js";
+import { pathText } from "../paths/step.js";
+import { provenance } from "../selection.js";
+import { change, findSuspects, type Suspect } from "./blame.js";
+import { findCoHolders } from "./co-holders.js";
+import { alignDumps, type History } from "./history.js";
+import { isMachinery, noiseFloor, rank, type Trend, trendOf } from "./ranking.js";
+import { Series } from "./series.js";
+
+export interface LeaksOptions extends ReducerOptions {
+  /** Keeps the first so many rows. */
+  readonly limit?: number;
+  /** Drops holders that grew by fewer bytes. By default, what looks like noise is dropped. */
+  readonly min?: number;
+  /** Also lists growth in the runtime's machinery, such as compiled code. */
+  readonly internal?: boolean;
+}
+
+/** A holder that grows. */
+export interface LeakRow {
+  /** A shortest strong path to it. */
+  readonly path: string;
+  /** Its class. */
+  readonly name: string;
+  /** How many more objects and bytes it holds in the last dump than in the first. */
+  readonly count: number;
+  readonly bytes: number;
+  /** The bytes that it holds in each dump. */
+  readonly sizes: readonly number[];
+  readonly trend: Trend;
+  /** What it gained, such as `150 × Visitor`; empty if it only got larger. */
+  readonly gained: string;
+  /** The path to the bulk of what it gained. */
+  readonly through: string;
+  /** The paths of others that refer to most of what it gained, and would keep it alive too. */
+  readonly alsoHeldBy: readonly string[];
+}
+
+export interface LeaksTable extends Table<LeakRow> {
+  /** The reachable bytes in the first dump and in the last, and the difference. */
+  readonly before: number;
+  readonly after: number;
+  readonly delta: number;
+}
+
+const SUMMARY: readonly Field[] = [
+  { key: "before", title: "before", unit: "bytes" },
+  { key: "after", title: "after", unit: "bytes" },
+  { key: "delta", title: "change", unit: "bytes", signed: true },
+];
+
+/**
+ * Ranks the holders that grow over two or more heaps of one program, given oldest first, and names
+ * the deepest one that explains each growth. It compares paths and sizes, never addresses, so a
+ * container that churns without growing is not listed.
+ *
+ * @example
+ * ```ts
+ * read(["before.json", "after.json"], luauHeap()).pipe(leaks({ limit: 5 }));
+ * ```
+ */
+export function leaks(options: LeaksOptions = {}): Reducer<LeaksTable> {
+  return createReducer(() => {
+    const series = new Series();
+    return { add: (event) => series.add(event), report: () => compare(series, options) };
+  });
+}
+
+function compare(series: Series, options: LeaksOptions): LeaksTable {
+  const { limit = Infinity, min, internal = false } = options;
+  const { dumps, last } = series.finish(options.from);
+  const before = dumps[0][0].totalBytes;
+  const after = dumps[dumps.length - 1][0].totalBytes;
+
+  const suspects = findSuspects(alignDumps(dumps));
+  const machinery = new Set(internal ? [] : suspects.filter(isMachinery));
+  const programs = suspects.filter((suspect) => !machinery.has(suspect));
+  const ranked = rank(programs, min ?? noiseFloor(after), min !== undefined);
+  const shown = ranked.slice(0, limit);
+  const coHolders = findCoHolders(last.heap, last.paths, last.groups, shown);
+  const rows = shown.map((suspect, position) => rowOf(suspect, coHolders[position]));
+
+  const notes = ranked.length === 0 ? ["No holder grew by more than noise."] : [];
+  const ignored = [...machinery].reduce((sum, { bytes }) => sum + change(bytes), 0);
+  if (ignored > noiseFloor(after)) {
+    const size = formatValue(ignored, "bytes");
+    notes.push(
+      `Not listed: ${size} more of the runtime's own, such as compiled code (--internal).`,
+    );
+  }
+  return {
+    kind: "table",
+    ...provenance(series.origins, options),
+    before,
+    after,
+    delta: after - before,
+    summary: SUMMARY,
+    notes,
+    columns: columnsFor(dumps.length),
+    rows,
+    ...(ranked.length > rows.length && { omitted: ranked.length - rows.length }),
+  };
+}
+
+function rowOf(suspect: Suspect, coHolders: readonly PathGroup[]): LeakRow {
+  const { holder, members, parts, objects, bytes } = suspect;
+  const gained = most(members, ({ count }) => change(count));
+  const bulk = most(parts, (part) => change(part.bytes)) ?? holder;
+  const alike = members.filter(({ group }) => group.step.class === gained?.group.step.class);
+  const more = alike.reduce((sum, { count }) => sum + change(count), 0);
+  return {
+    path: textOf(holder.group),
+    name: holder.group.step.class,
+    count: change(objects),
+    bytes: change(bytes),
+    sizes: bytes,
+    trend: trendOf(suspect),
+    gained: gained && more > 0 ? several(more, gained.group.step.class) : "",
+    through: textOf(bulk.group),
+    alsoHeldBy: [...new Set(coHolders.map(textOf))],
+  };
+}
+
+function textOf({ holder, spelling, step }: PathGroup): string {
+  return holder ? pathText(spelling, step) : "(roots)";
+}
+
+function most(
+  histories: readonly History[],
+  score: (history: History) => number,
+): History | undefined {
+  return histories.reduce<History | undefined>(
+    (best, each) => (score(each) > (best ? score(best) : 0) ? each : best),
+    undefined,
+  );
+}
+
+function columnsFor(dumps: number): Field[] {
+  return [
+    { key: "bytes", title: "growth", unit: "bytes", signed: true },
+    { key: "count", title: "objects", unit: "count", signed: true },
+    ...(dumps > 2 ? [{ key: "trend", title: "trend" }] : []),
+    { key: "gained", title: "gained" },
+    { key: "path", title: "holder" },
+  ];
+}

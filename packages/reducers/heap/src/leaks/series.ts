@@ -1,0 +1,78 @@
+import {
+  type CaptureSource,
+  type Heap,
+  type Origin,
+  type ProfileEvent,
+  ProfpipeError,
+} from "@profpipe/core";
+import { groupPaths, type PathGroup, type PathGroups } from "../paths/groups.js";
+import { PathIndex } from "../paths/path-index.js";
+import { Selection } from "../selection.js";
+
+/** A dump with its paths grouped. */
+export interface Survey {
+  readonly heap: Heap;
+  readonly paths: PathIndex;
+  readonly groups: PathGroups;
+}
+
+/** Takes heaps one after the other, and keeps no more of the earlier ones than their path groups. */
+export class Series {
+  readonly origins: Origin[] = [];
+  readonly #earlier: (readonly PathGroup[])[] = [];
+  #current: Selection = new Selection();
+
+  add(event: ProfileEvent): void {
+    if (event.origin !== this.#current.origin) this.#begin(event.origin);
+    this.#current.add(event);
+  }
+
+  /** The groups of every dump, and the last one in full. */
+  finish(from: CaptureSource | undefined): { dumps: (readonly PathGroup[])[]; last: Survey } {
+    const last = survey(this.#current);
+    const seen = this.origins.length > 0 ? [...this.#earlier, last.groups.all] : [];
+    const dumps = from && from.captures.length > seen.length ? this.#withGaps(seen, from) : seen;
+    if (dumps.length < 2) {
+      throw new ProfpipeError("usage", "finding leaks takes two or more heap dumps", {
+        hint: "Dump the heap, repeat what seems to leak, and dump it again; give the oldest first.",
+      });
+    }
+    return { dumps, last };
+  }
+
+  /** A dump whose objects were all filtered out is still one of the series. */
+  #withGaps(
+    seen: readonly (readonly PathGroup[])[],
+    from: CaptureSource,
+  ): (readonly PathGroup[])[] {
+    let next = 0;
+    return from.captures.map(({ origin }) =>
+      origin.source === this.origins[next]?.source
+        ? seen[next++]
+        : survey(new Selection()).groups.all,
+    );
+  }
+
+  #begin(origin: Origin): void {
+    const [first = origin] = this.origins;
+    if (this.origins.includes(origin)) {
+      throw new ProfpipeError("usage", "the objects of several heaps are interleaved", {
+        hint: "Give read() all the files, or join them with concat rather than merge.",
+      });
+    }
+    if (first.format !== origin.format) {
+      const names = `${origin.source} (${origin.format}) with ${first.source} (${first.format})`;
+      throw new ProfpipeError("incompatible", `cannot compare ${names}`, {
+        hint: "Give heap dumps of one program.",
+      });
+    }
+    if (this.origins.length > 0) this.#earlier.push(survey(this.#current).groups.all);
+    this.origins.push(origin);
+    this.#current = new Selection();
+  }
+}
+
+function survey({ heap, marks }: Selection): Survey {
+  const paths = new PathIndex(heap);
+  return { heap, paths, groups: groupPaths(heap, paths, { selected: marks }) };
+}

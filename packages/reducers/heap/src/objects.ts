@@ -1,0 +1,28 @@
+import { formatValue, type Heap } from "@profpipe/core";
+import { shorten } from "./paths/step.js";
+
+/** What a row says of the object that it stands for. */
+export interface ObjectFacts {
+  /** As the source spells it. */
+  readonly id: string;
+  /** The object's own name, such as a closure's; or else its class. */
+  readonly name: string;
+  /** The start of a string's contents. Only with `showStrings`. */
+  readonly text?: string;
+}
+
+export function nameOf(heap: Heap, object: number): string {
+  return heap.name(object) ?? heap.shapes[heap.shapeOf[object]].class;
+}
+
+/** The only way from a string's contents into a report. */
+export function factsOf(heap: Heap, object: number, showStrings: boolean = false): ObjectFacts {
+  const facts = { id: heap.id(object), name: nameOf(heap, object) };
+  const text = showStrings ? heap.text(object) : undefined;
+  return text === undefined ? facts : { ...facts, text: shorten(text) };
+}
+
+/** `150 × Visitor`. */
+export function several(count: number, name: string): string {
+  return `${formatValue(count, "count")} × ${name}`;
+}

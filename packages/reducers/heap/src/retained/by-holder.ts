@@ -1,0 +1,79 @@
+import { EdgeKind } from "@profpipe/core";
+import { findDominators } from "../graph/dominators.js";
+import { factsOf, several } from "../objects.js";
+import { findOwners, isShared, type Owner } from "../owners.js";
+import { groupPaths } from "../paths/groups.js";
+import { PathIndex } from "../paths/path-index.js";
+import { pathText } from "../paths/step.js";
+import type { Selection } from "../selection.js";
+import type { RetainedRow, Rows } from "./rows.js";
+
+/** The share of the heap that earns an object a row apart from its dominator's. */
+const SIGNIFICANT = 0.005;
+
+/**
+ * Cuts the dominator tree into rows that do not overlap. A large object is taken out of its
+ * dominator's row, while the many like objects in a container stay in the container's. So the
+ * container comes first, and the ancestors that merely lead to it are left with next to nothing.
+ */
+export function rowsByHolder({ heap, marks }: Selection, limit: number, showStrings = false): Rows {
+  const dominators = findDominators(heap);
+  const { all } = findOwners(heap, dominators, groupPaths(heap, new PathIndex(heap)));
+  const retained = Float64Array.from(all, ({ bytes }) => bytes);
+  for (const { index, parent } of all.toReversed()) {
+    if (parent) retained[parent.index] += retained[index];
+  }
+  const significant = retained[0] * SIGNIFICANT;
+  const rowOf = assignRows(all, (owner) => retained[owner.index] >= significant);
+
+  const holds = new Float64Array(all.length);
+  /** By row: the weightiest crowd in it. */
+  const contents = new Map<number, Owner>();
+  for (const owner of all) {
+    const row = rowOf[owner.index];
+    holds[row] += owner.bytes;
+    const rival = contents.get(row);
+    if (owner.count > 1 && (!rival || retained[owner.index] > retained[rival.index])) {
+      contents.set(row, owner);
+    }
+  }
+
+  const leadsOn = (index: number): boolean => holds[index] < Math.min(significant, retained[index]);
+  const holders = all.filter(
+    ({ index, example }) =>
+      index > 0 && rowOf[index] === index && marks[example] && !leadsOn(index),
+  );
+  holders.sort((a, b) => holds[b.index] - holds[a.index]);
+  const rows = holders
+    .slice(0, limit)
+    .map(({ index, example, count, self, group }): RetainedRow => {
+      const facts = factsOf(heap, example, showStrings);
+      const crowd = contents.get(index);
+      const isMost = crowd && retained[crowd.index] * 2 > holds[index];
+      return {
+        ...facts,
+        count,
+        self,
+        retained: retained[index],
+        holds: holds[index],
+        contents: isMost ? several(crowd.count, crowd.group.step.class) : facts.name,
+        path: pathText(group.spelling, group.step),
+      };
+    });
+  return { rows, available: holders.length, dominators };
+}
+
+/** For each owner, the index of the one in whose row it is counted. */
+function assignRows(all: readonly Owner[], isLarge: (owner: Owner) => boolean): Int32Array {
+  const rowOf = new Int32Array(all.length);
+  const inCrowd = new Uint8Array(all.length);
+  for (const owner of all) {
+    const { index, parent, count, group } = owner;
+    if (!parent) continue;
+    const standsAlone = isShared(owner) || (count === 1 && group.step.kind !== EdgeKind.internal);
+    const hasRow = parent.index === 0 || (!inCrowd[parent.index] && standsAlone && isLarge(owner));
+    rowOf[index] = hasRow ? index : rowOf[parent.index];
+    inCrowd[index] = inCrowd[parent.index] | Number(count > 1);
+  }
+  return rowOf;
+}

@@ -1,0 +1,56 @@
+import { ROOT } from "../graph/forest.js";
+import { findRetention } from "../graph/retention.js";
+import { factsOf } from "../objects.js";
+import { PathIndex } from "../paths/path-index.js";
+import type { Selection } from "../selection.js";
+import type { RetainedRow, Rows } from "./rows.js";
+
+interface Candidate {
+  readonly object: number;
+  readonly id: string;
+  readonly retained: number;
+}
+
+/** A row for each selected object that is reachable: largest first, then by id. */
+export function rowsByObject({ heap, marks }: Selection, limit: number, showStrings = false): Rows {
+  const { dominators, bytes, count } = findRetention(heap);
+  const best: Candidate[] = [];
+  const trim = (): void => {
+    best.sort((a, b) => b.retained - a.retained || compareIds(a.id, b.id));
+    best.length = Math.min(best.length, limit);
+  };
+  let available = 0;
+  let least = limit > 0 ? -Infinity : Infinity;
+  for (const object of dominators.order) {
+    if (!marks[object]) continue;
+    available++;
+    if (bytes[object] < least) continue;
+    best.push({ object, id: heap.id(object), retained: bytes[object] });
+    if (best.length < limit * 2 + 1024) continue;
+    trim();
+    least = best[limit - 1].retained;
+  }
+  trim();
+
+  const paths = new PathIndex(heap);
+  const rows = best.map(({ object, id, retained }): RetainedRow => {
+    const { name, text } = factsOf(heap, object, showStrings);
+    const dominator = dominators.parent[object];
+    const row = {
+      id,
+      name,
+      self: heap.bytes[object],
+      retained,
+      retainedCount: count[object],
+      dominator: dominator === ROOT ? null : heap.id(dominator),
+      path: paths.text(paths.pathTo(object)),
+    };
+    return text === undefined ? row : { ...row, text };
+  });
+  return { rows, available, dominators };
+}
+
+/** The order of numbers, in whatever base they are spelled. */
+function compareIds(a: string, b: string): number {
+  return a.length - b.length || (a < b ? -1 : Number(a > b));
+}

@@ -1,0 +1,143 @@
+import {
+  createReducer,
+  type Field,
+  groupingOf,
+  type Heap,
+  ProfpipeError,
+  type Reducer,
+  type ReducerOptions,
+  type Table,
+} from "@profpipe/core";
+import { type Forest, UNREACHABLE } from "../graph/forest.js";
+import { provenance, Selection } from "../selection.js";
+import { rowsByHolder } from "./by-holder.js";
+import { LabelKeys } from "./by-label.js";
+import { rowsByObject } from "./by-object.js";
+import type { RetainedRow } from "./rows.js";
+
+export interface RetainedOptions extends ReducerOptions {
+  /**
+   * What makes a row: each `object`, the default; each `holder`, which gives rows that do not
+   * overlap and puts the container at fault first; or `type`, `class` or labels.
+   */
+  readonly by?: "object" | "holder" | (string & {}) | readonly string[];
+  /** Keeps the first so many rows, and spares the work for the rest. */
+  readonly limit?: number;
+  /** Adds the start of each string's contents, which may be private. */
+  readonly showStrings?: boolean;
+}
+
+/** Some objects and their shallow size. */
+export interface Amount {
+  readonly count: number;
+  readonly bytes: number;
+}
+
+export interface RetainedTable extends Table<RetainedRow> {
+  /** These two cover the whole heap, whatever was filtered. */
+  readonly reachable: Amount;
+  readonly unreachable: Amount;
+}
+
+const SUMMARY: readonly Field[] = [
+  { key: "reachable.bytes", title: "reachable", unit: "bytes" },
+  { key: "reachable.count", title: "objects", unit: "count" },
+  { key: "unreachable.bytes", title: "unreachable", unit: "bytes" },
+];
+
+/**
+ * What keeps the most memory alive in one heap, by dominators over its strong edges. A filter
+ * upstream selects rows and changes no size.
+ *
+ * @example
+ * ```ts
+ * read("heap.json", luauHeap()).pipe(retained({ by: "holder", limit: 10 }));
+ * ```
+ */
+export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> {
+  const { by = "object", limit = Infinity, showStrings = false } = options;
+  const keys = [by].flat();
+  const view = viewOf(keys);
+  return createReducer(() => {
+    const selection: Selection = new Selection();
+    const labelKeys = new LabelKeys(keys);
+    return {
+      add(event) {
+        selection.add(event);
+        if (view === "label") labelKeys.add(event);
+      },
+      report() {
+        const { rows, available, dominators } =
+          view === "label"
+            ? labelKeys.rows(selection, limit)
+            : (view === "object" ? rowsByObject : rowsByHolder)(selection, limit, showStrings);
+        const amounts = amountsOf(selection.heap, dominators);
+        const columns = columnsOf(view, keys, amounts.reachable.bytes);
+        if (rows.some((row) => row.text !== undefined))
+          columns.push({ key: "text", title: "text" });
+        return {
+          kind: "table",
+          ...provenance([selection.origin], options),
+          ...amounts,
+          summary: SUMMARY,
+          columns,
+          rows,
+          ...(available > rows.length && { omitted: available - rows.length }),
+        };
+      },
+    };
+  });
+}
+
+type View = "object" | "holder" | "label";
+
+function viewOf(keys: readonly string[]): View {
+  const view = keys.find((key) => key === "object" || key === "holder");
+  if (view && keys.length === 1) return view;
+  if (!view && keys.length > 0 && groupingOf(keys).frames === undefined) return "label";
+  throw new ProfpipeError("usage", `retained sizes cannot be grouped by "${keys.join(",")}"`, {
+    hint: "Choose holder, object, or any of type, class and the heap's labels.",
+  });
+}
+
+function amountsOf(
+  heap: Heap,
+  { order, parent }: Forest,
+): Record<"reachable" | "unreachable", Amount> {
+  let reachable = 0;
+  let unreachable = 0;
+  for (let object = 0; object < heap.count; object++) {
+    if (parent[object] === UNREACHABLE) unreachable += heap.bytes[object];
+    else reachable += heap.bytes[object];
+  }
+  return {
+    reachable: { count: order.length, bytes: reachable },
+    unreachable: { count: heap.count - order.length, bytes: unreachable },
+  };
+}
+
+function columnsOf(view: View, keys: readonly string[], shareOf: number): Field[] {
+  const size: Field = { key: "retained", title: "retained", unit: "bytes", shareOf };
+  const self: Field = { key: "self", title: "self", unit: "bytes" };
+  const id: Field = { key: "id", title: "id" };
+  const path: Field = { key: "path", title: "path" };
+  switch (view) {
+    case "object":
+      return [size, self, id, { key: "name", title: "object" }, path];
+    case "holder":
+      return [
+        { ...size, key: "holds", title: "holds" },
+        { key: "contents", title: "mostly" },
+        id,
+        path,
+      ];
+    case "label":
+      return [
+        size,
+        self,
+        { key: "count", title: "count", unit: "count" },
+        { key: "name", title: keys.join(", ") },
+        { key: "path", title: "path of the largest" },
+      ];
+  }
+}

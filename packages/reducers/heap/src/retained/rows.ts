@@ -1,0 +1,31 @@
+import type { Forest } from "../graph/forest.js";
+import type { ObjectFacts } from "../objects.js";
+
+/** One object or, by holder or label, several. Then `id` and `path` are those of one of them. */
+export interface RetainedRow extends ObjectFacts {
+  /** The shallow size, in bytes. */
+  readonly self: number;
+  /** The bytes that would be freed with it, `self` included. */
+  readonly retained: number;
+  /** A shortest strong path from a root. */
+  readonly path: string;
+  /** By object: how many objects `retained` covers. */
+  readonly retainedCount?: number;
+  /** By object: the id of its immediate dominator, or `null` if only the roots dominate it. */
+  readonly dominator?: string | null;
+  /** By holder or label: how many objects the row stands for. */
+  readonly count?: number;
+  /** By holder: the part of `retained` that is in no other row. */
+  readonly holds?: number;
+  /** By holder: what most of that is, such as `150 × Visitor`. */
+  readonly contents?: string;
+  /** By label: the value of each label; `null` where the objects lack it. */
+  readonly labels?: Readonly<Record<string, string | number | null>>;
+}
+
+/** The largest rows of a view, and how many it has in all. */
+export interface Rows {
+  readonly rows: RetainedRow[];
+  readonly available: number;
+  readonly dominators: Forest;
+}

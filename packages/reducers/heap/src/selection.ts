@@ -1,0 +1,55 @@
+import {
+  createHeapBuilder,
+  type Heap,
+  type HeapObject,
+  type Origin,
+  type ProfileEvent,
+  ProfpipeError,
+  type ReducerOptions,
+  type ReportBase,
+} from "@profpipe/core";
+
+/** The objects of one heap that reached a reducer. The graph stays whole, whatever was filtered. */
+export class Selection {
+  origin: Origin | undefined;
+  heap: Heap = createHeapBuilder().build();
+  /** By object: 1 if its event came. */
+  marks: Uint8Array = new Uint8Array(0);
+
+  /** Marks the event's object. Any other kind of event, or a second heap, is an error. */
+  add(event: ProfileEvent): asserts event is HeapObject {
+    if (event.kind !== "heap-object") throw notAHeap(event.origin);
+    if (event.heap !== this.heap) this.#begin(event);
+    this.marks[event.index] = 1;
+  }
+
+  #begin({ heap, origin }: HeapObject): void {
+    if (this.origin) {
+      const names = `${this.origin.source} and ${origin.source}`;
+      throw new ProfpipeError("incompatible", `${names} are two heaps, which cannot be mixed`, {
+        hint: "Look at one at a time, or compare them with leaks.",
+      });
+    }
+    this.origin = origin;
+    this.heap = heap;
+    this.marks = new Uint8Array(heap.count);
+  }
+}
+
+/** What a report says of where it came from. */
+export function provenance(
+  origins: readonly (Origin | undefined)[],
+  { from }: ReducerOptions,
+): Pick<ReportBase, "origins" | "captures"> {
+  return {
+    origins: origins.filter((origin) => origin !== undefined),
+    ...(from && { captures: from.captures }),
+  };
+}
+
+function notAHeap({ source, format }: Origin): ProfpipeError {
+  return new ProfpipeError("usage", `this is a profile (${format}), not a heap dump`, {
+    source,
+    hint: "Only a heap dump says what refers to what. For a profile, try top, tree or diff.",
+  });
+}

@@ -1,0 +1,62 @@
+import { Column, type Heap, ProfpipeError } from "@profpipe/core";
+import { parseTitle } from "../paths/step.js";
+import type { Selection } from "../selection.js";
+
+/** Which objects to ask about. Each criterion that is given must hold. */
+export interface Targets {
+  /** As the source spells it; case, leading zeros and a leading `@` or `0x` do not matter. */
+  readonly id?: string;
+  /** A class, or an object's own name, such as a closure's. */
+  readonly class?: string;
+  readonly type?: string;
+}
+
+const MOST_SUGGESTIONS = 8;
+
+/** The selected objects that match. It is an error if a criterion matches nothing in the heap. */
+export function findTargets({ heap, marks, origin }: Selection, targets: Targets): Int32Array {
+  const { class: wanted, type } = targets;
+  const id = targets.id === undefined ? undefined : plainId(targets.id);
+  const isNamed = (name: string | undefined): boolean =>
+    name !== undefined && (name === wanted || parseTitle(name).name === wanted);
+  const found = new Column(Int32Array);
+  let matches = 0;
+  for (let object = 0; object < heap.count; object++) {
+    const shape = heap.shapes[heap.shapeOf[object]];
+    if (type !== undefined && shape.type !== type) continue;
+    if (wanted !== undefined && shape.class !== wanted && !isNamed(heap.name(object))) continue;
+    if (id !== undefined && plainId(heap.id(object)) !== id) continue;
+    matches++;
+    if (marks[object]) found.push(object);
+  }
+  if (matches === 0 && heap.count > 0) throw noMatch(heap, targets, origin?.source);
+  return found.view();
+}
+
+function plainId(id: string): string {
+  return id.toLowerCase().replace(/^@?(0x)?0*/, "");
+}
+
+function noMatch(heap: Heap, targets: Targets, source: string | undefined): ProfpipeError {
+  const asked = (["id", "class", "type"] as const).filter((key) => targets[key] !== undefined);
+  const criteria = asked.map((key) => `the ${key} "${targets[key]}"`).join(" and ");
+  const [key] = asked;
+  const hint =
+    key === "id"
+      ? "Ids are listed by retained, and belong to one dump."
+      : `Try one of: ${suggestions(heap, key, targets[key] ?? "").join(", ")}.`;
+  return new ProfpipeError("usage", `no object has ${criteria}`, { source, hint });
+}
+
+/** The names that contain what was asked for or, failing that, those with the most bytes. */
+function suggestions(heap: Heap, key: "class" | "type", asked: string): string[] {
+  const byShape = new Float64Array(heap.shapes.length);
+  heap.shapeOf.forEach((shape, object) => (byShape[shape] += heap.bytes[object]));
+  const bytes = new Map<string, number>();
+  heap.shapes.forEach((shape, at) =>
+    bytes.set(shape[key], (bytes.get(shape[key]) ?? 0) + byShape[at]),
+  );
+  const names = [...bytes].sort(([, a], [, b]) => b - a).map(([name]) => name);
+  const similar = names.filter((name) => name.toLowerCase().includes(asked.toLowerCase()));
+  return (similar.length > 0 ? similar : names).slice(0, MOST_SUGGESTIONS);
+}
