@@ -18,7 +18,7 @@ const FOREIGN_PATHS: readonly RegExp[] = [
   // Go modules, by their folder or, under -trimpath, their version.
   /\/pkg\/mod\/|@v\d+\.\d+\.\d+|(^|\/)vendor\//,
   // Zig, Rust and Python, whose profiles arrive as leak reports, pprof or speedscope.
-  /\/lib\/(zig\/)?(std|compiler_rt)\/|\/zig\/p\//,
+  /\/(lib|zig)\/(std|compiler_rt|zig|p)\/.*\.zig$|^std\/.*\.zig$/,
   /^\/rustc\/|\/\.cargo\/(registry|git)\/|\/(site|dist)-packages\/|\/lib\/python\d/,
 ];
 

@@ -41,9 +41,25 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./convert.js"),
   },
   {
+    name: "diff",
+    summary: "what changed between two runs",
+    writesStacks: true,
+    load: () => import("./diff.js"),
+  },
+  {
+    name: "check",
+    summary: "fail a build that is over its budget or has outgrown its baseline",
+    load: () => import("./check.js"),
+  },
+  {
     name: "formats",
     summary: "the formats at hand, and how to capture each",
     writesStacks: true,
     load: () => import("./formats.js"),
+  },
+  {
+    name: "new-plugin",
+    summary: "start an importer for a format of your own",
+    load: () => import("./new-plugin.js"),
   },
 ];

@@ -1,1 +1,10 @@
-export {};
+export { baselineFile, parseBaseline } from "./baseline-file.js";
+export { type Baseline, baseline, type BaselineSection } from "./baseline.js";
+export { budget, type BudgetOptions, type Verdict } from "./budget.js";
+export type { Check, Contributor } from "./check.js";
+export type { GrowthOptions } from "./growth.js";
+export type { Rule } from "./limits.js";
+export type { Quantity } from "./quantity.js";
+export type { Share } from "./rows.js";
+export type { MeasureOptions } from "./run.js";
+export { assertPassed, formatVerdict } from "./summary.js";

@@ -1,1 +1,5 @@
-export {};
+export type { Change, DiffReport } from "./change.js";
+export { type Diff, diffStacks, type DiffStacksOptions } from "./diff-stacks.js";
+export { diff, type DiffOptions } from "./diff.js";
+export { type DiffRow, type DiffTable, diffTable, type DiffTableOptions } from "./table.js";
+export { type DiffNode, type DiffTree, diffTree, type DiffTreeOptions } from "./tree.js";

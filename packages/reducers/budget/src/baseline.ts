@@ -1,0 +1,82 @@
+import { ProfpipeError, type Reducer, type Sections, type Table, type Unit } from "@profpipe/core";
+import { map, pipe } from "rxjs";
+import { type Share, sharesOf, stableShares, totalOf } from "./rows.js";
+import { collectRun, type MeasureOptions, type Run } from "./run.js";
+
+/** The rows of one section of a run, sorted by file and name. */
+export interface BaselineSection extends Table<Share> {
+  readonly total: number;
+}
+
+/** What a later run is compared with: the self weight of each row, and how that was measured. */
+export interface Baseline extends Sections<BaselineSection> {
+  /** The capture or the file that it came from, for messages. */
+  readonly source: string;
+  readonly metric: string;
+  readonly unit: Unit;
+  readonly by: readonly string[];
+  /** The filters that were named, and how the values were sampled or scaled. */
+  readonly conditions: readonly string[];
+}
+
+/**
+ * Sums a run up for {@link budget} to compare a later one with. An empty or partial capture is an
+ * error.
+ *
+ * @example
+ * ```ts
+ * await write(events.pipe(baseline()), baselineFile(), "baseline.json");
+ * ```
+ */
+export function baseline(options: MeasureOptions = {}): Reducer<Baseline> {
+  return pipe(collectRun(options), map(baselineOf));
+}
+
+export function baselineOf(run: Run): Baseline {
+  const { metric, grouping, conditions, origins, captures } = run;
+  const { frames, labels } = grouping;
+  return {
+    kind: "sections",
+    source: origins[0].source,
+    metric: metric.name,
+    unit: metric.unit,
+    by: frames ? [frames, ...labels] : labels,
+    conditions,
+    sections: run.sections.map((stacks) =>
+      sectionOf(stacks.name, stableShares(sharesOf(stacks, grouping), frames), metric.unit),
+    ),
+    origins,
+    ...(captures && { captures }),
+  };
+}
+
+export function sectionOf(name: string | undefined, rows: Share[], unit: Unit): BaselineSection {
+  return {
+    kind: "table",
+    ...(name !== undefined && { name }),
+    total: totalOf(rows),
+    columns: [
+      { key: "self", title: "self", unit },
+      { key: "name", title: "name" },
+    ],
+    rows,
+    origins: [],
+  };
+}
+
+/** Refuses to compare figures that were not measured alike. */
+export function checkComparable(before: Baseline, after: Baseline): void {
+  const aspects: ((each: Baseline) => string)[] = [
+    ({ metric, unit }) => `the metric ${metric}${metric === unit ? "" : ` in ${unit}`}`,
+    ({ by }) => `rows by ${by.join(",")}`,
+    ({ conditions }) => conditions.toSorted().join(", ") || "no filters or scaling",
+  ];
+  const differing = aspects.find((describe) => describe(before) !== describe(after));
+  if (!differing) return;
+  throw new ProfpipeError(
+    "incompatible",
+    `the baseline ${before.source} has ${differing(before)}, ` +
+      `but ${after.source} has ${differing(after)}`,
+    { hint: "Measure both alike, or save the baseline again." },
+  );
+}

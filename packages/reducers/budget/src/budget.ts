@@ -1,0 +1,114 @@
+import { type Field, ProfpipeError, type Reducer, type Table, type Unit } from "@profpipe/core";
+import { map, pipe } from "rxjs";
+import type { Baseline } from "./baseline.js";
+import type { Check, Contributor } from "./check.js";
+import { growthChecker, type GrowthOptions } from "./growth.js";
+import { limitChecker, type Rule } from "./limits.js";
+import type { Quantity } from "./quantity.js";
+import { collectRun, type MeasureOptions, type Run } from "./run.js";
+
+export interface BudgetOptions extends MeasureOptions, GrowthOptions {
+  /** The most that the total may be. */
+  readonly max?: Quantity;
+  /** Further budgets, for the rows that match. */
+  readonly rules?: readonly Rule[];
+  /** An earlier run, from {@link baseline} or {@link parseBaseline}. */
+  readonly baseline?: Baseline;
+}
+
+/** A row for each check. `related` repeats the contributors of each failure, as tables. */
+export interface Verdict extends Table<Check> {
+  /** True when every check passed. */
+  readonly passed: boolean;
+  readonly metric: string;
+  readonly unit: Unit;
+}
+
+/**
+ * Holds a run to budgets and to a baseline. Separate sections are checked one by one. A capture
+ * that is empty or partial is an error, and a rule that matches nothing does not pass.
+ *
+ * @example
+ * ```ts
+ * assertPassed(await lastValueFrom(events.pipe(budget({ max: "50MiB" }))));
+ * ```
+ */
+export function budget(options: BudgetOptions): Reducer<Verdict> {
+  const { max, rules = [], baseline, maxGrowth, minDelta, eachRow } = options;
+  const checkers = [...(max === undefined ? [] : [{ max }]), ...rules].map(limitChecker);
+  if (baseline) checkers.push(growthChecker(baseline, options));
+  else if (maxGrowth !== undefined || minDelta !== undefined || eachRow) {
+    throw new ProfpipeError("usage", "max-growth, min-delta and each-row need a baseline");
+  }
+  if (checkers.length === 0) {
+    throw new ProfpipeError("usage", "there is nothing to check", {
+      hint: "Give a budget (--max 50MiB) or a baseline (--baseline FILE).",
+    });
+  }
+  return pipe(
+    collectRun(options),
+    map((run) =>
+      verdictOf(
+        run,
+        checkers.flatMap((check) => check(run)),
+      ),
+    ),
+  );
+}
+
+function verdictOf(
+  { metric, grouping, origins, captures }: Run,
+  checks: readonly Check[],
+): Verdict {
+  const { unit } = metric;
+  const passed = checks.every(({ result }) => result === "pass");
+  const ifUsed = (field: Field): Field[] =>
+    checks.some((check) => field.key in check) ? [field] : [];
+  const labels = grouping.frames ? grouping.labels : [];
+  const related = checks
+    .filter(({ contributors }) => contributors.length > 0)
+    .map((check) => contributorsOf(check, unit, labels));
+  return {
+    kind: "table",
+    name: passed ? "passed" : "failed",
+    passed,
+    metric: metric.name,
+    unit,
+    summary: [{ key: "metric", title: "metric" }],
+    columns: [
+      { key: "result", title: "result" },
+      ...ifUsed({ key: "section", title: "section" }),
+      { key: "name", title: "check" },
+      ...ifUsed({ key: "before", title: "baseline", unit }),
+      { key: "value", title: "now", unit },
+      { key: "limit", title: "limit", unit },
+    ],
+    rows: checks,
+    ...(related.length > 0 && { related }),
+    origins,
+    ...(captures && { captures }),
+  };
+}
+
+function contributorsOf(check: Check, unit: Unit, labels: readonly string[]): Table<Contributor> {
+  const { name, section, finding, contributors } = check;
+  const figures: Field[] =
+    contributors[0].delta === undefined
+      ? [{ key: "self", title: "self", unit, shareOf: check.value }]
+      : [
+          { key: "delta", title: "change", unit, signed: true },
+          { key: "before", title: "baseline", unit },
+          { key: "self", title: "now", unit },
+        ];
+  return {
+    kind: "table",
+    name: `${name}${section === undefined ? "" : ` in ${section}`} ${finding}`,
+    columns: [
+      ...figures,
+      ...labels.map((label) => ({ key: `labels.${label}`, title: label })),
+      { key: "name", title: "largest contributors" },
+    ],
+    rows: contributors,
+    origins: [],
+  };
+}

@@ -1,0 +1,42 @@
+import {
+  caveatsOf,
+  formatLocation,
+  formatName,
+  formatValue,
+  NONE,
+  printable,
+  type Unit,
+} from "@profpipe/core";
+import type { Verdict } from "./budget.js";
+import type { Contributor } from "./check.js";
+
+/** A verdict in a few lines for a log: one for each check, and the contributors to each failure. */
+export function formatVerdict(verdict: Verdict): string {
+  const { metric, unit, rows } = verdict;
+  const lines = rows.flatMap(({ name, section, result, finding, contributors }) => [
+    `${result === "pass" ? "pass" : "FAIL"}  ${metric}: ${name}` +
+      `${section === undefined ? "" : ` in ${section}`} ${finding}`,
+    ...contributorLines(contributors, unit),
+  ]);
+  return [...lines, ...caveatsOf(verdict)].map((line) => `${printable(line)}\n`).join("");
+}
+
+/** Throws an error that says what failed, which any test runner shows as a failed test. */
+export function assertPassed(verdict: Verdict): void {
+  if (verdict.passed) return;
+  const rows = verdict.rows.filter(({ result }) => result !== "pass");
+  throw new Error(formatVerdict({ ...verdict, rows }).trimEnd());
+}
+
+function contributorLines(contributors: readonly Contributor[], unit: Unit): string[] {
+  const figures = contributors.map(({ self, delta }) =>
+    delta === undefined ? formatValue(self, unit) : `+${formatValue(delta, unit)}`,
+  );
+  const width = figures.reduce((most, { length }) => Math.max(most, length), 0);
+  return contributors.map((row, i) => {
+    const labels = Object.values(row.labels ?? {}).map((value) => value ?? NONE);
+    const location = row.file === row.name ? "" : formatLocation(row);
+    const words = [formatName(row), ...labels, location, row.before === 0 ? "(new)" : ""];
+    return `      ${figures[i].padStart(width)}  ${words.filter((word) => word !== "").join("  ")}`;
+  });
+}

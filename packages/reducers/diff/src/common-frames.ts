@@ -1,0 +1,58 @@
+import {
+  createStackTable,
+  formatName,
+  type Frame,
+  type FrameKey,
+  type Func,
+  perFrame,
+  perPrefix,
+  type Stack,
+} from "@profpipe/core";
+import { pairFunctions } from "./pair-functions.js";
+import type { Sighting } from "./survey.js";
+
+type Translate = (stack: Stack) => Stack;
+
+/**
+ * Translates the stacks of both runs into one table, in which a paired function has the name and
+ * line of the second run. Frames keep their executing lines only if `key` asks for them.
+ */
+export function commonFrames(
+  before: readonly Sighting[],
+  after: readonly Sighting[],
+  key: FrameKey,
+  scale: number,
+): [before: Translate, after: Translate] {
+  const table = createStackTable();
+  const baseOf = ({ func, frame: { internal, displayPath } }: Sighting): Frame =>
+    table.frame({ func, internal, displayPath });
+
+  const bases = new Map<Func, Frame>(after.map((now) => [now.func, baseOf(now)]));
+  const taken = new Set([...bases.values()].map(({ func }) => func));
+  const partners = pairFunctions(before, after, scale);
+  const earlierBases = new Map<Func, Frame>();
+  for (const old of before) {
+    const partner = partners.get(old.func);
+    let base = baseOf(partner ?? old);
+    // It has gone, and another function has inherited its name and line.
+    if (!partner && taken.has(base.func)) {
+      base = table.frame({ ...base, func: { ...old.func, name: `${formatName(old.func)} (old)` } });
+    }
+    earlierBases.set(old.func, base);
+  }
+
+  const translator = (known: Map<Func, Frame>): Translate => {
+    const translate = perFrame((frame) => withDetail(known.get(frame.func) ?? frame, frame, key));
+    return perPrefix<Stack>(null, (parent, { frame }) => table.push(parent, translate(frame)));
+  };
+  return [translator(earlierBases), translator(bases)];
+}
+
+function withDetail(base: Frame, frame: Frame, key: FrameKey): Frame {
+  if (key !== "line" && key !== "frame") return base;
+  // Lines move with their function, where both runs say where that is defined.
+  const isDefined = base.func.line > 0 && frame.func.line > 0 && frame.line > 0;
+  const line = isDefined ? frame.line + base.func.line - frame.func.line : frame.line;
+  const detail = key === "frame" ? { ...frame, address: undefined } : base;
+  return base.table.frame({ ...detail, func: base.func, line });
+}

@@ -1,0 +1,139 @@
+import {
+  formatValue,
+  groupingOf,
+  type GroupKey,
+  type Labels,
+  type Metric,
+  PairIndex,
+  stableName,
+  type Stack,
+  type Stacks,
+  type WeightedStack,
+} from "@profpipe/core";
+import { commonFrames } from "./common-frames.js";
+import { originsOf, sharedMetrics } from "./shared-metrics.js";
+import { survey } from "./survey.js";
+
+export interface DiffStacksOptions {
+  /** What makes a row or a node. By default the function or, for data without stacks, the type. */
+  readonly by?: GroupKey | readonly GroupKey[];
+  /** By default, the first run's. */
+  readonly metric?: string;
+  /** Scales the first run to the second one's total, to compare runs of different length. */
+  readonly normalize?: boolean;
+}
+
+/** Two runs on one set of stacks. Any exporter of stacks takes it. */
+export interface Diff extends Stacks {
+  readonly diff: true;
+  readonly entries: readonly Required<WeightedStack>[];
+  /** The keys that were asked for, if any. */
+  readonly by: readonly GroupKey[];
+}
+
+/**
+ * Lines up two runs that `collectStacks` has gathered, with the labels that `by` names. Functions
+ * are matched by name and file, so one that has moved or been renumbered is still itself.
+ */
+export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOptions = {}): Diff {
+  const by = [options.by ?? []].flat();
+  const { metrics, metric } = sharedMetrics(before, after, options.metric);
+  const scales = metrics.map((each) => (options.normalize ? scaleOf(before, after, each) : 1));
+  const scale = scales[metrics.indexOf(metric)];
+  const translators = commonFrames(
+    survey(before, columnOf(before, metric)),
+    survey(after, columnOf(after, metric)),
+    groupingOf(by).frames ?? "function",
+    scale,
+  );
+
+  const entries: {
+    stack: Stack;
+    labels: Labels;
+    before: number[];
+    values: number[];
+    last: number;
+  }[] = [];
+  const index = new PairIndex();
+  const pickLabels = labelPicker(labelsFor(by));
+  const zeros = (): number[] => metrics.map(() => 0);
+  [before, after].forEach((run, side) => {
+    const columns = metrics.map((each) => columnOf(run, each));
+    for (const entry of run.entries) {
+      const stack = translators[side](entry.stack);
+      const { id, labels } = pickLabels(entry.labels);
+      const last = index.intern(stack?.id ?? -1, id);
+      entries[last] ??= { stack, labels, before: zeros(), values: zeros(), last };
+      const sums = side === 0 ? entries[last].before : entries[last].values;
+      columns.forEach((column, i) => (sums[i] += entry.values[column] * (side ? 1 : scales[i])));
+    }
+  });
+
+  const notes = notesOn(before, after, scale);
+  const captures = [before, after].flatMap((run) => run.captures ?? []);
+  return {
+    kind: "stacks",
+    diff: true,
+    by,
+    metrics,
+    metric: metric.name,
+    entries,
+    ordered: false,
+    ...((before.heap || after.heap) && { heap: true }),
+    origins: [...originsOf(before), ...originsOf(after)],
+    ...(captures.length > 0 && { captures }),
+    ...(notes.length > 0 && { notes }),
+  };
+}
+
+/** Other labels are dropped: a thread or a task has another id in each run. */
+export function labelsFor(by: DiffStacksOptions["by"]): string[] {
+  return [...new Set([...groupingOf(by).labels, "type"])];
+}
+
+function columnOf(run: Stacks, metric: Metric): number {
+  return run.metrics.findIndex(({ name }) => name === metric.name);
+}
+
+function scaleOf(before: Stacks, after: Stacks, metric: Metric): number {
+  const [from, to] = [before, after].map((run) => {
+    const column = columnOf(run, metric);
+    return run.entries.reduce((sum, { values }) => sum + values[column], 0);
+  });
+  return from > 0 && to > 0 ? to / from : 1;
+}
+
+interface Picked {
+  readonly id: number;
+  readonly labels: Labels;
+}
+
+/** Interns the labels under `keys`. The type of a closure has a serial number too, which goes. */
+function labelPicker(keys: readonly string[]): (labels: Labels) => Picked {
+  const byContent = new Map<string, Picked>();
+  const byIdentity = new Map<Labels, Picked>();
+  function pick(all: Labels): Picked {
+    const labels = Object.create(null) as Record<string, string | number>;
+    for (const key of keys) {
+      const value = all[key];
+      const isType = typeof value === "string" && (key === "type" || key === "class");
+      if (value !== undefined) labels[key] = isType ? stableName(value) : value;
+    }
+    const content = JSON.stringify(labels);
+    const picked = byContent.get(content) ?? { id: byContent.size, labels };
+    byContent.set(content, picked);
+    byIdentity.set(all, picked);
+    return picked;
+  }
+  return (labels) => byIdentity.get(labels) ?? pick(labels);
+}
+
+function notesOn(before: Stacks, after: Stacks, scale: number): string[] {
+  if (scale !== 1) {
+    return [`Normalized: "before" is multiplied by ${formatValue(scale, "count")}.`];
+  }
+  const [old, now] = [before, after].map((run) => run.origins.at(0));
+  const rates = [old?.sampleRate ?? 1, now?.sampleRate ?? 1];
+  if (!old || !now || rates[0] === rates[1]) return [];
+  return [`The sample rates differ (${rates.join(" and ")}): use --estimate or --normalize.`];
+}
