@@ -1,0 +1,162 @@
+import type { ProfileEvent, Reducer, Report } from "@profpipe/core";
+import { concat, EMPTY, lastValueFrom, map, Observable, throwError, toArray } from "rxjs";
+import { describeError, type Finding, Findings, isRefusal } from "./failures.js";
+import { DEEP, DEEP_PATHS, type EventKind, eventsOf, ODD_NAMES, PATHS } from "./pipeline/inputs.js";
+import { figuresOf, findReportFlaw } from "./pipeline/reports.js";
+import { DEFAULT_TIMEOUT, HUNG, within } from "./wait.js";
+
+/** The options of {@link checkReducer}. */
+export interface ReducerCheckOptions<E extends ProfileEvent = ProfileEvent> {
+  /** The kinds of event that the reducer takes. By default, all three. */
+  readonly kinds?: readonly E["kind"][];
+}
+
+/** A sound report, or what came instead. */
+type Result = { report: Report } | { fault: string; error?: unknown };
+type Reduce = (events: Observable<ProfileEvent>) => Promise<Result>;
+
+/**
+ * Checks a reducer on made-up events: one well-formed report, reuse, odd names, deep stacks, two
+ * imports, no events, errors and cancellation. It rejects with a {@link ConformanceError}.
+ *
+ * @example
+ * ```ts
+ * test("conforms", () => checkReducer(flat({ by: "line" })));
+ * ```
+ */
+export async function checkReducer<E extends ProfileEvent>(
+  reducer: Reducer<Report, E>,
+  { kinds = ["sample", "allocation", "heap-object"] }: ReducerCheckOptions<E> = {},
+): Promise<void> {
+  const operator = reducer as Reducer<Report>;
+  const reduce: Reduce = (events) => resultOf(operator, events);
+  const findings = new Findings();
+  for (const kind of kinds) {
+    const first = await reduce(eventsOf(kind));
+    if ("fault" in first) {
+      await findings.run("report", () => noReport(kind, first.fault));
+      continue;
+    }
+    const figures = figuresOf(first.report).join(" ");
+    for (const { check, events, did, fix } of variantsOf(kind)) {
+      const passed = await findings.run(check, async () => {
+        const result = await reduce(events);
+        const got = "fault" in result ? result.fault : figuresOf(result.report).join(" ");
+        return got === figures ? undefined : { did, expected: `the figures ${figures}`, got, fix };
+      });
+      if (!passed && check === "reuse") break;
+    }
+    await findings.run("depth", () => checkDepth(reduce, kind));
+  }
+  await findings.run("empty", () => checkEmpty(reduce));
+  await findings.run("errors", () => checkErrors(reduce));
+  await findings.run("cancellation", () => checkCancellation(operator));
+  findings.throwIfAny("The reducer");
+}
+
+async function resultOf(
+  reducer: Reducer<Report>,
+  events: Observable<ProfileEvent>,
+): Promise<Result> {
+  try {
+    const reduced = events.pipe(map(freeze), reducer, toArray());
+    const reports = await within(DEFAULT_TIMEOUT, lastValueFrom(reduced));
+    if (reports === HUNG) return { fault: "no end" };
+    if (reports.length !== 1) return { fault: `${reports.length} reports` };
+    const fault = findReportFlaw(reports[0]);
+    return fault === undefined ? { report: reports[0] } : { fault };
+  } catch (error) {
+    return { fault: describeError(error), error };
+  }
+}
+
+function freeze(event: ProfileEvent): ProfileEvent {
+  if (event.kind === "sample") Object.freeze(event.values);
+  return Object.freeze(event);
+}
+
+function noReport(kind: EventKind, got: string): Finding {
+  return {
+    did: `Reduced a few frozen events of the kind "${kind}", one of them without a stack.`,
+    expected: "one well-formed report",
+    got,
+    fix: "Build the reducer with createReducer(), get figures with valueOf(), and never write to an event. If it takes only some kinds of event, pass { kinds } to the kit.",
+  };
+}
+
+/** Other ways to give the same weights, which must give the same figures. */
+function variantsOf(
+  kind: EventKind,
+): { check: string; events: Observable<ProfileEvent>; did: string; fix: string }[] {
+  const reuse = {
+    check: "reuse",
+    events: eventsOf(kind),
+    did: "Reduced the same events a second time.",
+    fix: "Create all state inside the function that you give to createReducer().",
+  };
+  const names = {
+    check: "names",
+    events: eventsOf(kind, PATHS, ODD_NAMES),
+    did: "Renamed the functions and types to __proto__, constructor and the like.",
+    fix: "Key by a user's text in a Map, never in a plain object.",
+  };
+  const merge = {
+    check: "merge",
+    events: concat(eventsOf(kind, PATHS.slice(0, 3)), eventsOf(kind, PATHS.slice(3))),
+    did: "Gave the same events as two imports.",
+    fix: "Frames, stacks and their ids are local to one import. Start from collectStacks(), or match frames with createRowIndex().",
+  };
+  // An object graph cannot be split in two.
+  return kind === "heap-object" ? [reuse, names] : [reuse, names, merge];
+}
+
+async function checkDepth(reduce: Reduce, kind: EventKind): Promise<Finding> {
+  const result = await reduce(eventsOf(kind, DEEP_PATHS));
+  if ("report" in result) return undefined;
+  return {
+    did: `Reduced a ${kind === "heap-object" ? "chain of objects" : "stack"} ${DEEP} deep.`,
+    expected: "a report",
+    got: result.fault,
+    fix: "Walk with a loop, framesOf() or perPrefix(), never by recursion.",
+  };
+}
+
+async function checkEmpty(reduce: Reduce): Promise<Finding> {
+  const result = await reduce(EMPTY);
+  if ("report" in result || isRefusal(result.error)) return undefined;
+  return {
+    did: "Reduced no events, as when a filter matches nothing.",
+    expected: "an empty report, or a ProfpipeError that explains",
+    got: result.fault,
+    fix: "Do not count on a first event, and guard divisions by a total of 0.",
+  };
+}
+
+async function checkErrors(reduce: Reduce): Promise<Finding> {
+  const error = new Error("the input broke");
+  const result = await reduce(throwError(() => error));
+  if ("error" in result && result.error === error) return undefined;
+  return {
+    did: "Made the source fail.",
+    expected: "the same error, and no report",
+    got: "fault" in result ? result.fault : "a report",
+    fix: "Let errors pass: a report on a broken input would be taken for the truth.",
+  };
+}
+
+function checkCancellation(reducer: Reducer<Report>): Finding {
+  let subscribers = 0;
+  const endless = new Observable<ProfileEvent>(() => {
+    subscribers++;
+    return () => subscribers--;
+  });
+  const subscription = endless.pipe(reducer).subscribe({ error: () => {} });
+  subscription.unsubscribe();
+  if (subscribers === 0) return undefined;
+  return {
+    did: "Subscribed to the reducer, and unsubscribed.",
+    expected: "the source to be unsubscribed, which is what closes a file",
+    got: "a source that is still running",
+    fix: "Return the inner subscription from `new Observable()`, or use createReducer().",
+  };
+}
