@@ -52,6 +52,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./check.js"),
   },
   {
+    name: "record",
+    summary: "run a Node.js or Julia program, and capture its profile",
+    load: () => import("./record.js"),
+  },
+  {
     name: "formats",
     summary: "the formats at hand, and how to capture each",
     writesStacks: true,

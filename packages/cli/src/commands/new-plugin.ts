@@ -1,0 +1,97 @@
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isProfpipeError, printable, ProfpipeError } from "@profpipe/core";
+import type { CommandDefinition } from "../command.js";
+import type { Flags } from "../flags/flags.js";
+import { packageFiles, type Tarballs } from "../new-plugin/files.js";
+import { parsePluginName } from "../new-plugin/name.js";
+
+interface NewPluginFlags extends Flags {
+  readonly dir?: string;
+  readonly packages?: string;
+}
+
+export const command: CommandDefinition<NewPluginFlags> = {
+  arguments: "<name>",
+  description:
+    "Writes a standalone npm package with an importer that builds and passes the conformance kit, " +
+    "for you to change to your own format.",
+  examples: [
+    ["new-plugin profpipe-importer-massif", "a package for the format massif"],
+    ["new-plugin @acme/trace --dir tools/trace", "a scoped package, in a folder of your choice"],
+    ["new-plugin massif --packages profpipe/out/packages", "with profpipe from its tarballs"],
+  ],
+  addFlags(command) {
+    command.option("--dir <folder>", "where to write it (default: the name without its scope)");
+    command.option("--packages <folder>", "depend on the profpipe tarballs in this folder");
+  },
+  async run({ flags, plugins }, [given]) {
+    const formats = plugins.importers.map(({ name }) => name);
+    const name = parsePluginName(given, formats);
+    const tarballs = flags.packages === undefined ? undefined : findTarballs(flags.packages);
+    const folder = flags.dir ?? name.folder;
+    writePackage(folder, packageFiles(name, tarballs));
+    process.stdout.write(nextSteps(folder, name.format, tarballs !== undefined));
+  },
+};
+
+function findTarballs(folder: string): Tarballs {
+  const isFolder = existsSync(folder) && statSync(folder).isDirectory();
+  const newestFirst = (isFolder ? readdirSync(folder) : []).sort((a, b) =>
+    b.localeCompare(a, "en", { numeric: true }),
+  );
+  const find = (part: string): string => {
+    const file = newestFirst.find((each) =>
+      new RegExp(`^profpipe-${part}-\\d.*\\.tgz$`).test(each),
+    );
+    if (file) return resolve(folder, file);
+    throw new ProfpipeError("usage", `there is no profpipe-${part}-VERSION.tgz here`, {
+      source: folder,
+      hint: "In a checkout of profpipe, `npm run pack` writes the tarballs to out/packages.",
+    });
+  };
+  return { core: find("core"), testing: find("testing") };
+}
+
+function writePackage(folder: string, files: ReadonlyMap<string, string>): void {
+  try {
+    refuseOccupied(folder);
+    for (const [path, text] of files) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), text, { flag: "wx" });
+    }
+  } catch (cause) {
+    if (isProfpipeError(cause)) throw cause;
+    const reason = `cannot write: ${(cause as Error).message}`;
+    throw new ProfpipeError("unwritable", reason, { source: folder, cause });
+  }
+}
+
+/** An empty folder is free, and so is a repository that has no files yet. */
+function refuseOccupied(folder: string): void {
+  const path = resolve(folder);
+  if (!existsSync(path)) return;
+  if (statSync(path).isDirectory() && readdirSync(path).every((name) => name === ".git")) return;
+  throw new ProfpipeError("usage", "this exists already, and will not be overwritten", {
+    source: folder,
+    hint: "Choose another name, or another folder with --dir.",
+  });
+}
+
+function nextSteps(folder: string, format: string, hasTarballs: boolean): string {
+  const shown = printable(folder);
+  const fromTarballs = `
+If npm cannot find @profpipe/core, run \`npm run pack\` in a checkout of profpipe, and here:
+
+  npm install CHECKOUT/out/packages/profpipe-core-*.tgz CHECKOUT/out/packages/profpipe-testing-*.tgz
+`;
+  return `Wrote an importer for the format "${format}" to ${shown}. Next:
+
+  cd ${/^[\w./-]+$/.test(shown) ? shown : `"${shown}"`}
+  npm install
+  npm test
+  profpipe top fixtures/sample.txt --plugin .
+
+Then put a real file in fixtures/, and change src/index.ts to read it.
+${hasTarballs ? "" : fromTarballs}`;
+}
