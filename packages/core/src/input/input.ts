@@ -10,8 +10,11 @@ export interface Input {
   readonly limits: Limits;
   /** The bytes, in chunks of any size. They may be kept, but not written to. */
   chunks(): AsyncIterable<Uint8Array>;
-  /** Calls `visit` with each line, blank ones too, without its LF, CRLF or CR. */
-  lines(visit: (line: string, number: number) => void): Promise<LinesSummary>;
+  /**
+   * Calls `visit` with each line, blank ones too, without its LF, CRLF or CR. `terminated` is
+   * false for a last line that has no line end: if that one does not parse, the file was cut short.
+   */
+  lines(visit: (line: string, number: number, terminated: boolean) => void): Promise<LinesSummary>;
   json(): JsonReader;
   binary(): BinaryReader;
   /** Throws "malformed". The position defaults to the line, value or byte being read. */

@@ -4,6 +4,8 @@ import { type ByteWindow, decodeUtf8 } from "./window.js";
 const LF = 0x0a;
 const CR = 0x0d;
 
+type Visit = Parameters<Input["lines"]>[0];
+
 export class LineReader {
   /** The number of the line being read. */
   line = 1;
@@ -15,32 +17,34 @@ export class LineReader {
     this.#input = input;
   }
 
-  async read(visit: (line: string, number: number) => void): Promise<LinesSummary> {
+  async read(visit: Visit): Promise<LinesSummary> {
     const window = this.#window;
     let searched = 0;
     while (await window.extend()) {
       const end = lastLineEnd(window.bytes, window.start + searched, window.end);
-      if (end >= 0) this.#visitUpTo(end + 1, visit);
+      if (end >= 0) this.#visitUpTo(end + 1, visit, true);
       // A final CR is searched again: its LF may be in the next chunk.
       searched = Math.max(0, window.end - window.start - 1);
     }
     const last = window.start < window.end ? window.bytes[window.end - 1] : LF;
-    this.#visitUpTo(window.end, visit);
+    const terminated = last === LF || last === CR;
+    this.#visitUpTo(window.end, visit, terminated);
     const count = this.line - 1;
     this.line = Math.max(1, count);
-    return { count, terminated: last === LF || last === CR };
+    return { count, terminated };
   }
 
-  #visitUpTo(end: number, visit: (line: string, number: number) => void): void {
+  #visitUpTo(end: number, visit: Visit, terminated: boolean): void {
     const window = this.#window;
     const text = decodeUtf8(window.bytes, window.start, end);
     window.start = end;
     const lines = text.includes("\r") ? text.split(/\r?\n|\r/) : text.split("\n");
     if (lines.at(-1) === "") lines.pop();
     const { tokenBytes } = this.#input.limits;
+    const unterminated = terminated ? -1 : this.line + lines.length - 1;
     for (const line of lines) {
       if (line.length > tokenBytes) this.#input.checkLimit("tokenBytes", line.length);
-      visit(line, this.line);
+      visit(line, this.line, this.line !== unterminated);
       this.line++;
     }
   }
