@@ -1,0 +1,97 @@
+import {
+  type CaptureSource,
+  metrics,
+  NONE,
+  type ProfileEvent,
+  type Reducer,
+  type Report,
+} from "@profpipe/core";
+import { own } from "@profpipe/operators";
+import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
+import { ledger } from "@profpipe/reducer-ledger";
+import { connect, forkJoin, map, type Observable, type OperatorFunction, pipe } from "rxjs";
+import { byFirst } from "../pipeline/by-first.js";
+import { limitOf } from "../pipeline/emit.js";
+import { filters } from "../pipeline/filters.js";
+import { open } from "../pipeline/open.js";
+import { perSection } from "../pipeline/sections.js";
+import type { Session } from "../session.js";
+
+export const SUMMARY_ROWS = 12;
+
+/** A further table, or none when it would say nothing new. */
+type Extra = OperatorFunction<ProfileEvent, Report[]>;
+
+/** What `profpipe FILE` prints. The first event decides which reports are worth making. */
+export function summarize(session: Session, files: readonly string[]): Observable<Report> {
+  const events = open(session, files);
+  const view = { metric: session.flags.metric, limit: limitOf(session, SUMMARY_ROWS) };
+  return events.pipe(
+    filters(session),
+    byFirst((first): Reducer<Report> => {
+      if (first && isLedger(first) && view.metric === undefined) {
+        return ledger({ from: events, lenient: true, onWarning: session.warn });
+      }
+      return perSection(events, (from) => withExtras(view, from, extrasFor(first, view)));
+    }),
+  );
+}
+
+function isLedger({ kind, origin }: ProfileEvent): boolean {
+  return (
+    kind === "allocation" && !origin.hasStacks && origin.defaultMetric === metrics.liveBytes.name
+  );
+}
+
+function extrasFor(first: ProfileEvent | undefined, view: FlatOptions): Extra[] {
+  if (!first?.origin.hasStacks) return [];
+  if (first.kind !== "allocation") return ["type", "state", "thread"].map((by) => split(by, view));
+  const ownLines: Extra = pipe(
+    own(),
+    flat({ ...view, by: "line" }),
+    map((table) => (table.rows.some(isNamed) ? [titled(table, "By line of your own code")] : [])),
+  );
+  return [ownLines, split("type", view)];
+}
+
+function split(by: string, view: FlatOptions): Extra {
+  return pipe(
+    flat({ ...view, by }),
+    map((table) => (table.rows.length > 1 ? [titled(table, `By ${by}`)] : [])),
+  );
+}
+
+function isNamed({ name }: { readonly name: string }): boolean {
+  return name !== NONE;
+}
+
+/** Its total is that of the main table, and need not be said again. */
+function titled(table: FlatTable, name: string): FlatTable {
+  return { ...table, name, summary: [] };
+}
+
+function withExtras(
+  view: FlatOptions,
+  from: CaptureSource | undefined,
+  extras: Extra[],
+): Reducer<Report> {
+  return connect((events) =>
+    forkJoin([
+      events.pipe(flat({ ...view, from })),
+      ...extras.map((extra) => events.pipe(extra)),
+    ]).pipe(
+      map(([main, ...others]) => ({
+        ...main,
+        notes: otherMetrics(main),
+        related: [...(main.related ?? []), ...others.flat()],
+      })),
+    ),
+  );
+}
+
+function otherMetrics({ metric, origins }: FlatTable): string[] {
+  const others = (origins.at(0)?.metrics ?? [])
+    .map(({ name }) => name)
+    .filter((name) => name !== metric);
+  return others.length > 1 ? [`With --metric: ${others.join(", ")}.`] : [];
+}
