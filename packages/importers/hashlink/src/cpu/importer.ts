@@ -1,0 +1,86 @@
+import { type Importer, type Labels, metrics, type Output, type Sample } from "@profpipe/core";
+import { startsWith } from "../binary.js";
+import { Recording, type Thread } from "./records.js";
+import { weigh } from "./weights.js";
+
+/**
+ * Reads the `hlprofile.dump` of `hl --profile`. Samples are weighted by their timestamps, and have
+ * the labels `thread`, `state` (`running` or `gc`) and, on a thread that marks its frames,
+ * `game_frame`.
+ */
+export function hashlinkCpu(): Importer<Sample> {
+  return {
+    apiVersion: 1,
+    name: "hashlink-cpu",
+    description: "HashLink CPU profile (hlprofile.dump)",
+    howToCapture:
+      "Run: hl --profile 10000 app.hl. It writes hlprofile.dump when the program exits.",
+    whyEmpty:
+      "The profiler probably was paused or never started. Run with hl --profile 10000 app.hl.",
+    // The version's top byte is zero, which tells it from text that begins with the same letters.
+    detect: (head) => startsWith(head, "PROF") && (head.bytes.at(7) ?? 0) === 0,
+    async read(input, out) {
+      const recording = new Recording(input, out);
+      await recording.read().catch((error: unknown) => out.recover(error));
+      emit(recording, out);
+    },
+  };
+}
+
+function emit(recording: Recording, out: Output): void {
+  const { samplesPerSecond, threads } = recording;
+  const period = samplesPerSecond > 0 ? Math.round(1e9 / samplesPerSecond) : undefined;
+  const capture = out.begin({
+    metrics: [metrics.time, metrics.samples],
+    ordered: true,
+    period: period === undefined ? undefined : { value: period, unit: "nanoseconds" },
+    breakdowns: threads.size > 1 ? ["thread"] : [],
+  });
+  const gameFrames = [...threads.values()].reduce((most, t) => Math.max(most, t.gameFrames), 0);
+  capture.counter("game_frames", gameFrames);
+  capture.counter("marks", recording.marks);
+
+  const { timestamps, weights, paused } = weigh(recording, period);
+  if (paused > 0) {
+    const seconds = (paused / 1e9).toFixed(1);
+    out.warn("paused", `left out ${seconds} s without samples, in which profiling was paused`);
+  }
+  const labelsOf = createLabeller(recording, out);
+  recording.stacks.forEach((stack, i) => {
+    capture.sample({
+      stack,
+      labels: labelsOf(i),
+      values: [weights[i], 1],
+      timestamp: timestamps[i],
+    });
+  });
+}
+
+/** Gives a sample's labels. They change far less often than samples come. */
+function createLabeller(recording: Recording, out: Output): (sample: number) => Labels {
+  const names = threadNames([...recording.threads.values()]);
+  const latest = new Map<number, Labels>();
+  return (sample) => {
+    const id = recording.threadIds.data[sample];
+    const state = recording.collecting.data[sample] ? "gc" : "running";
+    const marksFrames = recording.threads.get(id)?.gameFrames !== 0;
+    const frame = marksFrames ? recording.gameFrames.data[sample] + 1 : undefined;
+    let labels = latest.get(id);
+    if (labels?.state !== state || labels.game_frame !== frame) {
+      labels = out.labels({ thread: names.get(id) ?? id, state, game_frame: frame });
+      latest.set(id, labels);
+    }
+    return labels;
+  };
+}
+
+/** The workers of a pool often share one name, and must stay apart. */
+function threadNames(threads: readonly Thread[]): Map<number, string> {
+  const uses = new Map<string | undefined, number>();
+  for (const { name } of threads) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const names = new Map<number, string>();
+  for (const { id, name } of threads) {
+    if (name !== undefined) names.set(id, uses.get(name) === 1 ? name : `${name} (${id})`);
+  }
+  return names;
+}

@@ -1,0 +1,20 @@
+import type { FrameInit } from "@profpipe/core";
+
+/** What HashLink prints for an address that it cannot resolve. */
+export const UNKNOWN = "<???>";
+
+/**
+ * Takes `pkg.Class.method(file:line)` apart, at the first `(` and the last `:`, since a path may
+ * hold both. Any other text, such as a native frame, is the name as it stands.
+ */
+export function parseFrame(text: string): FrameInit {
+  const open = text.indexOf("(");
+  const colon = text.lastIndexOf(":");
+  if (open < 0 || colon < open || !/^:-?\d{1,10}\)$/.test(text.slice(colon))) {
+    return { func: { name: text } };
+  }
+  return {
+    func: { name: text.slice(0, open), file: text.slice(open + 1, colon) },
+    line: Number(text.slice(colon + 1, -1)),
+  };
+}

@@ -1,0 +1,115 @@
+import {
+  type Allocation,
+  type CaptureWriter,
+  type Frame,
+  type Head,
+  type Importer,
+  type Input,
+  type Metric,
+  metrics,
+  type Output,
+  type Sample,
+  type Stack,
+} from "@profpipe/core";
+import { parseFrame } from "../frames.js";
+import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
+import { RowReader } from "./rows.js";
+import { StackEnds } from "./stack-ends.js";
+
+/**
+ * Reads the text that `hl.Profile.dump()` writes: `track.dump`, and the older `alloc.dump`. Rows
+ * come in the file's order. An `alloc` row is an allocation; a `cast`, `dynfield` or `dyncall` row
+ * is a sample in the metric of that name, with the labels `type` and, for the last two, `field`.
+ */
+export function hashlinkTrack(): Importer<Allocation | Sample> {
+  return {
+    apiVersion: 1,
+    name: "hashlink-track",
+    description: "HashLink allocations, casts and dynamic accesses (track.dump, alloc.dump)",
+    howToCapture:
+      "Call hl.Profile.setMaxDepth(64), set hl.Profile.globalBits = Alloc | Cast | DynField, " +
+      "run the code to measure, then call hl.Profile.dump().",
+    whyEmpty:
+      "Tracking probably was not switched on: set hl.Profile.globalBits before the code runs. " +
+      "Note that dump() also resets the counts.",
+    detect,
+    read,
+  };
+}
+
+const ALL_METRICS: readonly Metric[] = [
+  { name: "bytes", unit: "bytes" },
+  { name: "count", unit: "count" },
+  { name: "cast", unit: "count" },
+  { name: "dynfield", unit: "count" },
+  { name: "dyncall", unit: "count" },
+];
+
+async function read(input: Input, out: Output): Promise<void> {
+  const frames = new Map<string, Frame>();
+  const ends = new StackEnds();
+  let capture: CaptureWriter | undefined;
+  let wrappedRows = 0;
+
+  function stackOf(texts: readonly string[]): Stack {
+    let stack: Stack = null;
+    for (let i = texts.length - 1; i >= 0; i--) {
+      let frame = frames.get(texts[i]);
+      if (!frame) frames.set(texts[i], (frame = out.frame(parseFrame(texts[i]))));
+      stack = out.push(stack, frame);
+    }
+    return stack;
+  }
+
+  function unwrap(printed: number): number {
+    if (printed < -(2 ** 31)) input.fail(`${printed} does not fit in 32 bits`);
+    return printed < 0 ? printed + 2 ** 32 : printed;
+  }
+
+  const reader = new RowReader(input, (row, texts) => {
+    capture ??= begin(out, row);
+    const { kind, type, field } = row;
+    const stack = stackOf(texts);
+    const count = unwrap(row.count);
+    ends.add(stack);
+    if (row.count < 0 || row.bytes < 0) wrappedRows++;
+    if (kind === "alloc") {
+      capture.allocation({ stack, type, count, calls: count, bytes: unwrap(row.bytes) });
+    } else {
+      const values = ALL_METRICS.map(({ name }) => (name === kind ? count : 0));
+      capture.sample({ stack, labels: out.labels({ type, field }), values });
+    }
+  });
+  await reader.read(out).catch((error: unknown) => out.recover(error));
+
+  capture ??= out.begin({ metrics: ALL_METRICS });
+  ends.warn(out);
+  if (wrappedRows > 0) {
+    out.warn(
+      "wrapped-bytes",
+      `${wrappedRows} row(s) had a negative figure, because HashLink's 32-bit counter wrapped; added 2^32. ` +
+        "A row that has passed 4 GiB cannot be recognised, so dump more often.",
+    );
+  }
+}
+
+// Kinds come in a fixed order, so the first row is of the first kind that has any.
+function begin(out: Output, { kind, hasKeyword }: Row): CaptureWriter {
+  return out.begin({
+    metrics: hasKeyword ? ALL_METRICS : [metrics.bytes, metrics.count],
+    defaultMetric: kind === "alloc" ? "bytes" : kind,
+    breakdowns: ["type"],
+  });
+}
+
+function detect({ text, complete }: Head): boolean | "maybe" {
+  const lines = text
+    .split(/[\r\n]+/)
+    .map((line) => line.trim())
+    .filter((line) => line !== "");
+  const isDump = (line: string, i: number): boolean =>
+    parseHeader(line) !== undefined ||
+    (parseRow(line) !== undefined && isFrame(lines[i + 1] ?? ""));
+  if (lines.some(isDump)) return true;
+  return complete && lines.includes("Nothing") && (lines.length === 1 || "maybe");
+}

@@ -1,0 +1,121 @@
+import type { Input, Output } from "@profpipe/core";
+import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
+import { Totals } from "./totals.js";
+
+/** Takes a row and its frames, innermost first. */
+type Visit = (row: Row, frames: readonly string[]) => void;
+
+/** Groups the lines of a dump into rows, and passes over console lines above and below it. */
+export class RowReader {
+  readonly #input: Input;
+  readonly #visit: Visit;
+  readonly #totals = new Totals();
+  #row: Row | undefined;
+  #frames: string[] = [];
+  #rowIndent = "";
+  #frameIndent: string | undefined;
+  /** True once a header, a row or `Nothing` has been seen. */
+  #hasBegun = false;
+  /** The first line of other text after that. */
+  #strayLine: number | undefined;
+  #skipped = 0;
+  #lastLine = "";
+  #hasWholeFrames = false;
+
+  constructor(input: Input, visit: Visit) {
+    this.#input = input;
+    this.#visit = visit;
+  }
+
+  async read(out: Output): Promise<void> {
+    const input = this.#input;
+    const { terminated } = await input.lines((line, number) => this.#add(line, number));
+    const isCut = !terminated && this.#endsInFrame();
+    if (isCut && this.#lastLine.trim() !== "") this.#frames.pop();
+    this.#flush();
+    if (!this.#hasBegun && this.#skipped > 0) {
+      input.fail('expected "N total allocs (B bytes)" or a row', { position: { line: 1 } });
+    }
+    this.#totals.check(input);
+    if (isCut) input.truncated("the dump ends in the middle of a frame");
+    if (!terminated && this.#strayLine !== undefined && isRowStart(this.#lastLine)) {
+      input.truncated("the dump ends in the middle of a row");
+    }
+    if (this.#skipped > 0) {
+      out.warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the dump`);
+    }
+  }
+
+  #add(line: string, number: number): void {
+    this.#lastLine = line;
+    const text = line.trim();
+    if (text === "") return;
+    const indent = line.slice(0, line.length - line.trimStart().length);
+    // The usual line first: a frame, indented like those before it.
+    const isAligned = indent === this.#frameIndent && indent !== this.#rowIndent;
+    if (!(isAligned && this.#strayLine === undefined)) {
+      if (this.#addHeading(text, indent)) return;
+      const isFirstFrame =
+        this.#frameIndent === undefined && indent.length > this.#rowIndent.length;
+      const belongs = this.#strayLine === undefined && isFirstFrame;
+      if (!this.#row || !(belongs || isFrame(text))) return this.#skip(text, indent, number);
+      this.#accept();
+      this.#frameIndent ??= indent;
+    }
+    this.#hasWholeFrames ||= isFrame(text);
+    this.#input.checkLimit("stackDepth", this.#frames.push(text));
+  }
+
+  /** Takes a header or the first line of a row. False if the text is neither. */
+  #addHeading(text: string, indent: string): boolean {
+    if (text === "Nothing" && !this.#hasBegun) return (this.#hasBegun = true);
+    const header = parseHeader(text);
+    if (header) {
+      if (this.#row || !this.#totals.addHeader(header)) {
+        this.#input.fail("a second dump begins here", { hint: "Put each in a file of its own." });
+      }
+      this.#accept();
+      return true;
+    }
+    const row = parseRow(text);
+    if (!row) return false;
+    this.#accept();
+    this.#flush();
+    this.#row = row;
+    this.#rowIndent = indent;
+    return true;
+  }
+
+  #accept(): void {
+    this.#hasBegun = true;
+    if (this.#strayLine === undefined) return;
+    this.#input.fail("expected a row or a frame", { position: { line: this.#strayLine } });
+  }
+
+  #skip(text: string, indent: string, number: number): void {
+    if (indent !== "" && isFrame(text)) this.#input.fail("a frame comes before the first row");
+    this.#skipped++;
+    if (this.#hasBegun) this.#strayLine ??= number;
+  }
+
+  /** Whether the last line is the beginning of a frame, as far as the dump's other frames tell. */
+  #endsInFrame(): boolean {
+    const text = this.#lastLine.trim();
+    if (!this.#row || this.#strayLine !== undefined) return false;
+    if (text === "") return this.#lastLine.includes("\t");
+    return text === this.#frames.at(-1) && this.#hasWholeFrames && !isFrame(text);
+  }
+
+  #flush(): void {
+    if (!this.#row) return;
+    this.#totals.addRow(this.#row);
+    this.#visit(this.#row, this.#frames);
+    this.#frames = [];
+  }
+}
+
+function isRowStart(line: string): boolean {
+  return /^(?:(?:alloc|cast|dynfield|dyncall)(?: +\d+(?: \S.*)?| *)|\d+ ?|\d+ \S+(?: \(?[\d bytes-]*)?)$/.test(
+    line,
+  );
+}

@@ -1,0 +1,62 @@
+import { framesOf, type Output, type Stack, type StackNode } from "@profpipe/core";
+import { UNKNOWN } from "../frames.js";
+
+const DEFAULT_DEPTH = 10;
+
+/**
+ * Looks for stacks that lack their outermost frames. A dump does not say so, but its other stacks
+ * tell where the program's threads begin.
+ */
+export class StackEnds {
+  readonly #rows = new Map<Stack, number>();
+  #last: Stack | undefined;
+
+  add(stack: Stack): void {
+    this.#rows.set(stack, (this.#rows.get(stack) ?? 0) + 1);
+    this.#last = stack;
+  }
+
+  warn(out: Output): void {
+    const stacks = [...this.#rows.keys()].filter((stack) => stack !== null);
+    const depth = stacks.reduce((deepest, stack) => Math.max(deepest, stack.depth), 0);
+    const beginnings = new Set<string>();
+    const called = new Set<string>();
+    for (const stack of stacks) {
+      const [outermost, ...inner] = framesOf(stack).map(({ func }) => func.name);
+      if (stack.depth < depth && stack !== this.#last) beginnings.add(outermost);
+      for (const name of inner) if (name !== outermost) called.add(name);
+    }
+    beginnings.delete(UNKNOWN);
+
+    const hasEntry = stacks.some(reachesEntry);
+    const looksCut = (stack: StackNode): boolean => {
+      const outermost = framesOf(stack)[0].func.name;
+      if (reachesEntry(stack) || beginnings.has(outermost)) return false;
+      return stack.depth === DEFAULT_DEPTH || hasEntry || called.has(outermost);
+    };
+    const cutRows = stacks
+      .filter((stack) => stack.depth === depth && looksCut(stack))
+      .reduce((rows, stack) => rows + (this.#rows.get(stack) ?? 0), 0);
+    if (cutRows > 0) {
+      out.warn(
+        "depth-limit",
+        `${cutRows} stack(s) look cut at the depth limit of ${depth}, so totals miss their outermost ` +
+          `callers. Call hl.Profile.setMaxDepth(${Math.max(64, depth * 2)}) before tracking starts.`,
+      );
+    }
+
+    // The header's sums cannot show a cut that falls between the frames of the last row.
+    const last = this.#last;
+    if (last === undefined || this.#rows.size === 1 || this.#rows.get(last) !== 1) return;
+    if (last === null || (last.depth < depth && looksCut(last))) {
+      out.warn("maybe-truncated", "the last stack lacks its callers; the dump may be cut short");
+    }
+  }
+}
+
+/** The entry point is `.init(?:1)`, and before 1.10 `fun$N(?:1)` with an unknown frame below it. */
+function reachesEntry(stack: StackNode): boolean {
+  return framesOf(stack)
+    .slice(0, 2)
+    .some(({ func }) => func.file === "?" || func.name.includes("HaxeThread"));
+}
