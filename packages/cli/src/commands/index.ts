@@ -30,6 +30,21 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./tree.js"),
   },
   {
+    name: "retained",
+    summary: "what keeps the most memory alive in a heap",
+    load: () => import("./retained.js"),
+  },
+  {
+    name: "why",
+    summary: "why an object or a class is alive: its paths from a root",
+    load: () => import("./why.js"),
+  },
+  {
+    name: "leaks",
+    summary: "what grows from one heap dump to the next, and who holds it",
+    load: () => import("./leaks.js"),
+  },
+  {
     name: "ledger",
     summary: "allocated, freed and remaining memory, per type",
     load: () => import("./ledger.js"),

@@ -12,6 +12,8 @@ export const EdgeKind = {
   variable: 3,
   /** The runtime's plumbing, which the program does not spell: a backing store, a metatable. */
   internal: 4,
+  /** The table of global variables, which the program leaves out: `_G.Game` is `Game`. */
+  globals: 5,
 } as const;
 export type EdgeKind = (typeof EdgeKind)[keyof typeof EdgeKind];
 

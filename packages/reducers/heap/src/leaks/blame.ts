@@ -45,7 +45,7 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
         const suspect = suspectAt(holder);
         suspect.members.push(child);
         crowdOf.set(child, suspect);
-      } else if (crowd) crowdOf.set(child, crowd);
+      } else if (crowd && (isCrowd(child) || isCrowdOfOnes(holder))) crowdOf.set(child, crowd);
     }
   }
 
@@ -77,6 +77,11 @@ function skipPlumbing(history: History): History {
 function isCrowd({ count, group }: History): boolean {
   const comesAndGoes = group.step.kind === EdgeKind.element && count.includes(0);
   return count.some((each) => each > 1) || (comesAndGoes && group.children.length === 0);
+}
+
+/** True for a member that is one of a crowd only as a key among its siblings. */
+function isCrowdOfOnes({ count }: History): boolean {
+  return count.every((each) => each <= 1);
 }
 
 /** True when a crowd's members hold more and more of these, beyond what their own number explains. */

@@ -1,7 +1,7 @@
 import { EdgeKind } from "@profpipe/core";
 
 /** The kind of a path's first step, beside the kinds of edge. */
-export const ROOT_STEP = 5;
+export const ROOT_STEP = 7;
 export type StepKind = EdgeKind | typeof ROOT_STEP;
 
 /** One reference on a path, and the object that it leads to. */
@@ -21,16 +21,18 @@ export interface Step {
   readonly skips: boolean;
 }
 
-/** A path as people read it. Only the last step is its own; the rest is its holder's. */
+/** A path as people read it, and as it begins a longer one, by the kind of the next step. */
 export interface Spelling {
   readonly text: string;
-  /** What a following element is appended to: the text without a backing store. */
+  /** Before a field: without the table of globals. */
+  readonly record: string;
+  /** Before an element: without a backing store. */
   readonly container: string;
-  /** What a following variable is appended to: the text without any trailing plumbing. */
+  /** Before a variable: without any trailing plumbing. */
   readonly scope: string;
 }
 
-export const NO_PATH: Spelling = { text: "", container: "", scope: "" };
+export const NO_PATH: Spelling = { text: "", record: "", container: "", scope: "" };
 
 const LONGEST_NAME = 100;
 const IDENTIFIER = /^[\p{L}_$#@][\p{L}\p{N}_$#!.]*$/u;
@@ -38,15 +40,31 @@ const SOURCE_POSITION = / \(([^()]*):(\d+)\)$/;
 
 /** Appends a step: `Game` and the field `players` give `Game.players`. */
 export function spell(holder: Spelling, step: Step): Spelling {
-  const { kind } = step;
-  let base = holder.text;
-  if (kind === EdgeKind.element) base = holder.container;
-  if (kind === EdgeKind.variable) base = holder.scope;
-  if (step.skips) base += "…";
+  const { kind, name, internal } = step;
+  const title = titleOf(step);
+  const base = baseFor(holder, step) + (step.skips ? "…" : "");
+  const text = append(base, accessor(step)) + title + (step.repeats ? "…" : "");
+  const plain = { text, record: text, container: text, scope: text };
+  if (kind === EdgeKind.globals) return { ...plain, record: "" };
+  if (kind === ROOT_STEP && name === "") return { ...plain, scope: "" };
+  if (kind !== EdgeKind.internal) return plain;
+  if (title !== "" && !internal) return { ...plain, scope: holder.scope + title };
+  return { ...plain, container: (!internal && holder.text) || text, scope: holder.scope };
+}
 
-  const text = append(base, accessor(step)) + titleOf(step) + (step.repeats ? "…" : "");
-  if (kind !== EdgeKind.internal || step.title) return { text, container: text, scope: text };
-  return { text, container: holder.text, scope: holder.scope };
+function baseFor(holder: Spelling, { kind, internal }: Step): string {
+  switch (kind) {
+    case EdgeKind.field:
+      return holder.record;
+    case EdgeKind.element:
+      return holder.container;
+    case EdgeKind.variable:
+    case EdgeKind.globals:
+      return holder.scope;
+    default:
+      // On the way from a root through the runtime's lists, only the last list is of interest.
+      return internal && holder.scope === "" ? "" : holder.text;
+  }
 }
 
 /** The text of a path, which for an object without any name is its class. */
@@ -86,6 +104,7 @@ function accessor({ kind, name }: Step): string {
     case EdgeKind.internal:
       return name && `.(${shorten(name)})`;
     case EdgeKind.variable:
+    case EdgeKind.globals:
       return name && `.${shorten(name)}`;
     case EdgeKind.field: {
       const short = shorten(name);
@@ -99,7 +118,7 @@ function append(base: string, suffix: string): string {
 }
 
 function titleOf({ name, title }: Step): string {
-  if (title === "" || title === name) return "";
+  if (title === "" || title === name || title === `(${name})`) return "";
   // `update{update (game.lua:3)}` says the name twice.
   const repeatsName = name !== "" && title.startsWith(`${name} (`) && title.endsWith(")");
   return `{${shorten(repeatsName ? title.slice(name.length + 2, -1) : title)}}`;

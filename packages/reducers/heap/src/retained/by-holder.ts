@@ -1,4 +1,4 @@
-import { EdgeKind } from "@profpipe/core";
+import { EdgeKind, formatValue } from "@profpipe/core";
 import { findDominators } from "../graph/dominators.js";
 import { factsOf, several } from "../objects.js";
 import { findOwners, isShared, type Owner } from "../owners.js";
@@ -39,10 +39,16 @@ export function rowsByHolder({ heap, marks }: Selection, limit: number, showStri
   }
 
   const leadsOn = (index: number): boolean => holds[index] < Math.min(significant, retained[index]);
-  const holders = all.filter(
+  const isMachinery = ({ group }: Owner): boolean => group.step.internal;
+  const heads = all.filter(
     ({ index, example }) =>
       index > 0 && rowOf[index] === index && marks[example] && !leadsOn(index),
   );
+  const holders = heads.filter((owner) => !isMachinery(owner));
+  const machinery = heads.filter(isMachinery).reduce((sum, { index }) => sum + holds[index], 0);
+  const size = formatValue(machinery, "bytes");
+  const notes =
+    machinery > 0 ? [`Not listed: ${size} of the runtime's own, such as compiled code.`] : [];
   holders.sort((a, b) => holds[b.index] - holds[a.index]);
   const rows = holders
     .slice(0, limit)
@@ -60,20 +66,25 @@ export function rowsByHolder({ heap, marks }: Selection, limit: number, showStri
         path: pathText(group.spelling, group.step),
       };
     });
-  return { rows, available: holders.length, dominators };
+  return { rows, available: holders.length, dominators, notes };
 }
 
 /** For each owner, the index of the one in whose row it is counted. */
 function assignRows(all: readonly Owner[], isLarge: (owner: Owner) => boolean): Int32Array {
   const rowOf = new Int32Array(all.length);
-  const inCrowd = new Uint8Array(all.length);
   for (const owner of all) {
-    const { index, parent, count, group } = owner;
+    const { index, parent } = owner;
     if (!parent) continue;
-    const standsAlone = isShared(owner) || (count === 1 && group.step.kind !== EdgeKind.internal);
-    const hasRow = parent.index === 0 || (!inCrowd[parent.index] && standsAlone && isLarge(owner));
+    const hasRow = parent.index === 0 || (standsAlone(owner, parent) && isLarge(owner));
     rowOf[index] = hasRow ? index : rowOf[parent.index];
-    inCrowd[index] = inCrowd[parent.index] | Number(count > 1);
   }
   return rowOf;
+}
+
+function standsAlone(owner: Owner, parent: Owner): boolean {
+  const { step } = owner.group;
+  if (step.internal) return false;
+  if (parent.group.step.internal) return true;
+  if (isShared(owner)) return owner.count === 1 || parent.count === 1;
+  return owner.count === 1 && step.kind !== EdgeKind.internal;
 }

@@ -67,7 +67,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         if (view === "label") labelKeys.add(event);
       },
       report() {
-        const { rows, available, dominators } =
+        const { rows, available, dominators, notes } =
           view === "label"
             ? labelKeys.rows(selection, limit)
             : (view === "object" ? rowsByObject : rowsByHolder)(selection, limit, showStrings);
@@ -80,6 +80,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
           ...provenance([selection.origin], options),
           ...amounts,
           summary: SUMMARY,
+          notes,
           columns,
           rows,
           ...(available > rows.length && { omitted: available - rows.length }),

@@ -28,4 +28,5 @@ export interface Rows {
   readonly rows: RetainedRow[];
   readonly available: number;
   readonly dominators: Forest;
+  readonly notes?: readonly string[];
 }
