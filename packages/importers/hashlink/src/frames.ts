@@ -13,8 +13,11 @@ export function parseFrame(text: string): FrameInit {
   if (open < 0 || colon < open || !/^:-?\d{1,10}\)$/.test(text.slice(colon))) {
     return { func: { name: text } };
   }
-  return {
-    func: { name: text.slice(0, open), file: text.slice(open + 1, colon) },
-    line: Number(text.slice(colon + 1, -1)),
-  };
+  const name = text.slice(0, open);
+  const file = text.slice(open + 1, colon);
+  const line = Number(text.slice(colon + 1, -1));
+  // The entry point runs the static initialisers of every file, and is one function all the same.
+  if (name === ".init" && file !== "?")
+    return { func: { name, file: "?" }, line, displayPath: file };
+  return { func: { name, file }, line };
 }
