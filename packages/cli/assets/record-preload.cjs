@@ -4,7 +4,7 @@
 
 const { rmSync, writeFileSync, writeSync } = require("node:fs");
 const { Session } = require("node:inspector");
-const { saveOnSignals } = require("./record-signals.cjs");
+const { saveAtEnd } = require("./record-signals.cjs");
 
 if (process.env.PROFPIPE_RECORD !== undefined) record(JSON.parse(process.env.PROFPIPE_RECORD));
 
@@ -27,8 +27,7 @@ function record({ nodeOptions, ...recording }) {
     }
   }
 
-  saveOnSignals(save);
-  process.on("exit", save);
+  saveAtEnd(save);
   stop = startProfiler(recording);
 }
 

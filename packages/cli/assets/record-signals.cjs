@@ -23,7 +23,8 @@ const RECENT_MS = 500;
 /** The inspector cannot interrupt a blocking system call, and the program must still end. */
 const PATIENCE_MS = 5000;
 
-function saveOnSignals(save) {
+/** Calls `save` when the process is about to end. It may be called again after that. */
+function saveAtEnd(save) {
   const shared = {
     phase: new Int32Array(new SharedArrayBuffer(4)),
     /** By signal, since when the program has had no listener; Infinity while it has one. */
@@ -40,7 +41,9 @@ function saveOnSignals(save) {
     for (const signal of SIGNALS) process.off(signal, standIn);
   }
 
-  function standIn(signal) {
+  function standIn(signal, number) {
+    // Without a number it is no signal, but a call of `process.emit`.
+    if (number === undefined) return;
     if (claim(shared, Phase.saving)) {
       saveAndStepAside();
       kill(process.pid, signal);
@@ -57,18 +60,18 @@ function saveOnSignals(save) {
     // The new listener is not yet added, and Node.js stops catching a signal that has none.
     process.nextTick(() => isUnhandled(event) || process.off(event, standIn));
   });
-  process.on("removeListener", (event) => {
+  process.prependListener("removeListener", (event) => {
     if (!SIGNALS.includes(event) || isEnding) return;
     if (process.listeners(event).some((listener) => listener !== standIn)) return;
     shared.unhandledSince[SIGNALS.indexOf(event)] = Date.now();
     if (process.listenerCount(event) === 0) process.on(event, standIn);
   });
-  process.on("exit", () => claim(shared, Phase.saving));
+  process.on("exit", saveAndStepAside);
 
   // A program that signals itself expects to die on that line.
   process.kill = (pid, signal = "SIGTERM") => {
     const name = SIGNALS.find((each) => each === signal || constants.signals[each] === signal);
-    if (name && isUnhandled(name) && [process.pid, -process.pid, 0].includes(Number(pid))) {
+    if (name && isUnhandled(name) && [process.pid, 0].includes(Number(pid))) {
       saveAndStepAside();
     }
     return kill(pid, signal);
@@ -123,4 +126,4 @@ function interrupt({ phase }, signal) {
 
 if (!isMainThread && workerData?.[HOOK]) watch(workerData[HOOK]);
 
-module.exports = { saveOnSignals };
+module.exports = { saveAtEnd };
