@@ -1,12 +1,12 @@
 import {
   createStackTable,
   type Frame,
-  framesOf,
   implyStacks,
   labelOf,
   PairIndex,
   type ProfileEvent,
   type Stack,
+  type StackNode,
   type StackTable,
   withFields,
 } from "@profpipe/core";
@@ -22,9 +22,22 @@ export function labelRoot<E extends ProfileEvent>(
   label: string,
   options: OperatorOptions = {},
 ): MonoTypeOperatorFunction<E> {
-  return labelFrame("label-root", label, options, (stack, frame) => {
-    const frames = framesOf(stack);
-    return frames[0] === frame ? stack : frame.table.stack([frame, ...frames]);
+  return labelFrame("label-root", label, options, () => {
+    // The result for each (prefix, label) pair, so that stacks share the work for what they share.
+    const prefixes = new PairIndex();
+    const results: Stack[] = [];
+    return (stack, root) => {
+      const pending: StackNode[] = [];
+      let known = stack;
+      for (; known && prefixes.find(known.id, root.id) < 0; known = known.parent)
+        pending.push(known);
+      let result = known ? results[prefixes.find(known.id, root.id)] : root.table.push(null, root);
+      for (const { id, frame, parent } of pending.reverse()) {
+        if (parent !== null || frame !== root) result = root.table.push(result, frame);
+        results[prefixes.intern(id, root.id)] = result;
+      }
+      return result;
+    };
   });
 }
 
@@ -36,54 +49,47 @@ export function labelLeaf<E extends ProfileEvent>(
   label: string,
   options: OperatorOptions = {},
 ): MonoTypeOperatorFunction<E> {
-  return labelFrame("label-leaf", label, options, (stack, frame) =>
-    stack?.frame === frame ? stack : frame.table.push(stack, frame),
+  return labelFrame(
+    "label-leaf",
+    label,
+    options,
+    () => (stack, leaf) => (stack?.frame === leaf ? stack : leaf.table.push(stack, leaf)),
   );
 }
 
 /** Adds the frame, unless it is there already, as in the stack that a heap object implies. */
 type Attach = (stack: Stack, frame: Frame) => Stack;
 
+/** @param start - Called once for each stack table. */
 function labelFrame<E extends ProfileEvent>(
   name: string,
   label: string,
   options: OperatorOptions,
-  attach: Attach,
+  start: () => Attach,
 ): MonoTypeOperatorFunction<E> {
   const message = (): string => `${name} finds no event with the label "${label}".`;
   return warnUnlessFound(options, message, (found) => {
-    const attached = perStackAndValue(attach);
-    return pipe(
-      implyStacks<E>(),
-      map((event) => {
-        const value = labelOf(event, label);
-        if (value === undefined) return event;
+    const forEmptyStacks = createStackTable();
+    const tables = new WeakMap<
+      StackTable,
+      { attach: Attach; frames: Map<string | number, Frame> }
+    >();
+
+    function withLabelFrame(event: E): E {
+      const value = labelOf(event, label);
+      if (value === undefined) return event;
+      const table = event.stack?.frame.table ?? forEmptyStacks;
+      let state = tables.get(table);
+      if (!state) tables.set(table, (state = { attach: start(), frames: new Map() }));
+      let frame = state.frames.get(value);
+      if (!frame) {
         found();
         // A bare number would say nothing in a flame graph.
         const text = typeof value === "number" ? `${label} ${value}` : value;
-        return withFields(event, attached(event.stack, text));
-      }),
-    );
+        state.frames.set(value, (frame = table.frame({ func: { name: text } })));
+      }
+      return withFields(event, state.attach(event.stack, frame));
+    }
+    return pipe(implyStacks<E>(), map(withLabelFrame));
   });
-}
-
-interface Memo {
-  readonly frames: Map<string, Frame>;
-  /** Numbers the (stack, frame) pairs, for `results`. */
-  readonly pairs: PairIndex;
-  readonly results: Stack[];
-}
-
-function perStackAndValue(attach: Attach): (stack: Stack, name: string) => Stack {
-  const forEmptyStacks = createStackTable();
-  const memos = new WeakMap<StackTable, Memo>();
-  return (stack, name) => {
-    const table = stack?.frame.table ?? forEmptyStacks;
-    let memo = memos.get(table);
-    if (!memo)
-      memos.set(table, (memo = { frames: new Map(), pairs: new PairIndex(), results: [] }));
-    let frame = memo.frames.get(name);
-    if (!frame) memo.frames.set(name, (frame = table.frame({ func: { name } })));
-    return (memo.results[memo.pairs.intern(stack?.id ?? -1, frame.id)] ??= attach(stack, frame));
-  };
 }

@@ -5,6 +5,7 @@ import {
   groupingOf,
   type ProfileEvent,
   ProfpipeError,
+  pruneReport,
   type Reducer,
   type Report,
   type Sections,
@@ -14,6 +15,7 @@ import {
 import {
   type Diff,
   diffStacks,
+  type DiffTable,
   diffTable,
   type DiffTableOptions,
   diffTree,
@@ -25,7 +27,7 @@ import { parseCount } from "../flags/parse.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { parseThreshold, type Threshold } from "../flags/threshold.js";
 import { byFirst } from "../pipeline/by-first.js";
-import { emit, exporterOf, limitOf } from "../pipeline/emit.js";
+import { emit, exporterOf, isForPeople, limitOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
 import { sharedWarnings } from "../pipeline/shared-warnings.js";
@@ -165,12 +167,31 @@ const NOTHING: Stacks = {
 
 function reportOf(session: Session<DiffFlags>, diff: Diff, view: View): Report {
   if (view === "stacks") return diff;
-  const { inverted, maxDepth } = session.flags;
+  const { inverted, maxDepth, limit } = session.flags;
   const sort = session.flags.sort as DiffTableOptions["sort"];
   const min = session.flags.min?.(largerTotal(diff));
-  return view === "table"
-    ? diffTable(diff, { sort, min, limit: limitOf(session, USUAL_ROWS) })
-    : diffTree(diff, { sort, min, limit: limitOf(session, USUAL_CHILDREN), inverted, maxDepth });
+  if (view === "tree") {
+    return diffTree(diff, {
+      sort,
+      min,
+      limit: limitOf(session, USUAL_CHILDREN),
+      inverted,
+      maxDepth,
+    });
+  }
+  const table = diffTable(diff, { sort, min });
+  const isUsual = isForPeople(session) && [sort, min, limit].every((each) => each === undefined);
+  return pruneReport(isUsual ? withoutCallers(table) : table, {
+    limit: limitOf(session, USUAL_ROWS),
+  });
+}
+
+/** Every caller of a changed function has changed in total, which buries the news. */
+function withoutCallers(table: DiffTable): DiffTable {
+  const rows = table.rows.filter(({ delta, status }) => delta !== 0 || status);
+  if (rows.length === 0 || rows.length === table.rows.length) return table;
+  const note = "Rows whose self weight is unchanged are hidden; --min 0 shows them.";
+  return { ...table, rows, notes: [...(table.notes ?? []), note] };
 }
 
 function largerTotal({ metrics, metric, entries }: Diff): number {

@@ -99,7 +99,7 @@ function checkRows(old: readonly Share[], now: readonly Share[], allowance: Allo
   return {
     name: "each row",
     result: over.length > 0 ? "fail" : "pass",
-    finding: `is checked, and ${over.length || "none"} grew too much; allowed: ${allowance.text}`,
+    finding: `may grow by ${allowance.text}, ${over.length > 0 ? `but ${over.length}` : "and none"} grew more`,
     contributors: largest(over),
   };
 }

@@ -36,7 +36,7 @@ function contributorLines(contributors: readonly Contributor[], unit: Unit): str
   return contributors.map((row, i) => {
     const labels = Object.values(row.labels ?? {}).map((value) => value ?? NONE);
     const location = row.file === row.name ? "" : formatLocation(row);
-    const words = [formatName(row), ...labels, location, row.before === 0 ? "(new)" : ""];
+    const words = [formatName(row), ...labels, location, row.before === 0 ? "(from 0)" : ""];
     return `      ${figures[i].padStart(width)}  ${words.filter((word) => word !== "").join("  ")}`;
   });
 }

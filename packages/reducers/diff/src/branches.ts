@@ -6,11 +6,11 @@ import {
   type Labels,
   PairIndex,
   perFrame,
-  perPrefix,
   type Place,
   placeOf,
   placeOfLabels,
   type Stack,
+  type StackNode,
 } from "@profpipe/core";
 import { Tally } from "./change.js";
 import type { Diff } from "./diff-stacks.js";
@@ -56,24 +56,35 @@ export function branchesOf(diff: Diff, { frames, labels }: Grouping, inverted: b
   const framePlace = perFrame((frame) => placeOf(frame, frames ?? "function"));
   const call = (parent: Branch, frame: Frame): Branch =>
     branch(parent, rowOf(frame), framePlace(frame));
-  function pathFinder(top: Branch): (stack: Stack) => Branch {
-    if (!frames) return () => top;
-    // Its memory follows all the stacks, which one group can afford but a thousand cannot.
-    if (top === root && !inverted)
-      return perPrefix(top, (parent, { frame }) => call(parent, frame));
-    return (stack) => {
-      const path = framesOf(stack);
-      return (inverted ? path.reverse() : path).reduce(call, top);
-    };
+
+  // The branch of each (group, stack) pair, so that stacks share the work for a common prefix.
+  const prefixes = new PairIndex();
+  const ends: Branch[] = [];
+  function pathOf(group: Branch, stack: Stack): Branch {
+    const pending: StackNode[] = [];
+    let end = group;
+    for (let node = stack; node !== null; node = node.parent) {
+      const known = prefixes.find(group.index, node.id);
+      if (known >= 0) {
+        end = ends[known];
+        break;
+      }
+      pending.push(node);
+    }
+    for (const { id, frame } of pending.reverse()) {
+      end = ends[prefixes.intern(group.index, id)] = call(end, frame);
+    }
+    return end;
   }
 
   const column = diff.metrics.findIndex(({ name }) => name === diff.metric);
-  const finders = new Map<Labels, (stack: Stack) => Branch>();
-  const fromRoot = pathFinder(root);
+  const groups = new Map<Labels, Branch>();
   for (const { stack, labels: values, before, values: after } of diff.entries) {
-    let find = labels.length === 0 ? fromRoot : finders.get(values);
-    if (!find) finders.set(values, (find = pathFinder(groupOf(values))));
-    find(stack).self.add({
+    const group = groups.get(values) ?? groupOf(values);
+    groups.set(values, group);
+    const shown = frames ? stack : null;
+    const end = inverted ? framesOf(shown).reduceRight(call, group) : pathOf(group, shown);
+    end.self.add({
       before: before[column],
       after: after[column],
       wasSeen: before.some(Boolean),

@@ -56,7 +56,7 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
       ...total.status(),
     }))
     .filter(({ delta, total }) => delta !== 0 || total.delta !== 0);
-  const columns = columnsOf(head.unit, grouping, rows);
+  const columns = columnsOf(head.unit, grouping, rows, diff.heap ?? false);
   const table: DiffTable = { kind: "table", ...head, columns, rows };
   const by = [sort === "total" ? "total.delta" : sort, "delta", "total.delta", "location"];
   return pruneReport(sortReport(table, { by, absolute: true }), { limit, min, by: "delta" });
@@ -115,14 +115,19 @@ function labelsAbove(group: Branch): Labels {
   return labels;
 }
 
-function columnsOf(unit: Unit, { frames, labels }: Grouping, rows: readonly DiffRow[]): Field[] {
+function columnsOf(
+  unit: Unit,
+  { frames, labels }: Grouping,
+  rows: readonly DiffRow[],
+  isHeap: boolean,
+): Field[] {
   const marks = statusColumn(rows.some(({ status }) => status));
   if (!frames) return [...changeColumns(unit), ...marks, { key: "name", title: labels.join(", ") }];
   return [
     ...changeColumns(unit),
-    { key: "total.delta", title: "with callees", unit, signed: true },
+    { key: "total.delta", title: isHeap ? "retained" : "with callees", unit, signed: true },
     ...marks,
     ...labels.map((label) => ({ key: `labels.${label}`, title: label })),
-    { key: "name", title: frames === "file" ? "file" : "function" },
+    { key: "name", title: frames === "file" ? "file" : isHeap ? "objects" : "function" },
   ];
 }

@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { isProfpipeError, metrics, toBytes } from "@profpipe/core";
+import { samples } from "@profpipe/testing";
+import fc from "fast-check";
+import { lastValueFrom } from "rxjs";
+import { expect, it } from "vitest";
+import { baseline, baselineFile, budget, parseBaseline } from "./index.js";
+
+const frozen = readFileSync(new URL("../fixtures/v1.baseline.json", import.meta.url), "utf8");
+const filters = ["--own"];
+const lines = [
+  "main;render@view.jl#4 1024 thread=1",
+  "main;load@app.jl#9 2048",
+  "main;@app.jl#20 1024 thread=__proto__",
+  "main;@app.jl#30 2048",
+  "main;#12#13@app.jl 1024",
+];
+const run = (text = lines) => samples(text.join("\n"), { metrics: [metrics.bytes] });
+const save = async (events, options = {}) =>
+  new TextDecoder().decode(
+    await toBytes(events.pipe(baseline({ filters, ...options })), baselineFile()),
+  );
+
+it("writes version 1 to the byte, whatever the order of the events", async () => {
+  expect(await save(run())).toBe(frozen);
+  expect(await save(run(lines.toReversed()))).toBe(frozen);
+});
+
+it.each([
+  ["as it is", frozen],
+  ["from Windows", `\uFEFF${frozen.replaceAll("\n", "\r\n")}`],
+  ["minified", JSON.stringify(JSON.parse(frozen))],
+])("reads version 1 %s", async (_, text) => {
+  const verdict = await lastValueFrom(
+    run().pipe(budget({ filters, baseline: parseBaseline(text), eachRow: true })),
+  );
+  expect(verdict).toMatchObject({ passed: true, rows: [{ before: 7168 }, {}] });
+});
+
+it.each(["line", "file", "thread", ["function", "thread"]])("keeps rows by %s", async (by) => {
+  const saved = parseBaseline(await save(run(), { by }));
+  const verdict = await lastValueFrom(
+    run().pipe(budget({ by, filters, baseline: saved, eachRow: true })),
+  );
+  expect(verdict.passed).toBe(true);
+});
+
+it.each([
+  [
+    "newer",
+    frozen.replace('Version": 1', 'Version": 2'),
+    "has version 2, and this profpipe reads version 1",
+  ],
+  ["cut short", frozen.slice(0, 200), "not whole JSON"],
+  ["in conflict", frozen.replace('      "total', '<<<<<<< HEAD\n      "total'), "merge conflict"],
+  ["short of a row", frozen.replace(/.*"load".*\n/, ""), "add up to 5120"],
+  ["wrong in a row", frozen.replace("2048", '"2048"'), "sections"],
+  ["repeating a row", frozen.replace('"load"', '""'), "row twice"],
+  ["something else", "[]", "not a baseline"],
+])("refuses a file that is %s", (_, text, words) => {
+  expect(() => parseBaseline(text, "b.json")).toThrow(words);
+});
+
+it("gives a baseline or a typed error, whatever stands in for a value", () => {
+  const values = [...frozen.matchAll(/(?<=: ?)("[^"]*"|\d+|\[".*"\])/g)];
+  const property = fc.property(fc.constantFrom(...values), fc.json(), ({ 0: old, index }, json) => {
+    try {
+      const { sections } = parseBaseline(
+        frozen.slice(0, index) + json + frozen.slice(index + old.length),
+      );
+      return sections[0].total === 7168;
+    } catch (error) {
+      return isProfpipeError(error, "malformed");
+    }
+  });
+  fc.assert(property, { seed: 6, numRuns: 500 });
+});
