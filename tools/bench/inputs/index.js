@@ -1,0 +1,42 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { encodeText, write } from "@profpipe/core";
+import { pprof } from "@profpipe/exporter-pprof";
+import { from } from "rxjs";
+import { writeFile } from "node:fs/promises";
+import { juliaJson } from "./julia-json.js";
+import { luauHeap } from "./luau-heap.js";
+import { randomSamples } from "./stacks.js";
+
+/** The generated inputs. Each is made once, kept in `folder`, and given as its path. */
+export function inputsIn(folder) {
+  async function once(name, make) {
+    const path = join(folder, name);
+    if (existsSync(path)) return path;
+    console.error(`making ${path}`);
+    mkdirSync(folder, { recursive: true });
+    await make(`${path}.part`);
+    renameSync(`${path}.part`, path);
+    return path;
+  }
+  const fromText = (name, pieces) => once(name, (path) => writeFile(path, encodeText(pieces)));
+  const workload = join(import.meta.dirname, "v8-workload.js");
+
+  return {
+    luauHeap: (objects) => fromText(`luau-${objects}.json`, luauHeap(objects)),
+    juliaJson: (bytes) => fromText(`julia-${bytes}.json`, juliaJson(bytes)),
+    tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
+    pprof: (stacks) =>
+      once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),
+    v8Snapshot: (sessions) =>
+      once(`v8-${sessions}.heapsnapshot`, (path) =>
+        execFileSync(process.execPath, [
+          "--max-old-space-size=16000",
+          workload,
+          `${sessions}`,
+          path,
+        ]),
+      ),
+  };
+}
