@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { sourceAliases } from "./tools/build/workspace.js";
 
 // These need the corpus or other programs, so they run only when asked for: `--mode corpus`.
-const SUITES = ["corpus", "interop"];
+const SUITES = ["corpus", "interop", "packaging"];
 
 export default defineConfig(({ mode }) => {
   const isSuite = SUITES.includes(mode);

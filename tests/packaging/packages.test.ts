@@ -1,0 +1,49 @@
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, it } from "vitest";
+import { root, scratchFolder } from "../support/paths.js";
+import { packInto, sh } from "./outside.js";
+
+const scratch = scratchFolder();
+const manifests = sh(root, "git", "ls-files", "package.json", "*/package.json").trim().split("\n");
+const packages = manifests
+  .map((path) => JSON.parse(readFileSync(join(root, path), "utf8")))
+  .filter((manifest) => !manifest.private && /^@?profpipe($|\/)/.test(manifest.name));
+const bin = (name: string) => join(root, "node_modules/.bin", name);
+
+let tarballOf: (name: string) => string;
+beforeAll(() => void (tarballOf = packInto(join(scratch, "tarballs"))));
+
+describe.each(packages)("$name", ({ name, exports, sideEffects }) => {
+  it("ships a README and a licence, and no tests or sources", () => {
+    const files = sh(scratch, "tar", "-tzf", tarballOf(name)).trim().split("\n");
+    expect(files).toEqual(expect.arrayContaining(["package/README.md", "package/LICENSE"]));
+    expect(
+      files.filter((file) => /\.test\.|fixtures|tsbuildinfo|^package\/src\//.test(file)),
+    ).toEqual([]);
+    expect(sideEffects).toBe(false);
+  });
+
+  it("passes publint and, if it can be imported, arethetypeswrong", () => {
+    expect(sh(scratch, bin("publint"), "run", "--strict", tarballOf(name))).toContain("All good");
+    if (exports["."]) sh(scratch, bin("attw"), tarballOf(name), "--profile", "esm-only");
+  });
+});
+
+it("releases a minor of core without a major of any plugin", () => {
+  const copy = join(scratch, "release");
+  for (const path of [...manifests, ".changeset/config.json"])
+    cpSync(join(root, path), join(copy, path));
+  symlinkSync(join(root, "node_modules"), join(copy, "node_modules"));
+  writeFileSync(
+    join(copy, ".changeset/dry-run.md"),
+    '---\n"@profpipe/core": minor\n---\n\nA dry run.\n',
+  );
+  sh(copy, "git", "init", "--quiet");
+  sh(copy, bin("changeset"), "version");
+
+  const versionIn = (folder: string, path: string) =>
+    JSON.parse(readFileSync(join(folder, path), "utf8")).version;
+  const moved = manifests.filter((path) => versionIn(copy, path) !== versionIn(root, path));
+  expect(moved).toEqual(["packages/core/package.json"]);
+});
