@@ -35,3 +35,17 @@ export function scratchFolder() {
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
+
+/** Every page of the manual, relative to the root. */
+export function markdownFiles() {
+  const pages: string[] = [];
+  const folders = ["."];
+  for (const folder of folders) {
+    for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+      if (/^(\..*|node_modules|dist|bundle|out|api)$/.test(entry.name)) continue;
+      if (entry.isDirectory()) folders.push(join(folder, entry.name));
+      else if (entry.name.endsWith(".md")) pages.push(join(folder, entry.name));
+    }
+  }
+  return pages;
+}

@@ -8,6 +8,7 @@ import {
 } from "@profpipe/core";
 import { own } from "@profpipe/operators";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
+import { retained } from "@profpipe/reducer-heap";
 import { ledger } from "@profpipe/reducer-ledger";
 import { connect, forkJoin, map, type Observable, type OperatorFunction, pipe } from "rxjs";
 import { byFirst } from "../pipeline/by-first.js";
@@ -32,7 +33,10 @@ export function summarize(session: Session, files: readonly string[]): Observabl
       if (first && isLedger(first) && view.metric === undefined) {
         return ledger({ from: events, lenient: true, onWarning: session.warn });
       }
-      return perSection(events, (from) => withExtras(view, from, extrasFor(first, view)));
+      // Retained sizes belong to one heap, and cannot be added up over several.
+      const isOneHeap = first?.kind === "heap-object" && files.length === 1;
+      const extras = isOneHeap ? [holders(view)] : extrasFor(first, view);
+      return perSection(events, (from) => withExtras(view, from, extras));
     }),
   );
 }
@@ -52,6 +56,13 @@ function extrasFor(first: ProfileEvent | undefined, view: FlatOptions): Extra[] 
     map((table) => (table.rows.some(isNamed) ? [titled(table, "By line of your own code")] : [])),
   );
   return [ownLines, split("type", view)];
+}
+
+function holders({ limit }: FlatOptions): Extra {
+  return pipe(
+    retained({ by: "holder", limit }),
+    map((table) => [{ ...table, name: "What keeps it alive" }]),
+  );
 }
 
 function split(by: string, view: FlatOptions): Extra {
