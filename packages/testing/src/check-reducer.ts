@@ -1,6 +1,13 @@
 import type { ProfileEvent, Reducer, Report } from "@profpipe/core";
 import { concat, EMPTY, lastValueFrom, map, Observable, throwError, toArray } from "rxjs";
-import { describeError, type Finding, Findings, isRefusal } from "./failures.js";
+import {
+  ConformanceError,
+  describeError,
+  type Failure,
+  type Finding,
+  Findings,
+  isRefusal,
+} from "./failures.js";
 import { DEEP, DEEP_PATHS, type EventKind, eventsOf, ODD_NAMES, PATHS } from "./pipeline/inputs.js";
 import { figuresOf, findReportFlaw } from "./pipeline/reports.js";
 import { DEFAULT_TIMEOUT, HUNG, within } from "./wait.js";
@@ -10,6 +17,8 @@ export interface ReducerCheckOptions<E extends ProfileEvent = ProfileEvent> {
   /** The kinds of event that the reducer takes. By default, all three. */
   readonly kinds?: readonly E["kind"][];
 }
+
+const SUBJECT = "The reducer";
 
 /** A sound report, or what came instead. */
 type Result = { report: Report } | { fault: string; error?: unknown };
@@ -33,10 +42,8 @@ export async function checkReducer<E extends ProfileEvent>(
   const findings = new Findings();
   for (const kind of kinds) {
     const first = await reduce(eventsOf(kind));
-    if ("fault" in first) {
-      await findings.run("report", () => noReport(kind, first.fault));
-      continue;
-    }
+    // The other checks compare with this report.
+    if ("fault" in first) throw new ConformanceError(SUBJECT, [noReport(kind, first.fault)]);
     const figures = figuresOf(first.report).join(" ");
     for (const { check, events, did, fix } of variantsOf(kind)) {
       const passed = await findings.run(check, async () => {
@@ -51,7 +58,7 @@ export async function checkReducer<E extends ProfileEvent>(
   await findings.run("empty", () => checkEmpty(reduce));
   await findings.run("errors", () => checkErrors(reduce));
   await findings.run("cancellation", () => checkCancellation(operator));
-  findings.throwIfAny("The reducer");
+  findings.throwIfAny(SUBJECT);
 }
 
 async function resultOf(
@@ -75,8 +82,9 @@ function freeze(event: ProfileEvent): ProfileEvent {
   return Object.freeze(event);
 }
 
-function noReport(kind: EventKind, got: string): Finding {
+function noReport(kind: EventKind, got: string): Failure {
   return {
+    check: "report",
     did: `Reduced a few frozen events of the kind "${kind}", one of them without a stack.`,
     expected: "one well-formed report",
     got,

@@ -22,7 +22,7 @@ export function* renderDocument(report: Stacks, title: string | undefined): Iter
   const origins = [...report.origins, ...(report.captures ?? []).map(({ origin }) => origin)];
   const names = origins.map(({ source }) => source.split(/[\\/]/).at(-1) ?? source);
   const sections = origins.filter(({ separate }) => separate).map(sectionName);
-  const heading = escapeHtml(title ?? report.name ?? (summarise(names) || "Profile"));
+  const heading = escapeHtml(title ?? report.name ?? (titleOf(names, report.diff) || "Profile"));
   const formats = summarise(origins.map(({ format }) => format));
   const about = [formats, summarise(sections), report.diff ? "diff" : ""].filter(Boolean);
   const caveats = shorten(caveatsOf(report), MAX_CAVEATS, "more notes.");
@@ -62,6 +62,11 @@ export function* renderDocument(report: Stacks, title: string | undefined): Iter
 <script id="data" type="application/json">`;
   yield scriptJson(pageData(report));
   yield `</script>\n<script>${script}</script>\n</body>\n</html>\n`;
+}
+
+function titleOf(names: readonly string[], isDiff = false): string {
+  const distinct = [...new Set(names)];
+  return isDiff && distinct.length === 2 ? distinct.join(" → ") : summarise(distinct);
 }
 
 function summarise(items: readonly string[]): string {

@@ -1,4 +1,4 @@
-import type { FunctionText } from "../data.js";
+import type { FunctionText, Row } from "../data.js";
 import { trendOf } from "./figures.js";
 import type { Frame } from "./frames.js";
 
@@ -10,21 +10,29 @@ export interface Paint {
   readonly strength?: number;
 }
 
-/** Flame colours, then a few cool ones to tell more files apart. Blue is kept for negatives. */
-const HUES = [62, 40, 85, 22, 105, 140, 175, 350];
+/** Flame colours, and a few greens to tell more files apart. Blue is kept for negatives. */
+const HUES = [62, 92, 32, 135, 12, 178, 48, 112];
 
 /** The hue follows the file, the weightiest file first, and the shade follows the name. */
-export function paintByFile(functions: readonly FunctionText[]): (frame: Frame) => Paint {
-  const hues = new Map<string, number>();
-  for (const [, , file] of functions) {
-    if (file !== "" && !hues.has(file)) hues.set(file, HUES[hues.size % HUES.length]);
+export function paintByFile(
+  functions: readonly FunctionText[],
+  rows: readonly Row[],
+): (frame: Frame) => Paint {
+  const weights = new Map(functions.map(([, , file]) => [file, 0]));
+  for (const [func, , total] of rows) {
+    const [, , file] = functions[func];
+    weights.set(file, (weights.get(file) ?? 0) + Math.abs(total));
   }
+  weights.delete("");
+  const weightiest = [...weights].sort(([, a], [, b]) => b - a);
+  const hues = new Map(weightiest.map(([file], i) => [file, HUES[i % HUES.length]]));
   return ({ func, total }) => {
     if (func === undefined) return { className: "neutral" };
     if (total < 0) return { className: "shrank", strength: 0.6 };
     const [name, , file] = functions[func];
     const mixed = hash(name);
-    const hue = hues.get(file) ?? 25 + (mixed % 75);
+    const base = hues.get(file);
+    const hue = base === undefined ? 25 + (mixed % 75) : base - 8 + (mixed % 17);
     return { className: "code", hue, strength: ((mixed >>> 8) % 100) / 100 };
   };
 }

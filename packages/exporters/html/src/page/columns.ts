@@ -31,11 +31,15 @@ export function columnsOf(view: MetricView, functions: readonly FunctionText[]):
         ];
   const name = ([func]: Row): string => functions[func][0];
   const location = ([func]: Row): string => functions[func][1];
+  const place = (row: Row): Node[] => [element("div", "place", element("bdi", "", location(row)))];
   const hasLocations = functions.some(([, where]) => where !== "");
   return [
     ...figures,
-    textColumn("Name", "text", name, (text) => element("button", "", text)),
-    ...(hasLocations ? [textColumn("Location", "text extra muted", location, String)] : []),
+    textColumn("Name", "text", name, (row) => [
+      element("button", "", name(row)),
+      element("div", "narrow muted", ...place(row)),
+    ]),
+    ...(hasLocations ? [textColumn("Location", "text extra muted", location, place)] : []),
   ];
 }
 
@@ -50,10 +54,12 @@ function shareColumn(title: string, figure: Figure, view: MetricView): TableColu
 
 function changeColumn(title: string, before: Figure, after: Figure, view: MetricView): TableColumn {
   const change: Figure = (row) => after(row) - before(row);
-  return figureColumn(title, "figure", change, view, (row) => [
+  const column = figureColumn(title, "figure", change, view, (row) => [
     element("span", trendOf(change(row)), formatChange(change(row), view.unit)),
     element("span", "share", formatGrowth(before(row), after(row))),
   ]);
+  // A large fall is as much news as a large rise.
+  return { ...column, key: (row) => Math.abs(change(row)) };
 }
 
 function plainColumn(title: string, figure: Figure, view: MetricView): TableColumn {
@@ -80,10 +86,10 @@ function textColumn(
   title: string,
   className: string,
   key: (row: Row) => string,
-  content: (text: string) => Node | string,
+  content: (row: Row) => Node[],
 ): TableColumn {
   function cell(row: Row): HTMLTableCellElement {
-    const made = element("td", className, content(key(row)));
+    const made = element("td", className, ...content(row));
     made.title = key(row);
     return made;
   }

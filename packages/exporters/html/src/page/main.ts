@@ -6,10 +6,11 @@ import { counterpart, type Frame, unpackFrames } from "./frames.js";
 import { type Matches, search } from "./search.js";
 import { createTable } from "./table.js";
 
-const { shown, views, functions } = JSON.parse(find("#data").textContent) as PageData;
+const data = JSON.parse(find("#data").textContent) as PageData;
+const { shown, views, functions } = data;
 const searchBox = find<HTMLInputElement>("#search");
 const resetButton = find<HTMLButtonElement>("#reset");
-const graph = createFlameGraph(functions, zoom);
+const graph = createFlameGraph(data, zoom);
 const table = createTable(functions, (func) => pick(func === picked ? undefined : func));
 
 let view = views[shown];
@@ -35,18 +36,18 @@ function zoom(frame: Frame): void {
   focus = frame;
   resetButton.disabled = focus === root;
   if (root.width > 0) graph.draw(view, focus);
-  highlight();
+  highlight(false);
 }
 
 function pick(func: number | undefined): void {
   picked = func;
   table.mark(func);
-  highlight();
+  highlight(true);
 }
 
-function highlight(): void {
+function highlight(reveal: boolean): void {
   const matches = picked === undefined ? found : functions.map((_, func) => func === picked);
-  graph.highlight(matches);
+  graph.highlight(matches, reveal);
   find("#matches").textContent = matches ? matchSummary(view, root, matches) : "";
 }
 
