@@ -76,7 +76,7 @@ export function createTracker(options: TrackerOptions = {}): Tracker {
     source: options.name ?? "tracker",
     sink: { next },
   });
-  const capture = out.begin({ metrics: METRICS, ordered: true, breakdowns: ["type"] });
+  const capture = out.begin({ metrics: METRICS, ordered: true });
   const summedOrigin = Object.freeze({ ...capture.origin, ordered: false });
 
   function sizeOf(
