@@ -27,7 +27,6 @@ export interface Owners {
 /** Merges the objects of a path group whose dominators were merged too. */
 export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): Owners {
   const all: Owner[] = [];
-  const ownerOf = new Int32Array(heap.count).fill(-1);
   const moves = new PairIndex();
   const destination = new Column(Int32Array);
 
@@ -37,31 +36,38 @@ export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): 
     return owner;
   }
 
-  function enter(above: Owner, group: PathGroup, object: number): Owner {
-    const move = moves.intern(above.index, group.index);
+  function enter(above: number, group: number, object: number): number {
+    const move = moves.intern(above, group);
     if (move === destination.length) {
-      let again: Owner | undefined = above;
-      while (again && again.group !== group) again = again.parent;
-      destination.push((again ?? add(above, group, object)).index);
+      let again: Owner | undefined = all[above];
+      while (again && again.group.index !== group) again = again.parent;
+      destination.push((again ?? add(all[above], groups.all[group], object)).index);
     }
-    return all[destination.data[move]];
+    return destination.data[move];
   }
 
   add(undefined, groups.all[0], -1);
   const { order, parent } = dominators;
+  const { groupOf } = groups;
+  const ownerOf = new Int32Array(heap.count).fill(-1);
   for (let at = 0; at < order.length; at++) {
     const object = order[at];
-    const group = groups.groupOf(object);
-    let owner = all[parent[object] === ROOT ? 0 : ownerOf[parent[object]]];
-    if (group) {
-      owner = enter(owner, group, object);
-      owner.count++;
-      owner.self += heap.bytes[object];
-    }
-    owner.bytes += heap.bytes[object];
-    ownerOf[object] = owner.index;
+    const above = parent[object] === ROOT ? 0 : ownerOf[parent[object]];
+    ownerOf[object] = groupOf[object] < 0 ? above : enter(above, groupOf[object], object);
   }
+  addUp(heap, groups, { all, ownerOf });
   return { all, ownerOf };
+}
+
+function addUp({ bytes }: Heap, { groupOf }: PathGroups, { all, ownerOf }: Owners): void {
+  for (let object = 0; object < bytes.length; object++) {
+    if (ownerOf[object] < 0) continue;
+    const owner = all[ownerOf[object]];
+    owner.bytes += bytes[object];
+    if (groupOf[object] < 0) continue;
+    owner.count++;
+    owner.self += bytes[object];
+  }
 }
 
 /** True when the path to an owner's objects leads through something that does not dominate them. */

@@ -1,4 +1,5 @@
 import { EdgeKind } from "@profpipe/core";
+import { isPlumbing } from "../paths/machinery.js";
 import type { History } from "./history.js";
 
 /** A holder, and everything whose growth is laid at its door. The arrays are by dump. */
@@ -70,7 +71,7 @@ export function change(series: readonly number[]): number {
 /** The nearest holder that the program can name: a map, rather than the map's hash table. */
 function skipPlumbing(history: History): History {
   let named = history;
-  while (named.holder?.holder && named.group.step.kind === EdgeKind.internal) named = named.holder;
+  while (named.holder && isPlumbing(named.group)) named = named.holder;
   return named;
 }
 

@@ -1,6 +1,6 @@
 import { type Heap, PairIndex } from "@profpipe/core";
 import type { PathGroup, PathGroups } from "../paths/groups.js";
-import type { PathIndex } from "../paths/path-index.js";
+import { isPlumbing } from "../paths/machinery.js";
 import { change, type Suspect } from "./blame.js";
 import { newMembers } from "./ranking.js";
 
@@ -12,11 +12,9 @@ const MOST_CO_HOLDERS = 3;
  */
 export function findCoHolders(
   heap: Heap,
-  paths: PathIndex,
-  groups: PathGroups,
+  { all, groupOf }: PathGroups,
   suspects: readonly Suspect[],
 ): PathGroup[][] {
-  const { all } = groups;
   const suspectOf = new Int32Array(all.length).fill(-1);
   const multiplies = new Uint8Array(all.length);
   suspects.forEach((suspect, position) => {
@@ -32,16 +30,17 @@ export function findCoHolders(
   const counts: number[] = [];
   const countedFor = new Int32Array(heap.count).fill(-1);
   const { edges } = heap;
-  for (const holder of paths.shortest.order) {
-    const from = groups.groupOf(holder);
-    if (!from || from.step.internal) continue;
+  for (let holder = 0; holder < heap.count; holder++) {
+    const from = groupOf[holder];
+    if (from < 0 || all[from].step.internal) continue;
     for (let edge = edges.first[holder]; edge < edges.first[holder + 1]; edge++) {
       const target = edges.targets[edge];
-      const to = edges.isWeak(edge) ? undefined : groups.groupOf(target);
-      if (!to || !multiplies[to.index] || suspectOf[from.index] === suspectOf[to.index]) continue;
-      if (countedFor[target] === from.index || from === to.holder) continue;
-      countedFor[target] = from.index;
-      const pair = pairs.intern(from.index, to.index);
+      const to = groupOf[target];
+      if (to < 0 || !multiplies[to] || suspectOf[from] === suspectOf[to]) continue;
+      if (edges.isWeak(edge) || countedFor[target] === from || all[from] === all[to].holder)
+        continue;
+      countedFor[target] = from;
+      const pair = pairs.intern(from, to);
       counts[pair] = (counts[pair] ?? 0) + 1;
     }
   }
@@ -50,7 +49,16 @@ export function findCoHolders(
   counts.forEach((count, pair) => {
     const to = all[pairs.second(pair)];
     // Half of them or fewer are more likely the ones that are still in use.
-    if (count * 2 > to.count) found[suspectOf[to.index]].add(all[pairs.first(pair)]);
+    if (count * 2 <= to.count) return;
+    const holder = skipPlumbing(all[pairs.first(pair)]);
+    if (holder !== suspects[suspectOf[to.index]].holder.group)
+      found[suspectOf[to.index]].add(holder);
   });
   return found.map((holders) => [...holders].slice(0, MOST_CO_HOLDERS));
+}
+
+function skipPlumbing(group: PathGroup): PathGroup {
+  let named = group;
+  while (named.holder && isPlumbing(named)) named = named.holder;
+  return named;
 }

@@ -13,7 +13,7 @@ import { provenance } from "../selection.js";
 import { change, findSuspects, type Suspect } from "./blame.js";
 import { findCoHolders } from "./co-holders.js";
 import { alignDumps, type History } from "./history.js";
-import { isMachinery, noiseFloor, rank, type Trend, trendOf } from "./ranking.js";
+import { isMachinery, noiseFloor, onlyMoved, rank, type Trend, trendOf } from "./ranking.js";
 import { Series } from "./series.js";
 
 export interface LeaksOptions extends ReducerOptions {
@@ -81,17 +81,21 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const before = dumps[0][0].totalBytes;
   const after = dumps[dumps.length - 1][0].totalBytes;
 
-  const suspects = findSuspects(alignDumps(dumps));
+  const floor = min ?? noiseFloor(after);
+  const newBytes = series.census?.newBytes(last);
+  const suspects = findSuspects(alignDumps(dumps)).filter(
+    (suspect) => change(suspect.bytes) > 0 && !(newBytes && onlyMoved(suspect, newBytes, floor)),
+  );
   const machinery = new Set(internal ? [] : suspects.filter(isMachinery));
   const programs = suspects.filter((suspect) => !machinery.has(suspect));
-  const ranked = rank(programs, min ?? noiseFloor(after), min !== undefined);
+  const ranked = rank(programs, floor, min !== undefined);
   const shown = ranked.slice(0, limit);
-  const coHolders = findCoHolders(last.heap, last.paths, last.groups, shown);
+  const coHolders = findCoHolders(last.heap, last.groups, shown);
   const rows = shown.map((suspect, position) => rowOf(suspect, coHolders[position]));
 
   const notes = ranked.length === 0 ? ["No holder grew by more than noise."] : [];
   const ignored = [...machinery].reduce((sum, { bytes }) => sum + change(bytes), 0);
-  if (ignored > noiseFloor(after)) {
+  if (ignored > floor) {
     const size = formatValue(ignored, "bytes");
     notes.push(
       `Not listed: ${size} more of the runtime's own, such as compiled code (--internal).`,
@@ -107,13 +111,17 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     notes,
     columns: columnsFor(dumps.length),
     rows,
+    ...(rows.length > 0 && { related: cluesTo(rows[0]) }),
     ...(ranked.length > rows.length && { omitted: ranked.length - rows.length }),
   };
 }
 
 function rowOf(suspect: Suspect, coHolders: readonly PathGroup[]): LeakRow {
   const { holder, members, parts, objects, bytes } = suspect;
-  const gained = most(members, ({ count }) => change(count));
+  const gained = most(
+    members,
+    ({ count, group }) => (change(count) * group.totalBytes) / group.count,
+  );
   const bulk = most(parts, (part) => change(part.bytes)) ?? holder;
   const alike = members.filter(({ group }) => group.step.class === gained?.group.step.class);
   const more = alike.reduce((sum, { count }) => sum + change(count), 0);
@@ -126,8 +134,21 @@ function rowOf(suspect: Suspect, coHolders: readonly PathGroup[]): LeakRow {
     trend: trendOf(suspect),
     gained: gained && more > 0 ? several(more, gained.group.step.class) : "",
     through: textOf(bulk.group),
-    alsoHeldBy: [...new Set(coHolders.map(textOf))],
+    alsoHeldBy: coHolders.map(textOf),
   };
+}
+
+/** What else there is to know of a row, which would not fit in it. */
+function cluesTo({ path, through, alsoHeldBy }: LeakRow): Table[] {
+  const rows = [
+    ...(through === path ? [] : [{ clue: "mostly", path: through }]),
+    ...alsoHeldBy.map((holder) => ({ clue: "also held by", path: holder })),
+  ];
+  const columns = [
+    { key: "clue", title: "first row" },
+    { key: "path", title: "path" },
+  ];
+  return rows.length > 0 ? [{ kind: "table", origins: [], columns, rows }] : [];
 }
 
 function textOf({ holder, spelling, step }: PathGroup): string {

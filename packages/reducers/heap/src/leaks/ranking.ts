@@ -1,5 +1,7 @@
-import { EdgeKind } from "@profpipe/core";
+import type { PathGroup } from "../paths/groups.js";
+import { belongsToRuntime } from "../paths/machinery.js";
 import { change, type Suspect } from "./blame.js";
+import type { History } from "./history.js";
 
 /** `steady` if a holder grew from each dump to the next. */
 export type Trend = "steady" | "uneven" | "stopped";
@@ -33,6 +35,17 @@ export function rank(suspects: readonly Suspect[], floor: number, isStrict: bool
   return growing.sort((a, b) => tier(a) - tier(b) || change(b.bytes) - change(a.bytes));
 }
 
+/** True when a suspect's growth is old objects that have come to be reached through it. */
+export function onlyMoved(
+  suspect: Suspect,
+  newBytes: Map<PathGroup, number>,
+  floor: number,
+): boolean {
+  const fresh = suspect.parts.reduce((sum, { group }) => sum + (newBytes.get(group) ?? 0), 0);
+  const growth = change(suspect.bytes);
+  return fresh < Math.max(Math.min(floor, growth / 2), growth / 20);
+}
+
 export function newMembers({ members }: Suspect): number {
   return members.reduce((sum, { count }) => sum + change(count), 0);
 }
@@ -45,22 +58,11 @@ export function trendOf({ bytes }: Suspect): Trend {
   return grew.lastIndexOf(true) === 0 ? "stopped" : "uneven";
 }
 
-/** True when what grew is the runtime's own, or hangs from it: compiled code and its constants. */
-export function isMachinery({ holder, parts, bytes }: Suspect): boolean {
-  let isBelow = false;
-  for (let group = holder.group; group.holder; group = group.holder) {
-    // Machinery that leads from the roots to the program, such as a list of handles, is fine.
-    if (isBelow && !group.step.internal) return true;
-    isBelow ||= group.step.internal && group.step.kind === EdgeKind.internal;
-  }
-  const machinery = new Set(parts.filter(({ group }) => group.step.internal));
-  for (const part of parts) {
-    if (part.holder && part.holder !== holder && machinery.has(part.holder)) machinery.add(part);
-  }
-  let growth = 0;
-  for (const part of machinery) growth += change(part.bytes);
-  const gainsOwn = parts.some(
-    (part) => part.holder === holder && !machinery.has(part) && change(part.count) >= MANY_MEMBERS,
-  );
-  return growth * 2 > change(bytes) && !gainsOwn;
+/** True when what grew is mostly the runtime's own, such as the code that a function compiled to. */
+export function isMachinery({ parts, members, bytes }: Suspect): boolean {
+  const multiplies = ({ group, count }: History): boolean =>
+    change(count) >= MANY_MEMBERS && !belongsToRuntime(group);
+  if (members.some(multiplies)) return false;
+  const own = parts.filter(({ group }) => belongsToRuntime(group));
+  return own.reduce((sum, part) => sum + change(part.bytes), 0) * 2 > change(bytes);
 }

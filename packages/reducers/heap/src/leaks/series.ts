@@ -8,6 +8,7 @@ import {
 import { groupPaths, type PathGroup, type PathGroups } from "../paths/groups.js";
 import { PathIndex } from "../paths/path-index.js";
 import { Selection } from "../selection.js";
+import { Census } from "./census.js";
 
 /** A dump with its paths grouped. */
 export interface Survey {
@@ -19,6 +20,8 @@ export interface Survey {
 /** Takes heaps one after the other, and keeps no more of the earlier ones than their path groups. */
 export class Series {
   readonly origins: Origin[] = [];
+  /** Of the first dump, if its ids are stable. */
+  census: Census | undefined;
   readonly #earlier: (readonly PathGroup[])[] = [];
   #current: Selection = new Selection();
 
@@ -66,7 +69,11 @@ export class Series {
         hint: "Give heap dumps of one program.",
       });
     }
-    if (this.origins.length > 0) this.#earlier.push(survey(this.#current).groups.all);
+    if (this.origins.length > 0) {
+      const finished = survey(this.#current);
+      this.#earlier.push(finished.groups.all);
+      if (first.stableIds) this.census ??= new Census(finished);
+    }
     this.origins.push(origin);
     this.#current = new Selection();
   }

@@ -24,8 +24,8 @@ export interface PathGroup {
 export interface PathGroups {
   /** Holders first, beginning with one that stands for all the roots. */
   readonly all: readonly PathGroup[];
-  /** The group of a reachable object, unless it was too small to get one. */
-  groupOf(object: number): PathGroup | undefined;
+  /** By object: its group's index, or -1 if it is unreachable or too small to get a group. */
+  readonly groupOf: Int32Array;
 }
 
 export interface GroupOptions {
@@ -86,13 +86,11 @@ export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions =
       add(group, key < 0 ? { ...step, kind: EdgeKind.element, name: "" } : step, members);
     }
   }
-  return {
-    all,
-    groupOf(object) {
-      const index = groupOfPath[paths.pathTo(object)];
-      return index >= 0 ? all[index] : undefined;
-    },
-  };
+  groupOfPath[EMPTY_PATH] = -1;
+  const groupOf = paths.ofAll().slice();
+  for (let object = 0; object < heap.count; object++)
+    groupOf[object] = groupOfPath[groupOf[object]];
+  return { all, groupOf };
 }
 
 /**

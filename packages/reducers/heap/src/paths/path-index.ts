@@ -1,5 +1,5 @@
 import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
-import { ROOT } from "../graph/forest.js";
+import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { findShortestPaths, type ShortestPaths } from "../graph/shortest-paths.js";
 import { StepIndex } from "./step-index.js";
 import { NO_PATH, pathText, spell, type Spelling, type Step } from "./step.js";
@@ -60,6 +60,16 @@ export class PathIndex {
       path = pathOf[next] = this.#follow(path, this.steps.stepTo(next));
     }
     return path;
+  }
+
+  /** The path to each object; the empty one for those that are unreachable. */
+  ofAll(): Int32Array {
+    const { parent } = this.shortest;
+    const pathOf = this.#pathOf;
+    for (let object = 0; object < parent.length; object++) {
+      if (pathOf[object] === 0 && parent[object] !== UNREACHABLE) this.pathTo(object);
+    }
+    return pathOf;
   }
 
   holderOf(path: number): number {

@@ -1,5 +1,5 @@
 import type { Heap } from "@profpipe/core";
-import type { PathIndex } from "./path-index.js";
+import { EMPTY_PATH, type PathIndex } from "./path-index.js";
 
 /** Paths as a tree, with what lies at the end of each. Every array is by path. */
 export interface PathTree {
@@ -17,21 +17,16 @@ export interface PathTree {
 
 /** Adds up the reachable objects by path; with `selected`, only those that it marks. */
 export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array): PathTree {
-  const { order } = paths.shortest;
-  const forEachObject = (visit: (object: number, path: number) => void): void => {
-    for (let at = 0; at < order.length; at++) {
-      if (!selected || selected[order[at]]) visit(order[at], paths.pathTo(order[at]));
-    }
-  };
-  // Paths are numbered on demand, so their number is known only after a first pass.
-  forEachObject(() => {});
+  const pathOf = paths.ofAll();
   const { size } = paths;
   const count = new Uint32Array(size);
   const bytes = new Float64Array(size);
-  forEachObject((object, path) => {
+  for (let object = 0; object < heap.count; object++) {
+    const path = pathOf[object];
+    if (path === EMPTY_PATH || selected?.[object] === 0) continue;
     count[path]++;
     bytes[path] += heap.bytes[object];
-  });
+  }
 
   const totalCount = count.slice();
   const totalBytes = bytes.slice();

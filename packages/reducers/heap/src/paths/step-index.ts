@@ -1,6 +1,7 @@
 import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
 import { ROOT } from "../graph/forest.js";
 import type { ShortestPaths } from "../graph/shortest-paths.js";
+import { hash, HIGH, LOW } from "../hash.js";
 import { looksLikeData, ROOT_STEP, type Step, type StepKind } from "./step.js";
 
 /**
@@ -83,7 +84,6 @@ export class StepIndex {
     };
   }
 
-  // Two 32-bit hashes stand for the content: a clash takes billions of distinct steps.
   #intern(object: number): number {
     const { kind, name, class: className, title, internal } = this.#describeTo(object);
     const low = hash(title, hash(className, Number(internal), LOW), LOW);
@@ -97,15 +97,4 @@ export class StepIndex {
     }
     return step;
   }
-}
-
-const LOW = 0x9e3779b1;
-const HIGH = 0x85ebca6b;
-
-function hash(text: string, seed: number, multiplier: number): number {
-  let mixed = Math.imul(seed, multiplier) ^ Math.imul(text.length + 1, 0xc2b2ae35);
-  for (let at = 0; at < text.length; at++) {
-    mixed = Math.imul(mixed ^ (mixed >>> 15), multiplier) + text.charCodeAt(at);
-  }
-  return mixed | 0;
 }

@@ -42,8 +42,11 @@ const SOURCE_POSITION = / \(([^()]*):(\d+)\)$/;
 export function spell(holder: Spelling, step: Step): Spelling {
   const { kind, name, internal } = step;
   const title = titleOf(step);
+  // Straight from a root, an object without a name would leave its fields without a subject.
+  const isUnnamed = name + title + holder.scope === "" && kind !== EdgeKind.element && !internal;
+  const subject = isUnnamed ? `{${shorten(step.class)}}` : title;
   const base = baseFor(holder, step) + (step.skips ? "…" : "");
-  const text = append(base, accessor(step)) + title + (step.repeats ? "…" : "");
+  const text = append(base, accessor(step)) + subject + (step.repeats ? "…" : "");
   const plain = { text, record: text, container: text, scope: text };
   if (kind === EdgeKind.globals) return { ...plain, record: "" };
   if (kind === ROOT_STEP && name === "") return { ...plain, scope: "" };

@@ -3,6 +3,7 @@ import { findDominators } from "../graph/dominators.js";
 import { factsOf, several } from "../objects.js";
 import { findOwners, isShared, type Owner } from "../owners.js";
 import { groupPaths } from "../paths/groups.js";
+import { belongsToRuntime } from "../paths/machinery.js";
 import { PathIndex } from "../paths/path-index.js";
 import { pathText } from "../paths/step.js";
 import type { Selection } from "../selection.js";
@@ -39,7 +40,7 @@ export function rowsByHolder({ heap, marks }: Selection, limit: number, showStri
   }
 
   const leadsOn = (index: number): boolean => holds[index] < Math.min(significant, retained[index]);
-  const isMachinery = ({ group }: Owner): boolean => group.step.internal;
+  const isMachinery = ({ group }: Owner): boolean => belongsToRuntime(group);
   const heads = all.filter(
     ({ index, example }) =>
       index > 0 && rowOf[index] === index && marks[example] && !leadsOn(index),
@@ -75,7 +76,7 @@ function assignRows(all: readonly Owner[], isLarge: (owner: Owner) => boolean): 
   for (const owner of all) {
     const { index, parent } = owner;
     if (!parent) continue;
-    const hasRow = parent.index === 0 || (standsAlone(owner, parent) && isLarge(owner));
+    const hasRow = parent.index === 0 || (isLarge(owner) && standsAlone(owner, parent));
     rowOf[index] = hasRow ? index : rowOf[parent.index];
   }
   return rowOf;
@@ -83,7 +84,7 @@ function assignRows(all: readonly Owner[], isLarge: (owner: Owner) => boolean): 
 
 function standsAlone(owner: Owner, parent: Owner): boolean {
   const { step } = owner.group;
-  if (step.internal) return false;
+  if (belongsToRuntime(owner.group)) return false;
   if (parent.group.step.internal) return true;
   if (isShared(owner)) return owner.count === 1 || parent.count === 1;
   return owner.count === 1 && step.kind !== EdgeKind.internal;

@@ -106,7 +106,7 @@ function rowsByPath(
 ): WhyRow[] {
   const groups = groupPaths(heap, paths, { leadingTo: objects });
   const groupOf = new Int32Array(heap.count).fill(-1);
-  for (const object of objects) groupOf[object] = groups.groupOf(object)?.index ?? -1;
+  for (const object of objects) groupOf[object] = groups.groupOf[object];
   const tallies = tallyBy(heap, retention, (object) => groupOf[object]);
   const rows = [...tallies].map(([index, { count, self, retained, largest }]) => {
     const { spelling, step } = groups.all[index];
