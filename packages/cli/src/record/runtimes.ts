@@ -1,10 +1,11 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename, delimiter, join } from "node:path";
 import { ProfpipeError } from "@profpipe/core";
+import { julia } from "./julia.js";
 import { node } from "./node.js";
 import type { Runtime } from "./runtime.js";
 
-const RUNTIMES: readonly Runtime[] = [node];
+const RUNTIMES: readonly Runtime[] = [node, julia];
 
 /** These are Node.js scripts too, but the capture would be of them, not of what they start. */
 const LAUNCHERS = /^(npm|npx|pnpm|pnpx|yarn|corepack|nodemon|tsx)$/;

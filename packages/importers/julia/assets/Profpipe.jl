@@ -84,23 +84,25 @@ seconds between samples, by default those that `Profile.init` reports.
 """
 function save_cpu(path::AbstractString; delay::Real = Profile.init()[2])
     data = Profile.fetch(; include_meta = true, limitwarn = false)
-    write_cpu(path, data, Profile.getdict(data), delay, Profile.is_buffer_full())
+    # Not `Profile.getdict`, which waits for other threads: at exit they may never be free.
+    lookup = isdefined(Profile, :_lookup_corrected) ? Profile._lookup_corrected : Base.StackTraces.lookup
+    write_cpu(path, data, lookup, delay, Profile.is_buffer_full())
 end
 
 function save_cpu(path::AbstractString, data::Vector{UInt}, lidict; delay::Real = Profile.init()[2])
     isempty(data) || Profile.has_meta(data) ||
         throw(ArgumentError("the data has no metadata; fetch it with include_meta = true"))
-    write_cpu(path, data, lidict, delay, false)
+    write_cpu(path, data, ip -> lidict[ip], delay, false)
 end
 
-function write_cpu(path, data::Vector{UInt}, lidict, delay, is_full::Bool)
+function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, is_full::Bool)
     save(path, "cpu", delay) do w
         is_full && write_line(w, "full")
         start = 1
         for i in eachindex(data)
             # A sample ends with its thread, task, clock, state and two zeros.
             Profile.is_block_end(data, i) || continue
-            stack = stack_id(w, data[start:i-6], ip -> lidict[ip])
+            stack = stack_id(w, data[start:i-6], lookup)
             task = task_id(w, data[i-4] % UInt64)
             write_line(w, "c", stack, Int(data[i-5]), task, Int(data[i-2] == 2))
             start = i + 1
