@@ -2,8 +2,9 @@ import type { CommandDefinition } from "../command.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { emit } from "../pipeline/emit.js";
 import { SUMMARY_ROWS, summarize } from "../reports/summarize.js";
+import { addStyleFlag, type StyleFlags } from "../styles/flag.js";
 
-export const command: CommandDefinition = {
+export const command: CommandDefinition<StyleFlags> = {
   arguments: "<file...>",
   description:
     "The reports that say most about this kind of file: the top functions of a profile, what " +
@@ -16,9 +17,12 @@ export const command: CommandDefinition = {
     addViewFlags(command, { limit: `show this many rows of each table (text: ${SUMMARY_ROWS})` });
     addFilterFlags(command);
     addOutputFlags(command, plugins);
+    addStyleFlag(command);
     addInputFlags(command, plugins);
   },
   async run(session, files) {
+    const { style } = session.flags;
+    if (style) return (await import("../styles/run.js")).runStyle(session, style, files);
     await emit(session, summarize(session, files));
   },
 };

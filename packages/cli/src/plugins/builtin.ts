@@ -2,6 +2,7 @@ import type { Exporter, Importer } from "@profpipe/core";
 import { json } from "@profpipe/exporter-json";
 import { markdown, text } from "@profpipe/exporter-text";
 import { foldedImporter } from "@profpipe/importer-folded";
+import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
 import { luau } from "@profpipe/importer-luau";
 import { pprofImporter } from "@profpipe/importer-pprof";
@@ -12,6 +13,7 @@ import { zig } from "@profpipe/importer-zig";
 export function builtinImporters(): Importer[] {
   return [
     ...luau(),
+    ...hashlink(),
     ...julia(),
     ...zig(),
     ...v8(),
