@@ -30,7 +30,7 @@ export function buildHeap(memory: Memory, program: Program | undefined, stackRoo
     fallback: boolean,
   ): void {
     for (let i = 0; i < pointers.length; i += 2) {
-      const block = blocks.find(pointers.data[i], pointers.data[i + 1]);
+      const block = memory.blockAt(pointers.data[i], pointers.data[i + 1]);
       if (block < 0 || isRoot[block]) continue;
       isRoot[block] = 1;
       builder.root(block, nameOf(block), { fallback });

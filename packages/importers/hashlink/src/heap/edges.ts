@@ -15,7 +15,7 @@ export function addEdges(
   program: Program | undefined,
   builder: HeapBuilder,
 ): void {
-  const { blocks, count, pointerBytes } = memory;
+  const { count, pointerBytes } = memory;
   const step = pointerBytes / 4;
   const arrayHeader = pointerBytes * 2 + 8;
   const lastHolder = new Int32Array(count).fill(-1);
@@ -46,8 +46,7 @@ export function addEdges(
     const isEnum = blockTypes[typeOf[holder]].declared?.kind === Kind.enum;
     const constructor = isEnum && start + step < end ? words[start + step] : 0;
     for (let at = start; at + step <= end; at += step) {
-      const high = step === 2 ? words[at + 1] : 0;
-      const target = words[at] === 0 && high === 0 ? -1 : blocks.find(words[at], high);
+      const target = memory.blockAt(words[at], step === 2 ? words[at + 1] : 0);
       if (target < 0 || lastHolder[target] === holder) continue;
       lastHolder[target] = holder;
       addEdge(holder, target, (at - start) * 4, constructor);

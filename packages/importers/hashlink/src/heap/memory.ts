@@ -54,6 +54,12 @@ export class Memory implements Machine {
     return this.pageOf.length;
   }
 
+  /** The live block at an address, or -1. Those of a page that was cut short do not count. */
+  blockAt(low: number, high: number): number {
+    const block = low === 0 && high === 0 ? -1 : this.blocks.find(low, high);
+    return block < this.count ? block : -1;
+  }
+
   async read(): Promise<void> {
     const input = this.#input;
     const reader = this.#reader;

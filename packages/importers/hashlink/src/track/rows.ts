@@ -5,6 +5,8 @@ import { Totals } from "./totals.js";
 /** Takes a row and its frames, innermost first. */
 type Visit = (row: Row, frames: readonly string[]) => void;
 
+const ROW_BEGINNING = /^(?:(?:alloc|cast|dynfield|dyncall)\b|\d+(?: \S+(?: \(.*)?)?$)/;
+
 /** Groups the lines of a dump into rows, and passes over console lines above and below it. */
 export class RowReader {
   readonly #input: Input;
@@ -30,17 +32,13 @@ export class RowReader {
   async read(out: Output): Promise<void> {
     const input = this.#input;
     const { terminated } = await input.lines((line, number) => this.#add(line, number));
-    const isCut = !terminated && this.#endsInFrame();
-    if (isCut && this.#lastLine.trim() !== "") this.#frames.pop();
+    const cutIn = terminated ? undefined : this.#dropCutLine();
     this.#flush();
     if (!this.#hasBegun && this.#skipped > 0) {
       input.fail('expected "N total allocs (B bytes)" or a row', { position: { line: 1 } });
     }
     this.#totals.check(input);
-    if (isCut) input.truncated("the dump ends in the middle of a frame");
-    if (!terminated && this.#strayLine !== undefined && isRowStart(this.#lastLine)) {
-      input.truncated("the dump ends in the middle of a row");
-    }
+    if (cutIn) input.truncated(`the dump ends in the middle of ${cutIn}`);
     if (this.#skipped > 0) {
       out.warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the dump`);
     }
@@ -98,12 +96,19 @@ export class RowReader {
     if (this.#hasBegun) this.#strayLine ??= number;
   }
 
-  /** Whether the last line is the beginning of a frame, as far as the dump's other frames tell. */
-  #endsInFrame(): boolean {
+  /** If the last line is the beginning of a row or a frame, forgets it and says which. */
+  #dropCutLine(): "a row" | "a frame" | undefined {
     const text = this.#lastLine.trim();
-    if (!this.#row || this.#strayLine !== undefined) return false;
-    if (text === "") return this.#lastLine.includes("\t");
-    return text === this.#frames.at(-1) && this.#hasWholeFrames && !isFrame(text);
+    if (this.#strayLine !== undefined) {
+      // A header's sums tell more surely whether a row is missing.
+      return !this.#totals.hasHeader && ROW_BEGINNING.test(text) ? "a row" : undefined;
+    }
+    // Only the dump's other frames can tell what a whole one looks like.
+    if (!this.#row || !this.#hasWholeFrames || isFrame(text)) return undefined;
+    if (text === "") return this.#lastLine.includes("\t") ? "a frame" : undefined;
+    if (this.#frames.pop() !== undefined) return "a frame";
+    this.#row = undefined;
+    return "a row";
   }
 
   #flush(): void {
@@ -112,10 +117,4 @@ export class RowReader {
     this.#visit(this.#row, this.#frames);
     this.#frames = [];
   }
-}
-
-function isRowStart(line: string): boolean {
-  return /^(?:(?:alloc|cast|dynfield|dyncall)(?: +\d+(?: \S.*)?| *)|\d+ ?|\d+ \S+(?: \(?[\d bytes-]*)?)$/.test(
-    line,
-  );
 }

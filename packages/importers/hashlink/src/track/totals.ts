@@ -13,6 +13,10 @@ export class Totals {
   readonly #counts: Record<Tally, number> = { alloc: 0, cast: 0, dynamic: 0 };
   #bytes = 0;
 
+  get hasHeader(): boolean {
+    return this.#headers.size > 0;
+  }
+
   /** False if there is such a header already. */
   addHeader(header: Header): boolean {
     if (this.#headers.has(header.tally)) return false;

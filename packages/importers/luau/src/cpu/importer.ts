@@ -20,13 +20,21 @@ export function luauCpu(): Importer<Sample> {
       const running = out.labels({ state: "running" });
       const collecting = out.labels({ state: "gc" });
       const frameOf = createFrameReader(out);
+      const outermost = new Set<string>();
+      let endsAsOthersDo = true;
       const reader = new RecordReader(input, ({ microseconds, frames }) => {
+        const root = frames[frames.length - 1];
+        endsAsOthersDo = outermost.size === 0 || outermost.has(root);
+        outermost.add(root);
         let stack: Stack = null;
         for (let i = frames.length - 1; i >= 0; i--) stack = out.push(stack, frameOf(frames[i]));
         const labels = frames[0] === COLLECTOR ? collecting : running;
         capture.sample({ stack, labels, values: [microseconds * 1000] });
       });
-      await reader.read(out);
+      const { terminated } = await reader.read(out);
+      if (!terminated && !endsAsOthersDo) {
+        out.warn("maybe-truncated", "the last stack has no line end and may lack its callers");
+      }
     },
   };
 }
@@ -43,5 +51,6 @@ function detect({ text }: Head): boolean | "maybe" {
   // A lone match in a long text may be a line of some other program's log.
   if (records > 0) return records > 2 || records * 4 >= lines.length || "maybe";
   // Every stack may begin in a chunk whose name has a line break.
-  return lines.some((line, i) => TICKS.test(line) && hasFrames(lines[i + 1] ?? "")) && "maybe";
+  const goesOn = (i: number): boolean => lines.slice(i + 1, i + 5).some(hasFrames);
+  return lines.some((line, i) => TICKS.test(line) && goesOn(i)) && "maybe";
 }

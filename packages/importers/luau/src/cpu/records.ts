@@ -1,4 +1,4 @@
-import type { Input, Output } from "@profpipe/core";
+import type { Input, LinesSummary, Output } from "@profpipe/core";
 import { lacksLine, splitFrames } from "./frames.js";
 
 /** A line of the profile, or several where a chunk's name has line breaks. */
@@ -32,23 +32,29 @@ export class RecordReader {
     this.#visit = visit;
   }
 
-  async read(out: Output): Promise<void> {
-    const { terminated } = await this.#input.lines((line, number) => {
+  async read(out: Output): Promise<LinesSummary> {
+    const summary = await this.#input.lines((line, number) => {
       this.#lastLine = line.trim();
       if (this.#lastLine !== "") this.#add(line.trimEnd(), number);
     });
-    const record = this.#record;
-    const isUnfinished = this.#rest !== undefined;
-    const hasFrames = record !== undefined && record.frames.length > 0;
-    const isCut = isUnfinished || (hasFrames && lacksLine(record.frames[record.frames.length - 1]));
-    if (terminated ? isUnfinished && hasFrames : isCut || /^\d+$/.test(this.#lastLine)) {
+    const isCut = this.#isCut(summary.terminated);
+    if (isCut || (!summary.terminated && /^\d+$/.test(this.#lastLine))) {
       if (!isCut) this.#flush();
       this.#input.truncated("the profile ends in the middle of a stack");
     }
     this.#flush();
-    if (this.#skipped === 0) return;
+    if (this.#skipped === 0) return summary;
     if (!this.#hasRecords) this.#input.fail(EXPECTED, { position: { line: 1 } });
     out.warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the profile`);
+    return summary;
+  }
+
+  /** Whether the end of the input has cut the latest record. */
+  #isCut(terminated: boolean): boolean {
+    const last = this.#record?.frames.at(-1);
+    if (this.#rest === undefined) return !terminated && last !== undefined && lacksLine(last);
+    // Without a single frame, this may as well be a console line that begins with a number.
+    return last !== undefined || (!terminated && !this.#rest.includes("\n"));
   }
 
   #add(line: string, number: number): void {

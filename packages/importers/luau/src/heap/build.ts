@@ -14,9 +14,9 @@ export function buildHeap(dump: Dump, out: Output): Heap {
     id: (object) => dump.addresses.spell(object),
     name: (object) => (object === mainThread ? "main thread" : nameOf(dump, object)),
     text: (object) => dump.text(dump.contentsOf(object)),
-    edgeName: (_kind, key) => edgeName(dump, key),
+    edgeName: (kind, key) => edgeName(dump, kind, key),
     addEdges() {
-      const writer = new EdgeWriter(dump, builder);
+      const writer = new EdgeWriter(dump, builder, mainThread);
       writer.addAll();
       if (writer.dangling === 0) return;
       out.warn(
@@ -28,7 +28,7 @@ export function buildHeap(dump: Dump, out: Output): Heap {
   });
 }
 
-/** Returns the main thread, or -1. Its root has no name, so that paths begin at `_G` or a local. */
+/** Returns the main thread, or -1. Its root has no name, so that paths begin at a global or a local. */
 function addRoots(dump: Dump, builder: HeapBuilder, out: Output): number {
   if (dump.count === 0) return -1;
   if (dump.roots === undefined) {

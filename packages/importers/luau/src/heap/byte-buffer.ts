@@ -1,6 +1,9 @@
 import type { Input } from "@profpipe/core";
 import { decodeUtf8 } from "./texts.js";
 
+/** Room behind the last byte, for reads of several bytes at once. */
+const SLACK = 32;
+
 /** Thrown when a step needs bytes that have not come yet. The step is then taken again. */
 export class Starved {
   readonly expected: string;
@@ -15,7 +18,8 @@ export class Starved {
  * A zero follows the last byte and fits no token, so loops need no test for the end.
  */
 export class ByteBuffer {
-  bytes: Uint8Array = new Uint8Array(1);
+  bytes: Uint8Array = new Uint8Array(SLACK);
+  view: DataView = new DataView(this.bytes.buffer);
   /** The next byte to read. */
   at = 0;
   end = 0;
@@ -41,11 +45,12 @@ export class ByteBuffer {
   /** Adds a chunk, and goes back to the mark. */
   append(chunk: Uint8Array): void {
     const { unread } = this;
-    const needed = unread + chunk.length + 1;
+    const needed = unread + chunk.length + SLACK;
     if (needed > this.bytes.length) {
       const grown = new Uint8Array(needed * 2);
       grown.set(this.bytes.subarray(this.mark, this.end));
       this.bytes = grown;
+      this.view = new DataView(grown.buffer);
     } else if (this.mark > 0) {
       this.bytes.copyWithin(0, this.mark, this.end);
     }

@@ -66,6 +66,14 @@ export class Dump {
     return exists && !this.isNull(entry) ? entry : -1;
   }
 
+  /** The same as `entryOf(object, Field.metatable)`, without a search: that field sorts last. */
+  metatableEntry(object: number): number {
+    const entry = this.first.data[object + 1] - 1;
+    const exists =
+      entry >= this.first.data[object] && this.entries.field(entry) === Field.metatable;
+    return exists && !this.isNull(entry) ? entry : -1;
+  }
+
   isNull(entry: number): boolean {
     return this.entries.high(entry) === NULL && this.entries.low(entry) === NULL;
   }

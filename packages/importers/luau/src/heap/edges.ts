@@ -1,4 +1,5 @@
 import { EdgeKind, type HeapBuilder } from "@profpipe/core";
+import { NULL } from "./addresses.js";
 import type { Dump } from "./dump.js";
 import { Field, isReference, Type } from "./fields.js";
 
@@ -6,7 +7,8 @@ const WEAK_KEYS = 1;
 const WEAK_VALUES = 2;
 const MODE_KNOWN = 4;
 
-// The key of an edge's name is one of these, a field, or FIRST_TEXT plus the entry with its text.
+// The name of a field edge is its key, as an object. Any other is named by a `Field`, by one of
+// these, or by FIRST_TEXT plus the entry with its text.
 const NO_NAME = 32;
 const GLOBALS = 33;
 const UPVALUE = 34;
@@ -15,7 +17,8 @@ const FIRST_TEXT = 35;
 const FIELD_NAMES = Object.keys(Field);
 
 /** The name of an edge that {@link EdgeWriter} added. */
-export function edgeName(dump: Dump, key: number): string {
+export function edgeName(dump: Dump, kind: EdgeKind, key: number): string {
+  if (kind === EdgeKind.field) return dump.text(dump.contentsOf(key)) ?? "";
   if (key >= FIRST_TEXT) return dump.text(key - FIRST_TEXT) ?? "";
   if (key === GLOBALS) return "_G";
   if (key === UPVALUE) return "upvalue";
@@ -28,10 +31,12 @@ export class EdgeWriter {
   dangling = 0;
   readonly #dump: Dump;
   readonly #builder: HeapBuilder;
+  readonly #mainThread: number;
   /** By metatable. */
   readonly #modes: Uint8Array;
 
-  constructor(dump: Dump, builder: HeapBuilder) {
+  constructor(dump: Dump, builder: HeapBuilder, mainThread: number) {
+    this.#mainThread = mainThread;
     this.#dump = dump;
     this.#builder = builder;
     this.#modes = new Uint8Array(dump.count);
@@ -57,11 +62,11 @@ export class EdgeWriter {
     for (let entry = start; entry < end; entry += 2) {
       const key = this.#resolve(entry);
       const value = this.#resolve(entry + 1);
-      const name = value < 0 ? -1 : this.#dump.contentsOf(key);
+      const isNamed = key >= 0 && this.#dump.types.data[key] === Type.string;
       const weak = (mode & WEAK_VALUES) !== 0;
       // The value goes first: where it is its own key too, the path that names it should win.
-      if (name < 0) this.#add(table, value, EdgeKind.element, NO_NAME, weak);
-      else this.#add(table, value, EdgeKind.field, FIRST_TEXT + name, weak);
+      if (isNamed) this.#add(table, value, EdgeKind.field, key, weak);
+      else this.#add(table, value, EdgeKind.element, NO_NAME, weak);
       this.#add(table, key, EdgeKind.key, NO_NAME, (mode & WEAK_KEYS) !== 0);
     }
   }
@@ -91,7 +96,8 @@ export class EdgeWriter {
     } else if (field === Field.object) {
       name = NO_NAME;
     } else if (field === Field.env && this.#dump.types.data[holder] === Type.thread) {
-      kind = EdgeKind.variable;
+      // A sandboxed script has globals of its own, which a path has to tell from the shared ones.
+      kind = holder === this.#mainThread ? EdgeKind.globals : EdgeKind.variable;
       name = GLOBALS;
     }
     const weak = field === Field.array && (this.#modeOf(holder) & WEAK_VALUES) !== 0;
@@ -108,14 +114,18 @@ export class EdgeWriter {
   }
 
   #resolve(entry: number): number {
-    const target = this.#dump.target(entry);
-    if (target < 0 && !this.#dump.isNull(entry)) this.dangling++;
+    const { entries, addresses } = this.#dump;
+    const high = entries.high(entry);
+    const low = entries.low(entry);
+    if (high === NULL && low === NULL) return -1;
+    const target = addresses.find(high, low);
+    if (target < 0) this.dangling++;
     return target;
   }
 
   #modeOf(table: number): number {
     const dump = this.#dump;
-    const metatable = dump.target(dump.entryOf(table, Field.metatable));
+    const metatable = dump.target(dump.metatableEntry(table));
     if (metatable < 0) return 0;
     if (this.#modes[metatable] === 0) {
       const mode = dump.stringUnder(metatable, "__mode") ?? "";

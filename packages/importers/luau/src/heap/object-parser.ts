@@ -1,6 +1,8 @@
+import { AddressReader } from "./address-reader.js";
 import { NULL } from "./addresses.js";
 import { type Dump, NO_CATEGORY } from "./dump.js";
 import { Field, isList, Type } from "./fields.js";
+import { Phrase } from "./phrase.js";
 import type { NameReader } from "./raw-names.js";
 import {
   CLOSE_LIST,
@@ -31,7 +33,11 @@ export class ObjectParser {
   unknownField: string | undefined;
   readonly #scanner: Scanner;
   readonly #names: NameReader;
+  readonly #address: AddressReader;
   readonly #dump: Dump;
+  readonly #beforeType = new Phrase(':{"type":');
+  readonly #beforeCategory = new Phrase(',"cat":');
+  readonly #beforeSize = new Phrase(',"size":');
   readonly #fields = new Vocabulary(Field);
   readonly #types = new Vocabulary(Type);
   #next: number = Next.address;
@@ -50,6 +56,7 @@ export class ObjectParser {
   constructor(scanner: Scanner, names: NameReader, dump: Dump) {
     this.#scanner = scanner;
     this.#names = names;
+    this.#address = new AddressReader(scanner);
     this.#dump = dump;
   }
 
@@ -68,15 +75,24 @@ export class ObjectParser {
 
   #beginObject(): number {
     const scanner = this.#scanner;
-    scanner.address();
-    scanner.expect(COLON, '":"');
-    this.#high = scanner.high;
-    this.#low = scanner.low;
-    this.#spelling = scanner.spelling;
+    const address = this.#address;
+    scanner.peek();
+    address.read(false);
+    this.#high = address.high;
+    this.#low = address.low;
+    this.#spelling = address.spelling;
     this.#category = NO_CATEGORY;
     this.#type = this.#size = MISSING;
     this.#field = 0;
     this.#isSorted = true;
+    // A shortcut for the fields that Luau writes first, in its own spelling.
+    if (scanner.takes(this.#beforeType)) {
+      this.#type = this.#readType();
+      if (scanner.takes(this.#beforeCategory)) this.#category = this.#readCategory();
+      if (scanner.takes(this.#beforeSize)) this.#size = this.#readSize();
+      return this.#afterValue();
+    }
+    scanner.expect(COLON, '":"');
     if (scanner.peek() !== COMMA) return scanner.open(OPEN_OBJECT) ? Next.field : this.#endObject();
     // For a vector of doubles, Luau writes the address and no value at all.
     this.#type = Type.vector;
@@ -113,8 +129,7 @@ export class ObjectParser {
         this.#type = this.#readType();
         break;
       case Field.cat:
-        this.#category = scanner.integer();
-        if (this.#category < 0 || this.#category > 255) scanner.fail('"cat" is not in 0 to 255');
+        this.#category = this.#readCategory();
         break;
       case Field.size:
         this.#size = this.#readSize();
@@ -146,6 +161,12 @@ export class ObjectParser {
     return typeNames.indexOf(name);
   }
 
+  #readCategory(): number {
+    const category = this.#scanner.integer();
+    if (category < 0 || category > 255) this.#scanner.fail('"cat" is not in 0 to 255');
+    return category;
+  }
+
   // Printed as a signed 32-bit number, so a table of 2 GiB comes out negative.
   #readSize(): number {
     const size = this.#scanner.integer();
@@ -170,8 +191,8 @@ export class ObjectParser {
     } else if (field === Field.line) {
       this.#dump.entries.push(field, 0, scanner.integer());
     } else {
-      scanner.reference();
-      this.#dump.entries.push(field, scanner.high, scanner.low);
+      this.#address.read(true);
+      this.#dump.entries.push(field, this.#address.high, this.#address.low);
     }
     return Next.afterValue;
   }
@@ -180,12 +201,13 @@ export class ObjectParser {
     if (this.#field === Field.stacknames) return this.#readStackName();
     const scanner = this.#scanner;
     const { entries } = this.#dump;
+    const address = this.#address;
     const field = this.#field;
     for (let more = true; more; scanner.mark = scanner.at) {
       if (field === Field.staticmembers && this.#listHasEnded()) return Next.field;
-      scanner.reference();
+      address.read(true);
       more = scanner.more(CLOSE_LIST);
-      entries.push(field, scanner.high, scanner.low);
+      entries.push(field, address.high, address.low);
     }
     if (field === Field.pairs && (entries.length - this.#listStart) % 2 !== 0) {
       scanner.fail('"pairs" has a key without a value');

@@ -1,4 +1,5 @@
 import type { Input, Output } from "@profpipe/core";
+import { AddressReader } from "./address-reader.js";
 import { Starved } from "./byte-buffer.js";
 import type { Category, Dump, Root } from "./dump.js";
 import { ObjectParser } from "./object-parser.js";
@@ -158,10 +159,11 @@ class DumpParser {
 
   #readRoots(): Root[] {
     const scanner = this.#scanner;
+    const address = new AddressReader(scanner);
     const roots: Root[] = [];
     scanner.members((name) => {
-      scanner.reference();
-      roots.push({ name, high: scanner.high, low: scanner.low });
+      address.read(true);
+      roots.push({ name, high: address.high, low: address.low });
     });
     return roots;
   }

@@ -1,5 +1,5 @@
-import { NULL, Spelling } from "./addresses.js";
 import { ByteBuffer } from "./byte-buffer.js";
+import type { Phrase } from "./phrase.js";
 import { decodeUtf8 } from "./texts.js";
 import { START, type Vocabulary } from "./vocabulary.js";
 
@@ -16,8 +16,6 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const MINUS = 0x2d;
 const ZERO = 0x30;
-const LETTER_X = 0x78;
-const NOT_HEX = 0x80;
 
 export function isBlank(byte: number): boolean {
   return byte === SPACE || byte === LF || byte === 0x0d || byte === 0x09;
@@ -25,22 +23,23 @@ export function isBlank(byte: number): boolean {
 
 /** Reads JSON tokens from bytes. What a token holds is left in fields, so that nothing is allocated. */
 export class Scanner extends ByteBuffer {
-  /** The last address. */
-  high = 0;
-  low = 0;
-  spelling = 0;
   /** The last text: UTF-8 in `textBytes`, which is `bytes` unless it had escapes. */
   textBytes: Uint8Array = this.bytes;
   textStart = 0;
   textEnd = 0;
-  /** Each byte's value as a digit, with {@link Spelling.upperCase}; or {@link NOT_HEX}. */
-  readonly #hex = hexTable();
 
   /** The next byte that is not blank, which stays unread. */
   peek(): number {
-    let byte = this.bytes[this.at];
-    while (byte <= SPACE && isBlank(byte)) byte = this.bytes[++this.at];
-    return byte;
+    const byte = this.bytes[this.at];
+    return byte > SPACE ? byte : this.#skipBlanks();
+  }
+
+  #skipBlanks(): number {
+    const { bytes } = this;
+    let { at } = this;
+    while (isBlank(bytes[at])) at++;
+    this.at = at;
+    return bytes[at];
   }
 
   expect(byte: number, expected: string): void {
@@ -67,6 +66,13 @@ export class Scanner extends ByteBuffer {
     return byte === COMMA;
   }
 
+  /** Reads `phrase` if exactly that comes next. */
+  takes(phrase: Phrase): boolean {
+    if (!phrase.isAt(this.view, this.at)) return false;
+    this.at += phrase.length;
+    return true;
+  }
+
   literal(word: string): void {
     for (let i = 0; i < word.length; i++, this.at++) {
       if (this.bytes[this.at] !== word.charCodeAt(i)) this.unexpected(word);
@@ -86,37 +92,6 @@ export class Scanner extends ByteBuffer {
     if (at - start > 15) this.fail("a number is too large");
     this.at = at;
     return negative ? 0 - value : value;
-  }
-
-  address(): void {
-    if (this.peek() !== QUOTE) this.unexpected("an address");
-    const { bytes } = this;
-    const hex = this.#hex;
-    const hasPrefix = bytes[this.at + 1] === ZERO && bytes[this.at + 2] === LETTER_X;
-    const start = this.at + (hasPrefix ? 3 : 1);
-    let at = start;
-    let high = 0;
-    let low = 0;
-    let seen = 0;
-    for (let digit = hex[bytes[at]]; digit < NOT_HEX; digit = hex[bytes[++at]]) {
-      high = (high << 4) | (low >>> 28);
-      low = (low << 4) | (digit & 0xf);
-      seen |= digit;
-    }
-    const digits = at - start;
-    if (bytes[at] !== QUOTE || digits === 0) this.unexpected("a hexadecimal address", at);
-    if (digits > 16) this.fail("an address has more than 64 bits");
-    this.at = at + 1;
-    this.high = high;
-    this.low = low;
-    this.spelling = digits | (seen & Spelling.upperCase) | (hasPrefix ? Spelling.prefix : 0);
-  }
-
-  /** An address or `null`. */
-  reference(): void {
-    if (this.peek() !== LETTER_N) return this.address();
-    this.literal("null");
-    this.high = this.low = NULL;
   }
 
   /** Reads a string and returns its number in `vocabulary`. For -1, the string is the last text. */
@@ -199,14 +174,4 @@ export class Scanner extends ByteBuffer {
       else this.at++;
     }
   }
-}
-
-function hexTable(): Uint8Array {
-  const table = new Uint8Array(256).fill(NOT_HEX);
-  for (let value = 0; value < 16; value++) {
-    const digit = value.toString(16);
-    table[digit.toUpperCase().charCodeAt(0)] = value | Spelling.upperCase;
-    table[digit.charCodeAt(0)] = value;
-  }
-  return table;
 }

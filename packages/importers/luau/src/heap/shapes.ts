@@ -17,11 +17,15 @@ export function addObjects(dump: Dump, builder: HeapBuilder): void {
   const sizes = dump.sizes.view();
 
   builder.reserve({ objects: dump.count });
-  for (let object = 0; object < types.length; object++) {
+  for (let object = 0, shape = -1; object < types.length; object++) {
     const type = types[object];
     const category = categories[object];
     const classId = classes.of(object, type);
-    const shape = known.intern((category << 8) | type, classId);
+    const kind = (category << 8) | type;
+    // Neighbours come from one page of the allocator, and are mostly alike.
+    if (shape < 0 || (known.first(shape) | 0) !== kind || known.second(shape) !== classId) {
+      shape = known.intern(kind, classId);
+    }
     if (shape === shapes.length) {
       const name = classes.names[classId];
       // As in heapstat, which leaves out the userdata that has no metatable.
@@ -56,7 +60,9 @@ class Classes {
   of(object: number, type: number): number {
     const dump = this.#dump;
     const field = namingField(type);
-    const entry = field === undefined ? -1 : dump.entryOf(object, field);
+    if (field === undefined) return PLAIN;
+    const entry =
+      field === Field.metatable ? dump.metatableEntry(object) : dump.entryOf(object, field);
     if (entry < 0) return PLAIN;
     const namer = dump.target(entry);
     if (namer < 0) return UNNAMED;
