@@ -33,6 +33,7 @@ export const command: CommandDefinition<LedgerFlags> = {
       sort: ["remaining", "allocated", "freed", "name"],
       limit: `show this many rows of each section (text: ${USUAL_ROWS})`,
     });
+    command.options.find(({ long }) => long === "--metric")?.hideHelp();
     command
       .option("--calls", "show the calls too; --json always has them")
       .option("--lenient", "only warn of a free of an unknown type, another size, or too many");

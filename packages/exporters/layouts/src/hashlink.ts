@@ -7,7 +7,7 @@ import {
   type Stack,
   type Stacks,
 } from "@profpipe/core";
-import { createLayout, misfit, originsOf } from "./layout.js";
+import { createLayout, misfit } from "./layout.js";
 
 export interface HashlinkLayoutOptions {
   /** Puts the most bytes first, instead of the most objects. */
@@ -43,8 +43,7 @@ export function hashlinkLayout(options: HashlinkLayoutOptions = {}): Exporter<St
 
 function linesOf(stacks: Stacks, sortBySize: boolean): Iterable<string> {
   const has = (metric: string): boolean => stacks.metrics.some(({ name }) => name === metric);
-  const isTrack =
-    ACCESSES.some(has) || originsOf(stacks).some(({ detail }) => detail === "track.dump");
+  const isTrack = ACCESSES.some(has);
   if (!isTrack && stacks.entries.length > 0 && !(has("bytes") && has("count"))) {
     throw misfit("hashlink", "the bytes and number of allocations", stacks);
   }
@@ -110,9 +109,11 @@ function sum(rows: readonly Row[], key: "count" | "bytes"): number {
   return rows.reduce((total, row) => total + row[key], 0);
 }
 
-function frameText({ func, line }: Frame): string {
+function frameText({ func, line, displayPath }: Frame): string {
   if (func.file === "") return printable(func.name).trim() || "<???>";
   // A reader takes the first parenthesis for the start of the file.
   const name = formatName(func).replaceAll("(", "[").replaceAll(")", "]");
-  return printable(`${name}(${func.file}:${Math.max(0, line || func.line)})`);
+  // HashLink's entry point has the file "?" but runs code from many.
+  const file = func.file === "?" ? (displayPath ?? "?") : func.file;
+  return printable(`${name}(${file}:${Math.max(0, line || func.line)})`);
 }

@@ -22,22 +22,16 @@ export function hasLine({ text }: Head, clue: string, test: (line: string) => bo
  * Visits the lines of captured console output. A fault in a last line that has no line end is
  * reported as a cut, which it nearly always is.
  */
-export async function readConsole(
+export function readConsole(
   input: Input,
-  visit: (line: string) => void,
+  visit: (line: string, terminated: boolean) => void,
 ): Promise<LinesSummary> {
-  // Whether a line is the last is known only later, so its fault has to wait.
-  const faults: Error[] = [];
-  const summary = await input.lines((line) => {
-    if (faults.length > 0) throw faults[0];
+  return input.lines((line, _number, terminated) => {
     try {
-      visit(undecorated(line));
+      visit(undecorated(line), terminated);
     } catch (error) {
-      if (!isProfpipeError(error, "malformed")) throw error;
-      faults.push(error);
+      if (terminated || !isProfpipeError(error, "malformed")) throw error;
+      input.truncated("the input ends in the middle of a line");
     }
   });
-  if (faults.length === 0) return summary;
-  if (summary.terminated) throw faults[0];
-  return input.truncated("the input ends in the middle of a line");
 }

@@ -12,6 +12,8 @@ const HEADERS = [
 /** Said instead of a trace, or after it. */
 const NOTICE = /^(?:Unable to print stack|Cannot print stack|\(empty stack|\(.{0,24}additional st)/;
 
+const IN_A_TRACE = "the input ends in the stack trace of a leak";
+
 export function matchHeader(line: string): RegExpExecArray | undefined {
   if (!line.endsWith(":")) return undefined;
   return HEADERS.map((header) => header.exec(line)).find((match) => match !== null);
@@ -43,45 +45,52 @@ export class LeakParser {
   readonly #frames = new Map<string, Frame>();
   #open: OpenLeak | undefined;
   #header = "";
-  #line = "";
-  #previous = "";
+  /** True when a blank line has come since the latest text. Zig ends each trace with one. */
+  #isAfterBlank = false;
 
   constructor(input: Input, out: Output) {
     this.#input = input;
     this.#out = out;
   }
 
-  take(line: string): void {
+  take(line: string, terminated: boolean): void {
     const text = line.trimStart();
-    this.#previous = this.#line;
-    this.#line = text;
-    if (text === "") return;
+    if (text === "") {
+      this.#isAfterBlank ||= terminated;
+      return;
+    }
     const header = matchHeader(text);
     if (header) {
       this.#close();
       const bytes = header.at(1) === undefined ? undefined : Number(header[1]);
       this.#open = { bytes, frames: [], last: "header", indent: 0, isDoubtful: false };
       this.#header = text;
-    } else if (this.#open && !this.#continues(this.#open, text, line.length - text.length)) {
-      this.#close();
+    } else {
+      if (!terminated) this.#checkLastLine(text);
+      const indent = line.length - text.length;
+      if (this.#open && !this.#continues(this.#open, text, indent)) this.#close();
     }
+    this.#isAfterBlank = false;
   }
 
-  end(terminated: boolean): void {
+  end(): void {
     const open = this.#open;
-    const isMidLine = !terminated && this.#line !== "";
-    if (isMidLine && shapeOf(this.#header).startsWith(shapeOf(this.#line))) {
-      if (open?.last !== "header") this.#close();
-      this.#input.truncated("the input ends in the first line of a leak");
-    }
-    const isMidTrace = open?.last === "source" && this.#previous !== "" && this.#line !== "";
-    if (open?.last === "header" || isMidTrace) {
-      this.#input.truncated("the input ends in the stack trace of a leak");
-    }
-    if (open && open.last !== "notice" && this.#line !== "" && !open.frames.some(isEntry)) {
-      this.#out.warn("maybe-cut", "the input ends right after a frame, so it may be cut short");
+    if (open?.last === "header") this.#input.truncated(IN_A_TRACE);
+    // A pasted report seldom has its last blank line, so this is no proof.
+    if (open && open.last !== "notice" && !this.#isAfterBlank && !open.frames.some(isEntry)) {
+      this.#out.warn("maybe-cut", "the input ends in a stack trace, so it may be cut short");
     }
     this.#close();
+  }
+
+  /** A last line without a line end is either whole, such as a prompt, or the place of a cut. */
+  #checkLastLine(text: string): void {
+    if (shapeOf(this.#header).startsWith(shapeOf(text))) {
+      this.#close();
+      this.#input.truncated("the input ends in the first line of a leak");
+    }
+    const isWhole = text === "^" || NOTICE.test(text) || this.#frameOn(text) !== undefined;
+    if (this.#open && !this.#isAfterBlank && !isWhole) this.#input.truncated(IN_A_TRACE);
   }
 
   #continues(open: OpenLeak, text: string, indent: number): boolean {
@@ -111,7 +120,7 @@ export class LeakParser {
 
   /** Where a frame may stand, a line that begins like one is a damaged one. */
   #checkIsNoFrame(text: string): false {
-    const isCutPath = /^(?:\/|[A-Z]:\\)\S*$/.test(text) && this.#previous === "^";
+    const isCutPath = !this.#isAfterBlank && /^(?:\/|[A-Z]:\\)\S*$/.test(text);
     if (isCutPath || /:\d+: 0x/.test(text)) this.#input.fail("this frame is damaged or cut");
     return false;
   }

@@ -21,8 +21,8 @@ export function zigLeaks(): Importer<Allocation> {
     async read(input, out) {
       const parser = new LeakParser(input, out);
       try {
-        const { terminated } = await readConsole(input, (line) => parser.take(line));
-        parser.end(terminated);
+        await readConsole(input, (line, terminated) => parser.take(line, terminated));
+        parser.end();
       } catch (error) {
         out.recover(error);
       }
