@@ -6,21 +6,23 @@ const CALL = /[^\s;];[^\s;]/;
 /** What only a terminal or a binary file has. */
 const CONTROL = /[^\P{Cc}\t]/u;
 /** Luau's profile.out has its weight first, and frames that end in a comma and a line. */
-const LUAU_LINE = /^\d+\s.*,-?\d*$/;
+const LUAU_START = /^\d+\s/;
+const LUAU_END = /,-?\d*$/;
 
 /** How much console text a single stack may stand in, and how many in a row outweigh any. */
 const FEW_LINES = 10;
 const CONVINCING_RUN = 3;
 
-/** Any line that ends in a number could be a stack, so this weighs the lines that are against the rest. */
+/** Any line that ends in a number could be a stack, so this weighs such lines against the rest. */
 export function detectFolded({ text, complete }: Head): boolean | "maybe" {
   const lines = text.split(/[\r\n]/).map((line) => line.trim());
   if (!complete) lines.pop();
+  const has = (pattern: RegExp): boolean => lines.some((line) => pattern.test(line));
+  if (has(LUAU_START) && has(LUAU_END)) return false;
 
   let [calls, words, phrases, others, run, longestRun] = [0, 0, 0, 0, 0, 0];
   for (const line of lines) {
     if (isComment(line)) continue;
-    if (LUAU_LINE.test(line)) return false;
     const stack = CONTROL.test(line) ? undefined : splitWeight(line)?.text;
     if (stack === undefined) {
       others++;

@@ -67,11 +67,14 @@ export class FoldedReader {
     if (hasOneWeight || this.#undecided.length === LOOK_AHEAD) this.#begin(this.#guessColumns());
   }
 
-  /** Rows of several frames decide, where there are any: the others may be console text. */
+  /** Beside rows of several frames, one that is not their root may be console text and has no say. */
   #guessColumns(): number {
-    const calls = this.#undecided.filter(({ text }) => text.includes(";"));
-    const rows = calls.length > 0 ? calls : this.#undecided;
-    return rows.length > 0 && rows.every(({ text }) => splitWeight(text)) ? 2 : 1;
+    const texts = this.#undecided.map(({ text }) => text);
+    const roots = new Set(texts.flatMap((text) => /^[^;]*(?=;)/.exec(text) ?? []));
+    const stacks = texts.filter(
+      (text) => roots.size === 0 || text.includes(";") || roots.has(text),
+    );
+    return stacks.length > 0 && stacks.every(splitWeight) ? 2 : 1;
   }
 
   #isCut(text: string): boolean {

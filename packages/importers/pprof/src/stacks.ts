@@ -32,18 +32,17 @@ export class StackResolver {
 
   /** `ids` are innermost first, and `offset` is where their sample is in the input. */
   stackOf(ids: readonly Id[], offset: number): Stack {
-    const out = this.#out;
-    let stack: Stack = null;
+    const stack: Frame[] = [];
     // As in pprof, a stack is not cut before it has a location that stays whole.
     let mayCut = false;
     for (let i = ids.length - 1; i >= 0; i--) {
       const { frames, dropped } = this.#sites.get(ids[i]) ?? this.#resolve(ids[i], offset);
       const kept = dropped > 0 || (dropped === 0 && mayCut) ? dropped : frames.length;
-      for (let k = 0; k < kept; k++) stack = out.push(stack, frames[k]);
+      for (let k = 0; k < kept; k++) stack.push(frames[k]);
       if (dropped < 0) mayCut = true;
       else if (mayCut) break;
     }
-    return stack;
+    return this.#out.stack(stack);
   }
 
   #resolve(id: Id, offset: number): Site {
