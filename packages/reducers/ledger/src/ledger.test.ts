@@ -98,6 +98,11 @@ describe("figures", () => {
     expect(columns.map(({ key }) => key)).toEqual(["allocated.count", "name"]);
   });
 
+  it("shows no objects for a source that does not count them", async () => {
+    const { columns } = await tableOf(calls("+1=64 A", { metrics: [metrics.bytes] }));
+    expect(columns.map(({ key }) => key)).toEqual(["allocated.bytes", "allocated.calls", "name"]);
+  });
+
   it("groups by labels", async () => {
     const { rows } = await tableOf(calls("+1*8 A one, +3*8 A two, +1*4 B one"), { by: "thread" });
     expect(rows.map(({ name, remaining }) => [name, remaining.bytes])).toEqual([

@@ -43,6 +43,8 @@ export function describe(
 ): Pick<LedgerTable, "columns" | "summary" | "notes"> {
   const hasFrees = hasMetric(origins, "live_bytes") || totals.freed.count > 0;
   const hasBytes = hasMetric(origins, "bytes") || totals.allocated.bytes > 0 || rows.length === 0;
+  // The events of a sampler that weighs only bytes are samples, not objects.
+  const hasCounts = hasMetric(origins, "count") || hasMetric(origins, "live_count") || !hasBytes;
   const hasCalls = totals.allocated.calls !== null;
 
   const sides: Side[] = hasFrees ? ["remaining", "allocated", "freed"] : ["allocated"];
@@ -50,7 +52,7 @@ export function describe(
     ...(hasBytes
       ? [{ key: `${side}.bytes`, title: hasFrees ? side : "bytes", unit: "bytes" }]
       : []),
-    { key: `${side}.count`, title: "objects", unit: "count" },
+    ...(hasCounts ? [{ key: `${side}.count`, title: "objects", unit: "count" }] : []),
     ...(hasCalls ? [{ key: `${side}.calls`, title: "calls", unit: "count" }] : []),
   ]);
   if (rows.some(({ bytesEach }) => bytesEach !== null)) {
