@@ -114,7 +114,7 @@ describe("faults", () => {
     ["a second dump", dump + dump, 9],
     ["expected a row", dump.replace("cast  ", "oops\ncast  "), 6],
     ["before the first row", main + dump, 1],
-    ["32 bits", `alloc 1 bytes (-9999999999 bytes)\n${main}`, 3],
+    ["32 bits", `alloc 1 bytes (-9999999999 bytes)\n${main}`, 1],
   ])("says: %s", async (reason, text, line) => {
     await expect(load(text)).rejects.toMatchObject({
       code: "malformed",

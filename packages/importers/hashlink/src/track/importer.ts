@@ -27,7 +27,7 @@ export function hashlinkTrack(): Importer<Allocation | Sample> {
     name: "hashlink-track",
     description: "HashLink allocations, casts and dynamic accesses (track.dump, alloc.dump)",
     howToCapture:
-      "Call hl.Profile.setMaxDepth(64), set hl.Profile.globalBits = Alloc | Cast | DynField, " +
+      "Call hl.Profile.setMaxDepth(64), set hl.Profile.globalBits = new haxe.EnumFlags(7), " +
       "run the code to measure, then call hl.Profile.dump().",
     whyEmpty:
       "Tracking probably was not switched on: set hl.Profile.globalBits before the code runs. " +
@@ -61,11 +61,6 @@ async function read(input: Input, out: Output): Promise<void> {
     return stack;
   }
 
-  function unwrap(printed: number): number {
-    if (printed < -(2 ** 31)) input.fail(`${printed} does not fit in 32 bits`);
-    return printed < 0 ? printed + 2 ** 32 : printed;
-  }
-
   const reader = new RowReader(input, (row, texts) => {
     capture ??= begin(out, row);
     const { kind, type, field } = row;
@@ -91,6 +86,10 @@ async function read(input: Input, out: Output): Promise<void> {
         "A row that has passed 4 GiB cannot be recognised, so dump more often.",
     );
   }
+}
+
+function unwrap(printed: number): number {
+  return printed < 0 ? printed + 2 ** 32 : printed;
 }
 
 // Kinds come in a fixed order, so the first row is of the first kind that has any.

@@ -77,6 +77,8 @@ export class RowReader {
     }
     const row = parseRow(text);
     if (!row) return false;
+    if (Math.min(row.count, row.bytes) < -(2 ** 31))
+      this.#input.fail("a figure does not fit in 32 bits");
     this.#accept();
     this.#flush();
     this.#row = row;

@@ -73,6 +73,13 @@ test.each([
   });
 });
 
+test("a stack past the limit is refused at its own line", async () => {
+  await expect(load(profile, { limits: { stackDepth: 2 } })).rejects.toMatchObject({
+    code: "limit",
+    position: { line: 1 },
+  });
+});
+
 test.each(["main;parse 3\n", "1 f,g,2;h 3\n", "2024 10,20,30\n"])(
   "does not claim %j",
   async (text) => {

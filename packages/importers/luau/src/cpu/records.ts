@@ -79,6 +79,7 @@ export class RecordReader {
     if (rest !== undefined && record.frames.length === 0) return this.#skip(rest, record.line);
     const faultyLine = this.#strayLine ?? (rest === undefined ? undefined : record.line);
     if (faultyLine !== undefined) this.#input.fail(EXPECTED, { position: { line: faultyLine } });
+    this.#input.checkLimit("stackDepth", record.frames.length, { line: record.line });
     this.#hasRecords = true;
     this.#visit(record);
   }
