@@ -1,9 +1,11 @@
-import { CLOSE_ARRAY, COMMA, isSpace } from "./json-scanner.js";
+import { CLOSE_ARRAY, COMMA, isSpace, LF } from "./json-scanner.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
 const JSON_NUMBER = /^-?\d+(\.\d+)?([eE][+-]?\d+)?$/;
 /** Digits that can be added up one by one without rounding. */
 const EXACT_DIGITS = 15;
+/** Digits that fit 32-bit arithmetic. */
+const SMALL_DIGITS = 9;
 /** Far beyond any number that a program prints. */
 const LONGEST_NUMBER = 1024;
 
@@ -26,6 +28,21 @@ export class NumberParser {
     let stop: NumbersStop = "starved";
 
     while (at < end) {
+      // Nearly all of a large array is small whole numbers, each with its comma.
+      for (
+        const last = end - SMALL_DIGITS - 2;
+        !afterNumber && at < last && count < batch.length;
+      ) {
+        let next = at;
+        let value = 0;
+        let digit = bytes[next];
+        for (; digit >= 0x30 && digit <= 0x39 && next - at < SMALL_DIGITS; digit = bytes[++next]) {
+          value = (value * 10 + digit - 0x30) | 0;
+        }
+        if (next === at || (digit === LF ? bytes[++next] : digit) !== COMMA) break;
+        batch[count++] = value;
+        at = next + 1;
+      }
       const byte = bytes[at];
       if (byte === COMMA && afterNumber) {
         afterNumber = false;

@@ -4,7 +4,7 @@ import { createLabelTable, type Labels, noLabels } from "../events/labels.js";
 import type { Capture, CaptureSource, Origin, OriginInit, Warning } from "../events/origin.js";
 import type { Heap } from "../heap/heap.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
-import type { Stack, StackTable } from "../stacks/stack.js";
+import { framesOf, type Stack, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
 
 /** `stack` and `labels` come from the same {@link Output}. */
@@ -76,11 +76,8 @@ export function createOutput(options: OutputOptions): Output & CaptureSource {
   return {
     frame: (init) => table.frame(init),
     push: (parent, frame) => checkDepth(table.push(parent, frame)),
-    stack(frames) {
-      let stack: Stack = null;
-      for (const frame of frames) stack = checkDepth(table.push(stack, frame));
-      return stack;
-    },
+    stack: (frames) => checkDepth(table.stack(frames)),
+    framesOf,
     labels: createLabelTable(),
     warn,
     begin(init) {

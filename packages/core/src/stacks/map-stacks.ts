@@ -1,7 +1,10 @@
 import { defer, map, type MonoTypeOperatorFunction } from "rxjs";
 import { type ProfileEvent, withFields } from "../events/event.js";
 import { perFrame, perPrefix, perStack } from "./memo.js";
-import type { Frame, Stack } from "./stack.js";
+import { type Frame, framesOf, type Stack } from "./stack.js";
+
+/** Up to this depth, going over a whole stack costs less than keeping a result for each prefix. */
+const SHALLOW = 64;
 
 /**
  * Replaces each event's stack. `rewrite` runs once per distinct stack; build its result with
@@ -26,11 +29,17 @@ export function mapFrames<E extends ProfileEvent>(
 ): MonoTypeOperatorFunction<E> {
   return applyToStacks(() => {
     const rewritten = perFrame(rewrite);
-    return perPrefix<Stack>(null, (parent, node) => {
+    const byPrefix = perPrefix<Stack>(null, (parent, node) => {
       const frame = rewritten(node.frame);
       if (frame === null) return parent;
       if (frame === node.frame && parent === node.parent) return node;
       return node.frame.table.push(parent, frame);
+    });
+    return perStack((stack) => {
+      if (stack === null || stack.depth > SHALLOW) return byPrefix(stack);
+      const frames = framesOf(stack);
+      if (frames.every((frame) => rewritten(frame) === frame)) return stack;
+      return stack.frame.table.stack(frames.map(rewritten).filter((frame) => frame !== null));
     });
   });
 }

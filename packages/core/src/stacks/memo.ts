@@ -1,4 +1,5 @@
 import { cached } from "../util/cached.js";
+import { Column } from "../util/column.js";
 import type { Frame, Stack, StackNode, StackTable } from "./stack.js";
 
 /**
@@ -6,15 +7,19 @@ import type { Frame, Stack, StackNode, StackTable } from "./stack.js";
  * results go when the table does, so a thousand imports need not stay in memory.
  */
 function arraysByTable<T>(): (table: StackTable) => (T | undefined)[] {
-  const arrays = new WeakMap<StackTable, (T | undefined)[]>();
+  return byTable(() => []);
+}
+
+function byTable<S>(create: () => S): (table: StackTable) => S {
+  const stores = new WeakMap<StackTable, S>();
   let lastTable: StackTable | undefined;
-  let lastArray: (T | undefined)[] = [];
+  let lastStore = create();
   return (table) => {
     if (table !== lastTable) {
-      lastArray = cached(arrays, table, () => []);
+      lastStore = cached(stores, table, create);
       lastTable = table;
     }
-    return lastArray;
+    return lastStore;
   };
 }
 
@@ -36,13 +41,18 @@ export function perFrame<T>(compute: (frame: Frame) => T): (frame: Frame) => T {
 
 /** Calls `compute` once per distinct stack. It must not return `undefined`. */
 export function perStack<T>(compute: (stack: Stack) => T): (stack: Stack) => T {
-  const resultsOf = arraysByTable<T>();
+  // Most ids are of prefixes that never come here, so they get a small slot and not a result.
+  const memoOf = byTable(() => ({ slots: new Column(Int32Array), results: [] as T[] }));
   let ofEmpty: T | undefined;
   return (stack) => {
     if (stack === null) return ofEmpty !== undefined ? ofEmpty : (ofEmpty = compute(null));
-    const results = resultsOf(stack.frame.table);
-    const known = results[stack.id];
-    return known !== undefined ? known : store(results, stack.id, compute(stack));
+    const { slots, results } = memoOf(stack.frame.table);
+    const slot = stack.id < slots.length ? slots.data[stack.id] : 0;
+    if (slot > 0) return results[slot - 1];
+    const result = compute(stack);
+    while (slots.length <= stack.id) slots.push(0);
+    slots.data[stack.id] = results.push(result);
+    return result;
   };
 }
 

@@ -55,13 +55,13 @@ export interface StackTable {
   frame(init: FrameInit): Frame;
   /** `parent` with `frame` called from it. Either may come from another table. */
   push(parent: Stack, frame: Frame): StackNode;
-  /** The stack of these frames, outermost first. */
+  /** The stack of these frames, outermost first. Lighter than a `push` for each. */
   stack(frames: Iterable<Frame>): Stack;
+  /** What {@link framesOf} gives for a stack of this table. */
+  framesOf(stack: StackNode): Frame[];
 }
 
-/** A stack's frames, outermost first. */
+/** A stack's frames, outermost first. Lighter than following `parent`. */
 export function framesOf(stack: Stack): Frame[] {
-  const frames = new Array<Frame>(stack?.depth ?? 0);
-  for (let node = stack; node !== null; node = node.parent) frames[node.depth - 1] = node.frame;
-  return frames;
+  return stack === null ? [] : stack.frame.table.framesOf(stack);
 }

@@ -1,6 +1,7 @@
 import { cached } from "../util/cached.js";
-import { PairIndex } from "../util/pair-index.js";
+import { Column } from "../util/column.js";
 import { perFrame, perPrefix } from "./memo.js";
+import { EMPTY, PrefixTree } from "./prefix-tree.js";
 import type {
   Frame,
   FrameId,
@@ -58,11 +59,32 @@ class InternedFrame implements Frame {
   }
 }
 
+class InternedNode implements StackNode {
+  readonly frame: Frame;
+  readonly depth: number;
+  readonly id: StackId;
+  #parent: Stack | undefined;
+
+  constructor(frame: Frame, depth: number, id: StackId) {
+    this.frame = frame;
+    this.depth = depth;
+    this.id = id;
+  }
+
+  // A prefix becomes an object only once it is asked for.
+  get parent(): Stack {
+    return (this.#parent ??= (this.frame.table as Table).parentOf(this));
+  }
+}
+
 class Table implements StackTable {
   readonly #funcs = new Map<string, { func: Func; id: number }>();
   readonly #frames = new Map<string, Frame>();
+  readonly #framesById: Frame[] = [];
+  readonly #tree = new PrefixTree();
   readonly #nodes: StackNode[] = [];
-  readonly #nodeIds = new PairIndex();
+  /** For each stack, its position in `#nodes` plus one; 0 while it has no object. */
+  readonly #slots = new Column(Int32Array);
   readonly #adoptFrame = perFrame((frame) => this.frame(frame));
   readonly #adoptStack = adoptInto(this);
 
@@ -76,27 +98,55 @@ class Table implements StackTable {
     const key =
       `${id}:${line}:${column}:${+inlined}${+internal}` +
       (optional(address) + optional(displayName) + optional(displayPath));
-    return cached(
-      this.#frames,
-      key,
-      () => new InternedFrame(this, this.#frames.size as FrameId, func, init),
-    );
+    return cached(this.#frames, key, () => {
+      const frameId = this.#frames.size as FrameId;
+      return (this.#framesById[frameId] = new InternedFrame(this, frameId, func, init));
+    });
   }
 
   push(parent: Stack, frame: Frame): StackNode {
-    if (frame.table !== this) frame = this.#adoptFrame(frame);
     if (parent !== null && parent.frame.table !== this) parent = this.#adoptStack(parent);
-    const id = this.#nodeIds.intern(parent === null ? -1 : parent.id, frame.id) as StackId;
-    if (id === this.#nodes.length) {
-      this.#nodes.push({ frame, parent, depth: parent === null ? 1 : parent.depth + 1, id });
-    }
-    return this.#nodes[id];
+    return this.#node(this.#child(parent?.id ?? EMPTY, frame), (parent?.depth ?? 0) + 1);
   }
 
   stack(frames: Iterable<Frame>): Stack {
-    let stack: Stack = null;
-    for (const frame of frames) stack = this.push(stack, frame);
-    return stack;
+    let id = EMPTY;
+    let depth = 0;
+    for (const frame of frames) {
+      id = this.#child(id, frame);
+      depth++;
+    }
+    return depth === 0 ? null : this.#node(id, depth);
+  }
+
+  framesOf(stack: StackNode): Frame[] {
+    const frames = new Array<Frame>(stack.depth);
+    for (let id: number = stack.id, i = stack.depth - 1; i >= 0; id = this.#tree.parentOf(id)) {
+      frames[i--] = this.#framesById[this.#tree.frameOf(id)];
+    }
+    return frames;
+  }
+
+  parentOf({ id, depth }: StackNode): Stack {
+    return depth === 1 ? null : this.#node(this.#tree.parentOf(id), depth - 1);
+  }
+
+  #child(parent: number, frame: Frame): number {
+    const id = this.#tree.child(
+      parent,
+      (frame.table === this ? frame : this.#adoptFrame(frame)).id,
+    );
+    if (id === this.#slots.length) this.#slots.push(0);
+    return id;
+  }
+
+  #node(id: number, depth: number): StackNode {
+    const slots = this.#slots.data;
+    if (slots[id] === 0) {
+      const frame = this.#framesById[this.#tree.frameOf(id)];
+      slots[id] = this.#nodes.push(new InternedNode(frame, depth, id as StackId));
+    }
+    return this.#nodes[slots[id] - 1];
   }
 }
 

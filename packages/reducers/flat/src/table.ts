@@ -15,7 +15,7 @@ import {
   weigh,
   type Weighed,
 } from "@profpipe/core";
-import { TotalsTree } from "./totals.js";
+import { createStackWalker, SHALLOW, TotalsTree } from "./totals.js";
 
 export interface FlatRow extends Place {
   readonly self: number;
@@ -59,6 +59,8 @@ function rowsOf(weighed: Weighed, { frames, labels: keys }: Grouping): Row[] {
   const frameRow = createRowIndex(frames ?? "function");
   const groups = [...weighed.groups(keys)];
   const totals = new TotalsTree(weighed.stackCount);
+  const addTotal = (row: number, weight: number): void => void (rows[row].total += weight);
+  const walk = createStackWalker(addTotal);
   const zero = { self: 0, total: 0, ...(weighed.count !== undefined && { count: 0 }) };
 
   function placeFor(frame: Frame | undefined, labels: Labels): Place {
@@ -80,10 +82,11 @@ function rowsOf(weighed: Weighed, { frames, labels: keys }: Grouping): Row[] {
       const row = rows[rowOf(stack?.frame)];
       row.self += weight;
       if (row.count !== undefined) row.count += weighed.countOf(entry);
-      if (stack) totals.add(stack, weight, rowOf);
-      else row.total += weight;
+      if (!stack) row.total += weight;
+      else if (stack.depth <= SHALLOW) walk(stack, weight, rowOf);
+      else totals.add(stack, weight, rowOf);
     }
-    totals.finish((row, weight) => (rows[row].total += weight));
+    totals.finish(addTotal);
   });
   return rows;
 }
