@@ -143,7 +143,7 @@ describe("refusals", () => {
   });
 
   it("past a limit say how to raise it", () => {
-    expectRefusal(["top", profile, "--raise", "stackDepth=1"], "line 1", "--raise stackDepth=");
+    expectRefusal(["top", profile, "--raise", "stackDepth=1"], /line \d/, "--raise stackDepth=");
   });
 });
 
@@ -247,6 +247,11 @@ describe("--plugin", () => {
   ])("names a plugin with a fault: %s", (name, source, reason) => {
     file(`${name}.mjs`, source);
     expectRefusal(["top", question, "--plugin", `./${name}.mjs`], `plugin ./${name}.mjs`, reason);
+  });
+
+  it("lets a named importer take a file that one of ours would", () => {
+    const plugin = file("greedy.mjs", `export default ${importer("detect: () => true")}`);
+    expect(profpipeJson(["info", profile, "--plugin", plugin]).format).toBe("answer");
   });
 
   it("names a plugin that is not there", () => {

@@ -1,19 +1,17 @@
-import { ProfpipeError, pruneReport, sortReport } from "@profpipe/core";
-import { ledger, type Ledger } from "@profpipe/reducer-ledger";
+import { ProfpipeError } from "@profpipe/core";
+import { ledger } from "@profpipe/reducer-ledger";
 import { map } from "rxjs";
 import type { CommandDefinition } from "../command.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
-import { emit, limitOf } from "../pipeline/emit.js";
+import { emit } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
-import type { Session } from "../session.js";
+import { arrangeLedger, LEDGER_ROWS } from "../reports/ledger.js";
 import { addStyleFlag, type StyleFlags } from "../styles/flag.js";
 
 export interface LedgerFlags extends StyleFlags {
   readonly calls?: boolean;
 }
-
-const USUAL_ROWS = 50;
 
 export const command: CommandDefinition<LedgerFlags> = {
   arguments: "<file...>",
@@ -31,7 +29,7 @@ export const command: CommandDefinition<LedgerFlags> = {
     addViewFlags(command, {
       by: "what makes a row, instead of the type: line, function, file or a label; several with commas",
       sort: ["remaining", "allocated", "freed", "name"],
-      limit: `show this many rows of each section (text: ${USUAL_ROWS})`,
+      limit: `show this many rows of each section (text: ${LEDGER_ROWS})`,
     });
     command.options.find(({ long }) => long === "--metric")?.hideHelp();
     command
@@ -57,15 +55,3 @@ export const command: CommandDefinition<LedgerFlags> = {
     await emit(session, report);
   },
 };
-
-/** Sorts and prunes as the flags say. Three columns of calls would leave no room for the names. */
-export function arrangeLedger(session: Session<LedgerFlags>, report: Ledger): Ledger {
-  const { sort = "remaining", calls } = session.flags;
-  const sections = report.sections.map((table) => ({
-    ...table,
-    columns: table.columns.filter(({ key }) => calls || !key.endsWith(".calls")),
-  }));
-  const by = sort === "name" ? sort : [`${sort}.bytes`, `${sort}.count`];
-  const sorted = sortReport({ ...report, sections }, { by });
-  return pruneReport(sorted, { limit: limitOf(session, USUAL_ROWS) });
-}

@@ -1,4 +1,4 @@
-import { type Exporter, type Importer, ProfpipeError } from "@profpipe/core";
+import { type Exporter, type Head, type Importer, ProfpipeError } from "@profpipe/core";
 import { builtinImporters, reportExporters } from "./builtin.js";
 
 export interface Plugins {
@@ -41,7 +41,19 @@ export async function loadPlugins(
     for (const importer of loaded.importers) add(importers, importer, module);
     for (const exporter of loaded.exporters) add(exporters, exporter, module);
   }
-  return { importers, exporters, moduleOf: (plugin) => modules.get(plugin) };
+  const theirs = importers.filter((importer) => modules.has(importer));
+  return {
+    importers: importers.map((each) => (modules.has(each) ? each : yieldingTo(theirs, each))),
+    exporters,
+    moduleOf: (plugin) => modules.get(plugin),
+  };
+}
+
+/** A file that a plugin of the user's is sure of is that plugin's, even if it looks like one of ours. */
+function yieldingTo(theirs: readonly Importer[], ours: Importer): Importer {
+  if (theirs.length === 0) return ours;
+  const isClaimed = (head: Head): boolean => theirs.some((each) => each.detect(head) === true);
+  return { ...ours, detect: (head) => !isClaimed(head) && ours.detect(head) };
 }
 
 function valuesOf(flag: string, words: readonly string[]): string[] {

@@ -17,6 +17,7 @@ import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import type { Session } from "../session.js";
+import { arrangeLedger } from "./ledger.js";
 
 export const SUMMARY_ROWS = 12;
 
@@ -31,7 +32,10 @@ export function summarize(session: Session, files: readonly string[]): Observabl
     filters(session),
     byFirst((first): Reducer<Report> => {
       if (first && isLedger(first) && view.metric === undefined) {
-        return ledger({ from: events, lenient: true, onWarning: session.warn });
+        return pipe(
+          ledger({ from: events, lenient: true, onWarning: session.warn }),
+          map((report) => arrangeLedger(session, report)),
+        );
       }
       // Retained sizes belong to one heap, and cannot be added up over several.
       const isOneHeap = first?.kind === "heap-object" && files.length === 1;
