@@ -11,17 +11,17 @@ const FOREIGN_PATHS: readonly RegExp[] = [
   /^internal\/.*\.js$/,
   /(^|\/)(node_modules|\.yarn)\//,
   // Julia names the files of Base from `./`, and the user's from the root.
-  /^\.\/.*\.jl$/,
+  /^\.\/(.*\.jl|none)$/,
   /\/(share\/julia|stdlib\/v\d+\.\d+|\.julia\/(packages|juliaup))\//,
   // Luau: Wally, pesde and Roblox's own scripts.
   /(^|[./])(Packages[./]_Index|\.pesde|CorePackages|CoreGui)[./]/,
   // Go modules, by their folder or, under -trimpath, their version.
   /\/pkg\/mod\/|@v\d+\.\d+\.\d+|(^|\/)vendor\//,
-  // Zig, Rust and Python, whose profiles arrive as leak reports, pprof or speedscope.
-  /\/(lib|zig)\/(std|compiler_rt|zig|p)\/.*\.zig$|^std\/.*\.zig$/,
+  // Rust and Python, whose profiles arrive as pprof or speedscope.
   /^\/rustc\/|\/\.cargo\/(registry|git)\/|\/(site|dist)-packages\/|\/lib\/python\d/,
 ];
 
+const ZIG_LIBRARY = /^std\/|\/lib\/(zig|std|compiler_rt)\/|\/zig\/p\/|\/zig-pkg\//;
 const HAXE_LIBRARY = /^(hl|haxe|sys)\/|(^|\/)(std|\.?haxelib|haxe\/lib|haxe_libraries)\//;
 
 // Go's standard library may be anywhere on disk, but no module can take one of its names.
@@ -39,6 +39,7 @@ export function isUserCode({ func, internal, displayPath = "" }: Frame): boolean
   const file = func.file.replaceAll("\\", "/");
   if (internal || displayPath.startsWith("@Base/")) return false;
   if (name === "GC" && file === "GC") return false;
+  if (file.endsWith(".zig") && ZIG_LIBRARY.test(file)) return false;
   if (file.endsWith(".hx") && HAXE_LIBRARY.test(file)) return false;
   if (/\.(go|s)$/.test(file) && (GO_LIBRARY.test(name) || GO_RUNTIME.test(file))) return false;
   return !FOREIGN_PATHS.some((path) => path.test(file));

@@ -1,5 +1,5 @@
 import { type Capture, metrics } from "@profpipe/core";
-import { emit, samples } from "@profpipe/testing";
+import { checkReducer, emit, samples } from "@profpipe/testing";
 import { EMPTY, firstValueFrom, lastValueFrom } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { assertPassed, baseline, budget, type BudgetOptions, formatVerdict } from "./index.js";
@@ -202,3 +202,6 @@ it("refuses growth that might or might not be a percentage", async () => {
   const earlier = await baselineOf(run);
   expect(() => budget({ baseline: earlier, maxGrowth: "5" })).toThrow("Write 5%");
 });
+
+it("budget passes the conformance kit", () => checkReducer(budget({ max: 1 })));
+it("baseline passes the conformance kit", () => checkReducer(baseline()));

@@ -21,7 +21,7 @@ interface Allowance {
   isBroken(before: number, after: number): boolean;
   /** For people: `5.0%`. */
   readonly text: string;
-  show(figure: number): string;
+  readonly show: (figure: number) => string;
 }
 
 /** Checks the options' own spelling at once, and a run later. */

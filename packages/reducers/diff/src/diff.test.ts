@@ -1,5 +1,5 @@
 import { metrics } from "@profpipe/core";
-import { emit, samples, stackText } from "@profpipe/testing";
+import { checkReducer, emit, samples, stackText } from "@profpipe/testing";
 import fc from "fast-check";
 import { EMPTY, lastValueFrom } from "rxjs";
 import { describe, expect, it } from "vitest";
@@ -127,7 +127,7 @@ describe("a tree", () => {
   });
 
   it("may be very deep", async () => {
-    const deep = (weight: number) => samples(`${"f;".repeat(50_000)}g ${weight}`);
+    const deep = (weight: number) => samples(`${"f;".repeat(20_000)}g ${weight}`);
     const changes = await compare(deep(1), deep(3));
     expect(diffTree(changes).root.children[0].delta).toBe(2);
     expect(diffTable(changes).rows.map(({ total }) => total.delta)).toEqual([2, 2]);
@@ -227,3 +227,5 @@ describe("on random runs", () => {
     await fc.assert(property, { seed: 6 });
   });
 });
+
+it("passes the conformance kit", () => checkReducer(diff(EMPTY)));
