@@ -90,10 +90,10 @@ function frameOf(owner: Owner, holderPath: (group: PathGroup) => string): FrameI
 
 /** Paths without line numbers or marks of repetition, which two dumps need not agree on. */
 function createHolderPaths(): (group: PathGroup) => string {
-  const spellings = new Map<PathGroup | undefined, Spelling>([[undefined, NO_PATH]]);
+  const spellings = new Map<PathGroup | undefined, Spelling>();
   return ({ holder }) => {
     const pending: PathGroup[] = [];
-    for (let group = holder; group && !spellings.has(group); group = group.holder) {
+    for (let group = holder; group?.holder && !spellings.has(group); group = group.holder) {
       pending.push(group);
     }
     for (const group of pending.reverse()) {

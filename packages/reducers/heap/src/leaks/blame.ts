@@ -68,6 +68,11 @@ export function change(series: readonly number[]): number {
   return series[series.length - 1] - series[0];
 }
 
+/** How many more members a suspect has in the last dump than in the first. */
+export function newMembers({ members }: Suspect): number {
+  return members.reduce((sum, { count }) => sum + change(count), 0);
+}
+
 /** The nearest holder that the program can name: a map, rather than the map's hash table. */
 function skipPlumbing(history: History): History {
   let named = history;

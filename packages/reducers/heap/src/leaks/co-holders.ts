@@ -1,8 +1,7 @@
 import { type Heap, PairIndex } from "@profpipe/core";
 import type { PathGroup, PathGroups } from "../paths/groups.js";
 import { isPlumbing } from "../paths/machinery.js";
-import { change, type Suspect } from "./blame.js";
-import { newMembers } from "./ranking.js";
+import { change, newMembers, type Suspect } from "./blame.js";
 
 const MOST_CO_HOLDERS = 3;
 
@@ -18,10 +17,11 @@ export function findCoHolders(
   const suspectOf = new Int32Array(all.length).fill(-1);
   const multiplies = new Uint8Array(all.length);
   suspects.forEach((suspect, position) => {
+    const many = Math.max(2, newMembers(suspect) / 2);
     for (const { group, count } of suspect.parts) {
       if (all[group.index] !== group) continue;
       suspectOf[group.index] = position;
-      multiplies[group.index] = Number(change(count) >= Math.max(2, newMembers(suspect) / 2));
+      multiplies[group.index] = Number(change(count) >= many);
     }
   });
 

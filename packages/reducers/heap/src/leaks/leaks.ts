@@ -10,11 +10,11 @@ import { several } from "../objects.js";
 import type { PathGroup } from "../paths/groups.js";
 import { pathText } from "../paths/step.js";
 import { provenance } from "../selection.js";
-import { change, findSuspects, type Suspect } from "./blame.js";
-import { findCoHolders } from "./co-holders.js";
+import { change, findSuspects } from "./blame.js";
 import { alignDumps, type History } from "./history.js";
-import { isMachinery, noiseFloor, onlyMoved, rank, type Trend, trendOf } from "./ranking.js";
+import { type Trend, trendOf } from "./ranking.js";
 import { Series } from "./series.js";
+import { convict, type Culprit } from "./verdict.js";
 
 export interface LeaksOptions extends ReducerOptions {
   /** Keeps the first so many rows. */
@@ -60,7 +60,7 @@ const SUMMARY: readonly Field[] = [
 
 /**
  * Ranks the holders that grow over two or more heaps of one program, given oldest first, and names
- * the deepest one that explains each growth. It compares paths and sizes, never addresses, so a
+ * the deepest one that explains each growth. It compares paths and sizes, not addresses, so a
  * container that churns without growing is not listed.
  *
  * @example
@@ -76,27 +76,17 @@ export function leaks(options: LeaksOptions = {}): Reducer<LeaksTable> {
 }
 
 function compare(series: Series, options: LeaksOptions): LeaksTable {
-  const { limit = Infinity, min, internal = false } = options;
+  const { limit = Infinity } = options;
   const { dumps, last } = series.finish(options.from);
   const before = dumps[0][0].totalBytes;
   const after = dumps[dumps.length - 1][0].totalBytes;
+  const suspects = findSuspects(alignDumps(dumps));
+  const { culprits, machinery } = convict(suspects, last, series.census, options);
+  const rows = culprits.slice(0, limit).map(rowOf);
 
-  const floor = min ?? noiseFloor(after);
-  const newBytes = series.census?.newBytes(last);
-  const suspects = findSuspects(alignDumps(dumps)).filter(
-    (suspect) => change(suspect.bytes) > 0 && !(newBytes && onlyMoved(suspect, newBytes, floor)),
-  );
-  const machinery = new Set(internal ? [] : suspects.filter(isMachinery));
-  const programs = suspects.filter((suspect) => !machinery.has(suspect));
-  const ranked = rank(programs, floor, min !== undefined);
-  const shown = ranked.slice(0, limit);
-  const coHolders = findCoHolders(last.heap, last.groups, shown);
-  const rows = shown.map((suspect, position) => rowOf(suspect, coHolders[position]));
-
-  const notes = ranked.length === 0 ? ["No holder grew by more than noise."] : [];
-  const ignored = [...machinery].reduce((sum, { bytes }) => sum + change(bytes), 0);
-  if (ignored > floor) {
-    const size = formatValue(ignored, "bytes");
+  const notes = culprits.length === 0 ? ["No holder grew by more than noise."] : [];
+  if (machinery > 0) {
+    const size = formatValue(machinery, "bytes");
     notes.push(
       `Not listed: ${size} more of the runtime's own, such as compiled code (--internal).`,
     );
@@ -112,11 +102,11 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     columns: columnsFor(dumps.length),
     rows,
     ...(rows.length > 0 && { related: cluesTo(rows[0]) }),
-    ...(ranked.length > rows.length && { omitted: ranked.length - rows.length }),
+    ...(culprits.length > rows.length && { omitted: culprits.length - rows.length }),
   };
 }
 
-function rowOf(suspect: Suspect, coHolders: readonly PathGroup[]): LeakRow {
+function rowOf({ suspect, coHolders }: Culprit): LeakRow {
   const { holder, members, parts, objects, bytes } = suspect;
   const gained = most(
     members,

@@ -39,6 +39,7 @@ export function rowsByObject({ heap, marks }: Selection, limit: number, showStri
     const row = {
       id,
       name,
+      type: heap.shapes[heap.shapeOf[object]].type,
       self: heap.bytes[object],
       retained,
       retainedCount: count[object],

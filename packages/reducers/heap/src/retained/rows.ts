@@ -9,6 +9,8 @@ export interface RetainedRow extends ObjectFacts {
   readonly retained: number;
   /** A shortest strong path from a root. */
   readonly path: string;
+  /** By object: the runtime's kind of object. */
+  readonly type?: string;
   /** By object: how many objects `retained` covers. */
   readonly retainedCount?: number;
   /** By object: the id of its immediate dominator, or `null` if only the roots dominate it. */

@@ -1,0 +1,60 @@
+import type { Heap, Table } from "@profpipe/core";
+import { lastValueFrom } from "rxjs";
+import { expect, test } from "vitest";
+import { chain, eventsOf, sketch, times } from "../../test/heaps.js";
+import { why, type WhyOptions } from "../index.js";
+
+class Session {
+  data = { size: 900 };
+}
+
+const run = (heap: Heap, options: WhyOptions) => lastValueFrom(eventsOf(heap).pipe(why(options)));
+
+test("groups like paths, largest first, with unreachable objects apart", async () => {
+  const app = { current: new Session(), old: times(3, () => new Session()) };
+  const { rows, count } = await run(sketch({ app }, [new Session()]), { class: "Session" });
+  expect(count).toBe(5);
+  expect(rows.map((row) => [row.path, row.count, row.retained])).toEqual([
+    ["app.old[*]", 3, 3000],
+    ["app.current", 1, 1000],
+    ["(unreachable)", 1, 0],
+  ]);
+});
+
+test("one object gets each step, and its other strong holders", async () => {
+  const session = new Session();
+  Object.assign(session.data, { owner: session });
+  const app = { weak: new WeakRef(session), near: { session }, far: { list: [session] } };
+  const heap = sketch({ app });
+  const { id } = (await run(heap, { class: "Session" })).rows[0];
+  const { rows, related } = await run(heap, { id: `@${id}` });
+  expect(rows).toMatchObject([{ path: "app.near.session" }]);
+  const [steps, holders] = related as Table[];
+  expect(steps.rows).toMatchObject(["app", "near", "session"].map((reference) => ({ reference })));
+  expect(holders.rows).toMatchObject([{ path: "app.far.list", reference: "[*]" }]);
+});
+
+test("a long way loses its middle", async () => {
+  let list: object = new Session();
+  for (let link = 0; link < 1000; link++) list = { next: list };
+  const { related } = await run(sketch({ list, other: chain(2) }), { class: "Session" });
+  expect(related?.[0]).toMatchObject({ rows: { length: 30 }, notes: ["971 steps are left out."] });
+});
+
+test("a closure is found by its name", async () => {
+  const heap = sketch({ app: [{ title: "onTick (game.lua:3)" }] });
+  const { rows } = await run(heap, { class: "onTick" });
+  expect(rows).toMatchObject([{ path: "app[*]{onTick (game.lua:3)}" }]);
+});
+
+test("strings stay private unless asked for", async () => {
+  const heap = sketch({ app: { token: "hunter2" } });
+  expect(JSON.stringify(await run(heap, { type: "string" }))).not.toContain("hunter2");
+  expect((await run(heap, { type: "string", showStrings: true })).rows[0].text).toBe("hunter2");
+});
+
+test("no match is an error that suggests what there is", async () => {
+  const heap = sketch({ app: new Session() });
+  await expect(run(heap, { class: "session" })).rejects.toThrow(/Try one of: Session\.$/);
+  await expect(run(heap, { id: "0x0" })).rejects.toThrow(/no object has the id "0x0"/);
+});
