@@ -57,6 +57,7 @@ describe("record", () => {
     expect([status, stdout]).toEqual([0, "hello\n"]);
     expect(stderr).toMatch(/^oh\n\nWrote profpipe\.cpuprofile\n[^]*plantedHot/);
     expect(rowsOf(cwd)[0]).toMatchObject({ name: "plantedHot", line: 3 });
+    expect(rowsOf(cwd).filter(({ file }) => file?.includes("record-preload"))).toEqual([]);
     expect(readdirSync(cwd).sort()).toEqual(["app.cjs", "profpipe.cpuprofile"]);
   });
 

@@ -1,5 +1,6 @@
 // `profpipe record` has Node.js load this before the program. It profiles the main thread, and
 // saves the capture however the program ends.
+/* eslint-disable @typescript-eslint/no-require-imports -- `--require` takes CommonJS. */
 "use strict";
 
 const { rmSync, writeFileSync, writeSync } = require("node:fs");
@@ -47,7 +48,7 @@ function startProfiler({ mode, frequency, sampleBytes }) {
     post("Profiler.enable");
     post("Profiler.setSamplingInterval", { interval: Math.max(1, Math.round(1e6 / frequency)) });
     post("Profiler.start");
-    return () => post("Profiler.stop").profile;
+    return () => withoutOwnFrames(post("Profiler.stop").profile);
   }
   post("HeapProfiler.startSampling", {
     samplingInterval: sampleBytes,
@@ -55,4 +56,30 @@ function startProfiler({ mode, frequency, sampleBytes }) {
     includeObjectsCollectedByMinorGC: true,
   });
   return () => post("HeapProfiler.stopSampling").profile;
+}
+
+/** The first and last ticks catch us starting and stopping. They go to V8's own `(program)`. */
+function withoutOwnFrames(profile) {
+  const own = new Set();
+  // V8 lists a node before its children.
+  for (const { id, callFrame, children = [] } of profile.nodes) {
+    if (/\/record-(preload|signals)\.cjs$/.test(callFrame.url)) own.add(id);
+    if (own.has(id)) for (const child of children) own.add(child);
+  }
+  const nodes = profile.nodes.filter(({ id }) => !own.has(id));
+  for (const node of nodes) node.children &&= node.children.filter((id) => !own.has(id));
+
+  const [root] = nodes;
+  const program = {
+    id: profile.nodes.reduce((most, { id }) => Math.max(most, id), 0) + 1,
+    callFrame: { ...root.callFrame, functionName: "(program)" },
+    hitCount: profile.samples.filter((id) => own.has(id)).length,
+  };
+  nodes.push(program);
+  (root.children ??= []).push(program.id);
+  return {
+    ...profile,
+    nodes,
+    samples: profile.samples.map((id) => (own.has(id) ? program.id : id)),
+  };
 }

@@ -67,8 +67,8 @@ export function describeJulia(snapshot: Snapshot): Dialect {
       return { type, class: type, internal: MACHINERY.test(type) };
     },
     name(node) {
-      const kind = kindOf(node);
-      return kind === undefined || holdsText(kind) ? undefined : snapshot.nameOf(node) || undefined;
+      if (holdsText(kinds.get(types[node])) || kindOf(node) === undefined) return undefined;
+      return snapshot.nameOf(node) || undefined;
     },
     text: (node) => (holdsText(kindOf(node)) ? snapshot.nameOf(node) : undefined),
     assignRoles(holder, holderClass, roles) {
