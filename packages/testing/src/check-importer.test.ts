@@ -150,6 +150,12 @@ describe("fails an importer that", () => {
       /builder\.edge/,
     ],
     [
+      "allocates in a metric of samples",
+      "events",
+      allocating([metrics.samples], { bytes: 8 }),
+      /emit samples/,
+    ],
+    [
       "keeps state between reads",
       "reuse",
       emitting((init) => ({ ...init, values: [++seen] })),

@@ -3,11 +3,11 @@ import { type Importer, metrics, type Sample } from "@profpipe/core";
 // This reads a made-up format, so that there is something that works to start from:
 //
 //   # my-format profile
-//   main;parse 30
-//   main;render 12
+//   30 main > parse
+//   12 main > render
 //   end
 const HEADER = "# my-format profile";
-const ROW = /^(.+) (\d+)$/;
+const ROW = /^(\d+) (.+)$/;
 
 export default function importer(): Importer<Sample> {
   return {
@@ -33,8 +33,8 @@ export default function importer(): Importer<Sample> {
         // "truncated" is the error that --partial can get past.
         if (!terminated) input.truncated("the last line is not whole");
 
-        const [, names, count] = ROW.exec(line) ?? input.fail("expected a row such as a;b 12");
-        const frames = names.split(";").map((name) => out.frame({ func: { name } }));
+        const [, count, names] = ROW.exec(line) ?? input.fail("expected a row such as 12 a > b");
+        const frames = names.split(" > ").map((name) => out.frame({ func: { name } }));
         capture.sample({ stack: out.stack(frames), values: [Number(count)] });
       });
 

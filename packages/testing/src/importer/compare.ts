@@ -9,6 +9,7 @@ import {
 } from "@profpipe/core";
 import { stackText } from "../weights.js";
 import { describeOutcome, type Outcome } from "./run.js";
+import { findFlaw } from "./well-formed.js";
 
 /** Says how an outcome differs from the expected one, or gives `undefined` if it does not. */
 export type Compare = (outcome: Outcome) => string | undefined;
@@ -22,12 +23,10 @@ export function compareWith(expected: Outcome): Compare {
   return (outcome) => {
     const { ended, events } = outcome;
     if (ended !== "complete") return describeOutcome(outcome);
+    const flaw = findFlaw(outcome);
+    if (flaw) return flaw.got;
     const at = events.findIndex((event, i) => i < keys.length && keyOf(event) !== keys[i]);
-    if (at >= 0) {
-      const [got, wanted] = [events[at], expected.events[at]].map(describeEvent);
-      const where = got === wanted ? ", which differs in the file or line of a frame" : "";
-      return `event ${at + 1} is ${got} instead of ${wanted}${where}`;
-    }
+    if (at >= 0) return `event ${at + 1} ${contrast(events[at], expected.events[at])}`;
     if (events.length !== keys.length) return `${events.length} events instead of ${keys.length}`;
     const found = describeCaptures(outcome.captures);
     return found === captures ? undefined : `the captures ${found} instead of ${captures}`;
@@ -43,9 +42,14 @@ function numberStacks(): (stack: Stack) => number {
   return perPrefix(-1, (parent, { frame }) => numberOf(`${parent} ${frameNumber(frame)}`));
 }
 
-function describeEvent(event: ProfileEvent): string {
-  const stack = JSON.stringify(stackText(event.stack).slice(-120));
-  return `${event.kind} at ${stack} ${fieldsOf(event).slice(0, 300)}`;
+/** Shows the part in which two events differ. */
+function contrast(got: ProfileEvent, wanted: ProfileEvent): string {
+  const stackOf = ({ stack }: ProfileEvent): string => `on ${JSON.stringify(stackText(stack))}`;
+  const describe = [stackOf, fieldsOf].find((each) => each(got) !== each(wanted));
+  if (!describe) return "with another file, line or flag in a frame";
+  const clip = (text: string): string =>
+    text.length > 300 ? `${text.slice(0, 150)}…${text.slice(-150)}` : text;
+  return `${clip(describe(got))} instead of ${clip(describe(wanted))}`;
 }
 
 function fieldsOf(event: ProfileEvent): string {

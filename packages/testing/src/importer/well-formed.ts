@@ -118,10 +118,9 @@ function objectsFlaw({ bytes, count }: Allocation | HeapObject): Flaw | undefine
 }
 
 function objectMetricsFlaw({ metrics }: Origin): Flaw | undefined {
-  const stray = metrics.find(({ name }) => !OBJECT_METRICS.includes(name));
-  if (!stray) return undefined;
+  if (metrics.some(({ name }) => OBJECT_METRICS.includes(name))) return undefined;
   const fix = `Allocations and heap objects have ${OBJECT_METRICS.join(", ")}. For others, emit samples.`;
-  return { got: `no value for the metric "${stray.name}"`, fix };
+  return { got: `no value for the metric "${metrics[0].name}"`, fix };
 }
 
 function heapFlaw(heap: Heap): Flaw | undefined {

@@ -40,14 +40,14 @@ export function matchSummary(view: MetricView, root: Frame, matches: Matches): s
   const isSingle = rows.length === 1 && frames.every(({ func }) => func === rows[0][0]);
   const sum = (figure: "total" | "totalBefore"): number =>
     frames.reduce((all, frame) => all + frame[figure], 0);
-  const [, , total, , before = 0] = isSingle
-    ? rows[0]
-    : [0, 0, sum("total"), 0, sum("totalBefore")];
-  const figure =
+  const total = isSingle ? rows[0][2] : sum("total");
+  const before = isSingle ? (rows[0][4] ?? 0) : sum("totalBefore");
+  const [figure, ratio] =
     view.before === undefined
-      ? `${formatValue(total, view.unit)} ${formatShare(total, view.total)}`
-      : `${formatChange(total - before, view.unit)} ${formatGrowth(before, total)}`;
+      ? [formatValue(total, view.unit), formatShare(total, view.total)]
+      : [formatChange(total - before, view.unit), formatGrowth(before, total)];
   const isExact = isWhole || (isSingle && view.omitted === 0);
+  // What was merged can only add to the figure, unless there are negative values.
   const hedge = view.graph.width ? "about " : "at least ";
-  return `Matched: ${isExact ? "" : hedge}${figure.trim().replace(/ (\S+%|new|gone)$/, " ($1)")}`;
+  return `Matched: ${isExact ? "" : hedge}${figure}${ratio && ` (${ratio})`}`;
 }

@@ -14,11 +14,14 @@ export function formatChange(change: number, unit: string): string {
   return (change > 0 ? "+" : "") + formatValue(change, unit);
 }
 
-/** A change as a percentage of what was there before. */
+/** A change as a percentage of what was there before or, from tenfold on, as a factor. */
 export function formatGrowth(before: number, after: number): string {
   if (before === after) return "";
   if (before === 0) return "new";
-  return after === 0 ? "gone" : formatChange((after - before) / Math.abs(before), "ratio");
+  if (after === 0) return "gone";
+  const factor = after / before;
+  if (factor >= 10) return `×${formatValue(Math.round(factor), "count")}`;
+  return formatChange((after - before) / Math.abs(before), "ratio");
 }
 
 /** The class that colours a change. */

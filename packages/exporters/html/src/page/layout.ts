@@ -20,8 +20,9 @@ export interface Pane {
 }
 
 const MIN_PIXELS = 3;
-/** Keeps drawing quick. A click on the last row goes on from there. */
+// These keep drawing quick. A click on the last row goes on from there.
 const MAX_ROWS = 150;
+const MAX_BOXES = 3000;
 /** A generous width for a character of a label. */
 const CHARACTER_PIXELS = 8;
 
@@ -38,10 +39,13 @@ export function layOut(focus: Frame, pane: Pane, nameOf: (frame: Frame) => strin
 
   const path = pathTo(focus).map((frame) => boxOf(frame, frame !== focus));
   path.slice(1).forEach((box, i) => path[i].children.push(box));
+  let boxes = 0;
   for (let row = path.slice(-1), depth = 0; row.length > 0; row = below(row), depth++) {
+    boxes += row.length;
+    const isLast = depth >= MAX_ROWS || boxes > MAX_BOXES;
     for (const box of row) {
       if (box.frame.merged > 0 && box.frame !== focus) continue;
-      const shown = visibleChildren(box.frame, depth < MAX_ROWS ? thinnest : Infinity);
+      const shown = visibleChildren(box.frame, isLast ? Infinity : thinnest);
       box.children = shown.map((child) => boxOf(child));
     }
   }

@@ -80,6 +80,8 @@ export function createTable(
     show(view, matches) {
       columns = columnsOf(view, functions);
       rows = view.rows.filter(([func]) => matches?.[func] ?? true);
+      // Sorting is stable, so ties in any column stay in this order.
+      rows.sort(([, , a], [, , b]) => Math.abs(b) - Math.abs(a));
       omitted = view.omitted;
       limit = FIRST_ROWS;
       render();
