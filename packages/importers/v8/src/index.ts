@@ -4,13 +4,8 @@ import { v8HeapProfile } from "./heap-profile.js";
 import { v8HeapSnapshot } from "./heap-snapshot.js";
 
 export { v8CpuProfile, v8HeapProfile, v8HeapSnapshot };
-export type { CallFrame } from "./profile/call-tree.js";
-export {
-  type CpuNode,
-  type CpuProfile,
-  decodeCpuProfile,
-  type Interner,
-} from "./profile/cpu-samples.js";
+export type { CallFrame, Interner } from "./profile/call-tree.js";
+export { type CpuNode, type CpuProfile, decodeCpuProfile } from "./profile/cpu-samples.js";
 export {
   decodeHeapProfile,
   type HeapProfile,

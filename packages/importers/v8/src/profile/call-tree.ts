@@ -1,4 +1,4 @@
-import type { Frame, Stack, StackTable } from "@profpipe/core";
+import type { Frame, Output, Stack } from "@profpipe/core";
 import { type Fail, isRecord } from "../json-shapes.js";
 import { scriptPath } from "../script-path.js";
 
@@ -9,6 +9,9 @@ export interface CallFrame {
   readonly lineNumber?: number;
   readonly columnNumber?: number;
 }
+
+/** Interns frames, stacks and labels. An importer's `out` does. */
+export type Interner = Pick<Output, "frame" | "push" | "labels">;
 
 export function parseCallFrame(value: unknown, fail: Fail): CallFrame {
   if (!isRecord(value)) return fail('a node has no "callFrame"');
@@ -27,12 +30,12 @@ export function parseCallFrame(value: unknown, fail: Fail): CallFrame {
 }
 
 /** `parent` with a call added. The root of V8's trees stands for no function, and adds nothing. */
-export function pushCall(table: StackTable, parent: Stack, call: CallFrame): Stack {
+export function pushCall(table: Interner, parent: Stack, call: CallFrame): Stack {
   if (parent === null && call.functionName === "(root)" && !call.url) return null;
   return table.push(parent, frameOf(table, call));
 }
 
-function frameOf(table: StackTable, call: CallFrame): Frame {
+function frameOf(table: Interner, call: CallFrame): Frame {
   const { functionName: name, url = "", lineNumber = -1, columnNumber = -1 } = call;
   const file = scriptPath(url);
   return table.frame({ func: { name, file, line: lineNumber + 1, column: columnNumber + 1 } });

@@ -1,12 +1,6 @@
-import {
-  type Output,
-  ProfpipeError,
-  type SampleInit,
-  type Stack,
-  type StackTable,
-} from "@profpipe/core";
+import { ProfpipeError, type SampleInit, type Stack } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
-import { type CallFrame, pushCall } from "./call-tree.js";
+import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
 
 /** One node of a CPU profile's call tree. It names its children, or its parent. */
 export interface CpuNode {
@@ -27,9 +21,6 @@ export interface CpuProfile {
   /** The time from the tick before, or from `startTime`. */
   readonly timeDeltas?: ArrayLike<number>;
 }
-
-/** Interns stacks and labels. An importer's `out` does. */
-export type Interner = StackTable & Pick<Output, "labels">;
 
 /** Where a node's samples go. */
 export type Site = Required<Pick<SampleInit, "stack" | "labels">>;

@@ -1,5 +1,5 @@
-import type { AllocationInit, Stack, StackTable } from "@profpipe/core";
-import { type CallFrame, pushCall } from "./call-tree.js";
+import type { AllocationInit, Stack } from "@profpipe/core";
+import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
 
 /** One node of a heap profile's call tree. */
 export interface HeapProfileNode {
@@ -17,13 +17,13 @@ export interface HeapProfile {
 /** Calls `visit` with each stack of a heap profile in memory that allocated anything. */
 export function decodeHeapProfile(
   { head }: HeapProfile,
-  table: StackTable,
+  interner: Interner,
   visit: (allocation: AllocationInit) => void,
 ): void {
   const pending: [HeapProfileNode, Stack][] = [[head, null]];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [{ callFrame, selfSize, children }, parent] = next;
-    const stack = pushCall(table, parent, callFrame);
+    const stack = pushCall(interner, parent, callFrame);
     if (selfSize > 0) visit({ stack, bytes: selfSize });
     for (let i = children.length - 1; i >= 0; i--) pending.push([children[i], stack]);
   }
