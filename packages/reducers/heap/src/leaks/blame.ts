@@ -46,7 +46,7 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
         const suspect = suspectAt(holder);
         suspect.members.push(child);
         crowdOf.set(child, suspect);
-      } else if (crowd && (isCrowd(child) || isCrowdOfOnes(holder))) crowdOf.set(child, crowd);
+      } else if (crowd && !standsApart(child, holder)) crowdOf.set(child, crowd);
     }
   }
 
@@ -85,9 +85,9 @@ function isCrowd({ count, group }: History): boolean {
   return count.some((each) => each > 1) || (comesAndGoes && group.children.length === 0);
 }
 
-/** True for a member that is one of a crowd only as a key among its siblings. */
-function isCrowdOfOnes({ count }: History): boolean {
-  return count.every((each) => each <= 1);
+/** True for what just one of many holders has, which may be a suspect in its own right. */
+function standsApart(child: History, holder: History): boolean {
+  return !isCrowd(child) && !isPlumbing(child.group) && holder.count.some((each) => each > 1);
 }
 
 /** True when a crowd's members hold more and more of these, beyond what their own number explains. */

@@ -99,7 +99,7 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     delta: after - before,
     summary: SUMMARY,
     notes,
-    columns: columnsFor(dumps.length),
+    columns: culprits.length > 0 ? columnsFor(dumps.length) : [],
     rows,
     ...(rows.length > 0 && { related: cluesTo(rows[0]) }),
     ...(culprits.length > rows.length && { omitted: culprits.length - rows.length }),

@@ -6,7 +6,7 @@ import type { Selection } from "../selection.js";
 export interface Targets {
   /** As the source spells it; case, leading zeros and a leading `@` or `0x` do not matter. */
   readonly id?: string;
-  /** A class, or an object's own name, such as a closure's. */
+  /** A class or, if there is no such class, an object's own name, such as a closure's. */
   readonly class?: string;
   readonly type?: string;
 }
@@ -17,8 +17,10 @@ const MOST_SUGGESTIONS = 8;
 export function findTargets({ heap, marks, origin }: Selection, targets: Targets): Int32Array {
   const { class: wanted, type } = targets;
   const id = targets.id === undefined ? undefined : plainId(targets.id);
+  // A constructor has its class's name, and is not what the question is about.
+  const isClass = heap.shapes.some((shape) => shape.class === wanted);
   const isNamed = (name: string | undefined): boolean =>
-    name !== undefined && (name === wanted || parseTitle(name).name === wanted);
+    !isClass && name !== undefined && (name === wanted || parseTitle(name).name === wanted);
   const found = new Column(Int32Array);
   let matches = 0;
   for (let object = 0; object < heap.count; object++) {
