@@ -20,7 +20,7 @@ const matches =
     patterns.every((pattern) => pattern.test(text));
 
 const JSON_START = /^\s*[[{]/;
-const MARKUP_START = /^\s*<[!?a-z]/i;
+const MARKUP_START = /^\s*<(?:[!?]|html|svg)/i;
 
 const hasKeys = (...keys: string[]): Foreign["is"] =>
   matches(JSON_START, ...keys.map((key) => new RegExp(`"(?:${key})"\\s*:`)));

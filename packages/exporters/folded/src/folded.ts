@@ -8,7 +8,6 @@ import {
   type Func,
   NONE,
   perFrame,
-  perPrefix,
   type Stack,
   type Stacks,
 } from "@profpipe/core";
@@ -57,13 +56,10 @@ function* linesOf(report: Stacks, qualifyNames: boolean): Iterable<string> {
     funcs[functionIndex(frame)] = frame.func;
     return table.frame({ func: frame.func });
   });
-  const byFunction = perPrefix<Stack>(null, (parent, { frame }) =>
-    table.push(parent, withoutLine(frame)),
-  );
 
   const weights = new Map<Stack, { before: number; after: number }>();
   for (const { stack, values, before } of report.entries) {
-    const key = byFunction(stack);
+    const key = table.stack(framesOf(stack).map(withoutLine));
     const weight = weights.get(key) ?? { before: 0, after: 0 };
     weight.before += before?.[metric] ?? 0;
     weight.after += values[metric];

@@ -2,9 +2,9 @@ import {
   createRowIndex,
   createStackTable,
   type Frame,
+  framesOf,
   type Func,
   NONE,
-  perPrefix,
   type Stack,
   type WeightedStack,
 } from "@profpipe/core";
@@ -27,17 +27,13 @@ export function locationsOf(entries: readonly WeightedStack[]): Locations {
   const functionIndex = createRowIndex("function");
   const locationIndex = createRowIndex("frame");
   const none = createStackTable().frame({ func: { name: NONE } });
+  const shownFrames = (stack: Stack): Frame[] => (stack === null ? [none] : framesOf(stack));
 
-  function add(frame: Frame): true {
-    funcs[functionIndex(frame)] ??= frame.func;
-    frames[locationIndex(frame)] ??= frame;
-    return true;
-  }
-
-  const addStack = perPrefix(true, (_, { frame }) => add(frame));
   for (const { stack } of entries) {
-    if (stack === null) add(none);
-    else addStack(stack);
+    for (const frame of shownFrames(stack)) {
+      funcs[functionIndex(frame)] ??= frame.func;
+      frames[locationIndex(frame)] ??= frame;
+    }
   }
 
   return {
@@ -45,13 +41,9 @@ export function locationsOf(entries: readonly WeightedStack[]): Locations {
     frames,
     functionId: (frame) => functionIndex(frame) + 1,
     leafOf: (stack) => stack?.frame ?? none,
-    idsOf(stack) {
-      if (stack === null) return [locationIndex(none) + 1];
-      const ids: number[] = [];
-      for (let node: Stack = stack; node !== null; node = node.parent) {
-        ids.push(locationIndex(node.frame) + 1);
-      }
-      return ids;
-    },
+    idsOf: (stack) =>
+      shownFrames(stack)
+        .map((frame) => locationIndex(frame) + 1)
+        .reverse(),
   };
 }

@@ -145,10 +145,11 @@ test("a diff is the new samples and the negated base", async () => {
 });
 
 test("a large profile comes whole, in several chunks", async () => {
-  const text = Array.from({ length: 30_000 }, (_, i) => `main;function${i} 1`).join("\n");
+  const long = "f".repeat(500);
+  const text = Array.from({ length: 2000 }, (_, i) => `main;${long}${i} 1`).join("\n");
   const { samples: written } = await profileOf(samples(text));
-  expect(written).toHaveLength(30_000);
-  expect(written.at(-1).stack).toEqual(["function29999", "main"]);
+  expect(written).toHaveLength(2000);
+  expect(written.at(-1).stack).toEqual([`${long}1999`, "main"]);
 });
 
 test("gzip pulls no further ahead than its reader, and stops with it", async () => {

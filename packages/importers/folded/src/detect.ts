@@ -7,7 +7,7 @@ const CALL = /[^\s;];[^\s;]/;
 const CONTROL = /[^\P{Cc}\t]/u;
 /** Luau's profile.out has its weight first, and frames that end in a comma and a line. */
 const LUAU_START = /^\d+\s/;
-const LUAU_END = /,-?\d*$/;
+const LUAU_END = /,[^,]*,-?\d*$/;
 
 /** How much console text a single stack may stand in, and how many in a row outweigh any. */
 const FEW_LINES = 10;
@@ -30,7 +30,7 @@ export function detectFolded({ text, complete }: Head): boolean | "maybe" {
     } else if (CALL.test(stack)) {
       calls++;
       longestRun = Math.max(longestRun, ++run);
-    } else if (/^\d|\s/.test(splitWeight(stack)?.text ?? stack)) {
+    } else if (isPhrase(splitWeight(stack)?.text ?? stack)) {
       phrases++;
     } else {
       words++;
@@ -41,4 +41,9 @@ export function detectFolded({ text, complete }: Head): boolean | "maybe" {
   if (calls >= phrases && calls + words + phrases >= others * 4) return true;
   const noise = others + phrases;
   return (noise <= calls + words + FEW_LINES || longestRun >= CONVINCING_RUN) && "maybe";
+}
+
+/** Whether a single frame reads like a log or a sentence, rather than like `f (a.py:3)`. */
+function isPhrase(name: string): boolean {
+  return /^\d|^\[[^\]]*\] /.test(name) || (/\s/.test(name) && !/[(<{[]/.test(name));
 }

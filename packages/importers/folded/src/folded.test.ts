@@ -40,6 +40,10 @@ test("weightUnit says what the weights are", async () => {
   });
 });
 
+test("refuses a weight that would make sums infinite", async () => {
+  await expect(parse("a 1e308\na 1e308\n")).rejects.toMatchObject({ code: "malformed" });
+});
+
 describe("two numbers at the end of a line", () => {
   test("are before and after when every stack has them", async () => {
     const text = "a 1 2\na;worker 7 3 4\n";
@@ -88,9 +92,11 @@ describe("lines that are not stacks", () => {
   });
 
   test("are pointed out when they pass for a stack, above or below the others", async () => {
-    const { warnings } = await parse("a;b 1\nWeb Content 2\na;c 1\nexit status 1\n");
+    const { warnings } = await parse(
+      "main thread 1\nmain thread;b 1\nWeb Content 2\na;c 1\nexit status 1\n",
+    );
     expect(warnings).toEqual([
-      'counted as a stack, but may be console text: line 4 ("exit status")',
+      'counted as a stack, but may be console text: line 5 ("exit status")',
     ]);
   });
 });
@@ -109,6 +115,7 @@ test.each([
   ["a single stack among console lines", "$ run\nstarting\na;b 1\ndone\n", "maybe"],
   ["stacks after a long log", `${"compiling\n".repeat(99)}a;b 1\na;c 1\na;d 1\n`, "maybe"],
   ["single frames", "table 100\nstring 50\n", "maybe"],
+  ["single frames with spaces", "f (a.py:3) 7\nrows = Vector{Int}() 32\n", "maybe"],
   ["a Luau profile", "100 a.luau,f,1;a.luau,,1\n", false],
   ["a Luau profile whose chunk name has a line end", "100 a;b 2\nc,f,1;a.luau,,1\n", false],
   ["a log", "12:00:01 served 200\n12:00:02 served 404\n", false],

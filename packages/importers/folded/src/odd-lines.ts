@@ -17,18 +17,23 @@ export class OddLines {
   /** Phrases that end in a number, above the first stack of several frames or below the last. */
   #above: Line[] | undefined;
   #recent: Line[] = [];
+  /** The outermost frame of the latest such stack. A phrase that calls something is a frame. */
+  #root = "";
 
   skip(text: string, line: number): void {
     if (this.#skippedCount++ < LINES_NAMED) this.#skipped.push({ text, line });
   }
 
-  /** Notes a line that was taken for a stack. */
-  count(text: string, line: number): void {
-    if (text.includes(";")) {
+  /** Notes a line that was taken for a stack of these frames. */
+  count(names: readonly string[], line: number): void {
+    const [root = ""] = names;
+    if (names.length > 1) {
       this.#above ??= this.#recent;
       if (this.#recent === this.#above || this.#recent.length > 0) this.#recent = [];
-    } else if (this.#recent.length < LINES_NAMED && PHRASE.test(text)) {
-      this.#recent.push({ text, line });
+      if (root !== this.#root) this.#above = this.#above.filter(({ text }) => text !== root);
+      this.#root = root;
+    } else if (root !== this.#root && this.#recent.length < LINES_NAMED && PHRASE.test(root)) {
+      this.#recent.push({ text: root, line });
     }
   }
 

@@ -15,6 +15,8 @@ interface Row extends Weighted {
 
 /** How many stacks must end in two numbers for the first of them to be a weight and not a name. */
 const LOOK_AHEAD = 1000;
+/** Beyond any counter, and far from where sums become infinite. */
+const LARGEST_WEIGHT = 2 ** 64;
 
 export class FoldedReader {
   readonly #input: Input;
@@ -26,9 +28,9 @@ export class FoldedReader {
   /** The rows read while the number of columns is still open. */
   #undecided: Row[] = [];
   #stacks = 0;
-  /** The latest stack's names and nodes. Files are usually sorted, so the next begins alike. */
+  /** The latest stack's names and frames. Files are usually sorted, so the next begins alike. */
   #names: string[] = [];
-  readonly #nodes: Stack[] = [null];
+  #stack: Frame[] = [];
 
   constructor(input: Input, out: Output, layout: Layout) {
     this.#input = input;
@@ -38,16 +40,14 @@ export class FoldedReader {
 
   async read(): Promise<void> {
     if (this.#layout.columns !== undefined) this.#begin(this.#layout.columns);
-    // A line is taken once the next has come, because the last may turn out to be cut.
-    let latest = "";
     try {
-      const { count, terminated } = await this.#input.lines((line, number) => {
-        this.#take(latest, number - 1);
-        latest = line.trim();
+      await this.#input.lines((line, number, terminated) => {
+        const text = line.trim();
+        if (!terminated && this.#isCut(text)) {
+          this.#input.truncated("the last stack ends before its weight");
+        }
+        this.#take(text, number);
       });
-      const isCut = !terminated && this.#isCut(latest);
-      if (!isCut) this.#take(latest, count);
-      if (isCut) this.#input.truncated("the last stack ends before its weight");
     } catch (error) {
       this.#out.recover(error);
     }
@@ -110,23 +110,23 @@ export class FoldedReader {
       values.unshift(first.weight * factor);
       text = first.text;
     }
+    if (values.some((value) => Math.abs(value) > LARGEST_WEIGHT)) {
+      this.#input.fail("the weight is too large to be a measurement", { position: { line } });
+    }
     this.#stacks++;
-    this.#odd.count(text, line);
-    capture.sample({ stack: this.#stackOf(text), values });
-  }
-
-  #stackOf(text: string): Stack {
     const names = text.split(";");
     // Some profilers end every frame with a semicolon, the last one too.
     if (names.at(-1) === "") names.pop();
-    const nodes = this.#nodes;
-    let depth = 0;
-    while (depth < names.length && names[depth] === this.#names[depth]) depth++;
-    for (; depth < names.length; depth++) {
-      nodes[depth + 1] = this.#out.push(nodes[depth], this.#frameNamed(names[depth]));
-    }
+    this.#odd.count(names, line);
+    capture.sample({ stack: this.#stackOf(names), values });
+  }
+
+  #stackOf(names: string[]): Stack {
+    this.#stack = names.map((name, depth) =>
+      name === this.#names[depth] ? this.#stack[depth] : this.#frameNamed(name),
+    );
     this.#names = names;
-    return nodes[depth];
+    return this.#out.stack(this.#stack);
   }
 
   #frameNamed(name: string): Frame {

@@ -5,6 +5,8 @@ import { EMPTY_PATH } from "./timeline.js";
 
 /** How many samples go out before timers and signals get a turn. */
 const BATCH = 1 << 18;
+/** Beyond any counter, and far from where sums become infinite. */
+const LARGEST_VALUE = 2 ** 64;
 
 export async function emitFile(file: SpeedscopeFile, input: Input, out: Output): Promise<void> {
   const meanings = meaningsOf(file, input);
@@ -32,9 +34,11 @@ export async function emitFile(file: SpeedscopeFile, input: Input, out: Output):
     for (let i = 0; i < Math.min(paths.length, weights.length); i++) {
       if (i % BATCH === BATCH - 1) await new Promise((resolve) => setTimeout(resolve));
       const value = scale(weights.data[i], factor);
-      if (!Number.isFinite(value)) input.fail(`a weight of profile ${index + 1} is too large`);
       if (value === 0) continue;
       if (i < starts.length) elapsed = scale(starts.data[i] - zero, factor);
+      if (Math.abs(value) > LARGEST_VALUE || !Number.isFinite(elapsed)) {
+        input.fail(`a weight or a time of profile ${index + 1} is too large`);
+      }
       capture.sample({
         stack: paths.data[i] === EMPTY_PATH ? null : stacks[paths.data[i]],
         labels,

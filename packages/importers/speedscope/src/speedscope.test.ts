@@ -84,6 +84,7 @@ test.each([
   [{ ...sampled, type: "evented" }, 'has no "events"'],
   [{ ...sampled, type: "other", startValue: 0 }, 'must have the "type"'],
   [{ ...sampled, ...evented("O0@0 C0@1") }, "mixes samples and events"],
+  [{ ...evented("O0@0 C0@1"), unit: "seconds", startValue: 1e308 }, "too large"],
   [evented("O0@5 C0@4"), "time goes back from 5 to 4"],
   [evented("O0@0 O1@1 C0@2"), "frame 0 is closed at 2 while the inner frame 1 is open"],
   [evented("C0@0"), "while no frame is open"],

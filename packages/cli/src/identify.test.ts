@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import { identify } from "./identify.js";
+
+function identified(content) {
+  const bytes = Buffer.from(content, "latin1");
+  return identify({ bytes, text: bytes.toString(), complete: true });
+}
+
+test.each([
+  ["PK\x03\x04\x14\0", "zip"],
+  [`${"a.txt".padEnd(257, "\0")}ustar`, "tar"],
+  ["\x28\xb5\x2f\xfd\x04", "zstd"],
+  ["\xfd7zXZ\0\0", "xz"],
+  ["BZh91AY&SY\x01", "bzip2"],
+  ["\x7fELF\x02", "a program"],
+  ["PERFILE2\x68\0\0", "perf.data"],
+  ["FLR\0\0\x02", "Flight Recorder"],
+  ["JAVA PROFILE 1.0.2\0", "HPROF"],
+  ["go 1.23 trace\0\0\0", "Go execution trace"],
+  ["version https://git-lfs.github.com/spec/v1\n", "Git LFS"],
+  ['{"traceEvents":[]}', "Chrome trace"],
+  ['[\n{"name": "f", "ph": "X", "ts": 1, "pid": 1},', "Chrome trace"],
+  ['{"Version":2,"Categories":[{"Name":"Heartbeat","NodeId":1}],"Nodes":[', "Roblox Script"],
+  ["<!DOCTYPE HTML><html><head><title>MicroProfile Capture</title>", "Roblox"],
+  ['{"meta":{"preprocessedProfileVersion":48}}', "Firefox"],
+  ['{"schema":1,"kind":"table"}', "--json"],
+  ['<?xml version="1.0"?>\n<svg version="1.1">', "flame graph"],
+  ["<!doctype html><title>Sign in</title>", "web page"],
+  ["heap profile: 1: 8 [2: 16] @ heap/1048576\n", "legacy"],
+  ["v8-version,11,3,244,8\n", "node --prof"],
+  ["# callgrind format\nevents: Ir\nfn=main\n", "Callgrind"],
+  ["desc: (none)\ncmd: ./a\ntime_unit: i\n", "massif"],
+  ["app 41 [000] 12.345678: 1 cycles:\n\t    55d0c1 main+0x11 (/bin/app)\n", "perf script"],
+])("%j is named, with a hint", (content, what) => {
+  expect(identified(content)?.what).toContain(what);
+  expect(identified(content)?.hint).toMatch(/\w/);
+});
+
+// A format that is named here is refused even when an importer thinks that it may be its own.
+test.each(["", "hello\n", '{"nodes":[]}', "<main>;MicroProfile::Flip 3\n", "HLB;main 1\n"])(
+  "%j is not named",
+  (content) => expect(identified(content)).toBeUndefined(),
+);
