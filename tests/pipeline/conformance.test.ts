@@ -25,8 +25,15 @@ const IMPORTERS: Record<string, Importer[]> = {
   zig: zig(),
 };
 
-/** The formats that have no end mark, so that a cut between two records leaves a valid file. */
-const OPEN_ENDED = new Set(["folded", "julia-mem", "luau-cpu", "zig-leaks"]);
+/** The formats without an end mark, of which some cuts leave a valid file. */
+const OPEN_ENDED = new Set([
+  "folded",
+  "hashlink-track", // Its totals do not cover the frames of the last row.
+  "julia-mem",
+  "luau-cpu",
+  "pprof", // Unless it is gzipped, as it nearly always is.
+  "zig-leaks",
+]);
 
 const folder = join(root, "packages/importers");
 
