@@ -15,6 +15,7 @@ export const LETTER_N = 0x6e;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const MINUS = 0x2d;
+const POINT = 0x2e;
 const ZERO = 0x30;
 
 export function isBlank(byte: number): boolean {
@@ -91,7 +92,17 @@ export class Scanner extends ByteBuffer {
     if (at === start || at === this.end) this.unexpected("a whole number", at);
     if (at - start > 15) this.fail("a number is too large");
     this.at = at;
+    if (bytes[at] === POINT) this.#skipZeroFraction();
     return negative ? 0 - value : value;
+  }
+
+  // Some JSON tools write 16 as 16.0.
+  #skipZeroFraction(): void {
+    do this.at++;
+    while (this.bytes[this.at] === ZERO);
+    const next = this.bytes[this.at];
+    if (this.at === this.end || (next > ZERO && next <= ZERO + 9))
+      this.unexpected("a whole number");
   }
 
   /** Reads a string and returns its number in `vocabulary`. For -1, the string is the last text. */
