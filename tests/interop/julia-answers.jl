@@ -70,6 +70,10 @@ end
 Profile.init(; n = 10^6, delay = 0.002)
 Profpipe.cpu(compute, joinpath(folder, "cpu.jlprofile"))
 data, lidict = Profile.retrieve()
+# The sampler may finish a last round after it was stopped, and so after the capture was saved.
+saved = count(startswith("c "), eachline(joinpath(folder, "cpu.jlprofile")))
+resize!(data, filter(i -> Profile.is_block_end(data, i), eachindex(data))[saved])
+@assert length(data) > 7_000
 Profpipe.save_cpu(joinpath(folder, "retrieved.jlprofile"), data, lidict)
 # Julia never finishes the first sample, so an empty one goes in front.
 flushed = vcat(UInt[1, 1, 1, 1, 0, 0], data)

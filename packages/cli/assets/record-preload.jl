@@ -7,24 +7,45 @@ Base.JLOptions().worker == 0 && @eval Module(:ProfpipeRecord) begin
     Base.include(@__MODULE__, pop!(ENV, "PROFPIPE_JULIA_SCRIPT"))
     pop!(LOAD_PATH)
 
-    const mode, sampling, capture = String.(split(pop!(ENV, "PROFPIPE_JULIA_RECORD"), ' '; limit = 3))
+    const settings = split(pop!(ENV, "PROFPIPE_JULIA_RECORD"), ' '; limit = 3)
+    const is_cpu = settings[1] == "cpu"
+    const sampling = parse(Float64, settings[2])
+    const capture = String(settings[3])
 
-    # Exit hooks run after an error, `exit` and a signal too. The first one added runs last.
-    atexit() do
-        if mode == "cpu"
-            Profile.stop_timer()
-            Profpipe.save_cpu(capture)
+    function start(sampling)
+        if is_cpu
+            # Five times Julia's usual buffer. Its pages cost nothing until they are used.
+            Profile.init(; n = 5 * 10^7, delay = sampling)
+            Profile.start_timer()
         else
-            Profile.Allocs.stop()
-            Profpipe.save_allocs(capture; sample_rate = parse(Float64, sampling))
+            Profile.Allocs.clear()
+            Profile.Allocs.start(; sample_rate = sampling)
         end
     end
 
-    if mode == "cpu"
-        # Five times Julia's usual buffer. Its pages cost nothing until they are used.
-        Profile.init(; n = 5 * 10^7, delay = parse(Float64, sampling))
-        Profile.start_timer()
-    else
-        Profile.Allocs.start(; sample_rate = parse(Float64, sampling))
+    # On a signal, Julia runs exit hooks on top of whatever it was doing. If that was compiling, a
+    # hook that needs the compiler waits for ever. So names are then plain, and a rehearsal has
+    # compiled the rest beforehand.
+    function finish(status::Cint)
+        is_cpu ? Profile.stop_timer() : Profile.Allocs.stop()
+        plain = 128 <= status < 160 # 128, or in older versions 128 plus the signal
+        is_cpu && return Profpipe.save_cpu(capture; plain)
+        Profpipe.save_allocs(capture; sample_rate = sampling, plain)
     end
+    # Julia passes the status from 1.9 on.
+    finish() = finish(Cint(0))
+
+    function rehearse()
+        start(is_cpu ? 0.001 : 1.0)
+        is_cpu ? Libc.systemsleep(0.02) : Base.donotdelete(zeros(2))
+        finish(Cint(130))
+        rm(capture)
+        Profile.clear()
+    end
+
+    precompile(finish, (Cint,))
+    rehearse()
+    # Exit hooks run after an error, `exit` and a signal too. The first one added runs last.
+    atexit(finish)
+    start(sampling)
 end

@@ -53,11 +53,13 @@ end
 
 Save what `Profile.Allocs` has recorded, or the `results` of `Profile.Allocs.fetch()`. The first
 form is much faster than fetching. Julia does not remember the rate, so pass the one you used.
+In the first form, `plain = true` leaves out signatures and spells types as the runtime does
+(`Array{Int64, 1}`), so that no printing code has to be compiled.
 """
-function save_allocs(path::AbstractString; sample_rate::Real)
+function save_allocs(path::AbstractString; sample_rate::Real, plain::Bool = false)
     # `fetch` would copy every frame of every allocation. Here each address is looked up once.
     raw = ccall(:jl_fetch_alloc_profile, Allocs.RawResults, ())
-    save(path, "allocs", sample_rate) do w
+    save(path, "allocs", sample_rate, plain) do w
         for i in 1:raw.num_allocs
             alloc = unsafe_load(raw.allocs, i)
             trace = unsafe_wrap(Array, alloc.backtrace.data, alloc.backtrace.size)
@@ -68,7 +70,7 @@ function save_allocs(path::AbstractString; sample_rate::Real)
 end
 
 function save_allocs(path::AbstractString, results::Allocs.AllocResults; sample_rate::Real)
-    save(path, "allocs", sample_rate) do w
+    save(path, "allocs", sample_rate, false) do w
         for alloc in results.allocs
             stack = stack_id(w, alloc.stacktrace, nothing)
             write_alloc(w, stack, alloc.type, UInt(alloc.task), alloc.size)
@@ -80,23 +82,24 @@ end
     save_cpu(path[, data, lidict]; delay)
 
 Save what `Profile` has recorded, or the `data` and `lidict` of `Profile.retrieve()`. `delay` is the
-seconds between samples, by default those that `Profile.init` reports.
+seconds between samples, by default those that `Profile.init` reports. In the first form,
+`plain = true` leaves out signatures, so that no printing code has to be compiled.
 """
-function save_cpu(path::AbstractString; delay::Real = Profile.init()[2])
+function save_cpu(path::AbstractString; delay::Real = Profile.init()[2], plain::Bool = false)
     data = Profile.fetch(; include_meta = true, limitwarn = false)
     # Not `Profile.getdict`, which waits for other threads: at exit they may never be free.
     lookup = isdefined(Profile, :_lookup_corrected) ? Profile._lookup_corrected : Base.StackTraces.lookup
-    write_cpu(path, data, lookup, delay, Profile.is_buffer_full())
+    write_cpu(path, data, lookup, delay, plain, Profile.is_buffer_full())
 end
 
 function save_cpu(path::AbstractString, data::Vector{UInt}, lidict; delay::Real = Profile.init()[2])
     isempty(data) || Profile.has_meta(data) ||
         throw(ArgumentError("the data has no metadata; fetch it with include_meta = true"))
-    write_cpu(path, data, ip -> lidict[ip], delay, false)
+    write_cpu(path, data, ip -> lidict[ip], delay, false, false)
 end
 
-function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, is_full::Bool)
-    save(path, "cpu", delay) do w
+function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain, is_full)
+    save(path, "cpu", delay, plain) do w
         is_full && write_line(w, "full")
         start = 1
         for i in eachindex(data)
@@ -118,6 +121,7 @@ const ByIdentity = IdDict{Any,Int}
 
 mutable struct Writer
     io::IOStream
+    plain::Bool
     pending::Vector{UInt8}
     lines::Int
     strings::ByIdentity
@@ -133,11 +137,12 @@ mutable struct Writer
     memos::Vector{Any}
 end
 
-Writer(io::IOStream) = Writer(io, UInt8[], 0, ByIdentity(), ByIdentity(), ByIdentity(), ByNumber(),
-                              ByIdentity(), ByNumber(), ByNumber(), ByNumber(), Any[])
+Writer(io::IOStream, plain::Bool) =
+    Writer(io, plain, UInt8[], 0, ByIdentity(), ByIdentity(), ByIdentity(), ByNumber(),
+           ByIdentity(), ByNumber(), ByNumber(), ByNumber(), Any[])
 
 # The old file stays until the new one is whole.
-function save(@nospecialize(write_records), path, kind::String, sampling)
+function save(@nospecialize(write_records), path, kind::String, sampling, plain::Bool)
     isfinite(sampling) && sampling >= 0 ||
         throw(ArgumentError("the sample rate or delay must be 0 or more, not $sampling"))
     target = ispath(path) ? realpath(path) : String(path)
@@ -145,7 +150,7 @@ function save(@nospecialize(write_records), path, kind::String, sampling)
     draft = ispath(target) && !isfile(target) ? target : string(target, ".", getpid(), ".tmp")
     io = open(draft, "w")
     try
-        w = Writer(io)
+        w = Writer(io, plain)
         write_line(w, string("profpipe-julia ", FORMAT_VERSION, " ", kind, " ", Float64(sampling)))
         write_records(w)
         write_line(w, "end", w.lines + 1)
@@ -189,8 +194,16 @@ end
 
 function write_alloc(w::Writer, stack::Int, @nospecialize(type), task::UInt, size::Int)
     id = get(w.types, type, 0)
-    id == 0 && (id = w.types[type] = string_id(w, Base.invokelatest(string, type)::String))
+    id == 0 && (id = w.types[type] = string_id(w, type_name(type, w.plain)))
     write_line(w, "a", stack, id, task_id(w, task % UInt64), size)
+end
+
+function type_name(@nospecialize(type), plain::Bool)
+    plain || return Base.invokelatest(string, type)::String
+    io = IOStream("type", false)
+    ccall(:ios_mem, Ptr{Cvoid}, (Ptr{UInt8}, Csize_t), io.ios, 0)
+    ccall(:jl_static_show, Csize_t, (Ptr{UInt8}, Any), io.ios, type)
+    return String(take!(io))
 end
 
 hex(address::UInt64) = "0x" * string(address; base = 16, pad = 16)
@@ -223,7 +236,7 @@ function frame_id(w::Writer, frame::StackFrame)
     name = string_id(w, String(frame.func))
     file = string_id(w, String(frame.file))
     address = string_id(w, hex(frame.pointer))
-    signature = frame.from_c || frame.linfo === nothing ? 0 :
+    signature = w.plain || frame.from_c || frame.linfo === nothing ? 0 :
         string_id(w, sprint(Base.StackTraces.show_spec_linfo, frame)::String)
     flags = frame.from_c + 2 * frame.inlined
     write_line(w, "f", name, file, frame.line, flags, address, signature, path_id(w, frame.file))
