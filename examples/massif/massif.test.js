@@ -1,4 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { read } from "@profpipe/core";
 import { checkImporter, weightsOf } from "@profpipe/testing";
 import { firstValueFrom } from "rxjs";
@@ -61,4 +63,20 @@ test.each([
 ])("reads the frame %s", async (text, frame) => {
   const file = `snapshot=0\nheap_tree=peak\nn1: 8 (heap allocation functions)\n n0: 8 0x1F: ${text}\n`;
   expect((await firstValueFrom(readText(file))).stack.frame).toMatchObject(frame);
+});
+
+test("works on the command line, with its option", () => {
+  const here = import.meta.dirname;
+  const bin = process.env.PROFPIPE_BIN ?? join(here, "../../packages/cli/bin/profpipe.js");
+  const args = [
+    "top",
+    "fixtures/words.massif",
+    "--plugin",
+    "./index.js",
+    "--snapshot",
+    "8",
+    "--json",
+  ];
+  const { total, rows } = JSON.parse(execFileSync(process.execPath, [bin, ...args], { cwd: here }));
+  expect([total, rows[0].name]).toEqual([102500, "copy_word"]);
 });
