@@ -9,7 +9,7 @@ const snapshots = (mode: string) =>
   [1, 2, 3].map((round) => join(folder, `${mode}-${round}.heapsnapshot`));
 
 function runApp(mode: string) {
-  const app = join(import.meta.dirname, "heap-leaky-app.cjs");
+  const app = join(import.meta.dirname, "heap-leaky-app.js");
   execFileSync(process.execPath, [app, mode], { cwd: folder });
 }
 

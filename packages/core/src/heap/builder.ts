@@ -1,4 +1,4 @@
-import { createLabelTable, type Labels } from "../events/labels.js";
+import { createLabelTable } from "../events/labels.js";
 import { cached } from "../util/cached.js";
 import { Column } from "../util/column.js";
 import { EdgeBuilder } from "./edge-builder.js";

@@ -16,10 +16,15 @@ export function nameOf(heap: Heap, object: number): string {
 }
 
 /** The only way from a string's contents into a report. */
+export function textOf(heap: Heap, object: number, showStrings: boolean): string | undefined {
+  const text = showStrings ? heap.text(object) : undefined;
+  return text === undefined ? text : shorten(text);
+}
+
 export function factsOf(heap: Heap, object: number, showStrings: boolean = false): ObjectFacts {
   const facts = { id: heap.id(object), name: nameOf(heap, object) };
-  const text = showStrings ? heap.text(object) : undefined;
-  return text === undefined ? facts : { ...facts, text: shorten(text) };
+  const text = textOf(heap, object, showStrings);
+  return text === undefined ? facts : { ...facts, text };
 }
 
 /** `150 × Visitor`. */

@@ -17,8 +17,9 @@ export class StepIndex {
   readonly #isData = new Column(Uint8Array);
   readonly #target = new Column(Int32Array);
   readonly #targets = new PairIndex();
-  /** A shortcut from an edge's name key and the object's shape, which spares spelling the name. */
+  /** A shortcut from an edge's name key and the object's looks, which spares spelling the name. */
   readonly #byKey = new PairIndex();
+  readonly #titled = new PairIndex();
   readonly #stepOfKey = new Column(Int32Array);
 
   constructor(heap: Heap, paths: ShortestPaths) {
@@ -34,9 +35,12 @@ export class StepIndex {
   stepTo(object: number): number {
     const heap = this.#heap;
     const kind = this.#kindTo(object);
-    if (kind === ROOT_STEP || heap.name(object) !== undefined) return this.#intern(object);
+    if (kind === ROOT_STEP) return this.#intern(object);
     const key = kind === EdgeKind.element ? 0 : heap.edges.nameKey(this.#paths.via[object]);
-    const known = this.#byKey.intern(key, heap.shapeOf[object] * 16 + kind * 2 + (key < 0 ? 1 : 0));
+    const known = this.#byKey.intern(
+      key,
+      this.#looksOf(object) * 16 + kind * 2 + (key < 0 ? 1 : 0),
+    );
     if (known === this.#stepOfKey.length) this.#stepOfKey.push(this.#intern(object));
     return this.#stepOfKey.data[known];
   }
@@ -57,6 +61,15 @@ export class StepIndex {
 
   describe(step: number): Step {
     return this.#describeTo(this.#example.data[step]);
+  }
+
+  /** A number for the object's shape and, if it has one, its own name. */
+  #looksOf(object: number): number {
+    const { shapeOf, shapes } = this.#heap;
+    const shape = shapeOf[object];
+    const title = this.#heap.name(object);
+    if (title === undefined) return shape;
+    return shapes.length + this.#titled.intern(hash(title, shape, LOW), hash(title, shape, HIGH));
   }
 
   #kindTo(object: number): StepKind {

@@ -1,6 +1,6 @@
 import { ROOT } from "../graph/forest.js";
 import { findRetention } from "../graph/retention.js";
-import { factsOf } from "../objects.js";
+import { nameOf, textOf } from "../objects.js";
 import { PathIndex } from "../paths/path-index.js";
 import type { Selection } from "../selection.js";
 import type { RetainedRow, Rows } from "./rows.js";
@@ -33,12 +33,14 @@ export function rowsByObject({ heap, marks }: Selection, limit: number, showStri
   trim();
 
   const paths = new PathIndex(heap);
+  // In the order of the heap, this is faster than in the order of the rows.
+  if (best.length > heap.count / 2) paths.ofAll();
   const rows = best.map(({ object, id, retained }): RetainedRow => {
-    const { name, text } = factsOf(heap, object, showStrings);
+    const text = textOf(heap, object, showStrings);
     const dominator = dominators.parent[object];
     const row = {
       id,
-      name,
+      name: nameOf(heap, object),
       type: heap.shapes[heap.shapeOf[object]].type,
       self: heap.bytes[object],
       retained,

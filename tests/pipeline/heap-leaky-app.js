@@ -1,6 +1,6 @@
-// usage: node heap-leaky-app.cjs leaky|sound
+// usage: node heap-leaky-app.js leaky|sound
 // Writes three snapshots. Either way a log and a cache churn; only `leaky` also leaks.
-const { writeHeapSnapshot } = require("node:v8");
+import { writeHeapSnapshot } from "node:v8";
 
 class Session {
   constructor(id) {
