@@ -142,6 +142,23 @@ test("stable ids tell objects that moved from new ones", async () => {
   expect(rows).toEqual([]);
 });
 
+test("both ends of a doubly linked list answer for it, though only one has new links", async () => {
+  const head = new Session();
+  const list = { head, tail: head };
+  const heaps = times(2, () => {
+    for (const link of sessions(40)) {
+      Object.assign(list.tail, { next: link });
+      list.tail = Object.assign(link, { previous: list.tail });
+    }
+    return sketch({ list });
+  });
+  const { rows } = await lastValueFrom(eventsOf(heaps, { stableIds: true }).pipe(leaks()));
+  expect(Object.fromEntries(rows.map(({ path, bytes }) => [path, bytes]))).toEqual({
+    "list.head": 20_000,
+    "list.tail": 20_000,
+  });
+});
+
 test("options bring back the runtime's growth, and set the least", async () => {
   const app = (n: number) => ({ code: new Code({ size: n * 1000 }), small: sessions(n / 5) });
   const paths = async (options: LeaksOptions) =>

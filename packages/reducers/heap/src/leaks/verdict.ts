@@ -37,7 +37,10 @@ export function convict(
     const members = newMembers(suspect);
     if (growth <= 0 || (members <= 0 && growth < suspect.bytes[0] * CHURN)) return false;
     if (growth < floor && (min !== undefined || members < MANY_MEMBERS)) return false;
-    if (!newBytes) return true;
+    // As a doubly linked list grows at one end, old links come to be nearer to the other.
+    const isChain =
+      members >= MANY_MEMBERS && suspect.members.some(({ group }) => group.step.repeats);
+    if (!newBytes || isChain) return true;
     const fresh = suspect.parts.reduce((sum, { group }) => sum + (newBytes.get(group) ?? 0), 0);
     return fresh >= Math.max(Math.min(floor, growth / 2), growth / 20);
   });
