@@ -9,5 +9,5 @@ export { juliaCapture, type JuliaEvent, juliaJson, juliaMem };
 
 /** All of Julia's formats, for `read` to choose among. */
 export function julia(): Importer<JuliaEvent>[] {
-  return [juliaJson(), juliaCapture(), juliaMem()];
+  return [juliaCapture(), juliaJson(), juliaMem()];
 }

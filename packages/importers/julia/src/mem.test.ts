@@ -24,7 +24,7 @@ test("conforms", () =>
 test.each([
   ["as it is", tracked],
   ["with CRLF and blank lines", tracked.replaceAll("\n", "\r\n\r\n")],
-  ["with trailing blanks trimmed", tracked.replace(/ +$/gm, "").trimEnd()],
+  ["trimmed", tracked.replace(/ +$/gm, "").trim()],
   ["between console lines", `$ cat app.jl.77.mem\n${tracked}\n3 files\n`],
 ])("gives the bytes of each line, %s", async (_how, text) => {
   const events = await eventsOf(text);

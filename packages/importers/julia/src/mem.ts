@@ -17,8 +17,8 @@ export function juliaMem(): Importer<Sample> {
     name: "julia-mem",
     description: "Julia bytes per source line, from --track-allocation",
     howToCapture:
-      "julia --track-allocation=user script.jl writes script.jl.PID.mem on exit. To leave " +
-      "compilation out, run the work once, call Profile.clear_malloc_data(), and run it again.",
+      "julia --track-allocation=user script.jl writes script.jl.PID.mem on exit.\n" +
+      "To leave compilation out, run the work once, call Profile.clear_malloc_data(), and run it again.",
     whyEmpty: "No line of this file allocated, or none did after Profile.clear_malloc_data().",
     detect,
     read,
@@ -74,7 +74,8 @@ async function read(input: Input, out: Output): Promise<void> {
   const { terminated } = await input.lines((text, number) => {
     last = text;
     if (text.trim() === "") return;
-    const row = parseRow(text);
+    // Trimming a pasted text takes the padding of its first line, and every number depends on it.
+    const row = parseRow(number === 1 ? text.replace(/^-/, "-".padStart(WIDTH)) : text);
     if (row === undefined) {
       if (line > 0) stray ??= number;
       skipped++;

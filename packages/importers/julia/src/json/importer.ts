@@ -21,10 +21,12 @@ export function juliaJson(): Importer<JuliaEvent> {
     apiVersion: 1,
     name: "julia-json",
     description: "Julia allocation results or CPU samples, as plain JSON",
-    howToCapture:
-      'Write {"sample_rate": R, "allocs": [{"type", "size", "stacktrace"}]} or ' +
-      '{"delay": SECONDS, "samples": [{"stacktrace"}]}, where a stacktrace lists ' +
-      '{"func", "file", "line"} leaf first. From Julia itself, julia-capture is far smaller.',
+    howToCapture: [
+      "For tools of your own; from Julia itself, julia-capture is far smaller. Write one of:",
+      '  {"sample_rate": RATE, "allocs": [{"type": NAME, "size": BYTES, "stacktrace": FRAMES}]}',
+      '  {"delay": SECONDS, "samples": [{"stacktrace": FRAMES}]}',
+      'FRAMES is a list of {"func": NAME, "file": PATH, "line": NUMBER}, leaf first.',
+    ].join("\n"),
     whyEmpty: WHY_EMPTY,
     detect,
     read,

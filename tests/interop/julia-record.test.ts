@@ -1,0 +1,86 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { bin, profpipe, profpipeJson } from "../support/cli.js";
+import { scratchFolder } from "../support/paths.js";
+import { tool } from "../support/tools.js";
+
+vi.setConfig({ testTimeout: 300_000 });
+
+const folder = join(scratchFolder(), 'odd $name "here"');
+mkdirSync(folder);
+
+const PLANTED = `
+@noinline function hot(n)
+    sum = 0.0
+    for i in 1:n; sum += sqrt(abs(sin(i))); end
+    return sum
+end
+@noinline hoard(n) = Base.donotdelete(Vector{UInt16}(undef, n))
+`;
+
+/** The arguments that record a script, and the capture that they make. */
+function recording(name: string, code: string, flags: string[], juliaFlags: string[] = []) {
+  const script = join(folder, `${name}.jl`);
+  const capture = join(folder, `${name}.jlprofile`);
+  writeFileSync(script, PLANTED + code);
+  const julia = [tool("julia"), "--startup-file=no", ...juliaFlags, script];
+  return { args: ["record", ...flags, "-o", capture, "--", ...julia], capture };
+}
+
+const rowOf = (capture: string, name: string) =>
+  profpipeJson(["top", capture]).rows.find((row) => row.name === name);
+
+test("finds a hot function, and leaves flags, arguments, streams and Main alone", () => {
+  const code = `
+    println(ARGS, " ", Threads.nthreads(), " ", basename(PROGRAM_FILE), " ", readline())
+    println(isdefined(Main, :Profile), " ", any(startswith("PROFPIPE_JULIA"), keys(ENV)))
+    println(stderr, "on stderr")
+    Base.donotdelete(hot(100_000_000))`;
+  const { args, capture } = recording("cpu", code, ["--frequency", "500"], ["-t", "2"]);
+  const { status, stdout, stderr } = profpipe([...args, "a b", "--load"], { input: "typed\n" });
+  expect(status).toBe(0);
+  expect(stdout).toContain('["a b", "--load"] 2 cpu.jl typed\nfalse false\n');
+  expect(stderr).toContain("on stderr");
+
+  const top = ["top", capture, "--own", "--where", "state=running"];
+  const samples = profpipeJson(top);
+  expect(samples.rows.find((row) => row.file?.endsWith("cpu.jl")).name).toBe("hot");
+  expect(profpipeJson([...top, "--metric", "time"]).total).toBe(samples.total * 2_000_000);
+});
+
+test.each([
+  ["ends", "", 0],
+  ["throws", 'error("planned")', 1],
+  ["exits", "exit(7)", 7],
+])("finds an allocation when the script %s", (name, ending, expected) => {
+  const code = `foreach(_ -> hoard(50_000), 1:2000)\n${ending}`;
+  const { args, capture } = recording(name, code, ["--allocations", "--sample-rate", "0.05"]);
+  expect(profpipe(args).status).toBe(expected);
+  const [largest] = profpipeJson(["top", capture, "--own"]).rows;
+  expect(largest.name).toBe("hoard");
+});
+
+test.each([
+  ["SIGINT", []],
+  ["SIGTERM", ["--allocations", "--sample-rate", "0.01"]],
+])("keeps the capture on %s", async (signal, flags) => {
+  // The signal is to find the script in its own code: Julia's runtime is not safe against one.
+  const code = `
+    function main()
+        foreach(_ -> hoard(10), 1:10_000)
+        Base.donotdelete(hot(30_000_000))
+        ccall(:write, Cssize_t, (Cint, Cstring, Csize_t), 1, "ready", 5)
+        while true; Base.donotdelete(hot(1000)); end
+    end
+    main()`;
+  const { args, capture } = recording(signal, code, flags);
+  const child = spawn(process.execPath, [bin, ...args], { stdio: ["ignore", "pipe", "ignore"] });
+  await once(child.stdout, "data");
+  child.kill(signal);
+  const [status, endedBy] = await once(child, "close");
+  expect(endedBy ?? { 130: "SIGINT", 143: "SIGTERM" }[status]).toBe(signal);
+  expect(rowOf(capture, flags.length > 0 ? "hoard" : "hot").total).toBeGreaterThan(0);
+});
