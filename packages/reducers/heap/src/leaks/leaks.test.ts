@@ -1,5 +1,5 @@
-import type { Heap } from "@profpipe/core";
-import { lastValueFrom, mergeAll, zip } from "rxjs";
+import { type Heap, labelOf } from "@profpipe/core";
+import { filter, lastValueFrom, mergeAll, zip } from "rxjs";
 import { describe, expect, test } from "vitest";
 import { chain, Code, eventsOf, sketch, times, word } from "../../test/heaps.js";
 import { leaks, type LeaksOptions } from "../index.js";
@@ -157,6 +157,15 @@ test("both ends of a doubly linked list answer for it, though only one has new l
     "list.head": 20_000,
     "list.tail": 20_000,
   });
+});
+
+test("a filter picks the objects that count, and the holder stays the same", async () => {
+  const heaps = [5, 45].map((n) =>
+    sketch({ app: { list: times(n, () => ({ it: new Session() })) } }),
+  );
+  const picked = eventsOf(heaps).pipe(filter((event) => labelOf(event, "class") === "Session"));
+  const { rows } = await lastValueFrom(picked.pipe(leaks()));
+  expect(rows).toMatchObject([{ path: "app.list", count: 40, bytes: 4000 }]);
 });
 
 test("options bring back the runtime's growth, and set the least", async () => {

@@ -29,7 +29,7 @@ export interface PathGroups {
 }
 
 export interface GroupOptions {
-  /** Marks the objects to count. By default, all. */
+  /** Marks the objects that have weight; see {@link weighPaths}. By default, all. */
   readonly selected?: Uint8Array;
   /** Makes groups for these objects, however small, and for their holders; and no others. */
   readonly leadingTo?: ArrayLike<number>;

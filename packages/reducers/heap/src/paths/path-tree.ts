@@ -15,26 +15,30 @@ export interface PathTree {
   readonly layout: Int32Array;
 }
 
-/** Adds up the reachable objects by path; with `selected`, only those that it marks. */
+/**
+ * Adds up the reachable objects by path. With `selected`, only those that it marks have weight;
+ * `count` still has them all, since it tells one holder from many.
+ */
 export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array): PathTree {
   const pathOf = paths.ofAll();
   const { size } = paths;
   const count = new Uint32Array(size);
+  const totalCount = new Uint32Array(size);
   const bytes = new Float64Array(size);
   for (let object = 0; object < heap.count; object++) {
     const path = pathOf[object];
-    if (path === EMPTY_PATH || selected?.[object] === 0) continue;
+    if (path === EMPTY_PATH) continue;
     count[path]++;
+    if (selected?.[object] === 0) continue;
+    totalCount[path]++;
     bytes[path] += heap.bytes[object];
   }
 
-  const totalCount = count.slice();
   const totalBytes = bytes.slice();
   const firstChild = new Int32Array(size);
   const nextSibling = new Int32Array(size);
   const layout = new Int32Array(size);
   for (let path = size - 1; path > 0; path--) {
-    if (totalCount[path] === 0) continue;
     const holder = paths.holderOf(path);
     totalCount[holder] += totalCount[path];
     totalBytes[holder] += totalBytes[path];
