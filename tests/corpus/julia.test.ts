@@ -15,7 +15,7 @@ const keyOfAnswer = (f) => JSON.stringify([f.func, f.file, f.line, f.from_c, f.i
 const keyOfPlace = (p) => JSON.stringify([p.name, p.file, p.line, p.internal, p.inlined]);
 
 /** A tree as one line for each node, with siblings in an order that depends only on their keys. */
-function linesOf(root, keyOf, figuresOf, keep = (_node) => true) {
+function linesOf(root, keyOf, figuresOf, keep: (node) => boolean = () => true) {
   const lines: string[] = [];
   const pending = [{ node: root, level: 0, name: "root" }];
   for (let item = pending.pop(); item; item = pending.pop()) {

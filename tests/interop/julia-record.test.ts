@@ -2,12 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
 import { scratchFolder } from "../support/paths.js";
 import { tool } from "../support/tools.js";
-
-vi.setConfig({ testTimeout: 300_000 });
 
 const folder = join(scratchFolder(), 'odd $name "here"');
 mkdirSync(folder);

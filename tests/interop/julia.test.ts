@@ -112,7 +112,7 @@ describe("Profpipe.jl, against Julia's reducers in the same process", () => {
   });
 });
 
-test("--track-allocation finds the line that allocates", { timeout: SLOW }, async () => {
+test("--track-allocation finds the line that allocates", async () => {
   const source = [
     "function hoard()",
     "",

@@ -99,12 +99,8 @@ test.each(Object.keys(OBVIOUS))(
   },
 );
 
-test.each(MODES)(
-  "%s copes with a stack 100,000 deep",
-  async (mode) => {
-    const names = Array.from({ length: 100_000 }, (_, i) => `f${i % 60_000}`);
-    const stack = await folded(names.join(";"), mode);
-    expect(stack.depth).toBe(mode === "direct" ? 100_000 : 40_000);
-  },
-  60_000,
-);
+test.each(MODES)("%s copes with a stack 100,000 deep", async (mode) => {
+  const names = Array.from({ length: 100_000 }, (_, i) => `f${i % 60_000}`);
+  const stack = await folded(names.join(";"), mode);
+  expect(stack.depth).toBe(mode === "direct" ? 100_000 : 40_000);
+});

@@ -102,7 +102,7 @@ test("self weights add up to the total, and flat weights partition it", async ()
   await fc.assert(property, { seed: 3 });
 });
 
-test("copes with a stack 100,000 deep", { timeout: 60_000 }, async () => {
+test("copes with a stack 100,000 deep", async () => {
   const names = Array.from({ length: 100_000 }, (_, i) => `f${i % 50_000}`);
   let [node] = (await reportOf(`${names.join(";")} 1`)).root.children;
   while (node.children.length > 0) [node] = node.children;
