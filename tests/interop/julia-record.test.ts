@@ -61,6 +61,17 @@ test.each([
   expect(largest.name).toBe("hoard");
 });
 
+test("records the main process of a script that has workers", () => {
+  const code = `
+    println(nprocs(), " ", basename(PROGRAM_FILE), " ", ARGS)
+    Base.donotdelete(hot(30_000_000))`;
+  const { args, capture } = recording("workers", code, [], ["-p", "1"]);
+  const { status, stdout } = profpipe([...args, "x"]);
+  expect(status).toBe(0);
+  expect(stdout).toContain('2 workers.jl ["x"]\n');
+  expect(rowOf(capture, "hot").total).toBeGreaterThan(0);
+});
+
 test.each([
   ["SIGINT", []],
   ["SIGTERM", ["--allocations", "--sample-rate", "0.01"]],

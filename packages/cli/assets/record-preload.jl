@@ -1,11 +1,11 @@
 # `profpipe record` has Julia load this before the user's program. It defines nothing in `Main`.
-# Under `-p` the workers load it too, and must not write over the capture.
-Base.JLOptions().worker == 0 && @eval Module(:ProfpipeRecord) begin
+@eval Module(:ProfpipeRecord) begin
     # The user's load path may leave out the standard library, where `Profile` is.
     push!(LOAD_PATH, "@stdlib")
     import Profile
     Base.include(@__MODULE__, pop!(ENV, "PROFPIPE_JULIA_SCRIPT"))
     pop!(LOAD_PATH)
+    delete!(ENV, "PROFPIPE_JULIA_PRELOAD")
 
     const settings = split(pop!(ENV, "PROFPIPE_JULIA_RECORD"), ' '; limit = 3)
     const is_cpu = settings[1] == "cpu"
