@@ -35,6 +35,11 @@ export default defineConfig(
     },
   },
   {
+    files: ["packages/cli/bin/*.js", "**/*.cjs"],
+    languageOptions: { sourceType: "commonjs" },
+    rules: { "@typescript-eslint/no-require-imports": "off" },
+  },
+  {
     files: ["packages/**/src/**/*.ts"],
     ignores: TESTS,
     extends: [tseslint.configs.recommendedTypeCheckedOnly],

@@ -18,21 +18,26 @@ for (const { folder } of packages) {
 rmSync(target, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ["packages/cli/src/main.ts"],
-  outdir: join(target, "lib"),
+  entryPoints: ["packages/cli/src/program.ts"],
+  outfile: join(target, "lib/program.cjs"),
   // The ES2015 build of RxJS can be shaken down to the operators in use; its Node.js build cannot.
   alias: { ...sourceAliases, rxjs: join(root, "node_modules/rxjs/dist/esm/index.js") },
   bundle: true,
-  splitting: true,
-  format: "esm",
+  format: "cjs",
   platform: "node",
   target: "node20.19",
   metafile: true,
   logLevel: "warning",
-  // Bundled CommonJS code loads Node.js modules with `require`.
+  // It runs as a plain script, the only kind whose bytecode Node.js 20 can keep. What the source
+  // loads with `import()` is still set up only when it is first needed.
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "bundleUrl" },
   banner: {
-    js: "const require = (name) => process.getBuiltinModule(name);",
+    js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
   },
+});
+execFileSync(process.execPath, [join(import.meta.dirname, "warm-up.js"), target], {
+  stdio: ["ignore", "ignore", "inherit"],
 });
 
 for (const { folder } of packages) {

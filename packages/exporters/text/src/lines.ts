@@ -7,8 +7,11 @@ export interface Line {
 }
 
 /** A table's rows and totals, or a tree's nodes from the top down, each with its branches. */
-export function* linesOf(report: Table | Tree, levels: number): Iterable<Line> {
-  if (report.kind === "tree") return yield* treeLines(report.root, levels);
+export function linesOf(report: Table | Tree, levels: number): Iterable<Line> {
+  return report.kind === "tree" ? treeLines(report.root, levels) : tableLines(report);
+}
+
+function* tableLines(report: Table): Iterable<Line> {
   for (const row of report.rows) yield { row, branches: "" };
   if (report.totals) yield { row: report.totals, branches: "" };
 }

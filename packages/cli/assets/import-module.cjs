@@ -1,0 +1,2 @@
+// The bundle runs as a plain script, which has no `import()` of its own.
+module.exports = (url) => import(url);
