@@ -1,6 +1,5 @@
 // `profpipe record` has Node.js load this before the program. It profiles the main thread, and
 // saves the capture however the program ends.
-/* eslint-disable @typescript-eslint/no-require-imports -- `--require` takes CommonJS. */
 "use strict";
 
 const { rmSync, writeFileSync, writeSync } = require("node:fs");

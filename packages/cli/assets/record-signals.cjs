@@ -4,7 +4,6 @@
 // A stand-in listens for each signal for just as long as the program does not. Listeners run only
 // between tasks, so for a program in a long loop there is a watchdog: a thread that hears of the
 // signal from `profpipe record`, and interrupts the main thread through the inspector.
-/* eslint-disable @typescript-eslint/no-require-imports -- `--require` takes CommonJS. */
 "use strict";
 
 const { constants } = require("node:os");

@@ -1,5 +1,0 @@
-import { run } from "./program.js";
-
-void run(process.argv.slice(2)).then((status) => {
-  process.exitCode = status;
-});
