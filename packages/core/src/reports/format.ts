@@ -19,14 +19,19 @@ export function formatValue(value: number, unit: Unit): string {
   for (; Math.abs(scaled) >= scale.step - 0.5 && level < scale.names.length - 1; level++) {
     scaled /= scale.step;
   }
-  const size = Math.abs(scaled);
-  const decimals = size < 9.995 ? 2 : Number(size < 99.95);
-  const figure = level === 0 ? plain(scaled) : withCommas(scaled.toFixed(decimals));
+  const figure = level === 0 ? plain(scaled) : withCommas(threeDigits(scaled));
   return `${figure} ${scale.names[level]}`;
 }
 
+/** Three significant digits, but never fewer than the whole part has. */
+function threeDigits(value: number): string {
+  const size = Math.abs(value);
+  return value.toFixed(size < 9.995 ? 2 : Number(size < 99.95));
+}
+
+/** Without zeros at the end, so that a whole number stays one. */
 function plain(value: number): string {
-  const rounded = Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(3);
+  const rounded = Math.abs(value) < 1 ? value.toPrecision(3) : threeDigits(value);
   return withCommas(String(Number(rounded)));
 }
 
