@@ -61,6 +61,29 @@ describe("reports", () => {
     expect(profpipe([capture("game.track.dump")]).stdout).toMatch(/game\.Vec\.add[^]*By type/);
   });
 
+  it("a summary lists neither sleeping threads nor mere callers, except for a program", () => {
+    const sample = (func: string, sleeping: boolean) => ({
+      sleeping,
+      stacktrace: [func, "main"].map((name) => ({ func: name, file: "a.jl", line: 1 })),
+    });
+    const samples = [sample("poptask", true), sample("poptask", true), sample("work", false)];
+    const path = file("threads.json", JSON.stringify({ delay: 0.001, samples }));
+    const { stdout } = profpipe([path]);
+    expect(stdout).toMatch(/samples: 3\nSleeping threads \(2\)[^]*1 +100\.0% +work/);
+    expect(stdout).not.toMatch(/poptask|main/);
+    expect(profpipe([path, "--where", "state=sleeping"]).stdout).toContain("poptask");
+    expect(profpipeJson([path]).rows.map(({ name }) => name)).toEqual(["poptask", "work", "main"]);
+  });
+
+  it("--min takes an amount with its unit, a bare number or a share", () => {
+    const names = (min: string) =>
+      profpipeJson(["top", profile, "--min", min]).rows.map(({ name }) => name);
+    for (const min of ["30us", "0.03ms", "30000", "75%"])
+      expect(names(min)).toEqual(["parse", "main"]);
+    for (const min of ["31us", "30001", "76%"]) expect(names(min)).toEqual(["main"]);
+    expectRefusal(["top", profile, "--min", "2KiB"], /2KiB does not suit the metric "time"/);
+  });
+
   it("merges a thousand files with few of them open, and tells them apart by source", () => {
     const files = Array.from({ length: 1000 }, (_, i) => file(`rank-${i}.out`, PROFILE));
     const command = [

@@ -1,11 +1,4 @@
-import {
-  type CaptureSource,
-  metrics,
-  NONE,
-  type ProfileEvent,
-  type Reducer,
-  type Report,
-} from "@profpipe/core";
+import { metrics, NONE, type ProfileEvent, type Reducer, type Report } from "@profpipe/core";
 import { own } from "@profpipe/operators";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { retained } from "@profpipe/reducer-heap";
@@ -18,6 +11,7 @@ import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import type { Session } from "../session.js";
 import { arrangeLedger } from "./ledger.js";
+import { mainTable, selfTable } from "./summary-table.js";
 
 export const SUMMARY_ROWS = 12;
 
@@ -39,8 +33,10 @@ export function summarize(session: Session, files: readonly string[]): Observabl
       }
       // Retained sizes belong to one heap, and cannot be added up over several.
       const isOneHeap = first?.kind === "heap-object" && files.length === 1;
-      const extras = isOneHeap ? [holders(view)] : extrasFor(first, view);
-      return perSection(events, (from) => withExtras(view, from, extras));
+      const extras = isOneHeap ? [holders(view)] : extrasFor(session, first, view);
+      return perSection(events, (from) =>
+        withExtras(mainTable(session, first, { ...view, from }), extras),
+      );
     }),
   );
 }
@@ -51,12 +47,12 @@ function isLedger({ kind, origin }: ProfileEvent): boolean {
   );
 }
 
-function extrasFor(first: ProfileEvent | undefined, view: FlatOptions): Extra[] {
+function extrasFor(session: Session, first: ProfileEvent | undefined, view: FlatOptions): Extra[] {
   if (!first?.origin.hasStacks) return [];
   if (first.kind !== "allocation") return ["type", "state", "thread"].map((by) => split(by, view));
   const ownLines: Extra = pipe(
     own(),
-    flat({ ...view, by: "line" }),
+    selfTable(session, { ...view, by: "line" }),
     map((table) => (table.rows.some(isNamed) ? [titled(table, "By line of your own code")] : [])),
   );
   return [ownLines, split("type", view)];
@@ -85,28 +81,13 @@ function titled(table: FlatTable, name: string): FlatTable {
   return { ...table, name, summary: [] };
 }
 
-function withExtras(
-  view: FlatOptions,
-  from: CaptureSource | undefined,
-  extras: Extra[],
-): Reducer<Report> {
+function withExtras(main: Reducer<FlatTable>, extras: Extra[]): Reducer<Report> {
   return connect((events) =>
-    forkJoin([
-      events.pipe(flat({ ...view, from })),
-      ...extras.map((extra) => events.pipe(extra)),
-    ]).pipe(
-      map(([main, ...others]) => ({
-        ...main,
-        notes: otherMetrics(main),
-        related: [...(main.related ?? []), ...others.flat()],
+    forkJoin([events.pipe(main), ...extras.map((extra) => events.pipe(extra))]).pipe(
+      map(([table, ...others]) => ({
+        ...table,
+        related: [...(table.related ?? []), ...others.flat()],
       })),
     ),
   );
-}
-
-function otherMetrics({ metric, origins }: FlatTable): string[] {
-  const others = (origins.at(0)?.metrics ?? [])
-    .map(({ name }) => name)
-    .filter((name) => name !== metric);
-  return others.length > 1 ? [`With --metric: ${others.join(", ")}.`] : [];
 }
