@@ -99,6 +99,17 @@ describe("record", () => {
     expect(namesIn(cwd)).not.toContain("elsewhere");
   });
 
+  it.each([[[]], [["--"]]])(
+    "leaves the flags after the program's name to it, with %j",
+    (dashes) => {
+      const cwd = project("say(process.argv.slice(2).join());");
+      const theirs = ["-o", "x", "--own", "app.cjs", "--plugin", "nope", "--version"];
+      const args = ["record", ...dashes, process.execPath, "app.cjs", ...theirs];
+      expect(profpipe(args, { cwd })).toMatchObject({ status: 0, stdout: `${theirs.join()}\n` });
+      expect(readdirSync(cwd)).toEqual(["app.cjs", "profpipe.cpuprofile"]);
+    },
+  );
+
   it("runs a script by its #! line", () => {
     const cwd = project(`plantedHot(); say(process.argv[2]);`);
     expect(profpipe(["record", "--", "./app.cjs", "--help"], { cwd }).stdout).toBe("--help\n");

@@ -25,7 +25,7 @@ export const command: CommandDefinition<RecordFlags> = {
   description:
     "Runs a Node.js or Julia program, writes a capture, and prints its summary to standard error. " +
     "The program's input, output and exit status pass through, and the capture is kept when it " +
-    "fails or is interrupted. Put -- before the command.",
+    "fails or is interrupted. Flags after the program's name are the program's.",
   examples: [
     ["record -- node app.js", "where the time goes"],
     ["record --allocations -- node app.js --port 8080", "what allocates, garbage included"],
@@ -37,7 +37,10 @@ export const command: CommandDefinition<RecordFlags> = {
       option.conflicts(["allocations", "sampleRate", "sampleBytes"]);
     const forAllocations = (flags: string, description: string): Option =>
       new Option(flags, description).implies({ allocations: true });
+    // Flags after the program's name are the program's, with or without `--`.
+    command.parent?.enablePositionalOptions();
     command
+      .passThroughOptions()
       .usage("[options] -- <command...>")
       .addOption(cpuOnly(new Option("--cpu", "record where the time goes (the default)")))
       .option("--allocations", "record what allocates")

@@ -7,6 +7,7 @@ import type { Command } from "commander";
  * back when it is a file and the command lacks one, or when it is a file like the others.
  */
 export function reclaimFileFromOwn(command: Command): void {
+  if (!command.options.some(({ long }) => long === "--own")) return;
   const parseOptions = command.parseOptions.bind(command);
   command.parseOptions = (argv) => {
     const at = argv.indexOf("--own");

@@ -15,7 +15,8 @@ export async function loadPlugins(
 ): Promise<Plugins> {
   const end = argv.indexOf("--");
   const words = end < 0 ? argv : argv.slice(0, end);
-  const named = new Set(valuesOf("--plugin", words));
+  // `record` takes no plugins, and a `--plugin` among its words is the recorded program's.
+  const named = new Set(argv[0] === "record" ? [] : valuesOf("--plugin", words));
   const importers = builtinImporters();
   const exporters = reportExporters();
   if (writesStacks || named.size > 0 || words.some((word) => /^(-o|--output|--to)/.test(word))) {
