@@ -41,7 +41,7 @@ describe("a tracker", () => {
       "allocate 2 __proto__, 2 B in 1 at b",
       "free 5 __proto__, 5 B in 1 at -",
     ]);
-    expect(tracker.results({ sortBy: "count" }).map(({ count }) => count)).toEqual([6, 2, 1, 5]);
+    expect(tracker.results({ sort: "count" }).map(({ count }) => count)).toEqual([6, 2, 1, 5]);
     expect(tracker.results()[0].origin.ordered).toBe(false);
   });
 

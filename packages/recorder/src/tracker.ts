@@ -42,7 +42,7 @@ export interface Tracker extends Observable<Allocation> {
   /** Forgets the results so far. */
   reset(): void;
   /** The sums by type and stack: allocations and then frees, each with the largest first. */
-  results(options?: { readonly sortBy?: "count" | "bytes" }): Allocation[];
+  results(options?: { readonly sort?: "count" | "bytes" }): Allocation[];
 }
 
 const METRICS = [metrics.liveBytes, metrics.liveCount, metrics.bytes, metrics.count];
@@ -127,9 +127,9 @@ export function createTracker(options: TrackerOptions = {}): Tracker {
         table = createStackTable();
         totals = new Totals();
       },
-      results({ sortBy = "bytes" } = {}) {
-        if (sortBy === "bytes" || sortBy === "count") return totals.sorted(sortBy, summedOrigin);
-        throw new ProfpipeError("usage", `sortBy must be "count" or "bytes", not "${sortBy}"`);
+      results({ sort = "bytes" } = {}) {
+        if (sort === "bytes" || sort === "count") return totals.sorted(sort, summedOrigin);
+        throw new ProfpipeError("usage", `sort must be "count" or "bytes", not "${sort}"`);
       },
     },
   );

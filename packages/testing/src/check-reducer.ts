@@ -3,7 +3,7 @@ import { concat, EMPTY, lastValueFrom, map, Observable, throwError, toArray } fr
 import {
   ConformanceError,
   describeError,
-  type Failure,
+  type ConformanceFailure,
   type Finding,
   Findings,
   isRefusal,
@@ -82,7 +82,7 @@ function freeze(event: ProfileEvent): ProfileEvent {
   return Object.freeze(event);
 }
 
-function noReport(kind: EventKind, got: string): Failure {
+function noReport(kind: EventKind, got: string): ConformanceFailure {
   return {
     check: "report",
     did: `Reduced a few frozen events of the kind "${kind}", one of them without a stack.`,

@@ -1,7 +1,7 @@
 import { isProfpipeError } from "@profpipe/core";
 
 /** One way in which a plugin breaks its contract. */
-export interface Failure {
+export interface ConformanceFailure {
   /** The name of the check, such as `chunks` or `truncation`. */
   readonly check: string;
   /** What the kit did. */
@@ -15,25 +15,25 @@ export interface Failure {
 /** What the kit throws. The message explains each of the `failures`. */
 export class ConformanceError extends Error {
   override readonly name = "ConformanceError";
-  readonly failures: readonly Failure[];
+  readonly failures: readonly ConformanceFailure[];
 
-  constructor(subject: string, failures: readonly Failure[]) {
+  constructor(subject: string, failures: readonly ConformanceFailure[]) {
     const count = failures.length === 1 ? "a check" : `${failures.length} checks`;
     super([`${subject} fails ${count}.`, ...failures.map(explain)].join("\n\n"));
     this.failures = failures;
   }
 }
 
-function explain({ check, did, expected, got, fix }: Failure): string {
+function explain({ check, did, expected, got, fix }: ConformanceFailure): string {
   return `[${check}] ${did}\n  Expected: ${expected}\n  Got:      ${got}\n  Fix:      ${fix}`;
 }
 
 /** What a check returns: its first finding, or nothing. */
-export type Finding = Omit<Failure, "check"> | undefined;
+export type Finding = Omit<ConformanceFailure, "check"> | undefined;
 
 /** Keeps the first finding of each check. A second one usually has the same cause. */
 export class Findings {
-  readonly #failures = new Map<string, Failure>();
+  readonly #failures = new Map<string, ConformanceFailure>();
 
   /** Runs a check unless it has failed before, and says whether it has always passed. */
   async run(check: string, find: () => Finding | Promise<Finding>): Promise<boolean> {

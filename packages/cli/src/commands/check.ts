@@ -5,8 +5,8 @@ import {
   baselineFile,
   budget,
   formatVerdict,
-  type MeasureOptions,
-  type Rule,
+  type BaselineOptions,
+  type BudgetRule,
   type Verdict,
 } from "@profpipe/reducer-budget";
 import { connect, forkJoin, lastValueFrom, of } from "rxjs";
@@ -104,12 +104,12 @@ export const command: CommandDefinition<CheckFlags> = {
   },
 };
 
-function measureOf(flags: Flags, from: MeasureOptions["from"]): MeasureOptions {
+function measureOf(flags: Flags, from: BaselineOptions["from"]): BaselineOptions {
   return { metric: flags.metric, by: flags.by, filters: describeFilters(flags), from };
 }
 
 /** An amount has no `=` in it, but a pattern may. */
-function parseRule(text: string): Rule {
+function parseRule(text: string): BudgetRule {
   const at = text.lastIndexOf("=");
   return at < 0 ? { max: text } : { match: text.slice(0, at), max: text.slice(at + 1) };
 }

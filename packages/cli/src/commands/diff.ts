@@ -25,7 +25,7 @@ import type { CommandDefinition } from "../command.js";
 import type { Flags } from "../flags/flags.js";
 import { parseCount } from "../flags/parse.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
-import { parseThreshold, type Threshold } from "../flags/threshold.js";
+import { parseThreshold, type Threshold, type Weight } from "../flags/threshold.js";
 import { byFirst } from "../pipeline/by-first.js";
 import { emit, exporterOf, isForPeople, limitOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
@@ -66,7 +66,11 @@ export const command: CommandDefinition<DiffFlags> = {
     });
     command
       .option("--normalize", "scale the first run to the second one's total")
-      .option("--min <weight>", "hide changes below N, or N% of the larger total", parseThreshold)
+      .option(
+        "--min <amount>",
+        "hide changes below this, such as 64KiB or 2% of the larger total",
+        parseThreshold,
+      )
       .option("--tree", "show a call tree instead of a table")
       .option("--inverted", "a tree from the innermost frames, with their callers below")
       .option("--max-depth <n>", "a tree of this many levels of frames", parseCount);
@@ -169,7 +173,7 @@ function reportOf(session: Session<DiffFlags>, diff: Diff, view: View): Report {
   if (view === "stacks") return diff;
   const { inverted, maxDepth, limit } = session.flags;
   const sort = session.flags.sort as DiffTableOptions["sort"];
-  const min = session.flags.min?.(largerTotal(diff));
+  const min = session.flags.min?.(largerRun(diff));
   if (view === "tree") {
     return diffTree(diff, {
       sort,
@@ -194,10 +198,11 @@ function withoutCallers(table: DiffTable): DiffTable {
   return { ...table, rows, notes: [...(table.notes ?? []), note] };
 }
 
-function largerTotal({ metrics, metric, entries }: Diff): number {
+function largerRun({ metrics, metric, entries }: Diff): Weight {
   const column = metrics.findIndex(({ name }) => name === metric);
-  return Math.max(
+  const total = Math.max(
     entries.reduce((sum, { before }) => sum + before[column], 0),
     entries.reduce((sum, { values }) => sum + values[column], 0),
   );
+  return { metric, unit: metrics[column]?.unit ?? "count", total };
 }

@@ -34,7 +34,11 @@ export const command: CommandDefinition<TopFlags> = {
       sort: ["self", "total", "count", "name", "location"],
       limit: `show this many rows (text: ${USUAL_ROWS})`,
     });
-    command.option("--min <weight>", "hide rows with a total below N or N%", parseThreshold);
+    command.option(
+      "--min <amount>",
+      "hide rows with a total below this, such as 64KiB or 2%",
+      parseThreshold,
+    );
     addFilterFlags(command);
     addOutputFlags(command, plugins);
     addStyleFlag(command);
@@ -50,7 +54,7 @@ export const command: CommandDefinition<TopFlags> = {
     const table = perSection(events, (from) =>
       pipe(
         flat({ by, metric, sort, from }),
-        map((report) => pruneReport(report, { limit, min: min?.(report.total) })),
+        map((report) => pruneReport(report, { limit, min: min?.(report) })),
       ),
     );
     await emit(session, events.pipe(filters(session), table));

@@ -13,7 +13,7 @@ import { map, pipe } from "rxjs";
 import type { CommandDefinition } from "../command.js";
 import { parseCount, parseNonNegative } from "../flags/parse.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
-import { parseThreshold, type Threshold } from "../flags/threshold.js";
+import { parseThreshold, type Threshold, type Weight } from "../flags/threshold.js";
 import { emit, isForPeople } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
 import { open } from "../pipeline/open.js";
@@ -28,7 +28,7 @@ export interface TreeFlags extends StyleFlags {
   readonly noiseFloor?: number;
 }
 
-type WeighedTree = Tree & { readonly total: number };
+type WeighedTree = Tree & Weight;
 
 /** What text leaves out unless the user says how to prune. */
 const USUAL_MIN = "0.5%";
@@ -54,7 +54,11 @@ export const command: CommandDefinition<TreeFlags> = {
     command
       .option("--inverted", "start from the innermost frames, with their callers below")
       .option("--max-depth <n>", "show this many levels of frames", parseCount)
-      .option("--min <weight>", `hide subtrees below N or N% (text: ${USUAL_MIN})`, parseThreshold)
+      .option(
+        "--min <amount>",
+        `hide subtrees below this, such as 64KiB or 2% (text: ${USUAL_MIN})`,
+        parseThreshold,
+      )
       .option("--noise-floor <f>", "hide a callee below f * sqrt(its caller)", parseNonNegative);
     addFilterFlags(command);
     addOutputFlags(command, plugins);
@@ -99,7 +103,7 @@ function arrange(session: Session<TreeFlags>, report: WeighedTree): Tree {
   const sorted = sort ? sortReport(report, { by: sort, absolute: true }) : report;
   const isUsual =
     isForPeople(session) && [limit, noiseFloor, min].every((each) => each === undefined);
-  const least = (isUsual ? parseThreshold(USUAL_MIN) : min)?.(report.total);
+  const least = (isUsual ? parseThreshold(USUAL_MIN) : min)?.(report);
   const pruned = pruneReport(sorted, { limit, maxDepth, noiseFloor, min: least });
   if (!isUsual || !hasBranchBelow(report, least ?? 0)) return pruned;
   const note = `Branches below ${USUAL_MIN} are hidden; --min 0 shows them.`;

@@ -1,14 +1,25 @@
+import type { Unit } from "@profpipe/core";
+import { parseQuantity } from "@profpipe/reducer-budget";
 import { InvalidArgumentError } from "commander";
 
-/** A least weight: a number in the metric's unit, or a share of the total. */
-export type Threshold = (total: number) => number;
+/** What a report says of its weight. */
+export interface Weight {
+  readonly metric: string;
+  readonly unit: Unit;
+  readonly total: number;
+}
+
+/** A least weight, in the metric's unit. The user gives an amount, or a share of the total. */
+export type Threshold = (weight: Weight) => number;
 
 export function parseThreshold(text: string): Threshold {
-  const [, figure, percent] = /^(\d+(?:\.\d+)?)(%?)$/.exec(text) ?? [];
-  if (figure === undefined) {
+  const [, figure, suffix] = /^([\d.][\d.,]*) ?(%|\p{L}*)$/u.exec(text) ?? [];
+  const share = Number(figure);
+  if (figure === undefined || (suffix === "%" && Number.isNaN(share))) {
     throw new InvalidArgumentError(
-      "Expected a number in the metric's unit, or a share such as 2%.",
+      "Expected an amount such as 100, 64KiB or 2ms, or a share such as 2%.",
     );
   }
-  return (total) => (percent ? (Math.abs(total) * Number(figure)) / 100 : Number(figure));
+  if (suffix === "%") return ({ total }) => (Math.abs(total) * share) / 100;
+  return ({ metric, unit }) => parseQuantity(text, { name: metric, unit });
 }

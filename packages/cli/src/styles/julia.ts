@@ -1,6 +1,5 @@
 import {
   type CaptureSource,
-  fieldOf,
   groupingOf,
   type ProfileEvent,
   ProfpipeError,
@@ -12,6 +11,7 @@ import { flat } from "@profpipe/reducer-flat";
 import { foldedTree } from "@profpipe/reducer-recursion";
 import { tree } from "@profpipe/reducer-tree";
 import { connect, forkJoin, map } from "rxjs";
+import type { Weight } from "../flags/threshold.js";
 import { filters } from "../pipeline/filters.js";
 import { perSection } from "../pipeline/sections.js";
 import type { StyleFlags } from "./flag.js";
@@ -44,7 +44,7 @@ export const julia: Style = {
   layout: ({ sort, min, maxDepth, noiseFloor }, report) =>
     juliaLayout({
       sortedBy: SORTED_BY.get(sort),
-      minCount: min?.(totalOf(report)),
+      minCount: min?.(weightOf(report)),
       maxDepth,
       noiseFloor,
     }),
@@ -73,7 +73,9 @@ function profile(flags: StyleFlags, shape: Shape, from?: CaptureSource): Reducer
   );
 }
 
-function totalOf(report: Report): number {
-  if (report.kind !== "sections") return Number(fieldOf(report, "total"));
-  return report.sections.reduce((sum, section) => sum + totalOf(section), 0);
+function weightOf(report: Report): Weight {
+  if (report.kind !== "sections") return report as Report & Weight;
+  const parts = report.sections.map(weightOf);
+  const { metric = "count", unit = "count" } = parts.at(0) ?? {};
+  return { metric, unit, total: parts.reduce((sum, { total }) => sum + total, 0) };
 }

@@ -1,6 +1,6 @@
 import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
 import { type Baseline, sectionOf } from "./baseline.js";
-import { exceeds, keyOf, type Share, totalOf } from "./rows.js";
+import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
 
 const VERSION = 1;
 
@@ -88,13 +88,13 @@ function isList<T>(value: unknown, isItem: (item: unknown) => item is T): value 
   return Array.isArray(value) && value.every(isItem);
 }
 
-function isSection(value: unknown): value is { name?: string; total: number; rows: Share[] } {
+function isSection(value: unknown): value is { name?: string; total: number; rows: BaselineRow[] } {
   if (!isRecord(value)) return false;
   const { name = "", total, rows } = value;
   return isText(name) && isNumber(total) && isList(rows, isShare);
 }
 
-function isShare(value: unknown): value is Share {
+function isShare(value: unknown): value is BaselineRow {
   if (!isRecord(value)) return false;
   const { name, file = "", line = 0, labels = {}, self } = value;
   const isLabel = (label: unknown): boolean => label === null || isText(label) || isNumber(label);

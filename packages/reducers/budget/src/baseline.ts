@@ -1,10 +1,10 @@
 import { ProfpipeError, type Reducer, type Sections, type Table, type Unit } from "@profpipe/core";
 import { map, pipe } from "rxjs";
-import { type Share, sharesOf, stableShares, totalOf } from "./rows.js";
-import { collectRun, type MeasureOptions, type Run } from "./run.js";
+import { type BaselineRow, sharesOf, stableShares, totalOf } from "./rows.js";
+import { collectRun, type BaselineOptions, type Run } from "./run.js";
 
 /** The rows of one section of a run, sorted by file and name. */
-export interface BaselineSection extends Table<Share> {
+export interface BaselineSection extends Table<BaselineRow> {
   readonly total: number;
 }
 
@@ -28,7 +28,7 @@ export interface Baseline extends Sections<BaselineSection> {
  * await write(events.pipe(baseline()), baselineFile(), "baseline.json");
  * ```
  */
-export function baseline(options: MeasureOptions = {}): Reducer<Baseline> {
+export function baseline(options: BaselineOptions = {}): Reducer<Baseline> {
   return pipe(collectRun(options), map(baselineOf));
 }
 
@@ -50,7 +50,11 @@ export function baselineOf(run: Run): Baseline {
   };
 }
 
-export function sectionOf(name: string | undefined, rows: Share[], unit: Unit): BaselineSection {
+export function sectionOf(
+  name: string | undefined,
+  rows: BaselineRow[],
+  unit: Unit,
+): BaselineSection {
   return {
     kind: "table",
     ...(name !== undefined && { name }),

@@ -42,7 +42,7 @@ describe("a budget", () => {
     const failure = [
       "FAIL  bytes: total is 1.00 KiB, over its budget of 1,000 B by 24 B",
       "      600 B  parse  io.js:9",
-      "      200 B  load  io.js:3",
+      "      200 B  load   io.js:3",
       "      100 B  a",
       "       60 B  b",
       "       40 B  c",

@@ -3,15 +3,15 @@ import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
 import type { Check, Contributor } from "./check.js";
 import { growthChecker, type GrowthOptions } from "./growth.js";
-import { limitChecker, type Rule } from "./limits.js";
+import { limitChecker, type BudgetRule } from "./limits.js";
 import type { Quantity } from "./quantity.js";
-import { collectRun, type MeasureOptions, type Run } from "./run.js";
+import { collectRun, type BaselineOptions, type Run } from "./run.js";
 
-export interface BudgetOptions extends MeasureOptions, GrowthOptions {
+export interface BudgetOptions extends BaselineOptions, GrowthOptions {
   /** The most that the total may be. */
   readonly max?: Quantity;
   /** Further budgets, for the rows that match. */
-  readonly rules?: readonly Rule[];
+  readonly rules?: readonly BudgetRule[];
   /** An earlier run, from {@link baseline} or {@link parseBaseline}. */
   readonly baseline?: Baseline;
 }

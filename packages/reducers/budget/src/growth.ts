@@ -2,7 +2,7 @@ import { formatValue, ProfpipeError } from "@profpipe/core";
 import { type Baseline, baselineOf, checkComparable } from "./baseline.js";
 import { type Check, type Contributor, inSection, largest } from "./check.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
-import { exceeds, keyOf, type Share, totalOf } from "./rows.js";
+import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 
 /** How far a run may be above its baseline. */
@@ -80,7 +80,11 @@ function parseAllowance({
   };
 }
 
-function checkTotal(old: readonly Share[], now: readonly Share[], allowance: Allowance): Check {
+function checkTotal(
+  old: readonly BaselineRow[],
+  now: readonly BaselineRow[],
+  allowance: Allowance,
+): Check {
   const [before, value] = [totalOf(old), totalOf(now)];
   const isBroken = allowance.isBroken(before, value);
   return {
@@ -94,7 +98,11 @@ function checkTotal(old: readonly Share[], now: readonly Share[], allowance: All
   };
 }
 
-function checkRows(old: readonly Share[], now: readonly Share[], allowance: Allowance): Check {
+function checkRows(
+  old: readonly BaselineRow[],
+  now: readonly BaselineRow[],
+  allowance: Allowance,
+): Check {
   const over = changes(old, now).filter(({ before, self }) => allowance.isBroken(before, self));
   return {
     name: "each row",
@@ -113,8 +121,8 @@ function describeChange(before: number, after: number, { show }: Allowance): str
 }
 
 function changes(
-  old: readonly Share[],
-  now: readonly Share[],
+  old: readonly BaselineRow[],
+  now: readonly BaselineRow[],
 ): (Contributor & { before: number })[] {
   const earlier = new Map(old.map((row) => [keyOf(row), row.self]));
   return now.map((row) => {

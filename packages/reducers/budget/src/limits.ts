@@ -13,7 +13,7 @@ import { exceeds, sharesOf, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 
 /** A fixed budget. */
-export interface Rule {
+export interface BudgetRule {
   /**
    * Limits the rows whose name or file this regular expression matches, all together and with
    * what they call. Without it, the rule limits the total.
@@ -23,7 +23,7 @@ export interface Rule {
 }
 
 /** Checks the rule's own spelling at once, and a run later. */
-export function limitChecker({ match, max }: Rule): (run: Run) => Check[] {
+export function limitChecker({ match, max }: BudgetRule): (run: Run) => Check[] {
   const amount = parseAmount("max", max);
   const pattern = match === undefined ? undefined : toRegExp(match);
   const name =

@@ -41,7 +41,7 @@ const EXAMPLES = new Map([
 ]);
 
 export function parseAmount(option: string, quantity: Quantity): Amount {
-  const given = `${option} ${quantity}`;
+  const given = `${option} ${quantity}`.trim();
   if (typeof quantity === "number" && quantity >= 0 && quantity < Infinity) {
     return { given, value: quantity, unit: undefined };
   }
@@ -59,6 +59,11 @@ export function parseAmount(option: string, quantity: Quantity): Amount {
   throw new ProfpipeError("usage", `${given} is not an amount`, {
     hint: "Write a number from 0 up and its unit, such as 50MiB, 20ms or, for a count, 10000.",
   });
+}
+
+/** A quantity as a number in the metric's unit: `"2KiB"` is 2048. One of another unit is an error. */
+export function parseQuantity(quantity: Quantity, metric: Metric): number {
+  return amountIn(parseAmount("", quantity), metric, []);
 }
 
 /** The amount in the metric's unit. `others` are the capture's metrics, to suggest one from. */

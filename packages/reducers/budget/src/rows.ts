@@ -13,7 +13,7 @@ import {
 import { columnOf } from "./run.js";
 
 /** A place and its self weight. */
-export interface Share extends Place {
+export interface BaselineRow extends Place {
   readonly self: number;
 }
 
@@ -28,7 +28,7 @@ export function sharesOf(
   stacks: Stacks,
   { frames, labels: keys }: Grouping,
   entries: readonly WeightedStack[] = stacks.entries,
-): Share[] {
+): BaselineRow[] {
   const column = columnOf(stacks);
   const framePlace = perFrame((frame) => placeOf(frame, frames ?? "function"));
   function placeFor({ stack, labels }: WeightedStack): Place {
@@ -44,9 +44,12 @@ export function sharesOf(
  * Shares as they are kept from one build to the next: without the serial numbers of closures and,
  * unless rows are lines, without lines. Namesakes in one file so become one row.
  */
-export function stableShares(shares: readonly Share[], frames: FrameKey | undefined): Share[] {
+export function stableShares(
+  shares: readonly BaselineRow[],
+  frames: FrameKey | undefined,
+): BaselineRow[] {
   const keepsLines = frames === "line" || frames === "frame";
-  const placeFor = ({ name, file, line = 0, labels }: Share): Place => ({
+  const placeFor = ({ name, file, line = 0, labels }: BaselineRow): Place => ({
     name: stableName(name),
     ...(file && { file }),
     ...(keepsLines && line > 0 && { line }),
@@ -69,7 +72,7 @@ function merged<T>(
   items: readonly T[],
   placeFor: (item: T) => Place,
   weightOf: (item: T) => number,
-): Share[] {
+): BaselineRow[] {
   const rows = new Map<string, Place & { self: number }>();
   const keys = new WeakMap<Place, string>();
   for (const item of items) {
@@ -86,7 +89,7 @@ function merged<T>(
     .filter(({ self }) => self !== 0);
 }
 
-export function totalOf(shares: readonly Share[]): number {
+export function totalOf(shares: readonly BaselineRow[]): number {
   return shares.reduce((sum, { self }) => sum + self, 0);
 }
 

@@ -17,7 +17,7 @@ import {
 import { map, type OperatorFunction } from "rxjs";
 
 /** What is measured. A baseline is only compared with a run for which all of it is the same. */
-export interface MeasureOptions extends ReducerOptions {
+export interface BaselineOptions extends ReducerOptions {
   readonly metric?: string;
   /** What makes a row. By default the function or, for data without stacks, the type. */
   readonly by?: GroupKey | readonly GroupKey[];
@@ -38,7 +38,7 @@ export interface Run {
 }
 
 /** Collects a run. One that is cut short or empty is an error, since it would be within any budget. */
-export function collectRun(options: MeasureOptions): OperatorFunction<ProfileEvent, Run> {
+export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEvent, Run> {
   const asked = [options.by ?? []].flat();
   const keysFor = ({ hasStacks }: Origin): readonly GroupKey[] =>
     asked.length > 0 ? asked : [hasStacks ? "function" : "type"];

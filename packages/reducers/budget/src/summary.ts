@@ -10,6 +10,9 @@ import {
 import type { Verdict } from "./budget.js";
 import type { Contributor } from "./check.js";
 
+/** A longer name overflows rather than padding every other line. */
+const WIDEST_PADDING = 40;
+
 /** A verdict in a few lines for a log: one for each check, and the contributors to each failure. */
 export function formatVerdict(verdict: Verdict): string {
   const { metric, unit, rows } = verdict;
@@ -32,11 +35,23 @@ function contributorLines(contributors: readonly Contributor[], unit: Unit): str
   const figures = contributors.map(({ self, delta }) =>
     delta === undefined ? formatValue(self, unit) : `+${formatValue(delta, unit)}`,
   );
-  const width = figures.reduce((most, { length }) => Math.max(most, length), 0);
+  const names = contributors.map((row) => printable(formatName(row)));
+  const figureWidth = widest(figures);
+  const nameWidth = Math.min(widest(names), WIDEST_PADDING);
   return contributors.map((row, i) => {
     const labels = Object.values(row.labels ?? {}).map((value) => value ?? NONE);
     const location = row.file === row.name ? "" : formatLocation(row);
-    const words = [formatName(row), ...labels, location, row.before === 0 ? "(from 0)" : ""];
-    return `      ${figures[i].padStart(width)}  ${words.filter((word) => word !== "").join("  ")}`;
+    const words = [
+      names[i].padEnd(nameWidth),
+      ...labels,
+      location,
+      row.before === 0 ? "(from 0)" : "",
+    ];
+    const text = words.filter((word) => word !== "").join("  ");
+    return `      ${figures[i].padStart(figureWidth)}  ${text}`.trimEnd();
   });
+}
+
+function widest(texts: readonly string[]): number {
+  return texts.reduce((most, { length }) => Math.max(most, length), 0);
 }

@@ -11,7 +11,7 @@ export interface Change {
 }
 
 /** Set on a row or a node that only one of the runs has. */
-export type Status = "new" | "gone";
+export type DiffStatus = "new" | "gone";
 
 /** What a table and a tree of changes have in common: the change of the total. */
 export interface DiffReport extends ReportBase, Change {
@@ -43,7 +43,7 @@ export class Tally {
     return { before, after, delta, ratio: before === 0 ? null : delta / Math.abs(before) };
   }
 
-  status(): { status?: Status } {
+  status(): { status?: DiffStatus } {
     if (this.wasSeen === this.isSeen) return {};
     return { status: this.isSeen ? "new" : "gone" };
   }

@@ -1,4 +1,4 @@
-export type { Change, DiffReport } from "./change.js";
+export type { Change, DiffReport, DiffStatus } from "./change.js";
 export { type Diff, diffStacks, type DiffStacksOptions } from "./diff-stacks.js";
 export { diff, type DiffOptions } from "./diff.js";
 export { type DiffRow, type DiffTable, diffTable, type DiffTableOptions } from "./table.js";

@@ -18,7 +18,7 @@ import {
   changeColumns,
   type DiffReport,
   headOf,
-  type Status,
+  type DiffStatus,
   statusColumn,
   Tally,
 } from "./change.js";
@@ -36,7 +36,7 @@ export interface DiffTableOptions {
 /** A change in self weight. */
 export interface DiffRow extends Place, Change {
   readonly total: Change;
-  readonly status?: Status;
+  readonly status?: DiffStatus;
 }
 
 export interface DiffTable extends Table<DiffRow>, DiffReport {}

@@ -5,7 +5,7 @@ import {
   changeColumns,
   type DiffReport,
   headOf,
-  type Status,
+  type DiffStatus,
   statusColumn,
 } from "./change.js";
 import type { Diff } from "./diff-stacks.js";
@@ -27,7 +27,7 @@ export interface DiffTreeOptions {
 /** A change in total weight. */
 export interface DiffNode extends TreeNode, Change {
   readonly self: Change;
-  readonly status?: Status;
+  readonly status?: DiffStatus;
 }
 
 export interface DiffTree extends Tree<DiffNode>, DiffReport {}

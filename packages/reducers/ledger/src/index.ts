@@ -1,2 +1,2 @@
 export { ledger, type LedgerOptions } from "./ledger.js";
-export type { Figures, Ledger, LedgerRow, LedgerTable } from "./table.js";
+export type { LedgerFigures, Ledger, LedgerRow, LedgerTable } from "./table.js";

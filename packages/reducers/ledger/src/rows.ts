@@ -9,9 +9,9 @@ import {
   placeOf,
   placeOfLabels,
 } from "@profpipe/core";
-import { type Figures, hasMetric, type LedgerRow } from "./table.js";
+import { type LedgerFigures, hasMetric, type LedgerRow } from "./table.js";
 
-type Sums = { -readonly [Key in keyof Figures]: Figures[Key] };
+type Sums = { -readonly [Key in keyof LedgerFigures]: LedgerFigures[Key] };
 
 class Tally {
   readonly place: Place;

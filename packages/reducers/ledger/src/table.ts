@@ -1,7 +1,7 @@
 import type { Field, Origin, Place, Sections, Table } from "@profpipe/core";
 
 /** One side of a row. */
-export interface Figures {
+export interface LedgerFigures {
   /** `null` when the source does not count calls. */
   readonly calls: number | null;
   /** Objects. One call can allocate many. */
@@ -13,9 +13,9 @@ export interface Figures {
 export interface LedgerRow extends Place {
   /** `null` unless all of the row's objects have one size. */
   readonly bytesEach: number | null;
-  readonly allocated: Figures;
-  readonly freed: Figures;
-  readonly remaining: Figures;
+  readonly allocated: LedgerFigures;
+  readonly freed: LedgerFigures;
+  readonly remaining: LedgerFigures;
 }
 
 /** The ledger of one section, with the most remaining bytes first. */
