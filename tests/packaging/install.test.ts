@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, it } from "vitest";
@@ -30,14 +30,34 @@ it("runs a type-checked pipeline on four small packages, and installs no other p
 
   sh(project, "npm", "install", "--save-dev", "typescript@6.0", "@types/node@20");
   cpSync(join(root, "examples/minimal.js"), join(project, "minimal.ts"));
-  sh(project, "npx", "tsc", "--strict", "--module", "nodenext", "--types", "node", "minimal.ts");
+  const typeCheck = (file: string) =>
+    sh(
+      project,
+      "node_modules/.bin/tsc",
+      "--strict",
+      "--module",
+      "nodenext",
+      "--types",
+      "node",
+      file,
+    );
+  typeCheck("minimal.ts");
   expect(sh(project, "node", "minimal.js", track)).toMatch(/game\.Vec\.add/);
+
+  // Types that had decayed to `any` would have passed too.
+  const wrong = readFileSync(join(project, "minimal.ts"), "utf8").replace(
+    "limit: 10",
+    'limit: "10"',
+  );
+  writeFileSync(join(project, "wrong.ts"), wrong);
+  expect(() => typeCheck("wrong.ts")).toThrow(/wrong\.ts.*TS2322/);
 });
 
 it.each(["node", "node-current"])("runs the packed command line on %s", (name) => {
   const node = tool(name);
   const major = Number(/\d+/.exec(sh(scratch, node, "--version")));
-  expect(major).toBeGreaterThanOrEqual(name === "node" ? 20 : 24);
+  if (name === "node-current") expect(major).toBeGreaterThanOrEqual(24);
+  else if (process.env.CI) expect(major, "CI runs on the oldest supported release").toBe(20);
   const run = (...args: string[]) =>
     sh(withCli, node, "node_modules/profpipe/bin/profpipe.js", ...args);
 
@@ -50,9 +70,11 @@ it.each(["node", "node-current"])("runs the packed command line on %s", (name) =
     expect(JSON.parse(run("top", output, "--json")).total).toBe(trackBytes);
   }
   expect(run("convert", track, "--to", "html")).toContain("game.Vec.add");
-  expect(
-    run("record", "--", node, "-e", "for (let i = 0; i < 1e8; i++);") + readdirSync(withCli),
-  ).toContain(".cpuprofile");
+
+  const program =
+    "(function spin() { while (process.cpuUsage().user < 4e5) for (let i = 0; i < 1e6; i++); })()";
+  run("record", "-o", `${name}.cpuprofile`, "--", node, "-e", program);
+  expect(run("top", `${name}.cpuprofile`)).toContain("spin");
 });
 
 it("gives a working command from the Git repository alone", () => {
@@ -77,4 +99,27 @@ it("makes a plugin that installs, passes its tests and is used by the installed 
   );
   expect(info.format).toBe("demo");
   expect(info.metrics[0].total).toBeGreaterThan(0);
+});
+
+it("gives what the plugin guide shows, when it is followed word for word", () => {
+  const guide = readFileSync(join(root, "docs/plugins.md"), "utf8");
+  const steps = guide.slice(guide.indexOf("## An importer in ten minutes"));
+  const [setUp, log, source, failure, test, session] = Array.from(
+    steps.matchAll(/^```\w+\n([^]*?)^```$/gm),
+    ([, code]) => code,
+  );
+  sh(withCli, "sh", "-ec", setUp.replace("REPO/out/packages", JSON.stringify(tarballs)));
+
+  const plugin = join(withCli, "profpipe-importer-pool");
+  rmSync(join(plugin, "fixtures/sample.txt"));
+  writeFileSync(join(plugin, "fixtures/game.log"), log);
+  writeFileSync(join(plugin, "src/index.ts"), source);
+  // The test runner indents the message, or marks its lines.
+  const said = sh(plugin, "sh", "-c", "! npm test");
+  for (const line of failure.split("\n")) expect(said).toContain(line.trim());
+
+  writeFileSync(join(plugin, "test/importer.test.js"), test);
+  expect(sh(plugin, "npm", "test")).toMatch(/pass 2[^]*fail 0/);
+  const [command, ...output] = session.split("\n");
+  expect(sh(plugin, "sh", "-c", command.replace("$ ", ""))).toBe(output.join("\n"));
 });

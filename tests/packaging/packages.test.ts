@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { root, scratchFolder } from "../support/paths.js";
@@ -14,12 +14,20 @@ const bin = (name: string) => join(root, "node_modules/.bin", name);
 let tarballOf: (name: string) => string;
 beforeAll(() => void (tarballOf = packInto(join(scratch, "tarballs"))));
 
+it("packs every public package, and nothing else", () => {
+  expect(packages.map(({ name }) => name)).toContain("profpipe");
+  expect(readdirSync(join(scratch, "tarballs"))).toHaveLength(packages.length);
+});
+
 describe.each(packages)("$name", ({ name, exports, sideEffects }) => {
-  it("ships a README and a licence, and no tests or sources", () => {
+  it("ships a README with an example, a licence, and no tests or sources", () => {
     const files = sh(scratch, "tar", "-tzf", tarballOf(name)).trim().split("\n");
-    expect(files).toEqual(expect.arrayContaining(["package/README.md", "package/LICENSE"]));
+    expect(files).toContain("package/LICENSE");
+    expect(sh(scratch, "tar", "-xzOf", tarballOf(name), "package/README.md")).toMatch(/^```\w/m);
+    // The package that new-plugin writes has a test of its own.
+    const ours = files.filter((file) => !file.includes("/assets/new-plugin/"));
     expect(
-      files.filter((file) => /\.test\.|fixtures|tsbuildinfo|^package\/src\//.test(file)),
+      ours.filter((file) => /\.test\.|fixtures|tsbuildinfo|^package\/src\//.test(file)),
     ).toEqual([]);
     expect(sideEffects).toBe(false);
   });
@@ -46,4 +54,6 @@ it("releases a minor of core without a major of any plugin", () => {
     JSON.parse(readFileSync(join(folder, path), "utf8")).version;
   const moved = manifests.filter((path) => versionIn(copy, path) !== versionIn(root, path));
   expect(moved).toEqual(["packages/core/package.json"]);
+  const [major, minor] = versionIn(root, moved[0]).split(".").map(Number);
+  expect(versionIn(copy, moved[0])).toBe(`${major}.${minor + 1}.0`);
 });

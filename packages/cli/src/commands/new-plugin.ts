@@ -90,7 +90,7 @@ If npm cannot find @profpipe/core, run \`npm run pack\` in a checkout of profpip
   cd ${/^[\w./-]+$/.test(shown) ? shown : `"${shown}"`}
   npm install
   npm test
-  profpipe top fixtures/sample.txt --plugin .
+  npx profpipe top fixtures/sample.txt --plugin .
 
 Then put a real file in fixtures/, and change src/index.ts to read it.
 ${hasTarballs ? "" : fromTarballs}`;
