@@ -5,17 +5,20 @@ const SNIFF_BYTES = 24;
 
 /** Drops a byte-order mark and turns UTF-16 into UTF-8. Anything else passes untouched. */
 export async function toUtf8(queue: ChunkQueue): Promise<ChunkQueue> {
-  const start = await queue.peek(SNIFF_BYTES);
-  if (start[0] === 0xef && start[1] === 0xbb && start[2] === 0xbf) {
-    queue.drop(3);
-    return queue;
-  }
-  const encoding = utf16Encoding(start);
-  return encoding ? new ChunkQueue(transcode(queue, encoding)) : queue;
+  const encoding = utf16Encoding(await queue.peek(SNIFF_BYTES));
+  const utf8 = encoding ? new ChunkQueue(transcode(queue, encoding)) : queue;
+  // A tool that takes the mark for text writes its own in front of it.
+  while (isMark(await utf8.peek(3))) utf8.drop(3);
+  return utf8;
+}
+
+function isMark(bytes: Uint8Array): boolean {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
 }
 
 function utf16Encoding(start: Uint8Array): string | undefined {
-  if (start[0] === 0xff && start[1] === 0xfe) return "utf-16le";
+  const isUtf32 = start[2] === 0 && start[3] === 0;
+  if (start[0] === 0xff && start[1] === 0xfe && !isUtf32) return "utf-16le";
   if (start[0] === 0xfe && start[1] === 0xff) return "utf-16be";
   if (start.length < SNIFF_BYTES) return undefined;
   const isAsciiAt = (parity: number): boolean =>

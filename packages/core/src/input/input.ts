@@ -37,7 +37,8 @@ export type JsonType = "object" | "array" | "string" | "number" | "boolean" | "n
 
 /**
  * Walks one JSON document without holding it. Each method reads the next value. Lines of console
- * output before and after the document are skipped with a warning.
+ * output before and after the document are skipped with a warning. So is a logger's one-line object,
+ * if `members` reads none of its values.
  *
  * @example
  * ```ts

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { lastValueFrom, toArray } from "rxjs";
 import { describe, expect, it } from "vitest";
-import { type Input, type JsonReader, read } from "../index.js";
+import { type Input, type JsonReader, read, type Warning } from "../index.js";
 
 async function* cut(text: string, size: number) {
   const bytes = new TextEncoder().encode(text);
@@ -128,18 +128,33 @@ it.each([
   });
 });
 
-it("skips console lines around a document, with warnings", async () => {
-  const codes: string[] = [];
-  const keysOf = async (json: JsonReader) => {
-    const keys: string[] = [];
-    await json.members((key) => void keys.push(key));
-    return keys;
+describe("lines around a document", () => {
+  const valueOfA = async (json: JsonReader) => {
+    const found: unknown[] = [];
+    await json.members(async (key) => void (key === "a" && found.push(await json.value())));
+    return found;
   };
-  const onWarning = ({ code }: { code: string }) => codes.push(code);
-  expect(await withJson('$ run\n[info] hi\n{"a":1}\nDone.\n', keysOf, 3, { onWarning })).toEqual([
-    "a",
-  ]);
-  expect(codes.filter((code) => code === "skipped-text")).toHaveLength(2);
+
+  it.each(["$ run", "[info] hi", '{"level":30,"msg":"a"}', "{ port: 80 }", "{'port': 80}"])(
+    "are skipped with a warning: %s",
+    async (line) => {
+      const warnings: string[] = [];
+      const onWarning = ({ code, message }: Warning) => code !== "empty" && warnings.push(message);
+      const text = `${line}\r\n${line}\n{"a":1}\r${line}`;
+      expect(await withJson(text, valueOfA, 3, { onWarning })).toEqual([1]);
+      expect(warnings).toEqual(["skipped 3 line(s) of text around the JSON"]);
+    },
+  );
+
+  it.each([
+    ["has a member that was read", '{"b":1,"a":2}'],
+    ["is too long for a log", `{"b":"${"x".repeat(5000)}"}`],
+    ["takes several lines", '{\n"b":1\n}'],
+  ])("are refused when an object among them %s", async (_, object) => {
+    for (const text of [`${object}\n{"a":1}`, `{"a":1}\n${object}`]) {
+      await expect(withJson(text, valueOfA)).rejects.toThrow("more data after the end");
+    }
+  });
 });
 
 it.each([

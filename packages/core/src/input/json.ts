@@ -13,6 +13,7 @@ import {
   OPEN_OBJECT,
   QUOTE,
 } from "./json-scanner.js";
+import { JsonSurroundings } from "./json-surroundings.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
 const TYPES: Readonly<Record<string, JsonType | undefined>> = {
@@ -26,6 +27,8 @@ const TYPES: Readonly<Record<string, JsonType | undefined>> = {
 
 /** Values are parsed in batches of about this size, so that they die young. */
 const BATCH_BYTES = 1 << 16;
+/** Enough to know a second document by. An object may be a table with millions of keys. */
+const MOST_KEYS = 100;
 
 export class WindowJsonReader implements JsonReader {
   /** Where the value that was last handed out begins. */
@@ -33,12 +36,14 @@ export class WindowJsonReader implements JsonReader {
   readonly #window: ByteWindow;
   readonly #input: Input;
   readonly #cursor: JsonCursor;
+  readonly #surroundings: JsonSurroundings;
   #depth = 0;
 
   constructor(window: ByteWindow, input: Input, warn: (code: string, message: string) => void) {
     this.#window = window;
     this.#input = input;
-    this.#cursor = new JsonCursor(window, input, warn);
+    this.#cursor = new JsonCursor(window, input);
+    this.#surroundings = new JsonSurroundings(window, this.#cursor, input, warn);
   }
 
   async peek(): Promise<JsonType> {
@@ -51,24 +56,26 @@ export class WindowJsonReader implements JsonReader {
     const end = await this.#findValueEnd(true);
     const value = this.#parse(window.start, end);
     window.start = end;
-    if (this.#depth === 0) await this.#cursor.finishDocument();
+    if (this.#depth === 0) await this.#surroundings.finish();
     return value;
   }
 
   async members(visit: (key: string) => void | Promise<void>): Promise<void> {
-    if (this.#depth === 0) await this.#cursor.skipToDocument();
-    await this.#container(OPEN_OBJECT, async () => {
-      do {
-        if ((await this.#cursor.peek()) !== QUOTE) this.#cursor.unexpected("a key in quotes");
-        const key = (await this.value()) as string;
-        await this.#cursor.expect(COLON, '":"');
-        await this.#offer(() => visit(key));
-      } while (await this.#cursor.take(COMMA));
-    });
+    if (this.#depth > 0) return this.#object(visit);
+    const surroundings = this.#surroundings;
+    const keysRead = new Set<string>();
+    await surroundings.expectObject();
+    for (;;) {
+      const isOneLine = (await surroundings.keysOfLine()) !== undefined;
+      await this.#object(visit, keysRead);
+      if (keysRead.size > 0 || !isOneLine || !(await surroundings.findObject())) break;
+      surroundings.countLogLine();
+    }
+    await surroundings.finish(keysRead);
   }
 
   async items(visit: (index: number) => void | Promise<void>): Promise<void> {
-    await this.#container(OPEN_ARRAY, async () => {
+    await this.#array(async () => {
       let index = 0;
       do await this.#offer(() => visit(index++));
       while (await this.#cursor.take(COMMA));
@@ -76,7 +83,7 @@ export class WindowJsonReader implements JsonReader {
   }
 
   async values(visit: (value: unknown, index: number) => void): Promise<void> {
-    await this.#container(OPEN_ARRAY, async () => {
+    await this.#array(async () => {
       const window = this.#window;
       const scanner = new JsonScanner();
       let index = 0;
@@ -119,7 +126,7 @@ export class WindowJsonReader implements JsonReader {
       window.start = after;
       return true;
     };
-    await this.#container(OPEN_ARRAY, async () => {
+    await this.#array(async () => {
       do {
         await this.#cursor.peek();
         let parsed = parseUpTo(window.end);
@@ -130,7 +137,7 @@ export class WindowJsonReader implements JsonReader {
   }
 
   async numbers(visit: (batch: Float64Array) => void): Promise<void> {
-    await this.#container(OPEN_ARRAY, async () => {
+    await this.#array(async () => {
       const parser = new NumberParser();
       for (;;) {
         this.valueOffset = this.#window.offset;
@@ -145,6 +152,26 @@ export class WindowJsonReader implements JsonReader {
     });
   }
 
+  async #object(
+    visit: (key: string) => void | Promise<void>,
+    keysRead?: Set<string>,
+  ): Promise<void> {
+    await this.#container(OPEN_OBJECT, async () => {
+      do {
+        if ((await this.#cursor.peek()) !== QUOTE) this.#cursor.unexpected("a key in quotes");
+        const key = (await this.value()) as string;
+        await this.#cursor.expect(COLON, '":"');
+        const isRead = await this.#offer(() => visit(key));
+        if (isRead && keysRead && keysRead.size < MOST_KEYS) keysRead.add(key);
+      } while (await this.#cursor.take(COMMA));
+    });
+  }
+
+  async #array(readInside: () => Promise<void>): Promise<void> {
+    await this.#container(OPEN_ARRAY, readInside);
+    if (this.#depth === 0) await this.#surroundings.finish();
+  }
+
   /** Reads the brackets, and calls `readInside` unless there is nothing between them. */
   async #container(open: number, readInside: () => Promise<void>): Promise<void> {
     const close = open === OPEN_ARRAY ? CLOSE_ARRAY : CLOSE_OBJECT;
@@ -154,15 +181,17 @@ export class WindowJsonReader implements JsonReader {
       await readInside();
       await this.#cursor.expect(close, `"," or "${String.fromCharCode(close)}"`);
     }
-    if (--this.#depth === 0) await this.#cursor.finishDocument();
+    this.#depth--;
   }
 
-  /** Lets `visit` read the next value, and skips it if `visit` does not. */
-  async #offer(visit: () => void | Promise<void>): Promise<void> {
+  /** Lets `visit` read the next value, and skips it if `visit` does not. True if it does. */
+  async #offer(visit: () => void | Promise<void>): Promise<boolean> {
     await this.peek();
     const offset = (this.valueOffset = this.#window.offset);
     await visit();
-    if (this.#window.offset === offset) this.#window.start = await this.#findValueEnd(false);
+    if (this.#window.offset !== offset) return true;
+    this.#window.start = await this.#findValueEnd(false);
+    return false;
   }
 
   /** The index after the next value. With `keep`, the window still starts at its first byte. */

@@ -7,15 +7,22 @@ import { codeOf } from "./system-error.js";
 /** Deflate expands at most a thousandfold, so one slice's output stays within 32 MiB. */
 const SLICE_BYTES = 1 << 15;
 
-/** Unzips the queue if it begins like a gzip file. */
+/** A `.pb.gz` is often zipped once more on its way, by a web server or a script. */
+const MOST_LAYERS = 3;
+
+/** Unzips the queue while it begins like a gzip file. */
 export async function gunzipIfNeeded(
   queue: ChunkQueue,
   source: string,
   limits: Limits,
 ): Promise<ChunkQueue> {
-  const [first, second] = await queue.peek(2);
-  if (first !== 0x1f || second !== 0x8b) return queue;
-  return new ChunkQueue(gunzip(queue, source, limits));
+  let inner = queue;
+  for (let layer = 0; layer < MOST_LAYERS; layer++) {
+    const [first, second] = await inner.peek(2);
+    if (first !== 0x1f || second !== 0x8b) break;
+    inner = new ChunkQueue(gunzip(inner, source, limits));
+  }
+  return inner;
 }
 
 // Driven by hand: a pipeline drops what it has buffered when it fails, and a partial result needs it.

@@ -3,16 +3,29 @@ import type { Head } from "@profpipe/core";
 /** How much of each value is kept: enough to see what it begins with. */
 const GLIMPSE = 2048;
 
+/** What V8's formats are known by. An object without any is a line of some log. */
+const KEYS = /^(?:nodes|edges|snapshot|head|samples|startTime|endTime|timeDeltas)$/;
+
 /**
- * The keys of the JSON object that an input begins with, as far as its head goes, each with the
+ * V8's keys in the first JSON object that has any, as far as the head goes, each with the
  * start of its value, without blanks. A Chrome trace has a whole CPU profile nested inside it, so
  * it is not enough that a key occurs somewhere.
  */
 export function outline({ text }: Head): Map<string, string> {
   const members = new Map<string, string>();
-  let at = text.search(/^[ \t]*\{/m);
+  const opening = /^[ \t]*\{(?=\s*")/gm;
+  while (members.size === 0 && opening.test(text)) {
+    opening.lastIndex = outlineObject(text, opening.lastIndex, members);
+  }
+  return members;
+}
+
+/** Reads on from behind an object's opening brace, and returns where it stopped. */
+function outlineObject(text: string, from: number, members: Map<string, string>): number {
+  let at = from;
   let lastString = "";
-  for (let depth = 0; at >= 0 && at < text.length; at++) {
+  // None of V8's formats has many keys.
+  for (let depth = 1, keys = 0; depth > 0 && keys < 32 && at < text.length; at++) {
     const char = text[at];
     if (char === '"') {
       const start = at + 1;
@@ -21,12 +34,12 @@ export function outline({ text }: Head): Map<string, string> {
     } else if (char === "{" || char === "[") {
       depth++;
     } else if (char === "}" || char === "]") {
-      if (--depth === 0) break;
+      depth--;
     } else if (char === ":" && depth === 1) {
+      keys++;
+      if (!KEYS.test(lastString)) continue;
       members.set(lastString, text.slice(at + 1, at + GLIMPSE).replace(/\s+/g, ""));
-      // None of V8's formats has many keys.
-      if (members.size > 32) break;
     }
   }
-  return members;
+  return at;
 }

@@ -1,0 +1,137 @@
+import type { Input } from "./input.js";
+import { END, type JsonCursor } from "./json-cursor.js";
+import { LF, OPEN_OBJECT } from "./json-scanner.js";
+import { type ByteWindow, decodeUtf8 } from "./window.js";
+
+const CR = 0x0d;
+const SPACE = 0x20;
+
+/** An object on a longer line than this is data, whatever its keys. */
+const LONGEST_LOG_LINE = 4096;
+/** How Node.js and Python print an object: `{ port: 80 }`, `{'port': 80}`. */
+const NOT_JSON = /^\{[ \t]*[^\s"}].*\}\s*$/;
+
+/**
+ * Passes over the console lines above and below a JSON document. A logger may write JSON too, so
+ * an object on one short line is told from a document by having no member that the importer reads.
+ */
+export class JsonSurroundings {
+  readonly #window: ByteWindow;
+  readonly #cursor: JsonCursor;
+  readonly #input: Input;
+  readonly #warn: (code: string, message: string) => void;
+  #skipped = 0;
+
+  constructor(
+    window: ByteWindow,
+    cursor: JsonCursor,
+    input: Input,
+    warn: (code: string, message: string) => void,
+  ) {
+    this.#window = window;
+    this.#cursor = cursor;
+    this.#input = input;
+    this.#warn = warn;
+  }
+
+  /** Moves to the next line that begins a JSON object. False if there is none. */
+  async findObject(): Promise<boolean> {
+    for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
+      if (next === OPEN_OBJECT && !NOT_JSON.test((await this.#shortLine()) ?? "")) return true;
+      await this.#skipLine();
+    }
+    return false;
+  }
+
+  /** Moves to the first such line. */
+  async expectObject(): Promise<void> {
+    if (await this.findObject()) return;
+    if (this.#skipped === 0) this.#cursor.endsEarly("an object");
+    this.#input.fail("expected a JSON object", { position: { offset: 0 } });
+  }
+
+  /** The keys of the object at the cursor, if it is all that a short line holds. */
+  async keysOfLine(): Promise<string[] | undefined> {
+    try {
+      return Object.keys(JSON.parse((await this.#shortLine()) ?? "") as object);
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Counts an object that was read and proved to be a line of a log. */
+  countLogLine(): void {
+    this.#skipped++;
+  }
+
+  /**
+   * Reads to the end. Lines of other text may follow a document; more of its kind would be lost data.
+   *
+   * @param keysRead - Those of the document's members that the importer had a use for.
+   */
+  async finish(keysRead: ReadonlySet<string> = new Set()): Promise<void> {
+    await this.#finishLine();
+    for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
+      const isData =
+        next === OPEN_OBJECT
+          ? !(await this.#isLogLine(keysRead))
+          : '}],"'.includes(String.fromCharCode(next));
+      if (isData) this.#refuseMore();
+      await this.#skipLine();
+    }
+    if (this.#skipped === 0) return;
+    this.#warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the JSON`);
+  }
+
+  async #isLogLine(keysRead: ReadonlySet<string>): Promise<boolean> {
+    const keys = keysRead.size > 0 ? await this.keysOfLine() : undefined;
+    if (keys) return !keys.some((key) => keysRead.has(key));
+    return NOT_JSON.test((await this.#shortLine()) ?? "");
+  }
+
+  /** Besides blanks, the last line may end in the NUL of a C string or the Ctrl-Z of DOS. */
+  async #finishLine(): Promise<void> {
+    const window = this.#window;
+    do {
+      for (; window.start < window.end; window.start++) {
+        const byte = window.bytes[window.start];
+        if (byte === LF || byte === CR) return;
+        if (byte > SPACE) this.#refuseMore();
+      }
+    } while (await window.extend());
+  }
+
+  #refuseMore(): never {
+    return this.#input.fail("there is more data after the end of the JSON document", {
+      position: { offset: this.#window.offset },
+      hint: "If several captures were written to one file, split it.",
+    });
+  }
+
+  /** The rest of the line, which stays unread, unless it is too long for a log. */
+  async #shortLine(): Promise<string | undefined> {
+    const window = this.#window;
+    const longest = Math.min(LONGEST_LOG_LINE, this.#input.limits.tokenBytes);
+    let length = 0;
+    do {
+      const { bytes, start, end } = window;
+      for (; start + length < end; length++) {
+        if (isLineEnd(bytes[start + length])) return decodeUtf8(bytes, start, start + length);
+        if (length >= longest) return undefined;
+      }
+    } while (await window.extend());
+    return decodeUtf8(window.bytes, window.start, window.end);
+  }
+
+  async #skipLine(): Promise<void> {
+    const window = this.#window;
+    this.#skipped++;
+    do {
+      while (window.start < window.end && !isLineEnd(window.bytes[window.start])) window.start++;
+    } while (window.start === window.end && (await window.extend()));
+  }
+}
+
+function isLineEnd(byte: number): boolean {
+  return byte === LF || byte === CR;
+}
