@@ -5,6 +5,8 @@ import { isComment, splitWeight } from "./line.js";
 const CALL = /[^\s;];[^\s;]/;
 /** What only a terminal or a binary file has. */
 const CONTROL = /[^\P{Cc}\t]/u;
+/** What a CI log has before every line, and would pass for part of the outermost frame. */
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z /;
 /** Luau's profile.out has its weight first, and frames that end in a comma and a line. */
 const LUAU_START = /^\d+\s/;
 const LUAU_END = /,[^,]*,-?\d*$/;
@@ -23,7 +25,7 @@ export function detectFolded({ text, complete }: Head): boolean | "maybe" {
   let [calls, words, phrases, others, run, longestRun] = [0, 0, 0, 0, 0, 0];
   for (const line of lines) {
     if (isComment(line)) continue;
-    const stack = CONTROL.test(line) ? undefined : splitWeight(line)?.text;
+    const stack = CONTROL.test(line) || TIMESTAMP.test(line) ? undefined : splitWeight(line)?.text;
     if (stack === undefined) {
       others++;
       run = 0;

@@ -91,13 +91,39 @@ describe("lines that are not stacks", () => {
     });
   });
 
-  test("are pointed out when they pass for a stack, above or below the others", async () => {
-    const { warnings } = await parse(
-      "main thread 1\nmain thread;b 1\nWeb Content 2\na;c 1\nexit status 1\n",
-    );
-    expect(warnings).toEqual([
-      'counted as a stack, but may be console text: line 5 ("exit status")',
-    ]);
+  test.each([
+    "exit status 1",
+    "Process finished with exit code 0",
+    "$ perf record -g -- sleep 5",
+    "12:00:01 served 200",
+    "\tMaximum resident set size (kbytes): 5120",
+    "\x1b[1;32mpassed\x1b[0m 12",
+  ])("include %j, above or below the others", async (line) => {
+    const { weights, warnings } = await parse(`${line}\na;b 1\n${line}\n`);
+    expect(weights).toEqual({ "a;b": 1 });
+    expect(warnings).toEqual([expect.stringMatching(/^skipped .*line 1 .*line 3 /)]);
+  });
+
+  test("include a phrase or a time that other text parts from the stacks", async () => {
+    const { weights } = await parse("Loading level 3\nReady\na;b 1\nDone\nreal 1.20\n");
+    expect(weights).toEqual({ "a;b": 1 });
+  });
+
+  test("are counted and pointed out when they may as well be a stack", async () => {
+    expect(await parse("Web Content 2\na;c 1\nreal 1.5\n")).toMatchObject({
+      weights: { "Web Content": 2, "a;c": 1, real: 1.5 },
+      warnings: [expect.stringMatching(/^counted .*line 1 \("Web Content 2"\), line 3 /)],
+    });
+  });
+
+  test.each([
+    ["calls something", "exit code 1\na;b 1\nexit code;c 1\n"],
+    ["stands between stacks", "a;b 1\nexit code 1\na;c 1\n"],
+    ["names a thread", "main thread 1\na;b 1\na;c 1\n"],
+    ["is in a file without calls", "return rows 1\nlocal x 1\ny 1\n"],
+  ])("do not include a phrase that %s", async (_, text) => {
+    const { weights, warnings } = await parse(text);
+    expect([Object.values(weights), warnings]).toEqual([[1, 1, 1], []]);
   });
 });
 
@@ -121,6 +147,7 @@ test.each([
   ["a log", "12:00:01 served 200\n12:00:02 served 404\n", false],
   ["a coloured log", "\x1b[1;32mpassed\x1b[0m 12\n", false],
   ["a long log with one line that fits", `${"compiling\n".repeat(99)}PATH a;b 1\n`, false],
+  ["stacks in a CI log", "2024-05-01T12:00:01.5Z a;b 1\n", false],
   ["prose", "It was late; we left at 9\nThe road was route 66\n", false],
   ["a table", "name;count\na;1\n", false],
   ["nothing", "", false],

@@ -1,5 +1,6 @@
 import type { CaptureWriter, Frame, Input, Metric, Output, Stack } from "@profpipe/core";
 import { isComment, splitWeight, type Weighted } from "./line.js";
+import { LoneFrames } from "./lone-frames.js";
 import { OddLines } from "./odd-lines.js";
 
 export interface Layout {
@@ -23,6 +24,7 @@ export class FoldedReader {
   readonly #out: Output;
   readonly #layout: Layout;
   readonly #odd = new OddLines();
+  readonly #lone = new LoneFrames();
   readonly #frames = new Map<string, Frame>();
   #capture: CaptureWriter | undefined;
   /** The rows read while the number of columns is still open. */
@@ -51,14 +53,25 @@ export class FoldedReader {
     } catch (error) {
       this.#out.recover(error);
     }
-    if (!this.#capture) this.#begin(this.#guessColumns());
+    const capture = this.#capture ?? this.#begin(this.#guessColumns());
+    for (const [{ name, values, line }, verdict] of this.#lone.verdicts()) {
+      const text = [name, ...values.map((value) => value / this.#layout.factor)].join(" ");
+      if (verdict === "console") this.#odd.skip(text, line);
+      else this.#sample([name], values, capture);
+      if (verdict === "doubtful") this.#odd.doubt(text, line);
+    }
     this.#odd.report(this.#stacks, this.#input, this.#out);
   }
 
   #take(text: string, line: number): void {
     if (isComment(text)) return;
-    const weighted = splitWeight(text);
-    if (!weighted) return this.#odd.skip(text, line);
+    // The codes that colour a console line have semicolons.
+    const weighted = text.includes("\x1b") ? undefined : splitWeight(text);
+    if (!weighted) {
+      this.#lone.passText(line);
+      return this.#odd.skip(text, line);
+    }
+    if (weighted.text.includes(";")) this.#lone.passStack(line);
     const row = { ...weighted, line };
     if (this.#capture) return this.#emit(row, this.#capture);
 
@@ -86,13 +99,14 @@ export class FoldedReader {
     return /;(?! )/.test(text) || root.startsWith(text);
   }
 
-  #begin(columns: number): void {
+  #begin(columns: number): CaptureWriter {
     const { metric } = this.#layout;
     const metrics =
       columns === 1 ? [metric] : ["before", "after"].map((name) => ({ ...metric, name }));
     this.#capture = this.#out.begin({ metrics, defaultMetric: metrics.at(-1)?.name });
     for (const row of this.#undecided) this.#emit(row, this.#capture);
     this.#undecided = [];
+    return this.#capture;
   }
 
   #emit({ text, weight, line }: Row, capture: CaptureWriter): void {
@@ -113,11 +127,15 @@ export class FoldedReader {
     if (values.some((value) => Math.abs(value) > LARGEST_WEIGHT)) {
       this.#input.fail("the weight is too large to be a measurement", { position: { line } });
     }
-    this.#stacks++;
     const names = text.split(";");
     // Some profilers end every frame with a semicolon, the last one too.
     if (names.at(-1) === "") names.pop();
-    this.#odd.count(names, line);
+    this.#input.checkLimit("stackDepth", names.length, { line });
+    if (!this.#lone.holds(names, values, line)) this.#sample(names, values, capture);
+  }
+
+  #sample(names: string[], values: number[], capture: CaptureWriter): void {
+    this.#stacks++;
     capture.sample({ stack: this.#stackOf(names), values });
   }
 
