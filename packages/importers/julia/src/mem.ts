@@ -27,7 +27,7 @@ export function juliaMem(): Importer<Sample> {
 
 /** A counter is right-aligned in so many columns, and pushes the code right if it is longer. */
 const WIDTH = 9;
-const COUNTER = /^ *(-|\d+)(?=\s|$)/;
+const COUNTER = /^[ \u00a0]*(-|\d+)(?=\s|$)/;
 
 /** A line of the file. `bytes` is `undefined` where Julia kept no counter. */
 interface Row {

@@ -4,10 +4,14 @@ import { type Head, type Input, isProfpipeError, type LinesSummary } from "@prof
 const COLOR = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?/;
 
-/** A line as the program wrote it: without colours, a CI log's timestamp or trailing space. */
+/**
+ * A line as the program wrote it: without colours, a CI log's timestamp, a web page's no-break
+ * spaces, or trailing space.
+ */
 function undecorated(line: string): string {
   const plain = line.includes("\x1b") ? line.replace(COLOR, "") : line;
-  return (plain[10] === "T" ? plain.replace(TIMESTAMP, "") : plain).trimEnd();
+  const untimed = plain[10] === "T" ? plain.replace(TIMESTAMP, "") : plain;
+  return untimed.replaceAll("\u00a0", " ").trimEnd();
 }
 
 /** Whether a line of the head passes `test`. Only lines that contain `clue` are tried. */

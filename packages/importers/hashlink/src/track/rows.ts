@@ -31,7 +31,9 @@ export class RowReader {
 
   async read(out: Output): Promise<void> {
     const input = this.#input;
-    const { terminated } = await input.lines((line, number) => this.#add(line, number));
+    const { terminated } = await input.lines((line, number, isWhole) => {
+      this.#add(line, number, isWhole);
+    });
     const cutIn = terminated ? undefined : this.#dropCutLine();
     this.#flush();
     if (!this.#hasBegun && this.#skipped > 0) {
@@ -44,14 +46,14 @@ export class RowReader {
     }
   }
 
-  #add(line: string, number: number): void {
+  #add(line: string, number: number, isWhole: boolean): void {
     this.#lastLine = line;
     const text = line.trim();
     if (text === "") return;
     const indent = line.slice(0, line.length - line.trimStart().length);
     // The usual line first: a frame, indented like those before it.
     const isAligned = indent === this.#frameIndent && indent !== this.#rowIndent;
-    if (!(isAligned && this.#strayLine === undefined)) {
+    if (!isAligned || this.#strayLine !== undefined || (isWhole && this.#isProse(text))) {
       if (this.#addHeading(text, indent)) return;
       const isFirstFrame =
         this.#frameIndent === undefined && indent.length > this.#rowIndent.length;
@@ -62,6 +64,11 @@ export class RowReader {
     }
     this.#hasWholeFrames ||= isFrame(text);
     this.#input.checkLimit("stackDepth", this.#frames.push(text));
+  }
+
+  /** Such as the report of `time -v`, which is indented just like the frames of an `alloc.dump`. */
+  #isProse(text: string): boolean {
+    return this.#hasWholeFrames && text.includes(" ") && !/(?::-?\d+\)|\])$/.test(text);
   }
 
   /** Takes a header or the first line of a row. False if the text is neither. */
