@@ -54,6 +54,18 @@ const FOREIGN: readonly Foreign[] = [
   compressed("\x28\xb5\x2f\xfd", "zstd"),
   compressed("\x04\x22\x4d\x18", "lz4"),
   { ...compressed("BZh", "bzip2"), is: matches(/^BZh\d1AY&SY/) },
+  {
+    // The second byte of gzip's mark is no character, and has become whatever stood in for one.
+    // eslint-disable-next-line no-control-regex -- the mark is made of control characters
+    is: matches(/^\x1f[^\0-\x3e]{1,3}\x08/),
+    what: "a gzip file that was damaged by being saved as text",
+    hint: "Windows PowerShell's > does that. Save it again with the program's own option, such as curl -o.",
+  },
+  {
+    is: (head) => startsWith("\xff\xfe\0\0")(head) || startsWith("\0\0\xfe\xff")(head),
+    what: "text in UTF-32",
+    hint: "Convert it first: iconv -f UTF-32 -t UTF-8 FILE | profpipe -",
+  },
   program(startsWith("\x7fELF")),
   program(startsWith("\xcf\xfa\xed\xfe")),
   program(startsWith("MZ\x90\0")),
@@ -101,6 +113,11 @@ const FOREIGN: readonly Foreign[] = [
     is: (head) => hasKeys("traceEvents")(head) || hasKeys("ph", "pid|ts")(head),
     what: "a Chrome trace",
     hint: "Open it in speedscope and export it from there, or record a .cpuprofile (node --cpu-prof).",
+  },
+  {
+    is: matches(/^\s*\{[^[]{0,99}"profile"\s*:\s*\{\s*"(?:nodes|head)"/),
+    what: "the inspector's whole reply, with a V8 profile inside it",
+    hint: `Save only its member "profile", or try: jq '.result.profile // .profile' FILE | profpipe -`,
   },
   {
     is: hasKeys("TotalDuration|Categories", "NodeIds?|Nodes|Functions|SessionStartTime"),
@@ -156,6 +173,11 @@ const FOREIGN: readonly Foreign[] = [
     is: matches(/\d\.\d{6}: /, /^[ \t]{1,32}[\da-f]{1,16} [^\n]{1,500} \([^\n()]{1,500}\)\r?$/m),
     what: "the output of perf script",
     hint: `Fold its stacks first: cat FILE | ${FOLD_PERF}`,
+  },
+  {
+    is: matches(/^(?:\d{4}-\d\d-\d\dT[\d:.]+Z [^\n]*(?:\n|$)){2}/),
+    what: "a log with a time before each line",
+    hint: "If a capture was printed into it, take the times off: cut -d' ' -f2- FILE | profpipe -",
   },
 ];
 
