@@ -6,8 +6,8 @@ import type { Stacks } from "../reports/report.js";
 import { createStackImplier } from "../stacks/implied.js";
 import type { Stack, StackTable } from "../stacks/stack.js";
 import { adoptInto, createStackTable } from "../stacks/table.js";
-import { PairIndex } from "../util/pair-index.js";
 import type { StacksOptions } from "./collect-stacks.js";
+import { EntryIndex } from "./entry-index.js";
 import { createLabelPicker } from "./label-picker.js";
 import { OriginSet } from "./origin-set.js";
 import type { Accumulator } from "./reducer.js";
@@ -25,15 +25,13 @@ export class StackCollector implements Accumulator<Stacks> {
   readonly #origins: OriginSet;
   readonly #pickLabels: (event: ProfileEvent) => Labels;
   readonly #implied: ((event: ProfileEvent) => Stack) | undefined;
-  readonly #labelIds = new Map<Labels, number>();
   readonly #entries: Entry[] = [];
-  /** Numbers (stack, labels) pairs; `#indexed` holds the entry for each number. */
-  #index = new PairIndex();
-  readonly #indexed: Entry[] = [];
+  /** The entries that are not part of a timeline. */
+  #index = new EntryIndex<Entry>();
   #origin: Origin | undefined;
   #metrics: readonly Metric[] = [];
-  #labels: Labels | undefined;
-  #labelId = 0;
+  /** Where each of the metrics is in the values of a sample of `#origin`. */
+  #columns: readonly number[] = [];
   #isTimeline = false;
   #isHeap = false;
   #events = 0;
@@ -56,10 +54,15 @@ export class StackCollector implements Accumulator<Stacks> {
     const entry =
       this.#isTimeline && event.kind === "sample"
         ? this.#nextInTime(stack, labels)
-        : this.#entryFor(stack, labels);
+        : this.#index.find(stack, labels, this.#append);
 
-    const metrics = this.#metrics;
-    for (let i = 0; i < metrics.length; i++) entry.values[i] += valueOf(event, metrics[i].name);
+    const sums = entry.values;
+    if (event.kind === "sample") {
+      const columns = this.#columns;
+      for (let i = 0; i < sums.length; i++) sums[i] += event.values[columns[i]];
+    } else {
+      for (let i = 0; i < sums.length; i++) sums[i] += valueOf(event, this.#metrics[i].name);
+    }
     entry.last = this.#events++;
   }
 
@@ -73,7 +76,7 @@ export class StackCollector implements Accumulator<Stacks> {
       metrics: described.shared,
       metric: described.metric.name,
       entries: this.#entries,
-      ordered: this.#entries.length > 0 && this.#indexed.length === 0,
+      ordered: this.#entries.length > 0 && this.#index.isEmpty,
       ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
@@ -91,6 +94,7 @@ export class StackCollector implements Accumulator<Stacks> {
       for (const entry of this.#entries) entry.values = kept.map((i) => entry.values[i]);
     }
     this.#metrics = shared;
+    this.#columns = shared.map(({ name }) => origin.metrics.findIndex((own) => own.name === name));
   }
 
   #bringHome(stack: NonNullable<Stack>): Stack {
@@ -102,26 +106,11 @@ export class StackCollector implements Accumulator<Stacks> {
       this.#table = createStackTable();
       this.#adopt = adoptInto(this.#table);
       for (const entry of this.#entries) entry.stack = this.#adopt(entry.stack);
-      this.#index = new PairIndex();
-      for (const entry of this.#indexed) this.#numberOf(entry.stack, entry.labels);
+      const indexed = this.#index.entries();
+      this.#index = new EntryIndex();
+      for (const entry of indexed) this.#index.find(entry.stack, entry.labels, () => entry);
     }
     return this.#adopt(stack);
-  }
-
-  #numberOf(stack: Stack, labels: Labels): number {
-    if (labels !== this.#labels) {
-      let id = this.#labelIds.get(labels);
-      if (id === undefined) this.#labelIds.set(labels, (id = this.#labelIds.size));
-      this.#labels = labels;
-      this.#labelId = id;
-    }
-    return this.#index.intern(stack === null ? -1 : stack.id, this.#labelId);
-  }
-
-  #entryFor(stack: Stack, labels: Labels): Entry {
-    const number = this.#numberOf(stack, labels);
-    if (number === this.#indexed.length) this.#indexed.push(this.#append(stack, labels));
-    return this.#indexed[number];
   }
 
   #nextInTime(stack: Stack, labels: Labels): Entry {
@@ -130,9 +119,9 @@ export class StackCollector implements Accumulator<Stacks> {
     return continues ? latest : this.#append(stack, labels);
   }
 
-  #append(stack: Stack, labels: Labels): Entry {
+  readonly #append = (stack: Stack, labels: Labels): Entry => {
     const entry = { stack, labels, values: this.#metrics.map(() => 0), last: 0 };
     this.#entries.push(entry);
     return entry;
-  }
+  };
 }

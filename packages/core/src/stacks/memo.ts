@@ -1,32 +1,27 @@
 import { cached } from "../util/cached.js";
-import { Column } from "../util/column.js";
 import type { Frame, Stack, StackNode, StackTable } from "./stack.js";
 
 /**
- * One array of results per table, indexed by id. That is faster than a map of nodes, and the
+ * One array of results per table, indexed by number. That is faster than a map of nodes, and the
  * results go when the table does, so a thousand imports need not stay in memory.
  */
 function arraysByTable<T>(): (table: StackTable) => (T | undefined)[] {
-  return byTable(() => []);
-}
-
-function byTable<S>(create: () => S): (table: StackTable) => S {
-  const stores = new WeakMap<StackTable, S>();
+  const arrays = new WeakMap<StackTable, (T | undefined)[]>();
   let lastTable: StackTable | undefined;
-  let lastStore = create();
+  let lastArray: (T | undefined)[] = [];
   return (table) => {
     if (table !== lastTable) {
-      lastStore = cached(stores, table, create);
+      lastArray = cached(arrays, table, () => []);
       lastTable = table;
     }
-    return lastStore;
+    return lastArray;
   };
 }
 
 // Padding keeps the array packed; a far write would turn it into a slow dictionary.
-function store<T>(array: (T | undefined)[], id: number, value: T): T {
-  while (array.length < id) array.push(undefined);
-  return (array[id] = value);
+export function store<T>(array: (T | undefined)[], at: number, value: T): T {
+  while (array.length < at) array.push(undefined);
+  return (array[at] = value);
 }
 
 /** Calls `compute` once per distinct frame. It must not return `undefined`. */
@@ -41,19 +36,26 @@ export function perFrame<T>(compute: (frame: Frame) => T): (frame: Frame) => T {
 
 /** Calls `compute` once per distinct stack. It must not return `undefined`. */
 export function perStack<T>(compute: (stack: Stack) => T): (stack: Stack) => T {
-  // Most ids are of prefixes that never come here, so they get a small slot and not a result.
-  const memoOf = byTable(() => ({ slots: new Column(Int32Array), results: [] as T[] }));
+  // Each result follows its stack. That tells a hit without a look at the stack's table.
+  const pairsOf = arraysByTable<StackNode | T>();
+  let latest: (StackNode | T | undefined)[] = [];
   let ofEmpty: T | undefined;
-  return (stack) => {
+
+  function find(stack: Stack): T {
     if (stack === null) return ofEmpty !== undefined ? ofEmpty : (ofEmpty = compute(null));
-    const { slots, results } = memoOf(stack.frame.table);
-    const slot = stack.id < slots.length ? slots.data[stack.id] : 0;
-    if (slot > 0) return results[slot - 1];
-    const result = compute(stack);
-    while (slots.length <= stack.id) slots.push(0);
-    slots.data[stack.id] = results.push(result);
-    return result;
-  };
+    const pairs = (latest = pairsOf(stack.frame.table));
+    const at = stack.ordinal * 2;
+    if (pairs[at] !== stack) {
+      store(pairs, at + 1, compute(stack));
+      pairs[at] = stack;
+    }
+    return pairs[at + 1] as T;
+  }
+
+  return (stack) =>
+    stack !== null && latest[stack.ordinal * 2] === stack
+      ? (latest[stack.ordinal * 2 + 1] as T)
+      : find(stack);
 }
 
 /**
@@ -73,15 +75,16 @@ export function perPrefix<T>(
   return (stack) => {
     if (stack === null) return ofEmpty;
     const results = resultsOf(stack.frame.table);
-    const known = results[stack.id];
+    const known = results[stack.ordinal];
     if (known !== undefined) return known;
 
     const pending: StackNode[] = [];
     let node: Stack = stack;
-    for (; node !== null && results[node.id] === undefined; node = node.parent) pending.push(node);
-    let result = node === null ? ofEmpty : (results[node.id] as T);
+    for (; node !== null && results[node.ordinal] === undefined; node = node.parent)
+      pending.push(node);
+    let result = node === null ? ofEmpty : (results[node.ordinal] as T);
     for (let i = pending.length - 1; i >= 0; i--) {
-      result = store(results, pending[i].id, step(result, pending[i]));
+      result = store(results, pending[i].ordinal, step(result, pending[i]));
     }
     return result;
   };

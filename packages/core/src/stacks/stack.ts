@@ -45,6 +45,8 @@ export interface StackNode {
   /** The number of frames, this one included. */
   readonly depth: number;
   readonly id: StackId;
+  /** Dense from 0 like `id`, but only over the stacks that were asked for, and in that order. */
+  readonly ordinal: number;
 }
 
 /** `null` is the empty stack. */

@@ -63,12 +63,14 @@ class InternedNode implements StackNode {
   readonly frame: Frame;
   readonly depth: number;
   readonly id: StackId;
+  readonly ordinal: number;
   #parent: Stack | undefined;
 
-  constructor(frame: Frame, depth: number, id: StackId) {
+  constructor(frame: Frame, depth: number, id: StackId, ordinal: number) {
     this.frame = frame;
     this.depth = depth;
     this.id = id;
+    this.ordinal = ordinal;
   }
 
   // A prefix becomes an object only once it is asked for.
@@ -83,7 +85,7 @@ class Table implements StackTable {
   readonly #framesById: Frame[] = [];
   readonly #tree = new PrefixTree();
   readonly #nodes: StackNode[] = [];
-  /** For each stack, its position in `#nodes` plus one; 0 while it has no object. */
+  /** For each stack, its ordinal plus one; 0 while it has no object. */
   readonly #slots = new Column(Int32Array);
   readonly #adoptFrame = perFrame((frame) => this.frame(frame));
   readonly #adoptStack = adoptInto(this);
@@ -144,7 +146,8 @@ class Table implements StackTable {
     const slots = this.#slots.data;
     if (slots[id] === 0) {
       const frame = this.#framesById[this.#tree.frameOf(id)];
-      slots[id] = this.#nodes.push(new InternedNode(frame, depth, id as StackId));
+      const node = new InternedNode(frame, depth, id as StackId, this.#nodes.length);
+      slots[id] = this.#nodes.push(node);
     }
     return this.#nodes[slots[id] - 1];
   }
