@@ -1,5 +1,5 @@
 import { Column } from "../util/column.js";
-import { PairIndex } from "../util/pair-index.js";
+import { hashPair } from "../util/pair-index.js";
 
 /** The id of the empty stack. */
 export const EMPTY = -1;
@@ -9,32 +9,61 @@ export const EMPTY = -1;
  * times as many prefixes as sampled stacks, and here a prefix costs eight bytes.
  */
 export class PrefixTree {
-  readonly #parents = new Column(Int32Array);
-  readonly #frames = new Column(Int32Array);
-  // Most stacks are added right after their parent and are found there. These index the others.
-  readonly #branches = new PairIndex();
-  readonly #branchIds = new Column(Int32Array);
+  /** A parent and a frame for each id, side by side so that one cache line has both. */
+  readonly #pairs = new Column(Int32Array);
+  // Most stacks are added right after their parent and are found there. This hash table has the
+  // others, each as its id plus one.
+  #branches = new Int32Array(256);
+  #branchCount = 0;
 
   parentOf(id: number): number {
-    return this.#parents.data[id];
+    return this.#pairs.data[id * 2];
   }
 
   frameOf(id: number): number {
-    return this.#frames.data[id];
+    return this.#pairs.data[id * 2 + 1];
   }
 
   /** The id of `parent` with `frame` called from it. A new stack gets the next id. */
   child(parent: number, frame: number): number {
-    const size = this.#parents.length;
+    const size = this.#pairs.length >>> 1;
     const next = parent + 1;
     if (next < size) {
-      if (this.parentOf(next) === parent && this.frameOf(next) === frame) return next;
-      const branch = this.#branches.intern(parent, frame);
-      if (branch < this.#branchIds.length) return this.#branchIds.data[branch];
-      this.#branchIds.push(size);
+      if (this.#is(next, parent, frame)) return next;
+      const slot = this.#slotOf(parent, frame);
+      if (this.#branches[slot] !== 0) return this.#branches[slot] - 1;
+      this.#branches[slot] = size + 1;
+      this.#branchCount++;
     }
-    this.#parents.push(parent);
-    this.#frames.push(frame);
+    this.#pairs.push(parent);
+    this.#pairs.push(frame);
+    if (this.#branchCount * 2 > this.#branches.length) this.#grow();
     return size;
+  }
+
+  #is(id: number, parent: number, frame: number): boolean {
+    return this.parentOf(id) === parent && this.frameOf(id) === frame;
+  }
+
+  #slotOf(parent: number, frame: number): number {
+    const branches = this.#branches;
+    const mask = branches.length - 1;
+    let slot = hashPair(parent, frame) & mask;
+    while (branches[slot] !== 0 && !this.#is(branches[slot] - 1, parent, frame)) {
+      slot = (slot + 1) & mask;
+    }
+    return slot;
+  }
+
+  #grow(): void {
+    const branches = new Int32Array(this.#branches.length * 2);
+    const mask = branches.length - 1;
+    for (let id = 0, size = this.#pairs.length >>> 1; id < size; id++) {
+      if (this.parentOf(id) === id - 1) continue;
+      let slot = hashPair(this.parentOf(id), this.frameOf(id)) & mask;
+      while (branches[slot] !== 0) slot = (slot + 1) & mask;
+      branches[slot] = id + 1;
+    }
+    this.#branches = branches;
   }
 }

@@ -45,7 +45,7 @@ export class PairIndex {
     const slots = this.#slots;
     const pairs = this.#pairs.data;
     const mask = slots.length - 1;
-    for (let slot = hash(first, second) & mask; ; slot = (slot + 1) & mask) {
+    for (let slot = hashPair(first, second) & mask; ; slot = (slot + 1) & mask) {
       const at = (slots[slot] - 1) * 2;
       if (at < 0 || (pairs[at] === first && pairs[at + 1] === second)) return slot;
     }
@@ -56,7 +56,7 @@ export class PairIndex {
     const pairs = this.#pairs.data;
     const mask = slots.length - 1;
     for (let index = 0, size = this.size; index < size; index++) {
-      let slot = hash(pairs[index * 2], pairs[index * 2 + 1]) & mask;
+      let slot = hashPair(pairs[index * 2], pairs[index * 2 + 1]) & mask;
       while (slots[slot] !== 0) slot = (slot + 1) & mask;
       slots[slot] = index + 1;
     }
@@ -65,7 +65,7 @@ export class PairIndex {
 }
 
 // Addresses are aligned and ids are dense, so the high bits have to be stirred into the low ones.
-function hash(first: number, second: number): number {
+export function hashPair(first: number, second: number): number {
   let mixed = Math.imul(first, 0x9e3779b1) ^ second;
   mixed = Math.imul(mixed ^ (mixed >>> 16), 0x85ebca6b);
   mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);

@@ -1,28 +1,18 @@
 import {
-  createRowIndex,
   type Field,
-  type Frame,
+  framesOf,
   type Grouping,
-  type Labels,
-  NONE,
-  PairIndex,
-  type Place,
-  placeOf,
-  placeOfLabels,
   type Stacks,
   type Table,
   type Unit,
   weigh,
   type Weighed,
 } from "@profpipe/core";
-import { createStackWalker, SHALLOW, TotalsTree } from "./totals.js";
+import { type FlatRow, Rows } from "./rows.js";
+import { TotalsTree } from "./totals.js";
 
-export interface FlatRow extends Place {
-  readonly self: number;
-  readonly total: number;
-  /** The objects behind `self`, when the metric is bytes and the source counts them. */
-  readonly count?: number;
-}
+/** Up to this depth, walking a stack costs less than a place in a {@link TotalsTree}. */
+const SHALLOW = 64;
 
 export interface FlatTable extends Table<FlatRow> {
   readonly metric: string;
@@ -32,8 +22,6 @@ export interface FlatTable extends Table<FlatRow> {
   /** The sum of `count`. */
   readonly count?: number;
 }
-
-type Row = Place & { self: number; total: number; count?: number };
 
 /** Every row, in the order first met. */
 export function tabulate(stacks: Stacks, grouping: Grouping): FlatTable {
@@ -53,42 +41,22 @@ export function tabulate(stacks: Stacks, grouping: Grouping): FlatTable {
   };
 }
 
-function rowsOf(weighed: Weighed, { frames, labels: keys }: Grouping): Row[] {
-  const rows: Row[] = [];
-  const rowIds = new PairIndex();
-  const frameRow = createRowIndex(frames ?? "function");
-  const groups = [...weighed.groups(keys)];
-  const totals = new TotalsTree(weighed.stackCount);
-  const addTotal = (row: number, weight: number): void => void (rows[row].total += weight);
-  const walk = createStackWalker(addTotal);
-  const zero = { self: 0, total: 0, ...(weighed.count !== undefined && { count: 0 }) };
-
-  function placeFor(frame: Frame | undefined, labels: Labels): Place {
-    const ofLabels = placeOfLabels(labels, keys);
-    if (!frames) return ofLabels;
-    const ofFrame = frame ? placeOf(frame, frames) : { name: NONE, file: "", line: 0 };
-    return keys.length > 0 ? { ...ofFrame, labels: ofLabels.labels } : ofFrame;
-  }
-
-  groups.forEach(([labels, entries], group) => {
-    const rowOf = (frame?: Frame): number => {
-      const id = rowIds.intern(group, frame ? frameRow(frame) : -1);
-      if (id === rows.length) rows.push({ ...placeFor(frame, labels), ...zero });
-      return id;
-    };
+function rowsOf(weighed: Weighed, grouping: Grouping): FlatRow[] {
+  const rows = new Rows(grouping);
+  const tree = new TotalsTree(weighed.stackCount);
+  for (const [labels, entries] of weighed.groups(grouping.labels)) {
+    rows.beginGroup(labels);
     for (const entry of entries) {
       const weight = weighed.weightOf(entry);
-      const stack = frames ? entry.stack : null;
-      const row = rows[rowOf(stack?.frame)];
-      row.self += weight;
-      if (row.count !== undefined) row.count += weighed.countOf(entry);
-      if (!stack) row.total += weight;
-      else if (stack.depth <= SHALLOW) walk(stack, weight, rowOf);
-      else totals.add(stack, weight, rowOf);
+      const stack = grouping.frames ? entry.stack : null;
+      rows.addSelf(stack?.frame, weight, weighed.countOf(entry));
+      if (stack === null) rows.addTotal(rows.of(undefined), weight);
+      else if (stack.depth <= SHALLOW) rows.addTotals(framesOf(stack), weight);
+      else tree.add(stack, weight, (frame) => rows.of(frame));
     }
-    totals.finish(addTotal);
-  });
-  return rows;
+    tree.finish((row, weight) => rows.addTotal(row, weight));
+  }
+  return rows.finish(weighed.count !== undefined);
 }
 
 function columnsOf({ metric, unit, total, count }: Weighed, grouping: Grouping): Field[] {

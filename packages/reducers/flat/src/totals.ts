@@ -1,4 +1,4 @@
-import { Column, type Frame, framesOf, type Stack } from "@profpipe/core";
+import { Column, type Frame, type Stack } from "@profpipe/core";
 
 const ROOT = 0;
 const NO_NODE = -1;
@@ -78,25 +78,4 @@ export class TotalsTree {
     this.#nextSiblings.data[child] = this.#firstChildren.data[parent];
     this.#firstChildren.data[parent] = child;
   }
-}
-
-/** Up to this depth, walking a stack costs less than a place in a {@link TotalsTree}. */
-export const SHALLOW = 64;
-
-/** Reports a stack's weight once for each distinct row on it, and keeps nothing per stack. */
-export function createStackWalker(
-  addTotal: (row: number, weight: number) => void,
-): TotalsTree["add"] {
-  /** The latest walk that met each row. */
-  const met: number[] = [];
-  let walk = 0;
-  return (stack, weight, rowOf) => {
-    walk++;
-    for (const frame of framesOf(stack).reverse()) {
-      const row = rowOf(frame);
-      while (met.length <= row) met.push(0);
-      if (met[row] !== walk) addTotal(row, weight);
-      met[row] = walk;
-    }
-  };
 }
