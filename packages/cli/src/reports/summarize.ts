@@ -3,7 +3,7 @@ import { own } from "@profpipe/operators";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { retained } from "@profpipe/reducer-heap";
 import { ledger } from "@profpipe/reducer-ledger";
-import { connect, forkJoin, map, type Observable, type OperatorFunction, pipe } from "rxjs";
+import { connect, filter, forkJoin, map, type Observable, type OperatorFunction, pipe } from "rxjs";
 import { byFirst } from "../pipeline/by-first.js";
 import { limitOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
@@ -11,12 +11,13 @@ import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import type { Session } from "../session.js";
 import { arrangeLedger } from "./ledger.js";
-import { mainTable, selfTable } from "./summary-table.js";
+import { isAsleep, mainTable, selfTable } from "./summary-table.js";
 
 export const SUMMARY_ROWS = 12;
 
-/** A further table, or none when it would say nothing new. */
-type Extra = OperatorFunction<ProfileEvent, Report[]>;
+/** A further table, or none when it would say nothing that the main one does not. */
+type Addition = (main: FlatTable) => Report[];
+type Extra = OperatorFunction<ProfileEvent, Addition>;
 
 /** What `profpipe FILE` prints. The first event decides which reports are worth making. */
 export function summarize(session: Session, files: readonly string[]): Observable<Report> {
@@ -49,26 +50,48 @@ function isLedger({ kind, origin }: ProfileEvent): boolean {
 
 function extrasFor(session: Session, first: ProfileEvent | undefined, view: FlatOptions): Extra[] {
   if (!first?.origin.hasStacks) return [];
-  if (first.kind !== "allocation") return ["type", "state", "thread"].map((by) => split(by, view));
-  const ownLines: Extra = pipe(
-    own(),
-    selfTable(session, { ...view, by: "line" }),
-    map((table) => (table.rows.some(isNamed) ? [titled(table, "By line of your own code")] : [])),
+  const ownLines = pipe(own(), selfTable(session, { ...view, by: "line" }));
+  if (first.kind === "allocation")
+    return [
+      pipe(
+        ownLines,
+        ofOwnCode(() => true),
+      ),
+      split("type", view),
+    ];
+  const splits = ["type", "state", "thread"].map((by) => split(by, view));
+  const awake = filter((event: ProfileEvent) => !isAsleep(event));
+  return [pipe(awake, ownLines, ofOwnCode(isLedByLibrary)), ...splits];
+}
+
+function ofOwnCode(
+  isNews: (main: FlatTable, own: FlatTable) => boolean,
+): OperatorFunction<FlatTable, Addition> {
+  return map(
+    (table) => (main) =>
+      table.rows.some(isNamed) && isNews(main, table)
+        ? [titled(table, "By line of your own code")]
+        : [],
   );
-  return [ownLines, split("type", view)];
+}
+
+/** True when the function that takes most is not the user's, and so says little by itself. */
+function isLedByLibrary(main: FlatTable, own: FlatTable): boolean {
+  const leader = main.rows.find(({ file }) => file);
+  return !own.rows.some(({ name, file }) => name === leader?.name && file === leader.file);
 }
 
 function holders({ limit }: FlatOptions): Extra {
   return pipe(
     retained({ by: "holder", limit }),
-    map((table) => [{ ...table, name: "What keeps it alive" }]),
+    map((table) => () => [{ ...table, name: "What keeps it alive" }]),
   );
 }
 
 function split(by: string, view: FlatOptions): Extra {
   return pipe(
     flat({ ...view, by }),
-    map((table) => (table.rows.length > 1 ? [titled(table, `By ${by}`)] : [])),
+    map((table) => () => (table.rows.length > 1 ? [titled(table, `By ${by}`)] : [])),
   );
 }
 
@@ -86,7 +109,7 @@ function withExtras(main: Reducer<FlatTable>, extras: Extra[]): Reducer<Report> 
     forkJoin([events.pipe(main), ...extras.map((extra) => events.pipe(extra))]).pipe(
       map(([table, ...others]) => ({
         ...table,
-        related: [...(table.related ?? []), ...others.flat()],
+        related: [...(table.related ?? []), ...others.flatMap((add) => add(table))],
       })),
     ),
   );

@@ -51,9 +51,12 @@ export function selfTable(session: Session, options: FlatOptions): Reducer<FlatT
   );
 }
 
+export function isAsleep(event: ProfileEvent): boolean {
+  return labelOf(event, "state") === "sleeping";
+}
+
 /** Some runtimes sample sleeping threads too, whose waiting would head the table. */
 function whileAwake(table: Reducer<FlatTable>, { metric, from }: FlatOptions): Reducer<FlatTable> {
-  const isAsleep = (event: ProfileEvent): boolean => labelOf(event, "state") === "sleeping";
   return connect((events) =>
     forkJoin([
       events.pipe(
