@@ -75,6 +75,12 @@ describe("reports", () => {
     expect(profpipeJson([path]).rows.map(({ name }) => name)).toEqual(["poptask", "work", "main"]);
   });
 
+  it("a CPU summary adds the user's lines when a library's function takes most", () => {
+    const inLibrary = file("library.out", "30 [C],sort,;app.luau,main,1\n10 app.luau,main,1\n");
+    expect(profpipe([inLibrary]).stdout).toMatch(/your own code[^]*100\.0% +main +app\.luau:1/);
+    expect(profpipe([profile]).stdout).not.toContain("your own code");
+  });
+
   it("--min takes an amount with its unit, a bare number or a share", () => {
     const names = (min: string) =>
       profpipeJson(["top", profile, "--min", min]).rows.map(({ name }) => name);
@@ -275,6 +281,14 @@ describe("--plugin", () => {
   it("lets a named importer take a file that one of ours would", () => {
     const plugin = file("greedy.mjs", `export default ${importer("detect: () => true")}`);
     expect(profpipeJson(["info", profile, "--plugin", plugin]).format).toBe("answer");
+  });
+
+  it("blames the importer whose detect() throws, and none of ours", () => {
+    const plugin = file("rash.mjs", `export default ${importer("detect: () => null.text")}`);
+    expectRefusal(
+      ["info", profile, "--plugin", plugin],
+      'the importer "answer" failed in detect()',
+    );
   });
 
   it("names a plugin that is not there", () => {

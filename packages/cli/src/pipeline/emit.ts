@@ -60,7 +60,9 @@ export async function emit(
       "usage",
       `this command's result cannot be written as ${exporter.name}`,
       {
-        hint: exporter.accepts.includes("stacks") ? "Use `profpipe convert` for that." : undefined,
+        hint: exporter.accepts.includes("stacks")
+          ? "Use `profpipe convert` for that."
+          : `Its kind is "${report.kind}", and ${exporter.name} takes: ${exporter.accepts.join(", ")}.`,
       },
     );
   }

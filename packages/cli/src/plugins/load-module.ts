@@ -33,8 +33,15 @@ export async function loadModule(name: string, project: string): Promise<PluginM
   } catch (cause) {
     const known = isProfpipeError(cause) ? cause : undefined;
     const reason = known?.reason ?? `it failed to load: ${String(cause)}`;
-    throw new ProfpipeError("plugin", `plugin ${name}: ${reason}`, { hint: known?.hint, cause });
+    const hint = known ? known.hint : hintFor(name);
+    throw new ProfpipeError("plugin", `plugin ${name}: ${reason}`, { hint, cause });
   }
+}
+
+function hintFor(name: string): string {
+  return /\.[cm]?ts$/.test(name)
+    ? "Compile it, and name the JavaScript file or the package's folder."
+    : "Set PROFPIPE_DEBUG=1 to see where.";
 }
 
 function locate(name: string, project: string): URL {

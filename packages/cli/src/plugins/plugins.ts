@@ -27,7 +27,7 @@ export async function loadPlugins(
   function add<P extends Importer | Exporter>(list: P[], plugin: P, module: string): void {
     const rival = list.find(({ name }) => name === plugin.name);
     if (rival) {
-      const owner = modules.has(rival) ? `the plugin ${modules.get(rival)}` : "profpipe itself";
+      const owner = modules.has(rival) ? `the plugin "${modules.get(rival)}"` : "profpipe itself";
       const reason = `plugin ${module}: the name "${plugin.name}" is taken by ${owner}`;
       throw new ProfpipeError("plugin", reason, {
         hint: "Rename it, or load only one of the two.",
@@ -53,8 +53,17 @@ export async function loadPlugins(
 /** A file that a plugin of the user's is sure of is that plugin's, even if it looks like one of ours. */
 function yieldingTo(theirs: readonly Importer[], ours: Importer): Importer {
   if (theirs.length === 0) return ours;
-  const isClaimed = (head: Head): boolean => theirs.some((each) => each.detect(head) === true);
+  const isClaimed = (head: Head): boolean => theirs.some((each) => isSure(each, head));
   return { ...ours, detect: (head) => !isClaimed(head) && ours.detect(head) };
+}
+
+function isSure(importer: Importer, head: Head): boolean {
+  try {
+    return importer.detect(head) === true;
+  } catch {
+    // It throws again in its own turn, and is then the one that the error names.
+    return false;
+  }
 }
 
 function valuesOf(flag: string, words: readonly string[]): string[] {
