@@ -48,7 +48,7 @@ export function* renderDocument(report: Stacks, title: string | undefined): Iter
 <p id="empty" hidden>Nothing was recorded for this metric.</p>
 <nav>
 <div id="metrics" role="group" aria-label="Metric"></div>
-<input id="search" type="search" placeholder="Search functions and files  ( / )" aria-label="Search functions and files" autocomplete="off" spellcheck="false">
+<input id="search" type="search" placeholder="Search names and locations  ( / )" aria-label="Search names and locations" autocomplete="off" spellcheck="false">
 <output id="matches" for="search"></output>
 <button id="reset" type="button" disabled>Reset zoom</button>
 </nav>
