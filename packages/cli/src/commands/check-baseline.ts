@@ -1,6 +1,6 @@
 import { open as openFile, stat } from "node:fs/promises";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
-import type { FilterFlags } from "../flags/flags.js";
+import { dashed, type FilterFlags } from "../flags/flags.js";
 import { filterFlagsOf } from "../pipeline/filters.js";
 
 const HEAD_BYTES = 1024;
@@ -26,7 +26,7 @@ export function describeFilters(flags: FilterFlags): string[] {
   return Object.entries(filterFlagsOf(flags)).flatMap(([name, value]: [string, unknown]) => {
     if (name === "per" || name === "estimate" || (name === "recursion" && value === "off"))
       return [];
-    const flag = name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+    const flag = dashed(name);
     if (value === false) return `--no-${flag}`;
     // The prefix to strip differs from one checkout to the next.
     if (value === true || name === "stripPath") return `--${flag}`;

@@ -4,7 +4,7 @@ import { text } from "@profpipe/exporter-text";
 import { InvalidArgumentError, Option } from "commander";
 import { lastValueFrom } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
-import type { Flags } from "../flags/flags.js";
+import { dashed, type Flags } from "../flags/flags.js";
 import { parseLimit, parseNumber } from "../flags/parse.js";
 import { chosenExporter, isForPeople } from "../pipeline/emit.js";
 import { prepareCapture } from "../record/capture-file.js";
@@ -17,8 +17,6 @@ import type { Session } from "../session.js";
 export interface RecordFlags extends Flags, Omit<Recording, "mode" | "capture"> {
   readonly allocations?: boolean;
 }
-
-const FLAG_OF_SETTING = { sampleRate: "--sample-rate", sampleBytes: "--sample-bytes" };
 
 export const command: CommandDefinition<RecordFlags> = {
   arguments: "<command...>",
@@ -98,8 +96,8 @@ function within(least: number, most: number): (text: string) => number {
 function checkFlags(session: Session<RecordFlags>, { name, allocationSetting }: Runtime): void {
   const other = allocationSetting === "sampleRate" ? "sampleBytes" : "sampleRate";
   if (session.flags[other] !== undefined) {
-    throw new ProfpipeError("usage", `${name} has no ${FLAG_OF_SETTING[other]}`, {
-      hint: `Use ${FLAG_OF_SETTING[allocationSetting]}.`,
+    throw new ProfpipeError("usage", `${name} has no --${dashed(other)}`, {
+      hint: `Use --${dashed(allocationSetting)}.`,
     });
   }
   const exporter = chosenExporter(session);

@@ -48,3 +48,8 @@ export interface OutputFlags {
 
 /** The shared flags. A command has those that it adds; the rest are undefined. */
 export type Flags = InputFlags & FilterFlags & ViewFlags & OutputFlags;
+
+/** How the command line spells an option: `maxDepth` is `max-depth`. */
+export function dashed(name: string): string {
+  return name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+}

@@ -7,7 +7,7 @@ import {
 } from "@profpipe/core";
 import { type Command, Option } from "commander";
 import type { Plugins } from "../plugins/plugins.js";
-import type { Flags } from "./flags.js";
+import { dashed, type Flags } from "./flags.js";
 import { parseNumber } from "./parse.js";
 
 /** The flags that came from plugins, which several plugins may share if they agree on the type. */
@@ -21,7 +21,7 @@ export function addPluginFlags(
 ): void {
   for (const plugin of declaring) {
     for (const [name, spec] of Object.entries(plugin.options ?? {})) {
-      const flag = `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+      const flag = `--${dashed(name)}`;
       const taken = command.options.find((option) => option.attributeName() === name);
       const module = plugins.moduleOf(plugin);
       if (!taken) addFlag(command, flag, spec);

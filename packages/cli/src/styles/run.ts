@@ -10,14 +10,7 @@ import type { Shape, Style } from "./style.js";
 
 const STYLES: Record<StyleName, Style> = { heapstat, luau, hashlink, julia, zig };
 
-const REPORT_FLAGS: readonly [keyof StyleFlags, string][] = [
-  ["metric", "--metric"],
-  ["by", "--by"],
-  ["sort", "--sort"],
-  ["limit", "--limit"],
-  ["min", "--min"],
-  ["inverted", "--inverted"],
-];
+const REPORT_FLAGS = ["metric", "by", "sort", "limit", "min", "inverted"] as const;
 
 /** Runs a command that was given `--style`. */
 export async function runStyle(
@@ -28,9 +21,9 @@ export async function runStyle(
 ): Promise<void> {
   const style = STYLES[name];
   const { flags } = session;
-  for (const [key, flag] of REPORT_FLAGS) {
+  for (const key of REPORT_FLAGS) {
     if (flags[key] === undefined || style.flags.includes(key)) continue;
-    throw new ProfpipeError("usage", `${flag} does not apply to --style ${name}`);
+    throw new ProfpipeError("usage", `--${key} does not apply to --style ${name}`);
   }
   if (flags.sort !== undefined && style.sorts?.includes(flags.sort) === false) {
     throw new ProfpipeError("usage", `--style ${name} cannot sort by ${flags.sort}`, {

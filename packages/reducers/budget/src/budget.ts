@@ -2,18 +2,24 @@ import { type Field, ProfpipeError, type Reducer, type Table, type Unit } from "
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
 import type { Check, Contributor } from "./check.js";
-import { growthChecker, type GrowthOptions } from "./growth.js";
+import { growthChecker } from "./growth.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
 import type { Quantity } from "./quantity.js";
 import { collectRun, type BaselineOptions, type Run } from "./run.js";
 
-export interface BudgetOptions extends BaselineOptions, GrowthOptions {
+export interface BudgetOptions extends BaselineOptions {
   /** The most that the total may be. */
   readonly max?: Quantity;
   /** Further budgets, for the rows that match. */
   readonly rules?: readonly BudgetRule[];
   /** An earlier run, from {@link baseline} or {@link parseBaseline}. */
   readonly baseline?: Baseline;
+  /** How far the total may exceed the baseline: `"5%"`, or an amount. By default not at all. */
+  readonly maxGrowth?: string;
+  /** Growth below this passes whatever its percentage, so that noise in small figures does. */
+  readonly minDelta?: Quantity;
+  /** Holds each row's self weight to the same limits as the total. */
+  readonly eachRow?: boolean;
 }
 
 /** A row for each check. `related` repeats the contributors of each failure, as tables. */

@@ -1,19 +1,12 @@
 import { formatValue, ProfpipeError } from "@profpipe/core";
 import { type Baseline, baselineOf, checkComparable } from "./baseline.js";
+import type { BudgetOptions } from "./budget.js";
 import { type Check, type Contributor, inSection, largest } from "./check.js";
-import { amountIn, parseAmount, type Quantity } from "./quantity.js";
+import { amountIn, parseAmount } from "./quantity.js";
 import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 
-/** How far a run may be above its baseline. */
-export interface GrowthOptions {
-  /** A percentage, such as `"5%"`, or an amount with its unit. By default nothing may grow. */
-  readonly maxGrowth?: string;
-  /** Growth below this passes whatever its percentage, so that noise in small figures does. */
-  readonly minDelta?: Quantity;
-  /** Holds each row's self weight to the same limits as the total. */
-  readonly eachRow?: boolean;
-}
+type GrowthOptions = Pick<BudgetOptions, "maxGrowth" | "minDelta" | "eachRow">;
 
 interface Allowance {
   /** The most that a figure may become. */

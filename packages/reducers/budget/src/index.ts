@@ -2,7 +2,6 @@ export { baselineFile, parseBaseline } from "./baseline-file.js";
 export { type Baseline, baseline, type BaselineSection } from "./baseline.js";
 export { budget, type BudgetOptions, type Verdict } from "./budget.js";
 export type { Check, Contributor } from "./check.js";
-export type { GrowthOptions } from "./growth.js";
 export type { BudgetRule } from "./limits.js";
 export { parseQuantity, type Quantity } from "./quantity.js";
 export type { BaselineRow } from "./rows.js";
