@@ -16,7 +16,7 @@ export {
   withFields,
 } from "./events/event.js";
 export { labelOf, type Labels } from "./events/labels.js";
-export { metricOf, metrics, valueOf } from "./events/metrics.js";
+export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
   type CaptureSource,

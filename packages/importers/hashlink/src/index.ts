@@ -8,6 +8,6 @@ export { hashlinkCpu, hashlinkHeap, type HashlinkOptions, hashlinkTrack };
 /** The importers for all of HashLink's formats, for `read` to choose between by content. */
 export function hashlink(
   options: HashlinkOptions = {},
-): [Importer<Allocation | Sample>, Importer<Sample>, Importer<HeapObject>] {
+): Importer<Allocation | Sample | HeapObject>[] {
   return [hashlinkTrack(), hashlinkCpu(), hashlinkHeap(options)];
 }

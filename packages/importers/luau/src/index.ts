@@ -5,6 +5,6 @@ import { luauHeap } from "./heap/importer.js";
 export { luauCpu, luauHeap };
 
 /** The importers for both of Luau's formats, for `read` to choose between by content. */
-export function luau(): [Importer<HeapObject>, Importer<Sample>] {
+export function luau(): Importer<HeapObject | Sample>[] {
   return [luauHeap(), luauCpu()];
 }
