@@ -96,7 +96,7 @@ export class WindowJsonReader implements JsonReader {
           stop = scanner.scan(bytes, stop + 1, end, true);
           if (stop >= 0 && bytes[stop] !== LF) ends.push(stop);
         } while (stop >= 0 && bytes[stop] === COMMA && stop - start < BATCH_BYTES);
-        this.#checkNesting(scanner);
+        this.#checkNesting(scanner.deepest);
         this.#visitBatch(ends, (value) => visit(value, index++));
 
         if (stop < 0) {
@@ -202,7 +202,7 @@ export class WindowJsonReader implements JsonReader {
     const scanner = new JsonScanner();
     for (let scanned = bracket; ;) {
       const stop = scanner.scan(window.bytes, window.start + scanned, window.end, bracket === 0);
-      this.#checkNesting(scanner);
+      this.#checkNesting(scanner.deepest + bracket);
       if (stop >= 0) {
         if (window.bytes[stop] === LF) await this.#failInString(stop);
         return stop + bracket;
@@ -252,8 +252,8 @@ export class WindowJsonReader implements JsonReader {
     }
   }
 
-  #checkNesting(scanner: JsonScanner): void {
-    this.#input.checkLimit("nesting", this.#depth + scanner.deepest);
+  #checkNesting(furtherLevels: number): void {
+    this.#input.checkLimit("nesting", this.#depth + furtherLevels);
   }
 
   async #failInString(lineEnd: number): Promise<never> {

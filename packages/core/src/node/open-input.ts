@@ -27,7 +27,8 @@ export async function decodeSource(
   return queue;
 }
 
-const BYTES_BETWEEN_MEMORY_CHECKS = 1 << 20;
+/** A byte of a file whose stacks all differ can take a hundred bytes of the heap. */
+const BYTES_BETWEEN_MEMORY_CHECKS = 1 << 18;
 
 /** Pulls chunks until `signal` aborts or memory runs short. */
 export function guardedReader(

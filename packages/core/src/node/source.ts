@@ -92,5 +92,10 @@ async function* normalise(
 }
 
 function unreadable(source: string, cause: unknown): ProfpipeError {
-  return new ProfpipeError("unreadable", `cannot read: ${systemReason(cause)}`, { source, cause });
+  // Node.js decodes its arguments as UTF-8, which loses the bytes of a name in another encoding.
+  const hint = source.includes("\uFFFD")
+    ? "The name is not valid UTF-8. Rename the file, or give it as standard input (- < FILE)."
+    : undefined;
+  const reason = `cannot read: ${systemReason(cause)}`;
+  return new ProfpipeError("unreadable", reason, { source, hint, cause });
 }

@@ -127,7 +127,7 @@ export class FoldedReader {
     if (values.some((value) => Math.abs(value) > LARGEST_WEIGHT)) {
       this.#input.fail("the weight is too large to be a measurement", { position: { line } });
     }
-    const names = text.split(";");
+    const names = text.split(";", Math.min(this.#input.limits.stackDepth + 2, 2 ** 31));
     // Some profilers end every frame with a semicolon, the last one too.
     if (names.at(-1) === "") names.pop();
     this.#input.checkLimit("stackDepth", names.length, { line });

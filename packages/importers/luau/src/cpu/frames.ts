@@ -5,15 +5,16 @@ export const COLLECTOR = "GC,GC,";
 
 /**
  * Appends the frames of `text` to `frames`, and returns what is left of an unfinished last one.
- * Nothing is escaped, so a `;` parts two frames only where a frame can end.
+ * Nothing is escaped, so a `;` parts two frames only where a frame can end. It stops early once
+ * there are more than `most`.
  */
-export function splitFrames(text: string, frames: string[]): string | undefined {
+export function splitFrames(text: string, frames: string[], most: number): string | undefined {
   let start = 0;
-  let end = -1;
-  for (const piece of text.split(";")) {
-    end += piece.length + 1;
-    if (!endsFrame(piece, text.startsWith('[string "', start))) continue;
-    frames.push(text.slice(start, end));
+  for (let from = 0, end; from <= text.length; from = end + 1) {
+    end = text.indexOf(";", from);
+    if (end < 0) end = text.length;
+    if (!endsFrame(text.slice(from, end), text.startsWith('[string "', start))) continue;
+    if (frames.push(text.slice(start, end)) > most) return undefined;
     start = end + 1;
   }
   return start > text.length ? undefined : text.slice(start);

@@ -58,13 +58,14 @@ export class RecordReader {
   }
 
   #add(line: string, number: number): void {
+    const { stackDepth } = this.#input.limits;
     const start = /^\s*(\d{1,15})[ \t]/.exec(line);
     if (start) {
       this.#flush();
       this.#record = { microseconds: Number(start[1]), frames: [], line: number };
-      this.#rest = splitFrames(line.slice(start[0].length), this.#record.frames);
+      this.#rest = splitFrames(line.slice(start[0].length), this.#record.frames, stackDepth);
     } else if (this.#record && this.#rest !== undefined && this.#rest.length < LONGEST_FRAME) {
-      this.#rest = splitFrames(`${this.#rest}\n${line}`, this.#record.frames);
+      this.#rest = splitFrames(`${this.#rest}\n${line}`, this.#record.frames, stackDepth);
     } else {
       this.#flush();
       this.#skip(line, number);
