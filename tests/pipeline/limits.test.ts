@@ -1,0 +1,94 @@
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { defaultLimits } from "@profpipe/core";
+import { describe, expect, it } from "vitest";
+import { profpipe } from "../support/cli.js";
+import { loadFixtures } from "../support/fixtures.js";
+import { outcomeOf } from "../support/outcome.js";
+import { root } from "../support/paths.js";
+
+const fixtures = await loadFixtures();
+const fixture = (wanted: string) => fixtures.find(({ name }) => name === wanted).bytes;
+
+const nested = (depth: number) =>
+  `{"note":${"[".repeat(depth - 1)}${"]".repeat(depth - 1)},${fixture("app.cpuprofile").subarray(1)}`;
+const deep = (depth: number) => `${"f;".repeat(depth - 1)}f 1\n`;
+
+/** For each limit, an input that needs it to be just so much. */
+const NEEDS = {
+  tokenBytes: [`a;${"b".repeat(996)} 1\n`, 1000],
+  nesting: [nested(50), 50],
+  stackDepth: [deep(50), 50],
+  declaredCount: [
+    fixture("tiny.heapsnapshot"),
+    JSON.parse(`${fixture("tiny.heapsnapshot")}`).snapshot.edge_count,
+  ],
+  unzippedBytes: [gzipSync("a;b 1\n".repeat(1000)), 6000],
+};
+
+describe.each(Object.keys(defaultLimits))("the limit %s", (name) => {
+  const [input, needed] = NEEDS[name];
+
+  it("can be set in code", async () => {
+    const limited = (value: number) => outcomeOf(input, { limits: { [name]: value } });
+    await expect(limited(needed - 1)).rejects.toMatchObject({ code: "limit" });
+    expect(await limited(needed)).toEqual(await outcomeOf(input));
+  });
+
+  it("can be set on the command line, as its refusal says", () => {
+    const limited = (value: number) =>
+      profpipe(["top", "-", "--raise", `${name}=${value}`], { input });
+    const { status, stderr } = limited(needed - 1);
+    expect([status, limited(needed).status]).toEqual([2, 0]);
+    expect(stderr).toContain(`--raise ${name}=N`);
+  });
+
+  it("is in the manual with its default", () => {
+    const row = new RegExp(`^\\| \`${name}\` .*\\| ([\\d,]+) (MiB|GiB)?`, "m");
+    const [, figure, unit] = row.exec(readFileSync(join(root, "docs/input.md"), "utf8"));
+    const factor = { MiB: 2 ** 20, GiB: 2 ** 30 }[unit] ?? 1;
+    expect(Number(figure.replaceAll(",", "")) * factor).toBe(defaultLimits[name]);
+  });
+});
+
+it.each([
+  ["nesting", nested],
+  ["stackDepth", deep],
+])("%s can be raised above its default", async (name, make) => {
+  const needed = defaultLimits[name] + 1;
+  await expect(outcomeOf(make(needed))).rejects.toMatchObject({ code: "limit" });
+  expect((await outcomeOf(make(needed), { limits: { [name]: needed } })).rows).not.toEqual([]);
+});
+
+const STACKLESS = /^(julia-mem|zig-report|zig-events|.*-heap|v8-heapsnapshot)$/;
+
+it.each(
+  fixtures.filter(({ format, name }) => !STACKLESS.test(format) && !name.startsWith("stripped")),
+)("$name heeds the limit on stack depth", async ({ bytes }) => {
+  const outcome = outcomeOf(bytes, { limits: { stackDepth: 1 } });
+  await expect(outcome).rejects.toMatchObject({ code: "limit", position: {} });
+});
+
+it("more distinct stacks than memory holds are refused before Node.js aborts", () => {
+  const input = Array.from({ length: 300_000 }, (_, i) => `m;a${i};b${i};c${i} 1\n`).join("");
+  const env = { ...process.env, NODE_OPTIONS: "--max-old-space-size=64" };
+  const { status, stderr } = profpipe(["top", "-"], { input, env });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("--max-old-space-size=")]);
+});
+
+it.runIf(existsSync("/dev/full"))(
+  "a full disk is an error, for a file and for standard output",
+  () => {
+    const input = "a;b 1\n";
+    const full = openSync("/dev/full", "w");
+    const outcomes = [
+      profpipe(["convert", "-", "--to", "pprof", "-o", "/dev/full"], { input }),
+      profpipe(["top", "-"], { input, stdio: ["pipe", full, "pipe"] }),
+    ];
+    closeSync(full);
+    for (const outcome of outcomes) {
+      expect(outcome).toMatchObject({ status: 2, stderr: expect.stringContaining("disk is full") });
+    }
+  },
+);
