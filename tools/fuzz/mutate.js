@@ -40,6 +40,15 @@ const MUTATIONS = [
   },
 ];
 
+/** So long that work which grows with the square of a line, or recursion, shows as a find. */
+const LONG_RUN = 300_000;
+const SHARE_OF_LONG_RUNS = 0.01;
+
+function repeat(bytes, at, random) {
+  const piece = random.pick([bytes.subarray(at, at + 1 + random.below(12)), random.pick(TOKENS)]);
+  return piece.length === 0 ? bytes : splice(bytes, at, 0, Buffer.alloc(LONG_RUN, piece));
+}
+
 /** `original` with one to four random faults. */
 export function mutate(original, random) {
   let bytes = original;
@@ -52,7 +61,8 @@ export function mutate(original, random) {
       random.below(bytes.length),
       random.below(bytes.length),
     ]);
-    bytes = random.pick(MUTATIONS)(bytes, at, random);
+    const mutation = random.next() < SHARE_OF_LONG_RUNS ? repeat : random.pick(MUTATIONS);
+    bytes = mutation(bytes, at, random);
   }
   return bytes;
 }

@@ -24,25 +24,34 @@ export const importers = [
   foldedImporter(),
 ];
 
-/** Every fixture of every importer, unzipped, with the format that it is detected as. */
+/** The packages whose fixtures are damaged. */
+export const importerPackages = packages.filter(({ manifest }) =>
+  manifest.name.includes("/importer-"),
+);
+
+/**
+ * Every fixture of every importer, unzipped, with the format that it is detected as. A target with
+ * an `option` is the file given for that option, while the capture at `path` stays sound.
+ */
 export async function loadTargets() {
   const targets = [];
-  for (const { folder } of packages.filter(({ manifest }) =>
-    manifest.name.includes("/importer-"),
-  )) {
+  for (const { folder } of importerPackages) {
     for (const entry of readdirSync(join(folder, "fixtures"), { withFileTypes: true })) {
-      if (!entry.isFile()) continue;
-      const path = join(folder, "fixtures", entry.name);
-      const stored = readFileSync(path);
-      const bytes = stored[0] === 0x1f && stored[1] === 0x8b ? gunzipSync(stored) : stored;
-      const reading = read(path, importers);
-      await lastValueFrom(reading, { defaultValue: undefined });
-      targets.push({
-        name: relative(root, path),
-        bytes,
-        format: reading.captures[0].origin.format,
-      });
+      if (entry.isFile()) targets.push(await loadTarget(join(folder, "fixtures", entry.name)));
     }
   }
-  return targets;
+  const heap = targets.find(({ format }) => format === "hashlink-heap");
+  const bytecode = join(heap.path, "../bytecode/leak.hl");
+  const named = { ...heap, options: { bytecode } };
+  const name = relative(root, bytecode);
+  return [...targets, named, { ...named, name, bytes: readFileSync(bytecode), option: "bytecode" }];
+}
+
+async function loadTarget(path) {
+  const stored = readFileSync(path);
+  const bytes = stored[0] === 0x1f && stored[1] === 0x8b ? gunzipSync(stored) : stored;
+  const reading = read(path, importers);
+  const { kind } = await lastValueFrom(reading);
+  const { format } = reading.captures[0].origin;
+  return { name: relative(root, path), path, bytes, format, kind };
 }
