@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { read, toBytes } from "@profpipe/core";
-import { julia as importers } from "@profpipe/importer-julia";
-import { from, lastValueFrom, toArray } from "rxjs";
-import { beforeAll, describe, expect, it } from "vitest";
-// eslint-disable-next-line @nx/enforce-module-boundaries -- the command line exports nothing
-import { julia } from "../../packages/cli/src/styles/julia.js";
+import { describe, expect, it } from "vitest";
 import { profpipe } from "../support/cli.js";
-import { corpus, corpusFiles, textOf } from "../support/paths.js";
+import { corpusFiles, textOf } from "../support/paths.js";
 
-const SORTS = { filefuncline: "location", count: "total", overhead: "self", flat_count: "flat" };
+const FLAG_OF_KEYWORD = {
+  sortedby: "--sort",
+  recur: "--recursion",
+  groupby: "--by",
+  mincount: "--min",
+  maxdepth: "--max-depth",
+  noisefloor: "--noise-floor",
+};
 
 /** `tree_C-false_recur-flat_sortedby-flat_count.txt` gives the shape and Julia's keywords. */
 function optionsOf(path) {
@@ -17,26 +19,21 @@ function optionsOf(path) {
   const pairs = name.matchAll(/_([a-zC]+)-(flat_count|[^_]+)/g);
   const keywords = Object.fromEntries(Array.from(pairs, ([, key, value]) => [key, value]));
   return {
-    shape: name.startsWith("tree") ? "tree" : "table",
+    shape: name.startsWith("tree") ? "tree" : "top",
     sortedby: "filefuncline",
     ...keywords,
   };
 }
 
-// In process, because a command line for each of some two hundred files would take minutes.
-async function print({ events, captures }, options) {
-  const flags = {
-    internal: options.C === "true",
-    sort: SORTS[options.sortedby],
-    recursion: options.recur,
-    by: options.groupby?.split("+"),
-    min: options.mincount && (() => Number(options.mincount)),
-    maxDepth: options.maxdepth && Number(options.maxdepth),
-    noiseFloor: options.noisefloor && Number(options.noisefloor),
-  };
-  const reading = Object.assign(from(events), { captures });
-  const report = await lastValueFrom(julia.reduce({ flags, warn() {} }, reading, options.shape));
-  return new TextDecoder().decode(await toBytes(report, julia.layout(flags, report)));
+function print(input, { shape, C, ...keywords }) {
+  const flags = Object.entries(keywords).flatMap(([keyword, value]) => [
+    FLAG_OF_KEYWORD[keyword],
+    String(value).replace("+", ","),
+  ]);
+  if (C === "true") flags.push("--internal");
+  const { status, stdout, stderr } = profpipe([shape, input, "--style", "julia", ...flags]);
+  expect(status, stderr).toBe(0);
+  return stdout;
 }
 
 const TREE_LINE = /^ *(?<overhead>\d*)╎(?<margin>[ ╎]*)(?<count>\d+) +(?<place>.*?)(?: {2}.*)?$/;
@@ -100,15 +97,9 @@ function withoutOverheads(text, options) {
 }
 
 describe.each(cases)("$name", ({ input, texts }) => {
-  let profile;
-  beforeAll(async () => {
-    const reading = read(input, importers());
-    profile = { events: await lastValueFrom(reading.pipe(toArray())), captures: reading.captures };
-  });
-
-  it.each(texts)("%s", async (_, path) => {
+  it.each(texts)("%s", (_, path) => {
     const options = optionsOf(path);
-    const [printed, reference] = [await print(profile, options), textOf(path)];
+    const [printed, reference] = [print(input, options), textOf(path)];
     if (input.includes(".allocs.")) {
       expect(canonical(printed, options)).toBe(canonical(reference, options));
       return;
@@ -119,20 +110,4 @@ describe.each(cases)("$name", ({ input, texts }) => {
     expect(regained).toEqual(regained.map(() => 1));
     expect(regained.length).toBeLessThanOrEqual(reference.match(/Total snapshots/g).length);
   });
-});
-
-it.each([
-  ["top --sort count --min 1000", "flat_C-false_sortedby-count_mincount-1000"],
-  ["top --sort overhead --internal", "flat_C-true_sortedby-overhead"],
-  ["tree --recursion flat --sort count", "tree_C-false_recur-flat_sortedby-count"],
-  [
-    "tree --internal --recursion flat --max-depth 40 --min 1000 --noise-floor 1",
-    "tree_C-true_recur-flat_maxdepth-40_mincount-1000_noisefloor-1.0",
-  ],
-  ["tree --max-depth 3", "tree_C-false_maxdepth-3"],
-])("profpipe %s --style julia", (line, name) => {
-  const path = corpus(`julia/mixed.print/${name}.txt`);
-  const input = corpus("julia/mixed.allocs.json.gz");
-  const { stdout } = profpipe([...line.split(" "), input, "--style", "julia"]);
-  expect(canonical(stdout, optionsOf(path))).toBe(canonical(textOf(path), optionsOf(path)));
 });
