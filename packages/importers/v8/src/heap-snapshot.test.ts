@@ -172,11 +172,11 @@ describe("Julia's variant", () => {
     expect([origin.stableIds, heap.id(0)]).toEqual([false, "140439897837648"]);
     expect(edgesOf(heap)).toEqual([
       "synthetic -internal:GC roots-> GC roots",
-      "GC roots -variable:Main-> Main",
+      "GC roots -globals:-> Main",
       "Main -internal:bindings-> SimpleVector",
-      "SimpleVector -field:CACHE-> Core.Binding",
+      "SimpleVector -internal:-> Core.Binding",
       "Core.Binding -internal:globalref-> GlobalRef",
-      "Core.Binding -internal:value-> Array{Any, 1}",
+      "Core.Binding -variable:CACHE-> Array{Any, 1}",
       "GlobalRef -field:name-> Symbol",
       "Array{Any, 1} -internal:ref.mem-> Memory{Any}",
       "Memory{Any} -internal:<native>-> <generic memory - malloc>",

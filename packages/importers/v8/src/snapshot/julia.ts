@@ -1,6 +1,6 @@
-import { EdgeKind } from "@profpipe/core";
 import { TYPE_CODES } from "./header.js";
-import { type Dialect, RENAMED, type Role } from "./heap.js";
+import type { Dialect } from "./heap.js";
+import { describeJuliaEdges } from "./julia-edges.js";
 import type { Snapshot } from "./snapshot.js";
 
 /**
@@ -15,17 +15,13 @@ const SELF_NAMED = new Map([
   ["String", "String"],
 ]);
 
-/** Types and compiled code, which grow as a program warms up. */
+/** Types, bindings and compiled code, which grow as a program warms up. */
 const MACHINERY =
-  /^(synthetic|DataType|Union(All)?|TypeVar|Method|Core\.(Method\w+|Code\w+|Type\w+|DebugInfo))$/;
-
-/** The objects between a module and the value of one of its globals. */
-const BINDING = "Core.Binding";
-const PARTITION = "Core.BindingPartition";
+  /^(synthetic|DataType|Union(All)?|TypeVar|Method|SimpleVector|GlobalRef|Core\.(Method\w+|Code\w+|Type\w+|Binding\w*|DebugInfo))$/;
 
 /** Julia's variant. A node's type is stored modulo 256, so its class has to come from its name. */
 export function describeJulia(snapshot: Snapshot): Dialect {
-  const { header, first, targets, types } = snapshot;
+  const { header, types } = snapshot;
   const codes = new Map(header.nodeTypes.map((type, index) => [type, index % TYPE_CODES]));
   const kinds = new Map([...SELF_NAMED].map(([type, kind]) => [codes.get(type), kind]));
 
@@ -35,31 +31,10 @@ export function describeJulia(snapshot: Snapshot): Dialect {
     return kind && codes.get(snapshot.nameOf(node)) !== types[node] ? kind : undefined;
   }
 
-  /** The symbol that names a global, given its binding. */
-  function symbolOf(binding: number): number | undefined {
-    if (snapshot.nameOf(binding) !== BINDING) return undefined;
-    const reference = snapshot.follow(binding, "property", "globalref");
-    const symbol = snapshot.follow(reference, "property", "name");
-    return symbol !== undefined && kindOf(symbol) === "Symbol" ? symbol : undefined;
-  }
-
-  function roleOf(edge: number, holderClass: string): Role {
-    if (holderClass === BINDING || holderClass === PARTITION) return EdgeKind.internal;
-    switch (header.edgeTypes[snapshot.edgeTypes[edge]]) {
-      case "property":
-        return snapshot.edgeName(edge) === "ref.mem" ? EdgeKind.internal : EdgeKind.field;
-      case "element": {
-        const isGlobal = holderClass === "SimpleVector" && symbolOf(targets[edge]) !== undefined;
-        return isGlobal ? EdgeKind.field | RENAMED : EdgeKind.element;
-      }
-      default: {
-        const isModule = holderClass === "synthetic" && kindOf(targets[edge]) === "Module";
-        return isModule ? EdgeKind.variable | RENAMED : EdgeKind.internal;
-      }
-    }
-  }
-
   const holdsText = (kind: string | undefined): boolean => kind === "String" || kind === "Symbol";
+  const moduleCode = codes.get("jl_module_t");
+  const isModule = (node: number): boolean =>
+    types[node] === moduleCode && kindOf(node) === "Module";
 
   return {
     classify(node) {
@@ -71,11 +46,6 @@ export function describeJulia(snapshot: Snapshot): Dialect {
       return snapshot.nameOf(node) || undefined;
     },
     text: (node) => (holdsText(kindOf(node)) ? snapshot.nameOf(node) : undefined),
-    assignRoles(holder, holderClass, roles) {
-      for (let edge = first[holder]; edge < first[holder + 1]; edge++) {
-        roles[edge] = roleOf(edge, holderClass);
-      }
-    },
-    edgeName: (edge) => snapshot.nameOf(symbolOf(targets[edge]) ?? targets[edge]),
+    ...describeJuliaEdges(snapshot, isModule),
   };
 }

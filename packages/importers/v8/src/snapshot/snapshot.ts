@@ -80,12 +80,28 @@ export class Snapshot {
     return name === NO_POSITION ? "" : String(name);
   }
 
+  /** The node that an edge starts from. */
+  holderOf(edge: number): number {
+    let low = 0;
+    for (let high = this.count - 1; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (this.first[middle + 1] > edge) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
   /** Where the edge of `node` with this type and name leads. It passes `undefined` on. */
   follow(node: number | undefined, type: string, name: string): number | undefined {
+    const edge = this.findEdge(node, type, name);
+    return edge === undefined ? undefined : this.targets[edge];
+  }
+
+  findEdge(node: number | undefined, type: string, name: string): number | undefined {
     if (node === undefined) return undefined;
     const code = this.header.edgeTypes.indexOf(type);
     for (let edge = this.first[node]; edge < this.first[node + 1]; edge++) {
-      if (this.edgeTypes[edge] === code && this.edgeName(edge) === name) return this.targets[edge];
+      if (this.edgeTypes[edge] === code && this.edgeName(edge) === name) return edge;
     }
     return undefined;
   }

@@ -1,6 +1,7 @@
 import { EdgeKind } from "@profpipe/core";
 import { type Dialect, RENAMED, type Role, UNNAMED, WEAK } from "./heap.js";
 import type { Snapshot } from "./snapshot.js";
+import { findExportCells } from "./v8-exports.js";
 
 const ROOT = 0;
 const PLUMBING = EdgeKind.internal | UNNAMED;
@@ -17,7 +18,7 @@ const ROLES = new Map<string, Role>([
 ]);
 
 /** What the name of an `internal` edge says about it. */
-const Meaning = { unread: 0, plain: 1, slot: 2, weakMapPair: 3, global: 4 } as const;
+const Meaning = { unread: 0, plain: 1, slot: 2, weakMapPair: 3, global: 4, value: 5 } as const;
 
 // The name quotes the key and the value. If that makes it too long, V8 writes its format string.
 const WEAK_MAP_PAIR = /^(\d+ \/ part of key |%d \/ %s$)/;
@@ -36,6 +37,13 @@ export function describeV8Edges(snapshot: Snapshot): Pick<Dialect, "assignRoles"
     header.edgeTypes.indexOf(type),
   );
   const meanings = new Uint8Array(strings.count);
+  const hiddenType = header.nodeTypes.indexOf("hidden");
+  let exportCells: Map<number, string> | undefined;
+
+  function exportIn(node: number): string | undefined {
+    if (snapshot.types[node] !== hiddenType) return undefined;
+    return (exportCells ??= findExportCells(snapshot)).get(node);
+  }
 
   function meaningOf(edge: number): number {
     const id = edgeNames[edge];
@@ -51,7 +59,9 @@ export function describeV8Edges(snapshot: Snapshot): Pick<Dialect, "assignRoles"
   function internalRole(edge: number, holder: number, type: string, holderClass: string): Role {
     switch (meaningOf(edge)) {
       case Meaning.slot:
-        return isList(type, holderClass) ? EdgeKind.element : PLUMBING;
+        return isList(type, holderClass) && !exportIn(targets[edge]) ? EdgeKind.element : PLUMBING;
+      case Meaning.value:
+        return exportIn(holder) ? EdgeKind.variable | RENAMED : EdgeKind.internal;
       case Meaning.weakMapPair:
         return isTableOf(edge, holder, type) ? PLUMBING | WEAK : EdgeKind.field | RENAMED;
       case Meaning.global:
@@ -84,6 +94,7 @@ export function describeV8Edges(snapshot: Snapshot): Pick<Dialect, "assignRoles"
     },
     edgeName(edge) {
       if (edgeTypes[edge] === element) return snapshot.nameOf(targets[edge]).replace(/[()]/g, "");
+      if (meaningOf(edge) === Meaning.value) return exportIn(snapshot.holderOf(edge)) ?? "";
       return meaningOf(edge) === Meaning.weakMapPair ? "<WeakMap value>" : "globalThis";
     },
   };
@@ -97,5 +108,6 @@ function isList(type: string, holderClass: string): boolean {
 function readMeaning(name: string): number {
   if (WEAK_MAP_PAIR.test(name)) return Meaning.weakMapPair;
   if (/^\d+( \/ |$)/.test(name)) return Meaning.slot;
+  if (name === "value") return Meaning.value;
   return GLOBAL_SLOTS.includes(name) ? Meaning.global : Meaning.plain;
 }

@@ -8,7 +8,7 @@ const NAMED_BY_KIND = new Set(["object", "native", "hidden", "array", "object sh
 const MACHINERY = new Set(["code", "object shape", "synthetic", "hidden"]);
 /** The classes that V8 lists among its own, but that hold the program's values. */
 const HOLDS_VALUES =
-  /^system \/ (Context|ContextCell|Property(Array|Cell)|\w+(BufferData|StringData|Hash(Map|Set|Table))|Promise\w+|WeakCell)$/;
+  /^system \/ (Context|ContextCell|Property(Array|Cell)|\w+(BufferData|StringData|Hash(Map|Set|Table))|Promise\w+|WeakCell|SourceTextModule)$/;
 /** The start of what Chrome calls an element: `<div id="cart">`. */
 const ELEMENT = /^(Detached )?<([\w:-]+)[\s>]/;
 /** V8 cuts the strings in a snapshot at this length too. */
@@ -16,6 +16,7 @@ const LONGEST_TEXT = 1024;
 
 /** Tells the classes, names and contents of V8's nodes apart; the file calls them all names. */
 export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | "name" | "text"> {
+  const internalType = snapshot.header.edgeTypes.indexOf("internal");
   const internal = (node: number | undefined, name: string): number | undefined =>
     snapshot.follow(node, "internal", name);
 
@@ -31,15 +32,33 @@ export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | 
     return type === "code" ? undefined : head;
   }
 
-  function closureName(closure: number): string {
-    const name = snapshot.nameOf(closure) || "(anonymous)";
+  function closureName(closure: number): string | undefined {
     const shared = internal(closure, "shared");
     const holder = internal(shared, "script") ?? internal(shared, "script_or_debug_info");
     const url = internal(internal(holder, "script") ?? holder, "name");
     const file = url === undefined ? "" : shortPath(scriptPath(flatten(url)));
     const line = snapshot.lineOf(closure);
-    if (line === 0) return file ? `${name} (${file})` : name;
+    // A nameless built-in, such as a promise's `resolve`, has nothing to be told by.
+    if (line === 0 && !file) return snapshot.nameOf(closure) || undefined;
+    const name = snapshot.nameOf(closure) || "(anonymous)";
+    if (line === 0) return `${name} (${file})`;
     return `${name} (${file ? `${file}:` : "line "}${line})`;
+  }
+
+  /** V8 calls the result of every `bind` the same. */
+  function functionName(closure: number): string | undefined {
+    const target = internal(closure, "bound_function");
+    if (target === undefined || snapshot.typeOf(target) !== "closure") return closureName(closure);
+    return `bound ${closureName(target) ?? "function"}`;
+  }
+
+  /** A generator, or a call that waits at an `await`, goes by the name of its function. */
+  function suspendedName(object: number): string | undefined {
+    const edge = snapshot.first[object];
+    if (edge === snapshot.first[object + 1] || snapshot.edgeTypes[edge] !== internalType) return;
+    const closure = snapshot.targets[edge];
+    const isCall = snapshot.typeOf(closure) === "closure" && snapshot.edgeName(edge) === "function";
+    return isCall ? closureName(closure) : undefined;
   }
 
   function flatten(string: number): string {
@@ -69,7 +88,8 @@ export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | 
     },
     name(node) {
       const type = snapshot.typeOf(node);
-      if (type === "closure") return closureName(node);
+      if (type === "closure") return functionName(node);
+      if (type === "object") return suspendedName(node);
       return type === "synthetic" ? snapshot.nameOf(node) || undefined : undefined;
     },
     text(node) {
