@@ -24,6 +24,8 @@ const app = {
   wake: () => {},
 };
 
+export const exported = new Map();
+
 async function consume() {
   const seen = [];
   for (;;) seen.push(await new Promise((resolve) => (app.wake = resolve)));
@@ -49,6 +51,7 @@ function leakClosure(session, previous) {
 
 function leak(n) {
   app.sessions.set(`user ${n}`, new Session(n));
+  exported.set(n, new Session(n));
   app.byName[word(n)] = new Session(n);
   app.head = { next: app.head, session: new Session(n) };
   app.rooms[n % 20].history.push(new Session(n));

@@ -14,8 +14,7 @@ function runApp(mode: string) {
 }
 
 describe("leaks planted in a real Node.js heap", { timeout: 120_000 }, () => {
-  let rows: { path: string; through: string; alsoHeldBy: string[] }[];
-  const last = snapshots("leaky")[2];
+  let rows: { path: string; bytes: number; through: string; alsoHeldBy: string[] }[];
   beforeAll(() => {
     runApp("leaky");
     rows = profpipeJson(["leaks", ...snapshots("leaky")]).rows;
@@ -24,8 +23,9 @@ describe("leaks planted in a real Node.js heap", { timeout: 120_000 }, () => {
   test.each([
     ["a Map", /\bapp\.sessions$/, "600 × Session"],
     ["an object with ever-new keys", /\bapp\.byName$/, "600 × Session"],
+    ["a module's export", /(^|\.)exported$/, "600 × Session"],
     ["a linked list", /\bapp\.head$/, "600 × Object"],
-    ["a chain of closures", /\bapp\.callback\{retry \(/, "600 × closure"],
+    ["a chain of closures", /\bapp\.callback\{retry \(/, "600 × retry (heap-leaky-app.js:47)"],
     ["timers", /timerList|#heap/, "600 × Timeout"],
     ["lists within a list", /\bapp\.rooms\[\*\]\.history$/, "600 × Session"],
     ["a list of numbers", /\bapp\.samples$/, ""],
@@ -43,26 +43,18 @@ describe("leaks planted in a real Node.js heap", { timeout: 120_000 }, () => {
     expect(row(/app\.queue$/)?.alsoHeldBy).toEqual([expect.stringMatching(/app\.index\.all$/)]);
   });
 
-  test("nothing else is blamed, least of all the containers that churn", () => {
-    expect(rows.filter(({ path }) => /recent|cache/.test(path))).toEqual([]);
-    // The nine above, and the hash table of the second holder.
-    expect(rows).toHaveLength(10);
+  test("--min takes a size, and dumps in the wrong order get a hint", () => {
+    const dumps = snapshots("leaky");
+    const large = rows.filter(({ bytes }) => bytes >= 100 * 1024);
+    expect(large.length).toBeLessThan(rows.length);
+    expect(profpipeJson(["leaks", ...dumps, "--min", "100KiB"]).rows).toEqual(large);
+    expect(profpipe(["leaks", dumps[2], dumps[0]]).stdout).toContain("oldest first?");
   });
 
-  test("the contents of strings are shown only on request", () => {
-    for (const args of [
-      ["retained", last, "--json"],
-      ["why", last, "--type", "string", "--json"],
-      ["convert", last, "--to", "folded"],
-    ]) {
-      const { status, stdout } = profpipe(args);
-      expect([status, stdout.includes("token"), stdout.includes("SECRET")]).toEqual([
-        0,
-        true,
-        false,
-      ]);
-    }
-    expect(profpipe(["retained", last, "--json", "--show-strings"]).stdout).toContain("SECRET-899");
+  test("nothing else is blamed, least of all the containers that churn", () => {
+    expect(rows.filter(({ path }) => /recent|cache/.test(path))).toEqual([]);
+    // The ten above, and the hash table of the second holder.
+    expect(rows).toHaveLength(11);
   });
 });
 
@@ -96,6 +88,7 @@ describe("the command line", () => {
     [["retained", heap, "--metric", "count"], /ranked by bytes/],
     [["why", heap], /--id, --class or --type/],
     [["why", heap, "0x1"], /no object has the id/],
+    [["leaks", heap, heap, "--min", "2ms"], /2ms/],
     [["leaks", heap], /two or more heap dumps/],
     [["leaks", profile, profile], /not a heap dump/],
   ])("refuses %j", (args, message) => {

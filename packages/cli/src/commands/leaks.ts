@@ -1,15 +1,15 @@
-import { ProfpipeError } from "@profpipe/core";
+import { metrics, ProfpipeError } from "@profpipe/core";
+import { parseQuantity } from "@profpipe/reducer-budget";
 import { leaks } from "@profpipe/reducer-heap";
 import type { CommandDefinition } from "../command.js";
 import type { Flags } from "../flags/flags.js";
 import { addSelectionFlags, selection } from "../flags/heap.js";
-import { parseLimit } from "../flags/parse.js";
 import { addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { emit, limitOf } from "../pipeline/emit.js";
 import { open } from "../pipeline/open.js";
 
 export interface LeaksFlags extends Flags {
-  readonly min?: number;
+  readonly min?: string;
 }
 
 const USUAL_ROWS = 10;
@@ -28,7 +28,7 @@ export const command: CommandDefinition<LeaksFlags> = {
   addFlags(command, plugins) {
     addViewFlags(command, { limit: `show this many holders (text: ${USUAL_ROWS})` });
     command
-      .option("--min <bytes>", "hide holders that grew by less (default: up to 4096)", parseLimit)
+      .option("--min <bytes>", "hide holders that grew by less, such as 1MiB (default: 4KiB)")
       .option("--internal", "also list the runtime's own growth, such as compiled code");
     addSelectionFlags(command);
     addOutputFlags(command, plugins, ["table"]);
@@ -40,7 +40,8 @@ export const command: CommandDefinition<LeaksFlags> = {
         hint: "For what holds the memory in a single dump, use `profpipe retained`.",
       });
     }
-    const { min, internal } = session.flags;
+    const { min: size, internal } = session.flags;
+    const min = size === undefined ? size : parseQuantity(size, metrics.bytes);
     const limit = limitOf(session, USUAL_ROWS);
     const from = open(session, files);
     await emit(session, from.pipe(selection(session), leaks({ limit, min, internal, from })));

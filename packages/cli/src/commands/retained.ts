@@ -25,6 +25,7 @@ export const command: CommandDefinition<HeapFlags> = {
       limit: `show this many rows (text: ${USUAL_ROWS})`,
     });
     addShowStringsFlag(command);
+    command.option("--internal", "also list the runtime's own objects, such as compiled code");
     addSelectionFlags(command);
     addOutputFlags(command, plugins, ["table"]);
     addInputFlags(command, plugins);
@@ -33,10 +34,11 @@ export const command: CommandDefinition<HeapFlags> = {
     const { where, focus, ignore, showStrings } = session.flags;
     const isOverview = isForPeople(session) && !(where ?? focus ?? ignore);
     const { by = [isOverview ? "holder" : "object"] } = session.flags;
+    const { internal = isOverview ? false : undefined } = session.flags;
     const labels = by.filter((key) => key !== "holder" && key !== "object");
     const limit = limitOf(session, USUAL_ROWS);
     const from = open(session, files);
-    const table = retained({ by, limit, showStrings, from });
+    const table = retained({ by, limit, showStrings, internal, from });
     await emit(session, from.pipe(selection(session, labels), table));
   },
 };

@@ -1,5 +1,5 @@
 export { type LeakRow, leaks, type LeaksOptions, type LeaksTable } from "./leaks/leaks.js";
-export { ownership } from "./ownership.js";
+export { ownership } from "./ownership/ownership.js";
 export { retained, type RetainedOptions, type RetainedTable } from "./retained/retained.js";
 export type { RetainedRow } from "./retained/rows.js";
 export { why, type WhyOptions, type WhyRow, type WhyTable } from "./why/why.js";

@@ -27,6 +27,12 @@ export function factsOf(heap: Heap, object: number, showStrings: boolean = false
   return text === undefined ? facts : { ...facts, text };
 }
 
+/** The note for a report that leaves out the runtime's machinery. */
+export function notListed(bytes: number, more: "" | " more" = ""): string {
+  const size = formatValue(bytes, "bytes");
+  return `Not listed: ${size}${more} of the runtime's own, such as compiled code (--internal).`;
+}
+
 /** `150 × Visitor`. */
 export function several(count: number, name: string): string {
   return `${formatValue(count, "count")} × ${name}`;

@@ -42,7 +42,11 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
     const crowd = crowdOf.get(holder);
     const keys = crowd ? undefined : newKeysOf(holder);
     for (const child of holder.children.values()) {
-      if (crowd ? outgrows(child, holder) : isCrowd(child) || keys?.has(child)) {
+      // What the runtime keeps on one member of a crowd, such as its hidden class, is no new crowd.
+      const multiplies = crowd
+        ? !child.group.step.internal && outgrows(child, holder)
+        : isCrowd(child) || keys?.has(child);
+      if (multiplies) {
         const suspect = suspectAt(holder);
         suspect.members.push(child);
         crowdOf.set(child, suspect);

@@ -79,7 +79,7 @@ describe("finds no leak in", () => {
       (n) => ({ a: n > 5 ? sessions(50) : times(50, () => ({ size: 1000 })) }),
     ],
     ["a list that shrinks", (n) => ({ a: sessions(100 - n) })],
-    ["compiled code", (n) => ({ code: new Code({ constants: sessions(n) }) })],
+    ["compiled code", (n) => ({ code: new Code({ constants: times(n, () => ({ size: 1000 })) }) })],
     [
       "a structure that gets a shorter path",
       (n) => {
@@ -166,6 +166,11 @@ test("a filter picks the objects that count, and the holder stays the same", asy
   const picked = eventsOf(heaps).pipe(filter((event) => labelOf(event, "class") === "Session"));
   const { rows } = await lastValueFrom(picked.pipe(leaks()));
   expect(rows).toMatchObject([{ path: "app.list", count: 40, bytes: 4000 }]);
+});
+
+test("many records are a leak even if only the runtime holds them", async () => {
+  const rows = await rowsFor([5, 45], (n) => ({ runtime: new Code({ queue: sessions(n) }) }));
+  expect(rows).toMatchObject([{ path: "app.runtime.queue", bytes: 40_000 }]);
 });
 
 test("options bring back the runtime's growth, and set the least", async () => {

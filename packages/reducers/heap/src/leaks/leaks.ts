@@ -1,14 +1,13 @@
 import {
   createReducer,
   type Field,
-  formatValue,
   type Reducer,
   type ReducerOptions,
   type Table,
 } from "@profpipe/core";
-import { several } from "../objects.js";
+import { notListed, several } from "../objects.js";
 import type { PathGroup } from "../paths/groups.js";
-import { pathText } from "../paths/step.js";
+import { pathText, targetText } from "../paths/step.js";
 import { provenance } from "../selection.js";
 import { change, findSuspects } from "./blame.js";
 import { alignDumps, type History } from "./history.js";
@@ -52,6 +51,9 @@ export interface LeaksTable extends Table<LeakRow> {
   readonly delta: number;
 }
 
+/** A last dump under this share of the first suggests that the two were swapped. */
+const SHRUNK = 0.9;
+
 const SUMMARY: readonly Field[] = [
   { key: "before", title: "before", unit: "bytes" },
   { key: "after", title: "after", unit: "bytes" },
@@ -85,12 +87,8 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const rows = culprits.slice(0, limit).map(rowOf);
 
   const notes = culprits.length === 0 ? ["No holder grew by more than noise."] : [];
-  if (machinery > 0) {
-    const size = formatValue(machinery, "bytes");
-    notes.push(
-      `Not listed: ${size} more of the runtime's own, such as compiled code (--internal).`,
-    );
-  }
+  if (after < before * SHRUNK) notes.push("The heap shrank. Are the dumps given oldest first?");
+  if (machinery > 0) notes.push(notListed(machinery, " more"));
   return {
     kind: "table",
     ...provenance(series.origins, options),
@@ -113,7 +111,8 @@ function rowOf({ suspect, coHolders }: Culprit): LeakRow {
     ({ count, group }) => (change(count) * group.totalBytes) / group.count,
   );
   const bulk = most(parts, (part) => change(part.bytes)) ?? holder;
-  const alike = members.filter(({ group }) => group.step.class === gained?.group.step.class);
+  const what = gained && targetText(gained.group.step);
+  const alike = members.filter(({ group }) => targetText(group.step) === what);
   const more = alike.reduce((sum, { count }) => sum + change(count), 0);
   return {
     path: textOf(holder.group),
@@ -122,7 +121,7 @@ function rowOf({ suspect, coHolders }: Culprit): LeakRow {
     bytes: change(bytes),
     sizes: bytes,
     trend: trendOf(suspect),
-    gained: gained && more > 0 ? several(more, gained.group.step.class) : "",
+    gained: what && more > 0 ? several(more, what) : "",
     through: textOf(bulk.group),
     alsoHeldBy: coHolders.map(textOf),
   };

@@ -1,3 +1,4 @@
+import { EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "../paths/groups.js";
 import { belongsToRuntime } from "../paths/machinery.js";
 import { change, newMembers, type Suspect } from "./blame.js";
@@ -15,6 +16,8 @@ export interface Culprit {
 /** By default less growth is noise: so many bytes or, in a small heap, this share of it. */
 const NOISE_BYTES = 4096;
 const NOISE_SHARE = 1 / 500;
+/** Records that grow by this share of the heap are listed, whoever holds them. */
+const LARGE_SHARE = 1 / 100;
 /** So many more members are no noise, however small they are. */
 const MANY_MEMBERS = 10;
 /** A holder with no more members than before must grow by this share to be more than churn. */
@@ -30,7 +33,8 @@ export function convict(
   census: Census | undefined,
   { min, internal }: { readonly min?: number; readonly internal?: boolean },
 ): { culprits: Culprit[]; machinery: number } {
-  const floor = min ?? Math.min(NOISE_BYTES, last.groups.all[0].totalBytes * NOISE_SHARE);
+  const heapBytes = last.groups.all[0].totalBytes;
+  const floor = min ?? Math.min(NOISE_BYTES, heapBytes * NOISE_SHARE);
   const newBytes = census?.newBytes(last);
   const growing = suspects.filter((suspect) => {
     const growth = change(suspect.bytes);
@@ -45,7 +49,7 @@ export function convict(
     return fresh >= Math.max(Math.min(floor, growth / 2), growth / 20);
   });
 
-  const machinery = new Set(internal ? [] : growing.filter(isMachinery));
+  const machinery = new Set(internal ? [] : growing.filter((each) => isMachinery(each, heapBytes)));
   const ranked = rank(growing.filter((suspect) => !machinery.has(suspect)));
   const coHolders = findCoHolders(last.heap, last.groups, ranked);
   const byHolder = new Map(suspects.map((suspect) => [suspect.holder.group, suspect]));
@@ -58,12 +62,20 @@ export function convict(
 }
 
 /** True when what grew is mostly the runtime's own, such as the code that a function compiled to. */
-function isMachinery({ parts, members, bytes }: Suspect): boolean {
+function isMachinery({ holder, parts, members, bytes }: Suspect, heapBytes: number): boolean {
+  // The runtime may hold the program's objects in a way that no importer has a name for.
+  const isLarge = change(bytes) >= heapBytes * LARGE_SHARE;
   const multiplies = ({ group, count }: History): boolean =>
-    change(count) >= MANY_MEMBERS && !belongsToRuntime(group);
+    change(count) >= MANY_MEMBERS && (!belongsToRuntime(group) || (isLarge && isRecord(group)));
   if (members.some(multiplies)) return false;
+  // Scopes that are found on a list of roots gain a little as the runtime loads its own modules.
+  if (holder.group.step.internal && change(bytes) < heapBytes * NOISE_SHARE) return true;
   const own = parts.filter(({ group }) => belongsToRuntime(group));
   return own.reduce((sum, part) => sum + change(part.bytes), 0) * 2 > change(bytes);
+}
+
+function isRecord({ step, children }: PathGroup): boolean {
+  return !step.internal && children.some((child) => child.step.kind === EdgeKind.field);
 }
 
 /** True when others that still hold its new members seem to have lost as much: only paths changed. */

@@ -6,12 +6,19 @@ export function isPlumbing({ step, holder, depth }: PathGroup): boolean {
   return step.kind === EdgeKind.internal && depth > 1 && !(holder && isRootList(holder));
 }
 
+/** True for the nameless objects that hold a function's or a module's variables. */
+export function isScope({ step, children }: PathGroup): boolean {
+  const isNameless = step.kind === EdgeKind.internal && step.title === "";
+  return isNameless && children.some((child) => child.step.kind === EdgeKind.variable);
+}
+
 /**
  * True for the runtime's own objects, and for what hangs from them: the constants of compiled
  * code, or the strings in its tables. A closure or a variable on the way leads back to the program.
  */
 export function belongsToRuntime(group: PathGroup): boolean {
   if (group.step.internal) return true;
+  if (group.step.kind === EdgeKind.variable) return false;
   if (group.holder && isRootList(group.holder) && group.totalCount === group.count) return true;
   for (let below = group; below.holder; below = below.holder) {
     const { kind, title, internal } = below.step;

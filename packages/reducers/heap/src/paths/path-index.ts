@@ -1,6 +1,7 @@
 import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
-import { findShortestPaths, type ShortestPaths } from "../graph/shortest-paths.js";
+import type { ShortestPaths } from "../graph/shortest-paths.js";
+import { findProgramPaths } from "./program-paths.js";
 import { StepIndex } from "./step-index.js";
 import { NO_PATH, pathText, spell, type Spelling, type Step } from "./step.js";
 
@@ -35,7 +36,7 @@ export class PathIndex {
   readonly #spellings: (Spelling | undefined)[] = [NO_PATH];
 
   constructor(heap: Heap) {
-    this.shortest = findShortestPaths(heap);
+    this.shortest = findProgramPaths(heap);
     this.steps = new StepIndex(heap, this.shortest);
     this.#pathOf = new Int32Array(heap.count);
     this.#paths.intern(-1, -1);

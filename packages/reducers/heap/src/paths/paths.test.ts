@@ -57,6 +57,15 @@ test.each<[string, string, Hop[]]>([
       [field, "größe"],
     ],
   ],
+  [
+    "Shop.orders",
+    "a",
+    [
+      [globals, "", "Shop"],
+      [internal, "bindings"],
+      [variable, "orders"],
+    ],
+  ],
   ["a.__proto__", "a", [[field, "__proto__"]]],
   [
     "cache",
@@ -131,4 +140,19 @@ test("a field that far outweighs its like keeps its name", async () => {
   const lists = Object.fromEntries(times(20, (index) => [word(index), [new Item()]]));
   const a = { ...lists, tick: times(100, () => new Item()) };
   expect(await pathsToItems(sketch({ a }))).toEqual({ "a.tick[*]": 100, "a[*][*]": 20 });
+});
+
+test("the runtime's lists give a path only to what the program has no name for", async () => {
+  const builder = createHeapBuilder();
+  const object = (type: string, internal = false) =>
+    builder.object(builder.shape({ type, internal }), 1);
+  const [handles, scope, set] = [object("List", true), object("Scope"), object("Set")];
+  const [used, unused] = [object("Item"), object("Item")];
+  builder.root(handles, "");
+  for (const listed of [used, set, scope]) builder.edge(handles, listed, internal);
+  builder.edge(handles, unused, internal, "handle");
+  builder.edge(scope, set, variable, "seen");
+  builder.edge(set, used, element);
+  builder.edge(set, unused, element, "", true);
+  expect(await pathsToItems(builder.build())).toEqual({ "seen[*]": 1, "(handle)": 1 });
 });

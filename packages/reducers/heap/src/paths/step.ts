@@ -41,21 +41,32 @@ const SOURCE_POSITION = / \(([^()]*):(\d+)\)$/;
 /** Appends a step: `Game` and the field `players` give `Game.players`. */
 export function spell(holder: Spelling, step: Step): Spelling {
   const { kind, name, internal } = step;
+  // A module's name says more than the way to it.
+  if (kind === EdgeKind.globals && step.title !== "") return plainly(shorten(step.title));
   const title = titleOf(step);
   // Straight from a root, an object without a name would leave its fields without a subject.
   const isUnnamed = name + title + holder.scope === "" && kind !== EdgeKind.element && !internal;
   const subject = isUnnamed ? `{${shorten(step.class)}}` : title;
   const base = baseFor(holder, step) + (step.skips ? "…" : "");
-  const text = append(base, accessor(step)) + subject + (step.repeats ? "…" : "");
-  const plain = { text, record: text, container: text, scope: text };
+  const once = append(base, accessor(step)) + subject;
+  const text = step.repeats && once !== "" ? `${once}…` : once;
+  const plain = plainly(text);
   if (kind === EdgeKind.globals) return { ...plain, record: "" };
   if (kind === ROOT_STEP && name === "") return { ...plain, scope: "" };
   if (kind !== EdgeKind.internal) return plain;
-  if (title !== "" && !internal) return { ...plain, scope: holder.scope + title };
-  return { ...plain, container: (!internal && holder.text) || text, scope: holder.scope };
+  if (title !== "" && !internal) {
+    const scope = holder.scope + title;
+    return { ...plain, container: scope, scope };
+  }
+  return { ...plain, container: (!internal && holder.container) || text, scope: holder.scope };
 }
 
-function baseFor(holder: Spelling, { kind, internal }: Step): string {
+function plainly(text: string): Spelling {
+  return { text, record: text, container: text, scope: text };
+}
+
+/** As much of a holder's path as a step from it begins with. */
+export function baseFor(holder: Spelling, { kind, internal }: Step): string {
   switch (kind) {
     case EdgeKind.field:
       return holder.record;
@@ -73,6 +84,11 @@ function baseFor(holder: Spelling, { kind, internal }: Step): string {
 /** The text of a path, which for an object without any name is its class. */
 export function pathText(path: Spelling, step: Step): string {
   return path.text || `(${shorten(step.class)})`;
+}
+
+/** What a step leads to: the object's own name, or else its class. */
+export function targetText(step: Step): string {
+  return shorten(step.title || step.class);
 }
 
 /** A step by itself: `players`, `[*]`, `(metatable)`. */

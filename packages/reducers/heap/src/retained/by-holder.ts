@@ -1,15 +1,15 @@
-import { EdgeKind, formatValue } from "@profpipe/core";
+import { EdgeKind } from "@profpipe/core";
 import { findDominators } from "../graph/dominators.js";
 import { factsOf, several } from "../objects.js";
 import { findOwners, isShared, type Owner } from "../owners.js";
 import { groupPaths } from "../paths/groups.js";
 import { belongsToRuntime } from "../paths/machinery.js";
 import { PathIndex } from "../paths/path-index.js";
-import { pathText } from "../paths/step.js";
+import { pathText, targetText } from "../paths/step.js";
 import type { Selection } from "../selection.js";
-import type { RetainedRow, Rows } from "./rows.js";
+import type { RetainedRow, RowOptions, Rows } from "./rows.js";
 
-/** The share of the heap that earns an object a row apart from its dominator's. */
+/** The share of the program's memory that earns an object a row apart from its dominator's. */
 const SIGNIFICANT = 0.005;
 
 /**
@@ -17,15 +17,26 @@ const SIGNIFICANT = 0.005;
  * dominator's row, while the many like objects in a container stay in the container's. So the
  * container comes first, and the ancestors that merely lead to it are left with next to nothing.
  */
-export function rowsByHolder({ heap, marks }: Selection, limit: number, showStrings = false): Rows {
+export function rowsByHolder(
+  { heap, marks }: Selection,
+  { limit, showStrings, internal }: RowOptions,
+): Rows {
   const dominators = findDominators(heap);
   const { all } = findOwners(heap, dominators, groupPaths(heap, new PathIndex(heap)));
   const retained = Float64Array.from(all, ({ bytes }) => bytes);
   for (const { index, parent } of all.toReversed()) {
     if (parent) retained[parent.index] += retained[index];
   }
-  const significant = retained[0] * SIGNIFICANT;
-  const rowOf = assignRows(all, (owner) => retained[owner.index] >= significant);
+  const isHidden = Uint8Array.from(all, ({ group }) =>
+    Number(!internal && belongsToRuntime(group)),
+  );
+  const isMachinery = ({ index }: Owner): boolean => isHidden[index] === 1;
+  const listed = all.reduce((sum, owner) => sum + (isMachinery(owner) ? 0 : owner.bytes), 0);
+  const significant = listed * SIGNIFICANT;
+  const rowOf = assignRows(
+    all,
+    (owner) => retained[owner.index] >= significant && !isMachinery(owner),
+  );
 
   const holds = new Float64Array(all.length);
   /** By row: the weightiest crowd in it. */
@@ -34,22 +45,19 @@ export function rowsByHolder({ heap, marks }: Selection, limit: number, showStri
     const row = rowOf[owner.index];
     holds[row] += owner.bytes;
     const rival = contents.get(row);
-    if (owner.count > 1 && (!rival || retained[owner.index] > retained[rival.index])) {
+    const isCrowd = owner.count > 1 && !isMachinery(owner);
+    if (isCrowd && (!rival || retained[owner.index] > retained[rival.index])) {
       contents.set(row, owner);
     }
   }
 
   const leadsOn = (index: number): boolean => holds[index] < Math.min(significant, retained[index]);
-  const isMachinery = ({ group }: Owner): boolean => belongsToRuntime(group);
   const heads = all.filter(
     ({ index, example }) =>
       index > 0 && rowOf[index] === index && marks[example] && !leadsOn(index),
   );
   const holders = heads.filter((owner) => !isMachinery(owner));
   const machinery = heads.filter(isMachinery).reduce((sum, { index }) => sum + holds[index], 0);
-  const size = formatValue(machinery, "bytes");
-  const notes =
-    machinery > 0 ? [`Not listed: ${size} of the runtime's own, such as compiled code.`] : [];
   holders.sort((a, b) => holds[b.index] - holds[a.index]);
   const rows = holders
     .slice(0, limit)
@@ -63,11 +71,11 @@ export function rowsByHolder({ heap, marks }: Selection, limit: number, showStri
         self,
         retained: retained[index],
         holds: holds[index],
-        contents: isMost ? several(crowd.count, crowd.group.step.class) : facts.name,
+        contents: isMost ? several(crowd.count, targetText(crowd.group.step)) : facts.name,
         path: pathText(group.spelling, group.step),
       };
     });
-  return { rows, available: holders.length, dominators, notes };
+  return { rows, available: holders.length, dominators, machinery };
 }
 
 /** For each owner, the index of the one in whose row it is counted. */
@@ -84,7 +92,6 @@ function assignRows(all: readonly Owner[], isLarge: (owner: Owner) => boolean): 
 
 function standsAlone(owner: Owner, parent: Owner): boolean {
   const { step } = owner.group;
-  if (belongsToRuntime(owner.group)) return false;
   if (parent.group.step.internal) return true;
   if (isShared(owner)) return owner.count === 1 || parent.count === 1;
   return owner.count === 1 && step.kind !== EdgeKind.internal;

@@ -3,7 +3,7 @@ import { findRetention } from "../graph/retention.js";
 import { nameOf, textOf } from "../objects.js";
 import { PathIndex } from "../paths/path-index.js";
 import type { Selection } from "../selection.js";
-import type { RetainedRow, Rows } from "./rows.js";
+import type { RetainedRow, RowOptions, Rows } from "./rows.js";
 
 interface Candidate {
   readonly object: number;
@@ -12,7 +12,7 @@ interface Candidate {
 }
 
 /** A row for each selected object that is reachable: largest first, then by id. */
-export function rowsByObject({ heap, marks }: Selection, limit: number, showStrings = false): Rows {
+export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }: RowOptions): Rows {
   const { dominators, bytes, count } = findRetention(heap);
   const best: Candidate[] = [];
   const trim = (): void => {
@@ -35,6 +35,8 @@ export function rowsByObject({ heap, marks }: Selection, limit: number, showStri
   const paths = new PathIndex(heap);
   // In the order of the heap, this is faster than in the order of the rows.
   if (best.length > heap.count / 2) paths.ofAll();
+  // Many rows have the same dominator, and can share one string for its id.
+  const dominatorIds = new Array<string | undefined>(best.length > heap.count / 2 ? heap.count : 0);
   const rows = best.map(({ object, id, retained }): RetainedRow => {
     const text = textOf(heap, object, showStrings);
     const dominator = dominators.parent[object];
@@ -45,7 +47,7 @@ export function rowsByObject({ heap, marks }: Selection, limit: number, showStri
       self: heap.bytes[object],
       retained,
       retainedCount: count[object],
-      dominator: dominator === ROOT ? null : heap.id(dominator),
+      dominator: dominator === ROOT ? null : (dominatorIds[dominator] ??= heap.id(dominator)),
       path: paths.text(paths.pathTo(object)),
     };
     return text === undefined ? row : { ...row, text };

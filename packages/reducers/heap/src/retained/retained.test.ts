@@ -86,3 +86,12 @@ test("two heaps, a profile and a frame key are refused", async () => {
   );
   expect(() => retained({ by: "line" })).toThrow(/cannot be grouped by "line"/);
 });
+
+test("the runtime's own objects have rows only on request, and always retain", async () => {
+  const heap = sketch({ all: new Code({ session: new Session() }) });
+  const report = await run(heap, { by: "class", internal: false });
+  expect(report.rows.map(({ name }) => name)).toEqual(["Session", "Object"]);
+  expect(report.notes).toEqual([expect.stringContaining("Not listed: 100 B")]);
+  const { rows } = await run(heap, { by: "class", internal: true });
+  expect(rows[0]).toMatchObject({ name: "Code", retained: 1100 });
+});

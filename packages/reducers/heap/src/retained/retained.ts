@@ -3,12 +3,14 @@ import {
   type Field,
   groupingOf,
   type Heap,
+  type HeapObject,
   ProfpipeError,
   type Reducer,
   type ReducerOptions,
   type Table,
 } from "@profpipe/core";
 import { type Forest, UNREACHABLE } from "../graph/forest.js";
+import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
 import { rowsByHolder } from "./by-holder.js";
 import { LabelKeys } from "./by-label.js";
@@ -25,6 +27,8 @@ export interface RetainedOptions extends ReducerOptions {
   readonly limit?: number;
   /** Adds the start of each string's contents, which may be private. */
   readonly showStrings?: boolean;
+  /** Whether the runtime's own objects get rows. By default they do, except by holder. */
+  readonly internal?: boolean;
 }
 
 /** Some objects and their shallow size. */
@@ -58,19 +62,34 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
   const { by = "object", limit = Infinity, showStrings = false } = options;
   const keys = [by].flat();
   const view = viewOf(keys);
+  const { internal = view !== "holder" } = options;
+  const leavesOut = ({ heap, index }: HeapObject): boolean =>
+    !internal && view !== "holder" && heap.shapes[heap.shapeOf[index]].internal === true;
   return createReducer(() => {
     const selection: Selection = new Selection();
     const labelKeys = new LabelKeys(keys);
+    let leftOut = 0;
     return {
       add(event) {
         selection.add(event);
-        if (view === "label") labelKeys.add(event);
+        if (leavesOut(event)) {
+          selection.marks[event.index] = 0;
+          leftOut += event.bytes;
+        } else if (view === "label") labelKeys.add(event);
       },
       report() {
-        const { rows, available, dominators, notes } =
-          view === "label"
-            ? labelKeys.rows(selection, limit)
-            : (view === "object" ? rowsByObject : rowsByHolder)(selection, limit, showStrings);
+        const {
+          rows,
+          available,
+          dominators,
+          machinery = leftOut,
+        } = view === "label"
+          ? labelKeys.rows(selection, limit)
+          : (view === "object" ? rowsByObject : rowsByHolder)(selection, {
+              limit,
+              showStrings,
+              internal,
+            });
         const amounts = amountsOf(selection.heap, dominators);
         const columns = columnsOf(view, keys, amounts.reachable.bytes);
         if (rows.some((row) => row.text !== undefined))
@@ -80,7 +99,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
           ...provenance([selection.origin], options),
           ...amounts,
           summary: SUMMARY,
-          notes,
+          ...(machinery > 0 && { notes: [notListed(machinery)] }),
           columns,
           rows,
           ...(available > rows.length && { omitted: available - rows.length }),

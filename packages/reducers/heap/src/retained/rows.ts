@@ -30,5 +30,12 @@ export interface Rows {
   readonly rows: RetainedRow[];
   readonly available: number;
   readonly dominators: Forest;
-  readonly notes?: readonly string[];
+  /** The bytes of the runtime's own that have no row. */
+  readonly machinery?: number;
+}
+
+export interface RowOptions {
+  readonly limit: number;
+  readonly showStrings: boolean;
+  readonly internal: boolean;
 }

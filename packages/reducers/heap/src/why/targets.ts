@@ -6,7 +6,10 @@ import type { Selection } from "../selection.js";
 export interface Targets {
   /** As the source spells it; case, leading zeros and a leading `@` or `0x` do not matter. */
   readonly id?: string;
-  /** A class or, if there is no such class, an object's own name, such as a closure's. */
+  /**
+   * A class, in full or without its module and parameters (`Dict` for `Base.Dict{Int64, Any}`); or,
+   * if there is no such class, an object's own name, such as a closure's.
+   */
   readonly class?: string;
   readonly type?: string;
 }
@@ -17,22 +20,33 @@ const MOST_SUGGESTIONS = 8;
 export function findTargets({ heap, marks, origin }: Selection, targets: Targets): Int32Array {
   const { class: wanted, type } = targets;
   const id = targets.id === undefined ? undefined : plainId(targets.id);
+  const isExact = heap.shapes.some((shape) => shape.class === wanted);
+  const hasClass = heap.shapes.map(
+    (shape) => shape.class === wanted || (!isExact && isShortFor(wanted, shape.class)),
+  );
   // A constructor has its class's name, and is not what the question is about.
-  const isClass = heap.shapes.some((shape) => shape.class === wanted);
-  const isNamed = (name: string | undefined): boolean =>
-    !isClass && name !== undefined && (name === wanted || parseTitle(name).name === wanted);
+  const isClass = hasClass.includes(true);
+  const isNamed = (object: number): boolean => {
+    const name = isClass ? undefined : heap.name(object);
+    return name !== undefined && (name === wanted || parseTitle(name).name === wanted);
+  };
   const found = new Column(Int32Array);
   let matches = 0;
   for (let object = 0; object < heap.count; object++) {
     const shape = heap.shapes[heap.shapeOf[object]];
     if (type !== undefined && shape.type !== type) continue;
-    if (wanted !== undefined && shape.class !== wanted && !isNamed(heap.name(object))) continue;
+    if (wanted !== undefined && !hasClass[heap.shapeOf[object]] && !isNamed(object)) continue;
     if (id !== undefined && plainId(heap.id(object)) !== id) continue;
     matches++;
     if (marks[object]) found.push(object);
   }
   if (matches === 0 && heap.count > 0) throw noMatch(heap, targets, origin?.source);
   return found.view();
+}
+
+function isShortFor(wanted: string | undefined, className: string): boolean {
+  const [bare] = className.split(/[{<]/, 1);
+  return wanted !== undefined && (bare === wanted || bare.endsWith(`.${wanted}`));
 }
 
 function plainId(id: string): string {
@@ -46,14 +60,17 @@ function noMatch(heap: Heap, targets: Targets, source: string | undefined): Prof
   const hint =
     key === "id"
       ? "Ids are listed by retained, and belong to one dump."
-      : `Try one of: ${suggestions(heap, key, targets[key] ?? "").join(", ")}.`;
+      : `For a variable or a path, give the id that retained lists. ` +
+        `Otherwise try one of: ${suggestions(heap, key, targets[key] ?? "").join(", ")}.`;
   return new ProfpipeError("usage", `no object has ${criteria}`, { source, hint });
 }
 
-/** The names that contain what was asked for or, failing that, those with the most bytes. */
+/** The names that contain what was asked for or, failing that, the program's with the most bytes. */
 function suggestions(heap: Heap, key: "class" | "type", asked: string): string[] {
   const byShape = new Float64Array(heap.shapes.length);
-  heap.shapeOf.forEach((shape, object) => (byShape[shape] += heap.bytes[object]));
+  heap.shapeOf.forEach((shape, object) => {
+    if (!heap.shapes[shape].internal) byShape[shape] += heap.bytes[object];
+  });
   const bytes = new Map<string, number>();
   heap.shapes.forEach((shape, at) =>
     bytes.set(shape[key], (bytes.get(shape[key]) ?? 0) + byShape[at]),

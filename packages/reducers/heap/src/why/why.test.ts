@@ -55,6 +55,16 @@ test("strings stay private unless asked for", async () => {
 
 test("no match is an error that suggests what there is", async () => {
   const heap = sketch({ app: new Session() });
-  await expect(run(heap, { class: "session" })).rejects.toThrow(/Try one of: Session\.$/);
+  await expect(run(heap, { class: "session" })).rejects.toThrow(/try one of: Session\.$/);
   await expect(run(heap, { id: "0x0" })).rejects.toThrow(/no object has the id "0x0"/);
+});
+
+test("a class is found without its module and parameters, unless one has just that name", async () => {
+  const instanceOf = (name: string) => new { [name]: class {} }[name]();
+  const app = { a: instanceOf("Base.Dict{Int64, Any}"), b: instanceOf("Base.IdDict{Any, Any}") };
+  const paths = async (roots, name) =>
+    (await run(sketch(roots), { class: name })).rows.map(({ path }) => path);
+  expect(await paths({ app }, "Dict")).toEqual(["app.a"]);
+  expect(await paths({ app }, "Base.IdDict")).toEqual(["app.b"]);
+  expect(await paths({ app, own: instanceOf("Dict") }, "Dict")).toEqual(["own"]);
 });

@@ -105,8 +105,15 @@ function rowsByPath(
   showStrings: boolean | undefined,
 ): WhyRow[] {
   const groups = groupPaths(heap, paths, { leadingTo: objects });
+  // Paths that differ only in plumbing read the same, and share the row of the first.
+  const firstWithText = new Map<string, number>();
+  const rowOf = groups.all.map(({ index, spelling, step }) => {
+    const text = `${step.class}\n${pathText(spelling, step)}`;
+    if (!firstWithText.has(text)) firstWithText.set(text, index);
+    return firstWithText.get(text) ?? index;
+  });
   const groupOf = new Int32Array(heap.count).fill(-1);
-  for (const object of objects) groupOf[object] = groups.groupOf[object];
+  for (const object of objects) groupOf[object] = rowOf[groups.groupOf[object]];
   const tallies = tallyBy(heap, retention, (object) => groupOf[object]);
   const rows = [...tallies].map(([index, { count, self, retained, largest }]) => {
     const { spelling, step } = groups.all[index];

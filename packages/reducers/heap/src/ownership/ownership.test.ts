@@ -1,9 +1,9 @@
-import { framesOf } from "@profpipe/core";
+import { createHeapBuilder, EdgeKind, framesOf } from "@profpipe/core";
 import { samples, weightsOf } from "@profpipe/testing";
 import { concat, lastValueFrom, toArray } from "rxjs";
 import { expect, test } from "vitest";
-import { chain, eventsOf, sketch, times, word } from "../test/heaps.js";
-import { ownership } from "./index.js";
+import { chain, eventsOf, sketch, times, word } from "../../test/heaps.js";
+import { ownership } from "../index.js";
 
 class Player {
   bag = [{ size: 10 }];
@@ -55,4 +55,37 @@ test("several heaps get stacks in turn, and other events pass as they are", asyn
   expect(await weightsOf(events)).toEqual({ "a: Object": 100, "b: Array": 100, "main;work": 3 });
   const all = await lastValueFrom(events.pipe(toArray()));
   expect(all.map(({ origin }) => origin.hasStacks)).toEqual([true, true, true]);
+});
+
+test("lists of roots, scopes and backing stores get no frames", async () => {
+  const builder = createHeapBuilder();
+  const object = (type: string, bytes: number, internal = false) =>
+    builder.object(builder.shape({ type, internal }), bytes);
+  const [roots, scope, map] = [object("Roots", 1, true), object("Scope", 2), object("Map", 4)];
+  const [store, value, code] = [
+    object("Store", 8),
+    object("Value", 16),
+    object("Code", 1024, true),
+  ];
+  builder.root(roots, "");
+  builder.edge(roots, scope, EdgeKind.internal);
+  builder.edge(scope, map, EdgeKind.variable, "users");
+  builder.edge(map, store, EdgeKind.internal, "table");
+  builder.edge(store, value, EdgeKind.element);
+  builder.edge(value, code, EdgeKind.internal, "code");
+  expect(await weightsOf(eventsOf(builder.build()).pipe(ownership()))).toEqual({
+    "(runtime);Roots": 1,
+    "(runtime);Scope": 2,
+    "users: Map": 12,
+    "users: Map;[*]: Value": 16,
+    "users: Map;[*]: Value;(runtime)": 1024,
+  });
+});
+
+test("shared entries are named after their container", async () => {
+  const fonts = times(3, () => ({}));
+  const heap = sketch({ game: { fonts, other: { list: [...fonts] } } });
+  expect(await weightsOf(eventsOf(heap).pipe(ownership()))).toMatchObject({
+    "game: Object;fonts[*]: Object (shared)": 300,
+  });
 });
