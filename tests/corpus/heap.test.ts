@@ -6,9 +6,11 @@ import { v8HeapSnapshot } from "@profpipe/importer-v8";
 import { leaks, ownership, retained, why } from "@profpipe/reducer-heap";
 import { lastValueFrom, type Observable } from "rxjs";
 import { describe, expect, test } from "vitest";
+import { containing, everyOutput } from "../pipeline/heap-outputs.js";
 import { profpipe, profpipeJson } from "../support/cli.js";
-import { bytesOf, corpus, corpusFiles, jsonOf } from "../support/paths.js";
+import { bytesOf, corpus, corpusFiles, jsonOf, scratchFolder } from "../support/paths.js";
 
+const folder = scratchFolder();
 const bytecode = corpus("hashlink/heap/leak.hl");
 const hashlinkDump = (name: string) => corpus(`hashlink/heap/leak-${name}.hlmemory.dump.gz`);
 const luauDump = (name: string) => corpus(`luau/heap/${name}.json.gz`);
@@ -94,7 +96,10 @@ describe("leaks names the planted holder first", () => {
 
   test("V8", () => {
     const { rows } = profpipeJson(["leaks", chatDump("before"), chatDump("after")]);
-    expect(rows[0]).toMatchObject({ path: "clock._events.tick", gained: "300 × closure" });
+    expect(rows[0]).toMatchObject({
+      path: "clock._events.tick",
+      gained: "300 × (anonymous) (chat-server.cjs:16)",
+    });
   });
 
   test("HashLink, and without bytecode the same growth", () => {
@@ -127,6 +132,15 @@ test.each([
 ])("the first row of the text of retained is the container: %j", (args, path) => {
   const lines = profpipe(["retained", ...args]).stdout.split("\n");
   expect(lines[lines.findIndex((line) => line.includes("holds")) + 1].endsWith(path)).toBe(true);
+});
+
+test("HashLink: the bytecode's string constants are in no output, where its names are", () => {
+  const constant = "popup ";
+  expect(bytesOf(bytecode).includes(constant)).toBe(true);
+  const dumps = [hashlinkDump("before"), hashlinkDump("after")];
+  const outputs = everyOutput(folder, dumps, ["--bytecode", bytecode]);
+  expect(containing(outputs, constant)).toEqual([]);
+  expect(containing(outputs, "Popup")).toContain("heap.html");
 });
 
 test("why tells the visitors who have left from those who are online", async () => {
