@@ -3,7 +3,7 @@ export class ChunkQueue implements AsyncIterable<Uint8Array> {
   readonly #source: AsyncIterator<Uint8Array>;
   #peeked: Uint8Array = new Uint8Array(0);
   #ended = false;
-  /** It waits for its turn, so the bytes before it are not lost, and then ends every read. */
+  /** A failure met while peeking. It waits for its turn, so the bytes before it are not lost. */
   #failure: { error: unknown } | undefined;
 
   constructor(source: AsyncIterable<Uint8Array>) {
@@ -46,12 +46,7 @@ export class ChunkQueue implements AsyncIterable<Uint8Array> {
       return peeked;
     }
     this.throwIfFailed();
-    try {
-      return await this.#pull();
-    } catch (error) {
-      this.#failure = { error };
-      throw error;
-    }
+    return this.#pull();
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<Uint8Array> {

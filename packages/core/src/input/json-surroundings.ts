@@ -119,8 +119,7 @@ export class JsonSurroundings {
         if (isLineEnd(bytes[start + length])) return decodeUtf8(bytes, start, start + length);
         if (length >= longest) return undefined;
       }
-      // A failure will come again, after the bytes before it have gone into a partial result.
-    } while (await window.extend().catch(() => false));
+    } while (await window.lookAhead());
     return decodeUtf8(window.bytes, window.start, window.end);
   }
 

@@ -13,6 +13,7 @@ export class ByteWindow {
   base = 0;
   readonly #next: NextChunk;
   readonly #input: Input;
+  #failure: { error: unknown } | undefined;
 
   constructor(next: NextChunk, input: Input) {
     this.#next = next;
@@ -23,8 +24,17 @@ export class ByteWindow {
     return this.base + this.start;
   }
 
+  /** Like `extend`, but a failure waits for the next `extend`, so the bytes before it are not lost. */
+  lookAhead(): Promise<boolean> {
+    return this.extend().catch((error: unknown) => {
+      this.#failure = { error };
+      return false;
+    });
+  }
+
   /** Appends a chunk; false at the end of the input. It may move the unread bytes and `start`. */
   async extend(): Promise<boolean> {
+    if (this.#failure) throw this.#failure.error;
     const unread = this.end - this.start;
     this.#input.checkLimit("tokenBytes", unread);
     const chunk = await this.#next();
