@@ -1,5 +1,10 @@
-/** The numbers that compilers count closures with, which change when one is added further up. */
+/**
+ * The numbers that compilers count closures with, which change when one is added further up, and
+ * load addresses, which change with every run.
+ */
 const SERIAL_NUMBERS: readonly (readonly [names: RegExp, numbers: RegExp])[] = [
+  // ./game(update+0x4ff) [0x55e1f69b345b], as the C library prints a backtrace
+  [/ \[0x[\da-f]+\]$/, /(?<=\[)0x[\da-f]+(?=\]$)/],
   // #12, #12#13, #sort#4, #main##0, var"#12#13", {closure#0}
   [/^#|var"#|\{closure#/, /(?<=#)\d+/g],
   // World.~step.0

@@ -125,6 +125,7 @@ it.each([
   ["game.$World.~__constructor__.10", "game.$World.~__constructor__.N"],
   ["main.serve.func1.2", "main.serve.funcN.N"],
   ["print__anon_2381", "print__anon_N"],
+  ["./game(update+0x4ff) [0x55e1f69b345b]", "./game(update+0x4ff) [N]"],
   ["sha256", "sha256"],
   ["Worker #2", "Worker #2"],
   ["stage.1", "stage.1"],
