@@ -47,9 +47,7 @@ async function readBack(stacks, exporter) {
   const events = read(await toBytes(stacks, exporter), everyImporter());
   const result = await lastValueFrom(events.pipe(collectStacks({ from: events })));
   expect(events.captures[0].origin.format).toBe(exporter.name);
-  // These two lose nothing. The second is for a lone frame that reads like text: `main thread 8`.
-  const harmless = ["empty", "doubtful-lines"];
-  expect(events.captures[0].warnings.filter(({ code }) => !harmless.includes(code))).toEqual([]);
+  expect(events.captures[0].warnings.filter(({ code }) => code !== "empty")).toEqual([]);
   return result;
 }
 

@@ -85,6 +85,7 @@ it.runIf(existsSync("/dev/full"))(
     const outcomes = [
       profpipe(["convert", "-", "--to", "pprof", "-o", "/dev/full"], { input }),
       profpipe(["top", "-"], { input, stdio: ["pipe", full, "pipe"] }),
+      profpipe(["formats"], { stdio: ["pipe", full, "pipe"] }),
     ];
     closeSync(full);
     for (const outcome of outcomes) {

@@ -8,6 +8,7 @@ import type { Flags } from "./flags/flags.js";
 import { reclaimFileFromOwn } from "./flags/own.js";
 import { loadPlugins, type Plugins } from "./plugins/plugins.js";
 import { createSession } from "./session.js";
+import { watchStandardStreams } from "./terminal/streams.js";
 
 const UNUSABLE = 2;
 
@@ -21,15 +22,21 @@ const EXAMPLES: CommandDefinition["examples"] = [
 
 /** Runs a command line, and never throws. */
 export async function run(argv: readonly string[]): Promise<ExitStatus> {
-  // A reader such as `head` may leave early, which is no fault.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const assertWritten = watchStandardStreams();
   try {
-    return await dispatch(withCommandFirst(argv));
+    const status = await dispatch(withCommandFirst(argv)).catch(statusOfUsage);
+    await assertWritten();
+    return status;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : UNUSABLE;
     process.stderr.write(`profpipe: ${describe(error)}\n`);
     return UNUSABLE;
   }
+}
+
+/** Commander throws when it has shown the help or a usage error. */
+function statusOfUsage(error: unknown): ExitStatus {
+  if (!(error instanceof CommanderError)) throw error;
+  return error.exitCode === 0 ? 0 : UNUSABLE;
 }
 
 async function dispatch(argv: readonly string[]): Promise<ExitStatus> {

@@ -223,3 +223,10 @@ it("opens a file option, and checks the type of the others", async () => {
     namesIn(Buffer.from("a"), { options: { depth: "deep" } }, importer),
   ).rejects.toMatchObject({ code: "usage" });
 });
+
+it.each([undefined, null, 7, {}])("says that %j is nothing to read", async (source) => {
+  await expect(lastValueFrom(read(source as Source, linesImporter()))).rejects.toMatchObject({
+    code: "usage",
+    message: expect.stringContaining("expected a path"),
+  });
+});

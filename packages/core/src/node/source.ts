@@ -24,9 +24,14 @@ export async function openSource(source: Source): Promise<OpenSource> {
   if (source === "-") return openData("(standard input)", process.stdin);
   if (typeof source === "string") return openFile(source);
   if (ArrayBuffer.isView(source)) return openData("(bytes)", source);
-  if (Symbol.asyncIterator in source) return openData("(stream)", source);
-  if ("href" in source) return openFile(fileURLToPath(source));
-  return openData(source.name, source.data);
+  // Plain JavaScript can pass anything, and often passes a missing argument.
+  if (typeof source === "object" && source !== null) {
+    if (Symbol.asyncIterator in source) return openData("(stream)", source);
+    if ("href" in source) return openFile(fileURLToPath(source));
+    if ("data" in source) return openData(source.name, source.data);
+  }
+  const got = source ? `some other ${typeof source}` : String(source);
+  throw new ProfpipeError("usage", `expected a path, a URL, bytes or a stream to read, not ${got}`);
 }
 
 async function openFile(path: string): Promise<OpenSource> {

@@ -30,6 +30,9 @@ function checkPlugin(value: unknown, role: string, methods: readonly string[]): 
   const plugin = value as Shape;
   if (typeof plugin.name !== "string" || plugin.name === "") refuse(`an ${role} has no "name"`);
   const who = `the ${role} "${plugin.name}"`;
+  if (plugin.apiVersion === undefined) {
+    refuse(`${who} has no "apiVersion"`, `Give it apiVersion: ${API_VERSION}.`);
+  }
   if (plugin.apiVersion !== API_VERSION) {
     refuse(
       `${who} has the API version ${JSON.stringify(plugin.apiVersion)}, but this profpipe runs version ${API_VERSION}`,
