@@ -25,15 +25,10 @@ function randomStacks(out, count) {
   );
   const stacks = new Set();
   while (stacks.size < count) {
-    let stack = null;
-    for (
-      let depth = 8 + random.below(25), at = 1;
-      depth > 0;
-      depth--, at = random.pick(callees[at])
-    ) {
-      stack = out.push(stack, frames[at]);
-    }
-    stacks.add(stack);
+    const path = [];
+    const depth = 8 + random.below(25);
+    for (let at = 1; path.length < depth; at = random.pick(callees[at])) path.push(frames[at]);
+    stacks.add(out.stack(path));
   }
   return [...stacks];
 }

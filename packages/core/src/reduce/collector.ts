@@ -2,22 +2,16 @@ import type { ProfileEvent } from "../events/event.js";
 import type { Labels } from "../events/labels.js";
 import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
-import type { Stacks } from "../reports/report.js";
+import type { Stacks, WeightedStack } from "../reports/report.js";
 import { createStackImplier } from "../stacks/implied.js";
 import type { Stack, StackTable } from "../stacks/stack.js";
 import { adoptInto, createStackTable } from "../stacks/table.js";
+import { Column } from "../util/column.js";
 import type { StacksOptions } from "./collect-stacks.js";
 import { EntryIndex } from "./entry-index.js";
 import { createLabelPicker } from "./label-picker.js";
 import { OriginSet } from "./origin-set.js";
 import type { Accumulator } from "./reducer.js";
-
-interface Entry {
-  stack: Stack;
-  readonly labels: Labels;
-  values: number[];
-  last: number;
-}
 
 /** Adds events up by stack and labels. Its memory follows the distinct pairs, not the events. */
 export class StackCollector implements Accumulator<Stacks> {
@@ -25,13 +19,21 @@ export class StackCollector implements Accumulator<Stacks> {
   readonly #origins: OriginSet;
   readonly #pickLabels: (event: ProfileEvent) => Labels;
   readonly #implied: ((event: ProfileEvent) => Stack) | undefined;
-  readonly #entries: Entry[] = [];
+
+  // The entries, in columns: adding to an object for each would miss the cache three times.
+  #stacks: Stack[] = [];
+  readonly #labels: Labels[] = [];
+  /** For each entry, its latest event's number and then a sum for each of `#metrics`. */
+  readonly #figures = new Column(Float64Array);
   /** The entries that are not part of a timeline. */
-  #index = new EntryIndex<Entry>();
-  #origin: Origin | undefined;
+  readonly #indexed = new Column(Int32Array);
+  #index = new EntryIndex();
+
+  /** Those of the first origin. */
   #metrics: readonly Metric[] = [];
-  /** Where each of the metrics is in the values of a sample of `#origin`. */
-  #columns: readonly number[] = [];
+  /** Where each of them is in the values of a sample of `#origin`, or -1. */
+  #places: readonly number[] = [];
+  #origin: Origin | undefined;
   #isTimeline = false;
   #isHeap = false;
   #events = 0;
@@ -54,16 +56,17 @@ export class StackCollector implements Accumulator<Stacks> {
     const entry =
       this.#isTimeline && event.kind === "sample"
         ? this.#nextInTime(stack, labels)
-        : this.#index.find(stack, labels, this.#append);
+        : this.#entryFor(stack, labels);
 
-    const sums = entry.values;
-    if (event.kind === "sample") {
-      const columns = this.#columns;
-      for (let i = 0; i < sums.length; i++) sums[i] += event.values[columns[i]];
-    } else {
-      for (let i = 0; i < sums.length; i++) sums[i] += valueOf(event, this.#metrics[i].name);
+    const metrics = this.#metrics;
+    const places = this.#places;
+    const figures = this.#figures.data;
+    const at = entry * (1 + metrics.length);
+    figures[at] = this.#events++;
+    for (let i = 0; i < metrics.length; i++) {
+      if (event.kind !== "sample") figures[at + 1 + i] += valueOf(event, metrics[i].name);
+      else if (places[i] >= 0) figures[at + 1 + i] += event.values[places[i]];
     }
-    entry.last = this.#events++;
   }
 
   report(): Stacks {
@@ -75,12 +78,23 @@ export class StackCollector implements Accumulator<Stacks> {
       kind: "stacks",
       metrics: described.shared,
       metric: described.metric.name,
-      entries: this.#entries,
-      ordered: this.#entries.length > 0 && this.#index.isEmpty,
+      entries: this.#entries(),
+      ordered: this.#stacks.length > 0 && this.#indexed.length === 0,
       ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
     };
+  }
+
+  /** With the metrics that every origin has. */
+  #entries(): WeightedStack[] {
+    const kept = this.#origins.shared.map((metric) => 1 + this.#metrics.indexOf(metric));
+    const figures = this.#figures.data;
+    return this.#stacks.map((stack, entry) => {
+      const at = entry * (1 + this.#metrics.length);
+      const values = kept.map((column) => figures[at + column]);
+      return { stack, labels: this.#labels[entry], values, last: figures[at] };
+    });
   }
 
   #meet({ origin, kind }: ProfileEvent): void {
@@ -88,13 +102,10 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#origins.add(origin);
     this.#origin = origin;
     this.#isTimeline = origin.ordered && this.#options.keepOrder === true;
-    const { shared } = this.#origins;
-    if (shared.length < this.#metrics.length) {
-      const kept = shared.map((metric) => this.#metrics.indexOf(metric));
-      for (const entry of this.#entries) entry.values = kept.map((i) => entry.values[i]);
-    }
-    this.#metrics = shared;
-    this.#columns = shared.map(({ name }) => origin.metrics.findIndex((own) => own.name === name));
+    this.#metrics = this.#origins.origins[0].metrics;
+    this.#places = this.#metrics.map(({ name }) =>
+      origin.metrics.findIndex((own) => own.name === name),
+    );
   }
 
   #bringHome(stack: NonNullable<Stack>): Stack {
@@ -105,23 +116,29 @@ export class StackCollector implements Accumulator<Stacks> {
     if (this.#adopt === undefined) {
       this.#table = createStackTable();
       this.#adopt = adoptInto(this.#table);
-      for (const entry of this.#entries) entry.stack = this.#adopt(entry.stack);
-      const indexed = this.#index.entries();
+      this.#stacks = this.#stacks.map(this.#adopt);
       this.#index = new EntryIndex();
-      for (const entry of indexed) this.#index.find(entry.stack, entry.labels, () => entry);
+      for (const entry of this.#indexed.view()) {
+        this.#index.intern(this.#stacks[entry], this.#labels[entry], entry);
+      }
     }
     return this.#adopt(stack);
   }
 
-  #nextInTime(stack: Stack, labels: Labels): Entry {
-    const latest = this.#entries.at(-1);
-    const continues = latest?.stack === stack && latest.labels === labels;
-    return continues ? latest : this.#append(stack, labels);
+  #entryFor(stack: Stack, labels: Labels): number {
+    const entry = this.#index.intern(stack, labels, this.#stacks.length);
+    if (entry === this.#stacks.length) this.#indexed.push(this.#append(stack, labels));
+    return entry;
   }
 
-  readonly #append = (stack: Stack, labels: Labels): Entry => {
-    const entry = { stack, labels, values: this.#metrics.map(() => 0), last: 0 };
-    this.#entries.push(entry);
-    return entry;
-  };
+  #nextInTime(stack: Stack, labels: Labels): number {
+    const continues = this.#stacks.at(-1) === stack && this.#labels.at(-1) === labels;
+    return continues ? this.#stacks.length - 1 : this.#append(stack, labels);
+  }
+
+  #append(stack: Stack, labels: Labels): number {
+    for (let i = 0; i <= this.#metrics.length; i++) this.#figures.push(0);
+    this.#labels.push(labels);
+    return this.#stacks.push(stack) - 1;
+  }
 }

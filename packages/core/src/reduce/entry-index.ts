@@ -1,34 +1,38 @@
 import type { Labels } from "../events/labels.js";
-import { store } from "../stacks/memo.js";
 import type { Stack } from "../stacks/stack.js";
 import { cached } from "../util/cached.js";
+import { Column } from "../util/column.js";
 import { PairIndex } from "../util/pair-index.js";
 
-/** Finds an entry by its stack and labels. The stacks are of one table, and the labels interned. */
-export class EntryIndex<E extends { readonly labels: Labels }> {
-  /** The first entry of each stack. Most stacks have no other, and are spared the hashing. */
-  readonly #first: (E | undefined)[] = [];
-  readonly #labelIds = new Map<Labels, number>();
+/** Finds an entry's number by its stack and labels. The stacks are of one table. */
+export class EntryIndex {
+  /**
+   * By a stack's ordinal: the labels id and the entry, plus one, that it first came with. Most
+   * stacks come with no others, and are spared the hashing.
+   */
+  readonly #first = new Column(Int32Array);
   readonly #pairs = new PairIndex();
-  readonly #others: E[] = [];
+  readonly #others = new Column(Int32Array);
+  readonly #labelIds = new Map<Labels, number>();
+  #labels: Labels | undefined;
+  #labelId = 0;
 
-  get isEmpty(): boolean {
-    return this.#first.length === 0;
+  /** The entry of this stack and these interned labels. If they are new, it is `fresh`. */
+  intern(stack: Stack, labels: Labels, fresh: number): number {
+    if (labels !== this.#labels) {
+      this.#labels = labels;
+      this.#labelId = cached(this.#labelIds, labels, () => this.#labelIds.size);
+    }
+    const at = stack === null ? 0 : 2 * stack.ordinal + 2;
+    while (this.#first.length < at + 2) this.#first.push(0);
+    const first = this.#first.data;
+    if (first[at + 1] === 0) {
+      first[at] = this.#labelId;
+      first[at + 1] = fresh + 1;
+    }
+    if (first[at] === this.#labelId) return first[at + 1] - 1;
+    const other = this.#pairs.intern(at, this.#labelId);
+    if (other === this.#others.length) this.#others.push(fresh);
+    return this.#others.data[other];
   }
-
-  /** The entry, which `create` makes if there is none yet. */
-  find(stack: Stack, labels: Labels, create: (stack: Stack, labels: Labels) => E): E {
-    const at = stack === null ? 0 : stack.ordinal + 1;
-    const first = this.#first[at] ?? store(this.#first, at, create(stack, labels));
-    if (first.labels === labels) return first;
-    const labelId = cached(this.#labelIds, labels, this.#nextLabelId);
-    return (this.#others[this.#pairs.intern(at, labelId)] ??= create(stack, labels));
-  }
-
-  /** In no particular order. */
-  entries(): E[] {
-    return [...this.#first.filter((entry) => entry !== undefined), ...this.#others];
-  }
-
-  readonly #nextLabelId = (): number => this.#labelIds.size;
 }

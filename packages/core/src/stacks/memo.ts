@@ -19,7 +19,7 @@ function arraysByTable<T>(): (table: StackTable) => (T | undefined)[] {
 }
 
 // Padding keeps the array packed; a far write would turn it into a slow dictionary.
-export function store<T>(array: (T | undefined)[], at: number, value: T): T {
+function store<T>(array: (T | undefined)[], at: number, value: T): T {
   while (array.length < at) array.push(undefined);
   return (array[at] = value);
 }
@@ -36,26 +36,14 @@ export function perFrame<T>(compute: (frame: Frame) => T): (frame: Frame) => T {
 
 /** Calls `compute` once per distinct stack. It must not return `undefined`. */
 export function perStack<T>(compute: (stack: Stack) => T): (stack: Stack) => T {
-  // Each result follows its stack. That tells a hit without a look at the stack's table.
-  const pairsOf = arraysByTable<StackNode | T>();
-  let latest: (StackNode | T | undefined)[] = [];
+  const resultsOf = arraysByTable<T>();
   let ofEmpty: T | undefined;
-
-  function find(stack: Stack): T {
+  return (stack) => {
     if (stack === null) return ofEmpty !== undefined ? ofEmpty : (ofEmpty = compute(null));
-    const pairs = (latest = pairsOf(stack.frame.table));
-    const at = stack.ordinal * 2;
-    if (pairs[at] !== stack) {
-      store(pairs, at + 1, compute(stack));
-      pairs[at] = stack;
-    }
-    return pairs[at + 1] as T;
-  }
-
-  return (stack) =>
-    stack !== null && latest[stack.ordinal * 2] === stack
-      ? (latest[stack.ordinal * 2 + 1] as T)
-      : find(stack);
+    const results = resultsOf(stack.frame.table);
+    const known = results[stack.ordinal];
+    return known !== undefined ? known : store(results, stack.ordinal, compute(stack));
+  };
 }
 
 /**

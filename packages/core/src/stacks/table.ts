@@ -1,5 +1,5 @@
 import { cached } from "../util/cached.js";
-import { Column } from "../util/column.js";
+import { PairIndex } from "../util/pair-index.js";
 import { perFrame, perPrefix } from "./memo.js";
 import { EMPTY, PrefixTree } from "./prefix-tree.js";
 import type {
@@ -85,8 +85,8 @@ class Table implements StackTable {
   readonly #framesById: Frame[] = [];
   readonly #tree = new PrefixTree();
   readonly #nodes: StackNode[] = [];
-  /** For each stack, its ordinal plus one; 0 while it has no object. */
-  readonly #slots = new Column(Int32Array);
+  /** Numbers the ids of the stacks that have an object. */
+  readonly #ordinals = new PairIndex();
   readonly #adoptFrame = perFrame((frame) => this.frame(frame));
   readonly #adoptStack = adoptInto(this);
 
@@ -134,22 +134,16 @@ class Table implements StackTable {
   }
 
   #child(parent: number, frame: Frame): number {
-    const id = this.#tree.child(
-      parent,
-      (frame.table === this ? frame : this.#adoptFrame(frame)).id,
-    );
-    if (id === this.#slots.length) this.#slots.push(0);
-    return id;
+    return this.#tree.child(parent, (frame.table === this ? frame : this.#adoptFrame(frame)).id);
   }
 
   #node(id: number, depth: number): StackNode {
-    const slots = this.#slots.data;
-    if (slots[id] === 0) {
+    const ordinal = this.#ordinals.intern(id, 0);
+    if (ordinal === this.#nodes.length) {
       const frame = this.#framesById[this.#tree.frameOf(id)];
-      const node = new InternedNode(frame, depth, id as StackId, this.#nodes.length);
-      slots[id] = this.#nodes.push(node);
+      this.#nodes.push(new InternedNode(frame, depth, id as StackId, ordinal));
     }
-    return this.#nodes[slots[id] - 1];
+    return this.#nodes[ordinal];
   }
 }
 

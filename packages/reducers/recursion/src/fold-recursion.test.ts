@@ -83,7 +83,13 @@ const OBVIOUS = {
 test.each(Object.keys(OBVIOUS))(
   "%s agrees with the obvious way, over two imports",
   async (mode) => {
-    const stack = fc.array(fc.constantFrom(..."ABCDE"), { minLength: 1, maxLength: 12 });
+    const ending = fc.array(fc.constantFrom(..."ABCDE"), { minLength: 1, maxLength: 12 });
+    // Deep stacks are folded in another way than shallow ones.
+    const callers = fc.constantFrom(
+      [],
+      Array.from({ length: 60 }, (_, i) => `caller${i}`),
+    );
+    const stack = fc.tuple(callers, ending).map((parts) => parts.flat());
     const stacks = fc.array(stack, { maxLength: 30, size: "max" });
     const textOf = (list) => list.map((names, i) => `${names.join(";")} ${i}`).join("\n");
     const property = fc.asyncProperty(stacks, stacks, async (first, second) => {
