@@ -12,7 +12,10 @@ export const EdgeKind = {
   variable: 3,
   /** The runtime's plumbing, which the program does not spell: a backing store, a metatable. */
   internal: 4,
-  /** The table of global variables, which the program leaves out: `_G.Game` is `Game`. */
+  /**
+   * The table of global variables, which the program leaves out: `_G.Game` is `Game`. If the target
+   * has a name of its own, as a module does, a path begins anew with it.
+   */
   globals: 5,
 } as const;
 export type EdgeKind = (typeof EdgeKind)[keyof typeof EdgeKind];

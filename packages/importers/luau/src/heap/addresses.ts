@@ -55,11 +55,14 @@ export class Addresses {
   /** An object's address as the dump spells it. */
   spell(object: number): string {
     const spelling = this.#spelling.data[object];
-    const digits = (hex(this.#high.data[object]) + hex(this.#low.data[object])).slice(
-      -(spelling & Spelling.digits),
-    );
-    const prefix = spelling & Spelling.prefix ? "0x" : "";
-    return prefix + (spelling & Spelling.upperCase ? digits.toUpperCase() : digits);
+    const alphabet = spelling & Spelling.upperCase ? "0123456789ABCDEF" : "0123456789abcdef";
+    // From codes, because joined strings would keep their parts, for each of a million rows.
+    const codes = spelling & Spelling.prefix ? [0x30, 0x78] : [];
+    for (let digit = (spelling & Spelling.digits) - 1; digit >= 0; digit--) {
+      const half = digit < 8 ? this.#low.data[object] : this.#high.data[object];
+      codes.push(alphabet.charCodeAt((half >>> ((digit % 8) * 4)) & 0xf));
+    }
+    return String.fromCharCode(...codes);
   }
 
   // Scatters blocks of 4 KiB, and keeps the order within each.
@@ -67,8 +70,4 @@ export class Addresses {
     const block = Math.imul((low >>> 12) ^ Math.imul(high, 0x85ebca6b), 0x9e3779b1);
     return ((block ^ (block >>> 15)) + ((low & 0xfff) >>> 4)) & (this.#heads.length - 1);
   }
-}
-
-function hex(half: number): string {
-  return (half >>> 0).toString(16).padStart(8, "0");
 }

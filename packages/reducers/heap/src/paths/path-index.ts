@@ -1,7 +1,6 @@
 import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
-import type { ShortestPaths } from "../graph/shortest-paths.js";
-import { findProgramPaths } from "./program-paths.js";
+import { findShortestPaths, type ShortestPaths } from "../graph/shortest-paths.js";
 import { StepIndex } from "./step-index.js";
 import { NO_PATH, pathText, spell, type Spelling, type Step } from "./step.js";
 
@@ -36,7 +35,7 @@ export class PathIndex {
   readonly #spellings: (Spelling | undefined)[] = [NO_PATH];
 
   constructor(heap: Heap) {
-    this.shortest = findProgramPaths(heap);
+    this.shortest = findShortestPaths(heap);
     this.steps = new StepIndex(heap, this.shortest);
     this.#pathOf = new Int32Array(heap.count);
     this.#paths.intern(-1, -1);
