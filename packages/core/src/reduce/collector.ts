@@ -90,9 +90,10 @@ export class StackCollector implements Accumulator<Stacks> {
   #entries(): WeightedStack[] {
     const kept = this.#origins.shared.map((metric) => 1 + this.#metrics.indexOf(metric));
     const figures = this.#figures.data;
+    const share = createSharer();
     return this.#stacks.map((stack, entry) => {
       const at = entry * (1 + this.#metrics.length);
-      const values = kept.map((column) => figures[at + column]);
+      const values = share(kept.map((column) => figures[at + column]));
       return { stack, labels: this.#labels[entry], values, last: figures[at] };
     });
   }
@@ -141,4 +142,18 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#labels.push(labels);
     return this.#stacks.push(stack) - 1;
   }
+}
+
+const MOST_SHARED = 4096;
+
+/** Gives one array for equal values. Most stacks of a large profile have one sample, or two. */
+function createSharer(): (values: readonly number[]) => readonly number[] {
+  const bySum = new Map<number, readonly number[]>();
+  return (values) => {
+    const sum = values.reduce((a, b) => a + b, 0);
+    const known = bySum.get(sum);
+    if (known?.every((value, i) => value === values[i])) return known;
+    if (bySum.size < MOST_SHARED) bySum.set(sum, values);
+    return values;
+  };
 }

@@ -25,3 +25,19 @@ it("adopts and reduces a very deep stack, visiting each prefix once", () => {
   const depthOf = perPrefix(0, (depth) => (steps++, depth + 1));
   expect([depthOf(adopted.parent), depthOf(adopted), steps]).toEqual([200_000, 200_001, 200_001]);
 });
+
+it("finds each of very many stacks again, with its frames", () => {
+  const table = createStackTable();
+  const digits = [..."0123456789"].map((name) => table.frame({ func: { name } }));
+  const numbers = Array.from({ length: 100_000 }, (_, i) => String((i * 7919) % 1_000_003));
+  const stackOf = (number: string) => table.stack([...number].map((digit) => digits[+digit]));
+  const stacks = numbers.map(stackOf);
+
+  expect(numbers.every((number, i) => stackOf(number) === stacks[i])).toBe(true);
+  const spelled = stacks.map((stack) =>
+    framesOf(stack)
+      .map(({ func }) => func.name)
+      .join(""),
+  );
+  expect(spelled).toEqual(numbers);
+});
