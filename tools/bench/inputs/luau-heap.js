@@ -16,7 +16,8 @@ export function* luauHeap(count) {
   const entityAt = (i) => FIRST_ENTITY + i * ENTITY_OBJECTS;
   const zoneAt = (i) => entityAt(entities) + i;
   const address = (index) => `"0x55a0${(0x1000_0000 + index * 48).toString(16)}"`;
-  const list = (indices) => `[${indices.map((index) => (index === null ? null : address(index)))}]`;
+  const list = (indices) =>
+    `[${indices.map((index) => (index === null ? "null" : address(index)))}]`;
   const name = (text) => FIRST_NAME + NAMES.indexOf(text);
   const range = (from, to, at) => Array.from({ length: to - from }, (_, i) => at(from + i));
   const sizes = CATEGORIES.map(() => 0);
@@ -26,7 +27,8 @@ export function* luauHeap(count) {
   }
 
   yield '{"objects":{\n';
-  yield object(MAIN_THREAD, "thread", 0, 1232, `,"env":${address(GLOBALS)}`);
+  const stack = `,"stack":${list([GLOBALS])},"stacknames":[null]`;
+  yield object(MAIN_THREAD, "thread", 0, 1232, `,"env":${address(GLOBALS)}${stack}`);
   yield object(REGISTRY, "table", 0, 112, "");
   yield object(GLOBALS, "table", 0, 48 + zones * 16, `,"array":${list(range(0, zones, zoneAt))}`);
   yield object(PART_METATABLE, "table", 0, 80, `,"pairs":${list([name("__type"), name("Part")])}`);
