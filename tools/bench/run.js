@@ -3,14 +3,17 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { root } from "../build/workspace.js";
 import { inputsIn } from "./inputs/index.js";
+import { juliaCapture } from "./julia-capture.js";
 import { describe, medians } from "./measure.js";
 import { CONTESTS } from "./peers.js";
-import { TRIALS } from "./scale.js";
+import { SCALE_TRIALS } from "./scale.js";
+
+const TRIALS = { ...SCALE_TRIALS, "julia-capture": juliaCapture };
 
 const USAGE = `npm run bench -- [NAME...] [flags]
 
-A NAME picks the cases that begin with it. Without one, all run but the scale-* cases, which
-write 7 GB of input. A case whose peer is not given measures profpipe alone.
+A NAME picks the cases that begin with it. Without one, all run but julia-capture and the scale-*
+cases, which write 7 GB of input. A case whose peer is not given measures profpipe alone.
 Cases: ${[...CONTESTS.map(({ name }) => name), ...Object.keys(TRIALS)].join(", ")}
 
 Peers:   --heapstat FILE  --heapgraph FILE  --memlab FOLDER  --pprof PROGRAM

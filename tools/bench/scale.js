@@ -24,7 +24,7 @@ function tenfold(command, input) {
 const luau = (inputs, times) => inputs.luauHeap(LUAU_OBJECTS * times);
 
 /** Runs on inputs too large for the peers. Each returns a line to print. */
-export const TRIALS = {
+export const SCALE_TRIALS = {
   "scale-luau-top": tenfold("top", luau),
   "scale-luau-retained": tenfold("retained", luau),
   "scale-v8-retained": tenfold("retained", (inputs, times) =>
