@@ -16,7 +16,7 @@ it.each([
   ["serve", "file:///srv/app/internal/server.js"],
   ["main.handle", "shop/main.go"],
   ["shop/internal/cart.Add", "shop/internal/cart/cart.go"],
-  ["go.example.org/shop/runtime.Start", "/work/shop/runtime/start.go"],
+  ["go.example.org/shop/runtime.Start", "/srv/shop/runtime/start.go"],
   ["main", "/home/ann/game/src/main.zig"],
   ["step", "/home/ann/engine/src/step.c"],
 ])("takes %s in %s for the user's", (name, file) => {
