@@ -72,7 +72,7 @@ it.each(
 
 it("more distinct stacks than memory holds are refused before Node.js aborts", () => {
   const input = Array.from({ length: 300_000 }, (_, i) => `m;a${i};b${i};c${i} 1\n`).join("");
-  const env = { ...process.env, NODE_OPTIONS: "--max-old-space-size=64" };
+  const env = { ...process.env, NODE_OPTIONS: "--max-old-space-size=128" };
   const { status, stderr } = profpipe(["top", "-"], { input, env });
   expect([status, stderr]).toEqual([2, expect.stringContaining("--max-old-space-size=")]);
 });
