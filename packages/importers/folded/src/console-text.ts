@@ -15,6 +15,14 @@ const PHRASE = /^(?!.*\bthread\b)[a-z]+ [\w ,.'-]+$/i;
 
 const LONGEST_LINE = 300;
 
+// eslint-disable-next-line no-control-regex -- colours begin with the escape character
+const COLOUR = /\x1b\[[\d;?]{0,40}[A-Za-z]/g;
+
+/** True for a line with escape codes and no call. A semicolon within a colour's code is none. */
+export function isColouredText(line: string): boolean {
+  return line.includes("\x1b") && !line.replace(COLOUR, "").includes(";");
+}
+
 /** Judges the text before a weight by its looks alone. */
 export function looksLikeConsole(name: string): boolean | "maybe" {
   if (name.length > LONGEST_LINE || !name.includes(" ")) return false;

@@ -19,6 +19,12 @@ test("conforms", () =>
     openEnded: true,
   }));
 
+test("keeps a stack that has escape codes in a name", async () => {
+  const { weights, warnings } = await parse("main;work 10\nmain;\x1b[31mred\x1b[0m 5\n");
+  expect(weights).toEqual({ "main;work": 10, "main;\x1b[31mred\x1b[0m": 5 });
+  expect(warnings).toEqual([]);
+});
+
 test("reads spaces, tabs, fractions, signs and comments", async () => {
   const text =
     "# by hand 1\n// too\n\n a;b c 1.5\na;b c\t2 \r\na 1e3\na;b; -4\n#f#1;g .5\n__proto__ 1";

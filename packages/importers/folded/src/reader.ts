@@ -1,4 +1,5 @@
 import type { CaptureWriter, Frame, Input, Metric, Output, Stack } from "@profpipe/core";
+import { isColouredText } from "./console-text.js";
 import { isComment, splitWeight, type Weighted } from "./line.js";
 import { LoneFrames } from "./lone-frames.js";
 import { OddLines } from "./odd-lines.js";
@@ -65,8 +66,7 @@ export class FoldedReader {
 
   #take(text: string, line: number): void {
     if (isComment(text)) return;
-    // The codes that colour a console line have semicolons.
-    const weighted = text.includes("\x1b") ? undefined : splitWeight(text);
+    const weighted = isColouredText(text) ? undefined : splitWeight(text);
     if (!weighted) {
       this.#lone.passText(line);
       return this.#odd.skip(text, line);
