@@ -26,6 +26,8 @@ export function findShortestPaths(heap: Heap): ShortestPaths {
   /** By object: 1 for machinery that was reached through nothing else. */
   const isList = new Uint8Array(heap.count);
   const lists = new Column(Int32Array);
+  /** By object: 1 once it is known to be no scope, so that its edges are looked at only once. */
+  const isNoScope = new Uint8Array(heap.count);
   let found = 0;
   let searched = 0;
 
@@ -41,7 +43,9 @@ export function findShortestPaths(heap: Heap): ShortestPaths {
   function hasToWait(edge: number): boolean {
     const target = targets[edge];
     if (isMachinery[shapeOf[target]] || givesName(edge)) return false;
+    if (isNoScope[target]) return true;
     for (let own = first[target]; own < first[target + 1]; own++) if (givesName(own)) return false;
+    isNoScope[target] = 1;
     return true;
   }
 
