@@ -28,7 +28,7 @@ export const command: CommandDefinition<LeaksFlags> = {
   addFlags(command, plugins) {
     addViewFlags(command, { limit: `show this many holders (text: ${USUAL_ROWS})` });
     command
-      .option("--min <bytes>", "hide holders that grew by less, such as 1MiB (default: 4KiB)")
+      .option("--min <bytes>", "hide holders that grew by less, such as 1MiB (default: up to 4KiB)")
       .option("--internal", "also list the runtime's own growth, such as compiled code");
     addSelectionFlags(command);
     addOutputFlags(command, plugins, ["table"]);
