@@ -51,21 +51,14 @@ function isLedger({ kind, origin }: ProfileEvent): boolean {
 function extrasFor(session: Session, first: ProfileEvent | undefined, view: FlatOptions): Extra[] {
   if (!first?.origin.hasStacks) return [];
   const ownLines = pipe(own(), selfTable(session, { ...view, by: "line" }));
-  if (first.kind === "allocation")
-    return [
-      pipe(
-        ownLines,
-        ofOwnCode(() => true),
-      ),
-      split("type", view),
-    ];
+  if (first.kind === "allocation") return [pipe(ownLines, ofOwnCode()), split("type", view)];
   const splits = ["type", "state", "thread"].map((by) => split(by, view));
   const awake = filter((event: ProfileEvent) => !isAsleep(event));
   return [pipe(awake, ownLines, ofOwnCode(isLedByLibrary)), ...splits];
 }
 
 function ofOwnCode(
-  isNews: (main: FlatTable, own: FlatTable) => boolean,
+  isNews: (main: FlatTable, own: FlatTable) => boolean = () => true,
 ): OperatorFunction<FlatTable, Addition> {
   return map(
     (table) => (main) =>

@@ -33,10 +33,11 @@ export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }:
   trim();
 
   const paths = new PathIndex(heap);
+  const listsMost = best.length > heap.count / 2;
   // In the order of the heap, this is faster than in the order of the rows.
-  if (best.length > heap.count / 2) paths.ofAll();
+  if (listsMost) paths.ofAll();
   // Many rows have the same dominator, and can share one string for its id.
-  const dominatorIds = new Array<string | undefined>(best.length > heap.count / 2 ? heap.count : 0);
+  const dominatorIds = new Array<string | undefined>(listsMost ? heap.count : 0);
   const rows = best.map(({ object, id, retained }): RetainedRow => {
     const text = textOf(heap, object, showStrings);
     const dominator = dominators.parent[object];

@@ -15,7 +15,7 @@ import { provenance, Selection } from "../selection.js";
 import { rowsByHolder } from "./by-holder.js";
 import { LabelKeys } from "./by-label.js";
 import { rowsByObject } from "./by-object.js";
-import type { RetainedRow } from "./rows.js";
+import type { RetainedRow, Rows } from "./rows.js";
 
 export interface RetainedOptions extends ReducerOptions {
   /**
@@ -69,6 +69,11 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
     const selection: Selection = new Selection();
     const labelKeys = new LabelKeys(keys);
     let leftOut = 0;
+    function findRows(): Rows {
+      if (view === "label") return labelKeys.rows(selection, limit);
+      const rowsBy = view === "object" ? rowsByObject : rowsByHolder;
+      return rowsBy(selection, { limit, showStrings, internal });
+    }
     return {
       add(event) {
         selection.add(event);
@@ -78,18 +83,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         } else if (view === "label") labelKeys.add(event);
       },
       report() {
-        const {
-          rows,
-          available,
-          dominators,
-          machinery = leftOut,
-        } = view === "label"
-          ? labelKeys.rows(selection, limit)
-          : (view === "object" ? rowsByObject : rowsByHolder)(selection, {
-              limit,
-              showStrings,
-              internal,
-            });
+        const { rows, available, dominators, machinery = leftOut } = findRows();
         const amounts = amountsOf(selection.heap, dominators);
         const columns = columnsOf(view, keys, amounts.reachable.bytes);
         if (rows.some((row) => row.text !== undefined))
