@@ -35,7 +35,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["packages/cli/bin/*.js", "**/*.cjs"],
+    files: ["**/*.cjs"],
     languageOptions: { sourceType: "commonjs" },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },

@@ -53,11 +53,14 @@ it("runs a type-checked pipeline on four small packages, and installs no other p
   expect(() => typeCheck("wrong.ts")).toThrow(/wrong\.ts.*TS2322/);
 });
 
-it.each(["node", "node-current"])("runs the packed command line on %s", (name) => {
+it.each(["node-oldest", "node", "node-current"])("runs the packed command line on %s", (name) => {
   const node = tool(name);
-  const major = Number(/\d+/.exec(sh(scratch, node, "--version")));
+  const [major, minor] = sh(scratch, node, "--version").slice(1).split(".").map(Number);
   if (name === "node-current") expect(major).toBeGreaterThanOrEqual(24);
-  else if (process.env.CI) expect(major, "CI runs on the oldest supported release").toBe(20);
+  if (name === "node-oldest") {
+    const { engines } = JSON.parse(readFileSync(join(root, "packages/cli/package.json"), "utf8"));
+    expect(`>=${major}.${minor}`).toBe(engines.node);
+  }
   const run = (...args: string[]) =>
     sh(withCli, node, "node_modules/profpipe/bin/profpipe.js", ...args);
 

@@ -27,7 +27,7 @@ describe.each(packages)("$name", ({ name, exports, sideEffects }) => {
     // The package that new-plugin writes has a test of its own.
     const ours = files.filter((file) => !file.includes("/assets/new-plugin/"));
     expect(
-      ours.filter((file) => /\.test\.|fixtures|tsbuildinfo|^package\/src\//.test(file)),
+      ours.filter((file) => /\.test\.|fixtures|tsbuildinfo|\.bytecode$|^package\/src\//.test(file)),
     ).toEqual([]);
     expect(sideEffects).toBe(false);
   });

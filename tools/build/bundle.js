@@ -19,25 +19,21 @@ rmSync(target, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
   entryPoints: ["packages/cli/src/program.ts"],
-  outfile: join(target, "lib/program.cjs"),
+  outdir: join(target, "lib"),
   // The ES2015 build of RxJS can be shaken down to the operators in use; its Node.js build cannot.
   alias: { ...sourceAliases, rxjs: join(root, "node_modules/rxjs/dist/esm/index.js") },
   bundle: true,
-  format: "cjs",
+  format: "esm",
+  // What the source loads with `import()` is compiled only when it is first needed.
+  splitting: true,
   platform: "node",
   target: "node20.19",
   metafile: true,
   logLevel: "warning",
-  // It runs as a plain script, the only kind whose bytecode Node.js 20 can keep. What the source
-  // loads with `import()` is still set up only when it is first needed.
-  supported: { "dynamic-import": false },
-  define: { "import.meta.url": "bundleUrl" },
+  // Commander is CommonJS, and requires Node.js's own modules.
   banner: {
-    js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
-});
-execFileSync(process.execPath, [join(import.meta.dirname, "warm-up.js"), target], {
-  stdio: ["ignore", "ignore", "inherit"],
 });
 
 for (const { folder } of packages) {

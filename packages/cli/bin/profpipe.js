@@ -1,8 +1,7 @@
 #!/usr/bin/env node
-// CommonJS, because starting Node.js's ES module loader takes longer than a small report.
-const { loadProgram } = require("./load-program.js");
+import module from "node:module";
 
-const { program } = loadProgram(`${__dirname}/../bundle`);
-program.run(process.argv.slice(2)).then((status) => {
-  process.exitCode = status;
-});
+// Node.js 22 and later keep compiled code between runs, apart for each release.
+module.enableCompileCache?.();
+const { run } = await import("../bundle/lib/program.js");
+process.exitCode = await run(process.argv.slice(2));

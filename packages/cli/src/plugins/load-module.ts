@@ -1,5 +1,4 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
@@ -17,18 +16,13 @@ export interface PluginModule {
   readonly exporters: Exporter[];
 }
 
-// Relative to the bundle.
-const importModule = createRequire(import.meta.url)("../assets/import-module.cjs") as (
-  url: string,
-) => Promise<unknown>;
-
 const SHAPE_HINT =
   "A plugin module default-exports an importer or an exporter, a function that returns one, or an array of those.";
 
 /** Loads a path, or a package as a module in `project` would find it. Every error names it. */
 export async function loadModule(name: string, project: string): Promise<PluginModule> {
   try {
-    const exports = (await importModule(locate(name, project).href)) as { default?: unknown };
+    const exports = (await import(locate(name, project).href)) as { default?: unknown };
     return sort(await pluginsOf(exports.default));
   } catch (cause) {
     const known = isProfpipeError(cause) ? cause : undefined;
