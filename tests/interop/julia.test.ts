@@ -1,15 +1,22 @@
-import { formatLocation, read } from "@profpipe/core";
+import { formatLocation, framesOf, read } from "@profpipe/core";
 import { julia, juliaScript } from "@profpipe/importer-julia";
 import { hideInternal } from "@profpipe/operators";
 import { flat } from "@profpipe/reducer-flat";
 import { foldedTree } from "@profpipe/reducer-recursion";
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { identity, lastValueFrom, toArray } from "rxjs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { scratchFolder } from "../support/paths.js";
+import { root, scratchFolder } from "../support/paths.js";
 import { tool } from "../support/tools.js";
 
 const folder = scratchFolder();
@@ -131,4 +138,35 @@ test("--track-allocation finds the line that allocates", async () => {
     line: 3,
   });
   expect(rows[0].self).toBeGreaterThanOrEqual(5_000_000);
+});
+
+test("a wall-time profile has only the task that works as running", { timeout: SLOW }, async () => {
+  copyFileSync(juliaScript, join(folder, "Profpipe.jl"));
+  copyFileSync(
+    join(root, "tests/pipeline/fixtures/julia/walltime.jl"),
+    join(folder, "walltime.jl"),
+  );
+  runJulia(["walltime.jl"]);
+  const events = await eventsOf("wall");
+  const statesIn = (name: string) =>
+    events
+      .filter(({ stack }) => framesOf(stack).some(({ func }) => func.name === name))
+      .map(({ labels }) => labels.state);
+  expect(new Set(statesIn("spin"))).toEqual(new Set(["running"]));
+  // A task does run for a moment on its way into the wait, and out of it.
+  const waiting = statesIn("take!");
+  expect(waiting.filter((state) => state === "sleeping").length / waiting.length).toBeGreaterThan(
+    0.98,
+  );
+});
+
+test("Profpipe.jl keeps the mode of a file that it replaces", { timeout: SLOW }, () => {
+  const path = join(folder, "mode.jlprofile");
+  writeFileSync(path, "old");
+  chmodSync(path, 0o660);
+  runJulia(["--load", fileURLToPath(juliaScript), "--eval", 'Profpipe.save_cpu("mode.jlprofile")']);
+  expect([readFileSync(path, "utf8"), statSync(path).mode & 0o777]).toEqual([
+    expect.stringMatching(/^profpipe-julia/),
+    0o660,
+  ]);
 });

@@ -43,17 +43,27 @@ const program = (is: Foreign["is"]): Foreign => ({
   hint: "Give the capture that its profiler wrote; `profpipe formats` says how to get one.",
 });
 
-/** The first that fits is taken, so the particular comes before the general. */
-const FOREIGN: readonly Foreign[] = [
+/** These can hold a capture's text as it is, among headers that are no part of it. */
+const PACKED: readonly Foreign[] = [
   archive(startsWith("PK\x03\x04"), "zip"),
   archive(startsWith("PK\x05\x06"), "zip"),
   archive(startsWith("7z\xbc\xaf\x27\x1c"), "7z"),
   archive(startsWith("Rar!\x1a\x07"), "RAR"),
-  archive(startsWith("ustar", 257), "tar"),
+  archive(startsWith("\0ustar", 256), "tar"),
+  archive(matches(/^07070[127][\dA-Fa-f]{70}/), "cpio"),
   compressed("\xfd7zXZ\0", "xz"),
   compressed("\x28\xb5\x2f\xfd", "zstd"),
   compressed("\x04\x22\x4d\x18", "lz4"),
   { ...compressed("BZh", "bzip2"), is: matches(/^BZh\d1AY&SY/) },
+];
+
+export function isPacked(head: Head): boolean {
+  return PACKED.some(({ is }) => is(head));
+}
+
+/** The first that fits is taken, so the particular comes before the general. */
+const FOREIGN: readonly Foreign[] = [
+  ...PACKED,
   {
     // The second byte of gzip's mark is no character, and has become whatever stood in for one.
     // eslint-disable-next-line no-control-regex -- the mark is made of control characters
@@ -73,6 +83,13 @@ const FOREIGN: readonly Foreign[] = [
     is: (head) => startsWith("PERFILE2")(head) || startsWith("2ELIFREP")(head),
     what: "a perf.data file of Linux perf",
     hint: `Fold its stacks first: perf script -i FILE | ${FOLD_PERF}`,
+  },
+  {
+    // The words 0, 3 and 0, of 64 or 32 bits.
+    // eslint-disable-next-line no-control-regex -- the header is binary
+    is: matches(/^(?:\0{8}\x03\0{15}|\0{4}\x03\0{7})/),
+    what: "a CPU profile of gperftools",
+    hint: "Convert it first: pprof -proto PROGRAM FILE > profile.pb.gz",
   },
   {
     is: startsWith("FLR\0"),

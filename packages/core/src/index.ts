@@ -15,11 +15,13 @@ export {
   type Sample,
   withFields,
 } from "./events/event.js";
+export { isIdle } from "./events/idle.js";
 export { labelOf, type Labels } from "./events/labels.js";
 export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
   type CaptureSource,
+  capturesOf,
   type Metric,
   type Origin,
   type OriginInit,

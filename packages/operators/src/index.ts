@@ -1,3 +1,4 @@
+export { busy } from "./busy.js";
 export { focus, ignore } from "./focus.js";
 export { hide, hideInternal, show } from "./hide.js";
 export { labelLeaf, labelRoot } from "./label-frames.js";

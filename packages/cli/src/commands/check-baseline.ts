@@ -1,24 +1,66 @@
-import { open as openFile, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { text } from "node:stream/consumers";
+import { type Importer, isProfpipeError, ProfpipeError, read } from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
 import { dashed, type FilterFlags } from "../flags/flags.js";
 import { filterFlagsOf } from "../pipeline/filters.js";
+import type { NamedData } from "../pipeline/open.js";
 
-const HEAD_BYTES = 1024;
+/** A tool may have reordered the keys, and put a long list of sections first. */
+const BASELINE = /"baselineVersion"\s*:|^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
 
-/** The baseline that `--save-baseline` wrote to `path`, or `undefined` for anything else. */
-export async function readBaselineFile(path: string): Promise<Baseline | undefined> {
-  // Whatever cannot be opened is left to `read`, which says why. A pipe can be read only once.
-  const isFile = path !== "-" && (await stat(path).catch(() => undefined))?.isFile();
-  const file = isFile ? await openFile(path).catch(() => undefined) : undefined;
-  if (!file) return undefined;
-  try {
-    const { buffer: head } = await file.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
-    const decoder = new TextDecoder(head[0] === 0xff && head[1] === 0xfe ? "utf-16le" : "utf-8");
-    if (!decoder.decode(head).includes('"baselineVersion"')) return undefined;
-    return parseBaseline(decoder.decode(await file.readFile()), path);
-  } finally {
-    await file.close();
+/** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
+export async function openBaseline(path: string): Promise<Baseline | string | NamedData> {
+  const stream = path === "-" ? process.stdin : createReadStream(path);
+  const chunks: AsyncIterator<Uint8Array> = stream[Symbol.asyncIterator]();
+  // A pipe can be read only once, so the bytes that it takes to tell are kept.
+  const seen: Uint8Array[] = [];
+  async function* remaining(keep: boolean): AsyncIterable<Uint8Array> {
+    if (!keep) yield* seen.splice(0);
+    for (let next = await chunks.next(); !next.done; next = await chunks.next()) {
+      if (keep) seen.push(next.value);
+      yield next.value;
+    }
   }
+
+  const name = path === "-" ? "(standard input)" : path;
+  const saved = await baselineText({ name, data: remaining(true) });
+  if (saved !== undefined) return parseBaseline(saved, name);
+  if (path === "-" || !(await stat(path)).isFile()) return { name, data: remaining(false) };
+  stream.destroy();
+  return path;
+}
+
+/** `--save-baseline *.json` would otherwise replace the first capture. */
+export async function checkReplaceable(path: string): Promise<void> {
+  if (path === "-") {
+    throw new ProfpipeError("usage", "a baseline is saved to a file, not to standard output");
+  }
+  const existing = await stat(path).catch(() => undefined);
+  if (!existing?.isFile() || existing.size === 0 || path === "/dev/stdout") return;
+  if ((await baselineText(path)) !== undefined) return;
+  throw new ProfpipeError("usage", "this file is no baseline, and will not be overwritten", {
+    source: path,
+    hint: "Give --save-baseline a new name, or that of an earlier baseline.",
+  });
+}
+
+/** The text of a baseline, unzipped and decoded as any input is; `undefined` for anything else. */
+async function baselineText(source: string | NamedData): Promise<string | undefined> {
+  let found: string | undefined;
+  const importer: Importer = {
+    apiVersion: 1,
+    name: "baseline",
+    detect: (head) => BASELINE.test(head.text),
+    read: async (input) => void (found = await text(input.chunks())),
+  };
+  try {
+    await read(source, [importer]).forEach(() => {});
+  } catch (error) {
+    if (!isProfpipeError(error, "unknown-format")) throw error;
+  }
+  return found;
 }
 
 /** The filter flags as a baseline records them. The values' own scaling speaks for itself. */

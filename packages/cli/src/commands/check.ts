@@ -1,4 +1,4 @@
-import { encodeText, type Exporter, ProfpipeError, type Warning, write } from "@profpipe/core";
+import { encodeText, type Exporter, type Warning, write } from "@profpipe/core";
 import {
   type Baseline,
   baseline,
@@ -12,15 +12,15 @@ import {
 import { connect, forkJoin, lastValueFrom, of } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
 import type { Flags } from "../flags/flags.js";
-import { collect } from "../flags/parse.js";
+import { collect, refuseRepeats } from "../flags/parse.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { emit, exporterOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
-import { open } from "../pipeline/open.js";
+import { claimInput, open } from "../pipeline/open.js";
 import { sharedWarnings } from "../pipeline/shared-warnings.js";
 import type { Session } from "../session.js";
 import { interruptibly } from "../terminal/interrupt.js";
-import { describeFilters, readBaselineFile } from "./check-baseline.js";
+import { checkReplaceable, describeFilters, openBaseline } from "./check-baseline.js";
 
 export interface CheckFlags extends Flags {
   readonly max?: readonly string[];
@@ -28,17 +28,31 @@ export interface CheckFlags extends Flags {
   readonly maxGrowth?: string;
   readonly minDelta?: string;
   readonly eachRow?: boolean;
+  readonly includeIdle?: boolean;
   readonly saveBaseline?: string;
   readonly warnOnly?: boolean;
 }
 
 const FAILED = 1;
 
+/** The flags of one value that decide a verdict. A second one must not silently replace the first. */
+const DECISIVE = [
+  "baseline",
+  "max-growth",
+  "min-delta",
+  "save-baseline",
+  "metric",
+  "section",
+  "per",
+  "own",
+];
+
 export const command: CommandDefinition<CheckFlags> = {
   arguments: "<file...>",
   description:
     "Holds a capture to budgets or to a baseline. The exit status is 1 if a check fails or a rule " +
-    "matches nothing, and 2 if the capture is empty, cut short or otherwise unusable.",
+    "matches nothing, and 2 if the capture is empty, cut short or otherwise unusable. " +
+    "Of time, only busy time counts.",
   examples: [
     ["check heap.json --max 50MiB", "a budget for the total"],
     ["check profile.out --per 600:frame --max 16ms --max physics=4ms", "and one for a function"],
@@ -64,17 +78,20 @@ export const command: CommandDefinition<CheckFlags> = {
       .option("--max-growth <amount>", "how far the total may grow, such as 5% (default: 0%)")
       .option("--min-delta <amount>", "let growth below this pass, such as 64KiB")
       .option("--each-row", "hold each row to --max-growth and --min-delta too")
+      .option("--include-idle", "count the time of idle and sleeping threads too")
       .option("--save-baseline <file>", "save this run as a baseline, unless a check fails")
       .option("--warn-only", "report what is over its limit, but exit with 0");
     addViewFlags(command, { by: "what makes a row: function, line, file, type, class or a label" });
     addFilterFlags(command);
     addOutputFlags(command, plugins, ["table"]);
     addInputFlags(command, plugins);
+    refuseRepeats(command, DECISIVE);
   },
   async run(session, files) {
     const { flags } = session;
     const { max = [], maxGrowth, minDelta, eachRow, saveBaseline } = flags;
     const exporter = exporterOf(session);
+    if (saveBaseline !== undefined) await checkReplaceable(saveBaseline);
     const events = open(session, files);
     const { earlier, onWarning } = await loadBaseline(session);
     const measure = measureOf(flags, events);
@@ -83,11 +100,13 @@ export const command: CommandDefinition<CheckFlags> = {
       saveBaseline !== undefined &&
       max.length === 0 &&
       !(earlier ?? maxGrowth ?? minDelta ?? eachRow);
-    const judge = onlySaves ? undefined : budget({ ...measure, ...limits });
+    const judge = onlySaves
+      ? undefined
+      : budget({ ...measure, ...limits, onWarning: session.warn });
 
     const [verdict, current] = await lastValueFrom(
       events.pipe(
-        filters(session, { onWarning }),
+        filters(session, { onWarning, strict: true }),
         connect((shared) =>
           forkJoin([
             judge ? shared.pipe(judge) : of(undefined),
@@ -104,8 +123,12 @@ export const command: CommandDefinition<CheckFlags> = {
   },
 };
 
-function measureOf(flags: Flags, from: BaselineOptions["from"]): BaselineOptions {
-  return { metric: flags.metric, by: flags.by, filters: describeFilters(flags), from };
+function measureOf(flags: CheckFlags, from: BaselineOptions["from"]): BaselineOptions {
+  const { metric, by, where = [] } = flags;
+  // Whoever picks an idle state by name means it to count.
+  const includeIdle =
+    flags.includeIdle ?? where.some((each) => /^state=(idle|sleeping)$/.test(each));
+  return { metric, by, includeIdle, filters: describeFilters(flags), from };
 }
 
 /** An amount has no `=` in it, but a pattern may. */
@@ -120,10 +143,11 @@ async function loadBaseline(
 ): Promise<{ earlier?: Baseline; onWarning?: (warning: Warning) => void }> {
   const path = session.flags.baseline;
   if (path === undefined) return {};
-  const saved = await readBaselineFile(path);
-  if (saved) return { earlier: saved };
+  if (path === "-") claimInput(session, path);
+  const found = await openBaseline(path);
+  if (typeof found !== "string" && "kind" in found) return { earlier: found };
   const { onBefore, onAfter } = sharedWarnings(session);
-  const events = open(session, [path]);
+  const events = open(session, [found]);
   const filtered = events.pipe(filters(session, { onWarning: onBefore }));
   const earlier = await lastValueFrom(filtered.pipe(baseline(measureOf(session.flags, events))));
   return { earlier, onWarning: onAfter };
@@ -136,9 +160,6 @@ async function save(
   verdict?: Verdict,
 ): Promise<void> {
   if (verdict?.passed === false) return session.tell(`A check failed, so ${path} was not written.`);
-  if (path === "-") {
-    throw new ProfpipeError("usage", "a baseline is saved to a file, not to standard output");
-  }
   const { inputs } = session;
   await interruptibly((signal) => write(current, baselineFile(), path, { inputs, signal }));
   session.tell(`Saved the baseline ${path}.`);

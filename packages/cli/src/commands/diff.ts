@@ -29,6 +29,7 @@ import { parseThreshold, type Threshold, type Weight } from "../flags/threshold.
 import { byFirst } from "../pipeline/by-first.js";
 import { emit, exporterOf, isForPeople, limitOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
+import { IdleMeter } from "../pipeline/idle-meter.js";
 import { open } from "../pipeline/open.js";
 import { sharedWarnings } from "../pipeline/shared-warnings.js";
 import type { Session } from "../session.js";
@@ -82,7 +83,11 @@ export const command: CommandDefinition<DiffFlags> = {
     const { by, metric, normalize } = session.flags;
     const view = viewOf(session);
     const { onBefore, onAfter } = sharedWarnings(session);
-    const runs = [collect(session, first, view, onBefore), collect(session, second, view, onAfter)];
+    const idle = [new IdleMeter(session), new IdleMeter(session)];
+    const runs = [
+      collect(session, first, view, idle[0], onBefore),
+      collect(session, second, view, idle[1], onAfter),
+    ];
     const before = await lastValueFrom(runs[0]);
     const after = await lastValueFrom(runs[1]);
 
@@ -98,10 +103,9 @@ export const command: CommandDefinition<DiffFlags> = {
     }));
     const origins = [...before.origins, ...after.origins];
     const captures = [before, after].flatMap((run) => run.captures ?? []);
-    await emit(
-      session,
-      sections.length === 1 ? sections[0] : { kind: "sections", sections, origins, captures },
-    );
+    const report: Report =
+      sections.length === 1 ? sections[0] : { kind: "sections", sections, origins, captures };
+    await emit(session, IdleMeter.note(report, ...idle));
   },
 };
 
@@ -116,6 +120,7 @@ function collect(
   session: Session<DiffFlags>,
   file: string,
   view: View,
+  idle: IdleMeter,
   onWarning: (warning: Warning) => void,
 ): Observable<Sections<Stacks>> {
   const { by, metric, ownership = true } = session.flags;
@@ -130,6 +135,7 @@ function collect(
   const events = open(session, [file]);
   return events.pipe(
     byFirst((first) => filters(session, { stacks: showsStacks(first), onWarning })),
+    idle.watch(),
     bySection(stacksOf, { from: events }),
   );
 }

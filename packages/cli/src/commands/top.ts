@@ -1,4 +1,4 @@
-import { pruneReport } from "@profpipe/core";
+import { pruneReport, type Report } from "@profpipe/core";
 import { flat, type FlatOptions } from "@profpipe/reducer-flat";
 import { map, pipe } from "rxjs";
 import type { CommandDefinition } from "../command.js";
@@ -6,6 +6,7 @@ import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../
 import { parseThreshold, type Threshold } from "../flags/threshold.js";
 import { emit, limitOf } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
+import { IdleMeter } from "../pipeline/idle-meter.js";
 import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import { addStyleFlag, type StyleFlags } from "../styles/flag.js";
@@ -57,6 +58,8 @@ export const command: CommandDefinition<TopFlags> = {
         map((report) => pruneReport(report, { limit, min: min?.(report) })),
       ),
     );
-    await emit(session, events.pipe(filters(session), table));
+    const idle = new IdleMeter(session);
+    const noted = map((report: Report) => IdleMeter.note(report, idle));
+    await emit(session, events.pipe(filters(session), idle.watch(), table, noted));
   },
 };

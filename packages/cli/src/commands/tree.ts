@@ -4,6 +4,7 @@ import {
   ProfpipeError,
   pruneReport,
   type Reducer,
+  type Report,
   sortReport,
   type Tree,
 } from "@profpipe/core";
@@ -16,6 +17,7 @@ import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../
 import { parseThreshold, type Threshold, type Weight } from "../flags/threshold.js";
 import { emit, isForPeople } from "../pipeline/emit.js";
 import { filters } from "../pipeline/filters.js";
+import { IdleMeter } from "../pipeline/idle-meter.js";
 import { open } from "../pipeline/open.js";
 import { perSection } from "../pipeline/sections.js";
 import type { Session } from "../session.js";
@@ -84,7 +86,10 @@ export const command: CommandDefinition<TreeFlags> = {
         map((report) => arrange(session, report)),
       ),
     );
-    await emit(session, events.pipe(filters(session, { stacks, foldsLater }), trees));
+    const idle = new IdleMeter(session);
+    const noted = map((report: Report) => IdleMeter.note(report, idle));
+    const filtered = events.pipe(filters(session, { stacks, foldsLater }));
+    await emit(session, filtered.pipe(idle.watch(), trees, noted));
   },
 };
 

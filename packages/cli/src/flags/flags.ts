@@ -13,6 +13,7 @@ export interface InputFlags {
 /** Which events count, and what their stacks look like. */
 export interface FilterFlags {
   readonly where?: readonly string[];
+  readonly busy?: boolean;
   readonly focus?: readonly string[];
   readonly ignore?: readonly string[];
   readonly hide?: readonly string[];

@@ -1,10 +1,21 @@
-import { defaultLimits, type Limits } from "@profpipe/core";
-import { InvalidArgumentError } from "commander";
+import { defaultLimits, type Limits, ProfpipeError } from "@profpipe/core";
+import { type Command, InvalidArgumentError } from "commander";
 import type { FilterFlags } from "./flags.js";
 
 /** For a flag that may be given several times. */
 export function collect(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
+}
+
+/** Makes it an error to give one of these flags two different values. */
+export function refuseRepeats(command: Command, flags: readonly string[]): void {
+  for (const flag of flags) {
+    const values = new Set<unknown>();
+    command.on(`option:${flag}`, (value) => {
+      if (values.add(value).size === 1) return;
+      throw new ProfpipeError("usage", `--${flag} is given twice, and takes one value`);
+    });
+  }
 }
 
 /** For a list that may be given with commas, or by repeating the flag. */

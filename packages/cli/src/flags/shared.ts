@@ -27,6 +27,7 @@ export function addFilterFlags(command: Command): void {
     .option("--show-from <pattern>", "remove the callers of the outermost match", collect)
     .option("--own [pattern]", "charge everything to the innermost frame of your own code")
     .option("--where <label=value>", "keep only events with this label or type", parseWhere)
+    .option("--busy", "leave out the time of idle and sleeping threads")
     .option("--internal", "show the runtime's internal frames")
     .addOption(new Option("--recursion <mode>", "fold recursion").choices(RECURSION_MODES))
     .option("--label-root <label>", "add a label, or type, as the outermost frame", parseList)

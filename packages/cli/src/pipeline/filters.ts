@@ -1,5 +1,12 @@
-import { groupingOf, implyStacks, type ProfileEvent, type Warning } from "@profpipe/core";
 import {
+  groupingOf,
+  implyStacks,
+  type ProfileEvent,
+  ProfpipeError,
+  type Warning,
+} from "@profpipe/core";
+import {
+  busy,
   estimate,
   focus,
   hide,
@@ -31,6 +38,8 @@ export interface FilterOptions {
   readonly stacks?: boolean;
   /** True when the reducer folds recursion itself, and needs the internal frames for it. */
   readonly foldsLater?: boolean;
+  /** True when a filter that shapes the rows or the figures must find something to act on. */
+  readonly strict?: boolean;
   readonly onWarning?: (warning: Warning) => void;
 }
 
@@ -40,10 +49,12 @@ export function filters(session: Session, options: FilterOptions = {}): Step {
   const grouping = groupingOf(flags.by);
   const { stacks = grouping.frames !== undefined, foldsLater, onWarning = session.warn } = options;
   const warnings = { onWarning };
+  const needed = options.strict ? { onWarning: refuse } : warnings;
   const mode = foldsLater ? "off" : (flags.recursion ?? "off");
 
   const steps: (Step | false | undefined)[] = [
-    expectLabels(grouping.labels, onWarning),
+    expectLabels(grouping.labels, needed.onWarning),
+    flags.busy && busy(),
     ...[...wantedValues(flags.where)].map(([label, values]): Step =>
       where(label, values, warnings),
     ),
@@ -51,26 +62,35 @@ export function filters(session: Session, options: FilterOptions = {}): Step {
     stacks && implyStacks(),
     flags.focus && focus(anyOf(flags.focus), warnings),
     ...(flags.ignore ?? []).map((pattern): Step => ignore(pattern, warnings)),
-    flags.showFrom && showFrom(anyOf(flags.showFrom), warnings),
-    flags.own !== undefined && own(flags.own === true ? undefined : flags.own, warnings),
+    flags.showFrom && showFrom(anyOf(flags.showFrom), needed),
+    flags.own !== undefined &&
+      (flags.own === true ? own(undefined, warnings) : own(flags.own, needed)),
     ...(flags.hide ?? []).map((pattern): Step => hide(pattern, warnings)),
-    flags.show && show(anyOf(flags.show), warnings),
+    flags.show && show(anyOf(flags.show), needed),
     // These two modes look at internal frames; the other two must not be thrown off by them.
     (mode === "flat" || mode === "flatc") && foldRecursion(mode),
     !flags.internal && !foldsLater && hideInternal(),
     (mode === "direct" || mode === "collapse") && foldRecursion(mode),
-    ...(flags.labelRoot ?? []).toReversed().map((label): Step => labelRoot(label, warnings)),
-    ...(flags.labelLeaf ?? []).map((label): Step => labelLeaf(label, warnings)),
+    ...(flags.labelRoot ?? []).toReversed().map((label): Step => labelRoot(label, needed)),
+    ...(flags.labelLeaf ?? []).map((label): Step => labelLeaf(label, needed)),
     // Late, because `own` judges a frame by its whole path.
     ...(flags.stripPath ?? []).map((prefix): Step => stripPath(prefix, warnings)),
-    flags.estimate && estimate(warnings),
+    flags.estimate && estimate(needed),
     flags.per && per(flags.per.count, flags.per.name),
   ];
   return (source) => steps.reduce((events, step) => (step ? events.pipe(step) : events), source);
 }
 
+function refuse({ message, source }: Warning): never {
+  throw new ProfpipeError("usage", message.replace(/\.$/, ""), {
+    source,
+    hint: "A check needs each of these flags to apply: correct it, or leave it out.",
+  });
+}
+
 const FILTER_FLAGS: readonly (keyof FilterFlags)[] = [
   "where",
+  "busy",
   "focus",
   "ignore",
   "showFrom",

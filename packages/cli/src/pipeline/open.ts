@@ -1,5 +1,6 @@
 import {
   type Capture,
+  type Data,
   type Origin,
   ProfpipeError,
   read,
@@ -11,17 +12,17 @@ import { optionValuesOf } from "../flags/plugin-flags.js";
 import { identify } from "../identify.js";
 import type { Session } from "../session.js";
 
+/** Bytes whose source has been opened already. */
+export interface NamedData {
+  readonly name: string;
+  readonly data: Data;
+}
+
 /** The events of these files, one after the other, as the input flags say. */
-export function open(session: Session, files: readonly string[]): Reading {
+export function open(session: Session, files: readonly (string | NamedData)[]): Reading {
   const { flags, plugins, inputs } = session;
   const options = optionValuesOf(flags);
-  for (const file of files) {
-    const path = file === "-" ? STANDARD_INPUT : file;
-    if (path === STANDARD_INPUT && inputs.includes(path)) {
-      throw new ProfpipeError("usage", "standard input can be read only once");
-    }
-    inputs.push(path);
-  }
+  for (const file of files) claimInput(session, typeof file === "string" ? file : file.name);
   for (const [name, spec] of plugins.importers.flatMap((each) =>
     Object.entries(each.options ?? {}),
   )) {
@@ -42,6 +43,15 @@ export function open(session: Session, files: readonly string[]): Reading {
 
 /** The path by which a file that was redirected to standard input can be recognised. */
 const STANDARD_INPUT = "/dev/stdin";
+
+/** Notes that a file is read, so that no output replaces it. */
+export function claimInput({ inputs }: Session, file: string): void {
+  const path = file === "-" ? STANDARD_INPUT : file;
+  if (path === STANDARD_INPUT && inputs.includes(path)) {
+    throw new ProfpipeError("usage", "standard input can be read only once");
+  }
+  inputs.push(path);
+}
 
 /** @param wanted - A section's name, or its place in its file, from 1. */
 function pickSection(reading: Reading, wanted: string): Reading {

@@ -1,4 +1,5 @@
 import { type Exporter, type Head, type Importer, ProfpipeError } from "@profpipe/core";
+import { isPacked } from "../identify.js";
 import { builtinImporters, reportExporters } from "./builtin.js";
 
 export interface Plugins {
@@ -50,10 +51,10 @@ export async function loadPlugins(
   };
 }
 
-/** A file that a plugin of the user's is sure of is that plugin's, even if it looks like one of ours. */
+/** Ours take neither an archive nor a file that a plugin of the user's is sure of, whatever it holds. */
 function yieldingTo(theirs: readonly Importer[], ours: Importer): Importer {
-  if (theirs.length === 0) return ours;
-  const isClaimed = (head: Head): boolean => theirs.some((each) => isSure(each, head));
+  const isClaimed = (head: Head): boolean =>
+    isPacked(head) || theirs.some((each) => isSure(each, head));
   return { ...ours, detect: (head) => !isClaimed(head) && ours.detect(head) };
 }
 

@@ -1,4 +1,12 @@
-import { existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { resolve } from "node:path";
 import { ProfpipeError } from "@profpipe/core";
 
@@ -14,7 +22,9 @@ export interface CaptureFile {
 export function prepareCapture(path: string, command: readonly string[]): CaptureFile {
   const exists = existsSync(path);
   const target = exists ? realpathSync(path) : resolve(path);
-  if (path === "-" || (exists && !statSync(target).isFile())) {
+  // `/dev/stdout` may lead to a log, which must not be replaced.
+  const isStream = path === "-" || /^\/(dev\/(std|fd\/)|proc\/)/.test(resolve(path));
+  if (isStream || (exists && !statSync(target).isFile())) {
     throw new ProfpipeError("usage", "a capture can only be written to a file", { source: path });
   }
   if (exists && command.some((word) => existsSync(word) && realpathSync(word) === target)) {
@@ -33,7 +43,11 @@ export function prepareCapture(path: string, command: readonly string[]): Captur
     draft,
     keep() {
       const isWritten = existsSync(draft) && statSync(draft).size > 0;
-      attempt(path, () => (isWritten ? renameSync(draft, target) : rmSync(draft, { force: true })));
+      attempt(path, () => {
+        if (!isWritten) return rmSync(draft, { force: true });
+        if (existsSync(target)) chmodSync(draft, statSync(target).mode);
+        renameSync(draft, target);
+      });
       return isWritten;
     },
   };

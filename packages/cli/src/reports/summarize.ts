@@ -51,7 +51,10 @@ function isLedger({ kind, origin }: ProfileEvent): boolean {
 function extrasFor(session: Session, first: ProfileEvent | undefined, view: FlatOptions): Extra[] {
   if (!first?.origin.hasStacks) return [];
   const ownLines = pipe(own(), selfTable(session, { ...view, by: "line" }));
-  if (first.kind === "allocation") return [pipe(ownLines, ofOwnCode()), split("type", view)];
+  if (first.kind === "allocation") {
+    const keys = [...new Set(["type", ...first.origin.breakdowns])];
+    return [pipe(ownLines, ofOwnCode()), ...keys.map((by) => split(by, view))];
+  }
   const splits = ["type", "state", "thread"].map((by) => split(by, view));
   const awake = filter((event: ProfileEvent) => !isAsleep(event));
   return [pipe(awake, ownLines, ofOwnCode(isLedByLibrary)), ...splits];

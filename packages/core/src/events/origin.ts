@@ -42,6 +42,8 @@ export interface Origin {
   readonly period?: { readonly value: number; readonly unit: Unit };
   /** True when the values were scaled up from a sample rather than counted. */
   readonly estimated?: boolean;
+  /** True when the run is known to have ended and checked everything, so that no event means 0. */
+  readonly conclusive?: boolean;
   /** Set when the values were divided, as in "per frame, over 600". */
   readonly per?: { readonly count: number; readonly name: string };
 }
@@ -56,6 +58,8 @@ export interface Warning {
   readonly code: string;
   readonly message: string;
   readonly source?: string;
+  /** True when weight may be missing from the result, which then passes no check. */
+  readonly incomplete?: boolean;
 }
 
 /** The facts of a capture that belong to no event. Final once its stream has completed. */
@@ -73,6 +77,21 @@ export interface Capture {
 /** What `read` returns, as far as reducers need it. */
 export interface CaptureSource {
   readonly captures: readonly Capture[];
+}
+
+/**
+ * Leads from an origin to the captures that were read with it. Under a symbol, it survives a spread
+ * and stays out of JSON. The symbol is registered, so that every copy of core knows it.
+ */
+export const READ_WITH: unique symbol = Symbol.for("profpipe.readWith");
+
+/**
+ * The captures of the reads that these origins came from, whatever operators lay between. They
+ * include the inputs of which no event is left.
+ */
+export function capturesOf(origins: readonly Origin[]): Capture[] {
+  const reads = origins.map((origin) => (origin as { [READ_WITH]?: CaptureSource })[READ_WITH]);
+  return [...new Set(reads)].flatMap((read) => read?.captures ?? []);
 }
 
 /** `pass1`, then `pass1#2`: what pairs a section with its like in another input. */

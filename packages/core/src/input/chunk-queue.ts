@@ -38,6 +38,11 @@ export class ChunkQueue implements AsyncIterable<Uint8Array> {
     this.#peeked = this.#peeked.subarray(count);
   }
 
+  /** Puts back the end of a chunk that `next` has just returned. */
+  unshift(bytes: Uint8Array): void {
+    this.#peeked = bytes;
+  }
+
   /** The next chunk, never an empty one; `undefined` at the end. */
   async next(): Promise<Uint8Array | undefined> {
     const peeked = this.#peeked;

@@ -1,5 +1,6 @@
 import { type Position, ProfpipeError } from "../errors.js";
 import { limitError, type Limits } from "../limits.js";
+import type { Output } from "../plugins/output.js";
 import { WindowBinaryReader } from "./binary.js";
 import type { Input } from "./input.js";
 import { WindowJsonReader } from "./json.js";
@@ -18,7 +19,7 @@ export function createInput(
   name: string,
   next: NextChunk,
   limits: Limits,
-  warn: (code: string, message: string) => void,
+  warn: Output["warn"],
 ): TrackedInput {
   let locate: (() => Position) | undefined;
 
@@ -40,7 +41,7 @@ export function createInput(
       }
     },
     lines(visit) {
-      const reader = new LineReader(new ByteWindow(next, input), input);
+      const reader = new LineReader(new ByteWindow(next, input), input, warn);
       begin(() => ({ line: reader.line }));
       return reader.read(visit);
     },

@@ -1,8 +1,15 @@
+import type { Output } from "../plugins/output.js";
 import type { Input, LinesSummary } from "./input.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
 const LF = 0x0a;
 const CR = 0x0d;
+/** What a crash or a full disk leaves in place of text. One alone may only end a C string. */
+const ZEROS = "\0\0";
+const ARCHIVES = [
+  ["tar", "\0ustar", 256],
+  ["zip", "PK\x03\x04", 0],
+] as const;
 
 type Visit = Parameters<Input["lines"]>[0];
 
@@ -11,10 +18,13 @@ export class LineReader {
   line = 1;
   readonly #window: ByteWindow;
   readonly #input: Input;
+  readonly #warn: Output["warn"];
+  #hasZeros = false;
 
-  constructor(window: ByteWindow, input: Input) {
+  constructor(window: ByteWindow, input: Input, warn: Output["warn"]) {
     this.#window = window;
     this.#input = input;
+    this.#warn = warn;
   }
 
   async read(visit: Visit): Promise<LinesSummary> {
@@ -36,10 +46,12 @@ export class LineReader {
 
   #visitUpTo(end: number, visit: Visit, terminated: boolean): void {
     const window = this.#window;
+    if (this.line === 1) this.#refuseArchive();
     const text = decodeUtf8(window.bytes, window.start, end);
     window.start = end;
     const lines = text.includes("\r") ? text.split(/\r?\n|\r/) : text.split("\n");
     if (lines.at(-1) === "") lines.pop();
+    if (!this.#hasZeros && text.includes(ZEROS)) this.#warnOfZeros(lines);
     const { tokenBytes } = this.#input.limits;
     const unterminated = terminated ? -1 : this.line + lines.length - 1;
     for (const line of lines) {
@@ -47,6 +59,23 @@ export class LineReader {
       visit(line, this.line, this.line !== unterminated);
       this.line++;
     }
+  }
+
+  /** An archive keeps text as it is, so its headers would pass for parts of lines. */
+  #refuseArchive(): void {
+    const { bytes, end } = this.#window;
+    for (const [kind, magic, at] of ARCHIVES) {
+      if (decodeUtf8(bytes, at, Math.min(end, at + magic.length)) !== magic) continue;
+      const hint = "Unpack it, and give the capture that is inside.";
+      this.#input.fail(`this is a ${kind} archive, which profpipe does not read`, { hint });
+    }
+  }
+
+  #warnOfZeros(lines: readonly string[]): void {
+    this.#hasZeros = true;
+    const line = this.line + lines.findIndex((each) => each.includes(ZEROS));
+    const message = `line ${line} has a run of zero bytes, as a file has where its writing failed`;
+    this.#warn("zero-bytes", message, { incomplete: true });
   }
 }
 

@@ -1,6 +1,8 @@
+import { type Stats, writeFile } from "node:fs";
 import { type FileHandle, open, readlink, realpath, rename, rm, stat } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { ProfpipeError } from "../errors.js";
 import { codeOf, systemReason } from "./system-error.js";
 
@@ -55,7 +57,7 @@ function openStream(stream: ByteSink): PendingOutput {
           else done();
         });
       }),
-    flush: () => Promise.resolve(),
+    flush: nothing,
     commit: release,
     discard: release,
   };
@@ -63,6 +65,9 @@ function openStream(stream: ByteSink): PendingOutput {
 
 async function openFile(path: string): Promise<PendingOutput> {
   const existing = await stat(path).catch(() => undefined);
+  const target = await followLinks(path);
+  // `/dev/stdout` may lead to a log that the shell has opened, and that others write to as well.
+  if (target === 1 || target === 2) return openStream(process[target === 1 ? "stdout" : "stderr"]);
   if (existing && !existing.isFile()) {
     // A device or a pipe cannot be replaced, only written to.
     const device = await open(path, "w");
@@ -70,7 +75,11 @@ async function openFile(path: string): Promise<PendingOutput> {
     return { write: writerOf(device), flush: close, commit: close, discard: close };
   }
 
-  const target = await followLinks(path);
+  if (typeof target === "number") {
+    const write = (chunk: Uint8Array): Promise<void> => promisify(writeFile)(target, chunk);
+    return { write, flush: nothing, commit: nothing, discard: nothing };
+  }
+
   // A file that the user made read-only is not to be replaced by way of its folder.
   if (existing) await (await open(target, "r+")).close();
   const unique = `${process.pid}-${Math.random().toString(36).slice(2)}`;
@@ -79,6 +88,7 @@ async function openFile(path: string): Promise<PendingOutput> {
   return {
     write: writerOf(file),
     async flush() {
+      if (existing) await inherit(file, existing);
       await file.datasync();
       await file.close();
     },
@@ -94,15 +104,29 @@ function writerOf(file: FileHandle): PendingOutput["write"] {
   return (chunk) => file.writeFile(chunk);
 }
 
-/** Where a path leads, also when it is a link to a file that is not there yet. */
-async function followLinks(path: string): Promise<string> {
-  try {
-    return await realpath(path);
-  } catch (error) {
-    if (codeOf(error) !== "ENOENT") throw error;
-    const link = await readlink(path).catch(() => undefined);
-    return link === undefined ? path : resolve(dirname(path), link);
+async function nothing(): Promise<void> {}
+
+/** A new file has the writer's umask and owner. Not every user or file system may change them. */
+async function inherit(file: FileHandle, { uid, gid, mode }: Stats): Promise<void> {
+  await file.chown(uid, gid).catch(() => file.chown(-1, gid).catch(nothing));
+  await file.chmod(mode).catch(nothing);
+}
+
+/** As many as Linux follows. */
+const MOST_LINKS = 40;
+
+/** Where a path leads: to a file, which may not be there yet, or to one of our open descriptors. */
+async function followLinks(path: string): Promise<string | number> {
+  const descriptors = await realpath("/dev/fd").catch(nothing);
+  let target = path;
+  for (let links = 0; links < MOST_LINKS; links++) {
+    const folder = await realpath(dirname(target));
+    if (folder === descriptors) return Number(basename(target));
+    const link = await readlink(target).catch(nothing);
+    if (link === undefined) return target;
+    target = resolve(folder, link);
   }
+  throw new Error("too many levels of links");
 }
 
 /** Throws if `path` is one of the `inputs`, under any name. */

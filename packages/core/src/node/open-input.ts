@@ -14,14 +14,20 @@ export interface Progress {
   readonly size: number | undefined;
 }
 
+interface DecodeListeners {
+  readonly onProgress?: (progress: Progress) => void;
+  /** Called when gzip data is followed by something else, which is not read. */
+  readonly onTrailingData?: () => void;
+}
+
 /** The source's bytes, unzipped and as UTF-8. */
 export async function decodeSource(
   source: OpenSource,
   limits: Limits,
-  onProgress?: (progress: Progress) => void,
+  { onProgress, onTrailingData }: DecodeListeners = {},
 ): Promise<ChunkQueue> {
   const raw = new ChunkQueue(onProgress ? withProgress(source, onProgress) : source.chunks);
-  const queue = await toUtf8(await gunzipIfNeeded(raw, source.name, limits));
+  const queue = await toUtf8(await gunzipIfNeeded(raw, source.name, limits, onTrailingData));
   // A source that gives nothing but an error, such as a folder, has no format to detect.
   if ((await queue.peek(1)).length === 0) queue.throwIfFailed();
   return queue;

@@ -122,6 +122,19 @@ describe("gzip", () => {
 
   it("of several members is read whole", async () => {
     expect(await namesIn(Buffer.concat([gzipSync("a\n"), gzipSync("b\n")]))).toEqual(["a", "b"]);
+    const padded = [gzipSync("a\n"), Buffer.alloc(600_000), gzipSync("b\n"), Buffer.alloc(3)];
+    expect(await namesIn(Buffer.concat(padded))).toEqual(["a", "b"]);
+  });
+
+  it("reads a header with every optional field, a byte at a time", async () => {
+    const plain = gzipSync("a\n");
+    const fields = Buffer.from("\x02\0xyname\0comment\0cc");
+    const bytes = Buffer.concat([plain.subarray(0, 10), fields, plain.subarray(10), plain]);
+    bytes[3] = 2 | 4 | 8 | 16;
+    async function* dribble() {
+      for (const byte of bytes) yield Uint8Array.of(byte);
+    }
+    expect(await namesIn(dribble())).toEqual(["a", "a"]);
   });
 
   it("is refused when it unzips past the limit", async () => {

@@ -1,5 +1,6 @@
 import { Observable, type Subscriber } from "rxjs";
 import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
+import { CaptureLog } from "../events/capture-log.js";
 import type { ProfileEvent } from "../events/event.js";
 import { metrics } from "../events/metrics.js";
 import type { Capture, CaptureSource, Warning } from "../events/origin.js";
@@ -10,9 +11,9 @@ import { defaultLimits, type Limits } from "../limits.js";
 import { assertImporter } from "../plugins/check.js";
 import type { Importer } from "../plugins/importer.js";
 import { type OptionValues, resolveOptions } from "../plugins/options.js";
-import { createOutput } from "../plugins/output.js";
+import { createLoggedOutput, type Output } from "../plugins/output.js";
 import { decodeSource, guardedReader, type Progress } from "./open-input.js";
-import { type OpenSource, openSource, type Source } from "./source.js";
+import { alreadyRead, type OpenSource, openSource, type Source } from "./source.js";
 
 export interface ReadOptions {
   /** Picks among the importers by name, or by family: `luau` for `luau-heap` and `luau-cpu`. */
@@ -34,6 +35,7 @@ export type Reading<E extends ProfileEvent = ProfileEvent> = Observable<E> & Cap
 /**
  * Reads inputs, one after the other, into one stream. Given a list of importers, it picks one for
  * each input by content. Nothing is opened before a subscription, and unsubscribing closes it.
+ * A stream or a pipe serves one subscription; a second is an error.
  *
  * @example
  * ```ts
@@ -51,7 +53,8 @@ export function read(
   importers: Importer | readonly Importer[],
   options: ReadOptions = {},
 ): Reading {
-  let latest: CaptureSource[] = [];
+  let latest = new CaptureLog();
+  const pipes = new Set<Source>();
   const events = new Observable<ProfileEvent>((sink) => {
     const given = [importers].flat();
     given.forEach(assertImporter);
@@ -60,8 +63,17 @@ export function read(
     const isNamed = candidates.length === 1 && (format !== undefined || !Array.isArray(importers));
     const abort = new AbortController();
     const limits = { ...defaultLimits, ...options.limits };
-    const run: Run = { options, limits, candidates, isNamed, sink, signal: abort.signal, done: [] };
-    latest = run.done;
+    const log = (latest = new CaptureLog());
+    const run: Run = {
+      options,
+      limits,
+      candidates,
+      isNamed,
+      sink,
+      signal: abort.signal,
+      log,
+      pipes,
+    };
     importAll([sources].flat(), run).then(
       () => sink.complete(),
       (error: unknown) => sink.error(error),
@@ -69,7 +81,7 @@ export function read(
     return () => abort.abort();
   });
   return Object.defineProperty(events, "captures", {
-    get: (): Capture[] => latest.flatMap(({ captures }) => captures),
+    get: (): Capture[] => latest.captures,
   }) as Reading;
 }
 
@@ -82,8 +94,9 @@ interface Run {
   readonly isNamed: boolean;
   readonly sink: Subscriber<ProfileEvent>;
   readonly signal: AbortSignal;
-  /** The captures so far, by input. */
-  readonly done: CaptureSource[];
+  readonly log: CaptureLog;
+  /** The sources that are no regular files and gave bytes before, in any subscription. */
+  readonly pipes: Set<Source>;
 }
 
 async function importAll(sources: readonly Source[], run: Run): Promise<void> {
@@ -111,20 +124,28 @@ async function importAll(sources: readonly Source[], run: Run): Promise<void> {
 
 async function importOne(
   from: Source,
-  { options, limits, candidates, isNamed, sink, signal, done }: Run,
+  { options, limits, candidates, isNamed, sink, signal, log, pipes }: Run,
   open: (source: Source) => Promise<OpenSource>,
 ): Promise<void> {
   const opened = await open(from);
   const source = opened.name;
-  const queue = await decodeSource(opened, limits, options.onProgress);
+  let hasTrailingData = false;
+  const onTrailingData = (): void => void (hasTrailingData = true);
+  const queue = await decodeSource(opened, limits, { ...options, onTrailingData });
+  if (opened.size === undefined) {
+    if ((await queue.peek(1)).length > 0) pipes.add(from);
+    else if (pipes.has(from)) throw alreadyRead(source);
+  }
   const importer = isNamed
     ? candidates[0]
     : await detect(source, queue, candidates, options.identify);
 
   const { onWarning, partial } = options;
-  const out = createOutput({ format: importer.name, source, sink, onWarning, partial, limits });
-  const slot = done.push(out) - 1;
-  const warn = (code: string, message: string): void => out.warn(code, message);
+  const out = createLoggedOutput(
+    { format: importer.name, source, sink, onWarning, partial, limits },
+    log,
+  );
+  const warn: Output["warn"] = (...warning) => out.warn(...warning);
   const next = guardedReader(queue, source, signal);
   const input = createInput(source, next, limits, warn);
   const values = resolveOptions(importer, options.options);
@@ -144,12 +165,13 @@ async function importOne(
     out.recover(typedError(error, importer, input));
   }
 
+  if (hasTrailingData) {
+    warn("trailing-data", "skipped what follows the end of the gzip data", { incomplete: true });
+  }
   if (out.captures.length === 0) out.begin({ metrics: [metrics.count] });
-  if (out.captures.every(({ events, partial: isCut }) => events === 0 && !isCut)) {
+  if (out.captures.every((each) => each.events === 0 && !each.partial && !each.origin.conclusive)) {
     out.warn("empty", `the capture is empty. ${importer.whyEmpty ?? ""}`.trim());
   }
-  // Keeping `out` would keep its stacks, for each of perhaps a thousand inputs.
-  done[slot] = { captures: out.captures };
 }
 
 function typedError(error: unknown, importer: Importer, input: TrackedInput): unknown {

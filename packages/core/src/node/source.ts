@@ -60,11 +60,24 @@ async function* fileChunks(file: FileHandle, size: number | undefined): AsyncIte
   }
 }
 
+/** The streams and generators that have had their one reader. */
+const consumed = new WeakSet<object>();
+
+export function alreadyRead(source: string): ProfpipeError {
+  return new ProfpipeError("usage", "this stream has been read already, and cannot start again", {
+    source,
+    hint: "Feed several outputs from one pass with writeAll(), or give a path or the bytes.",
+  });
+}
+
 function openData(name: string, data: Data): OpenSource {
   if (ArrayBuffer.isView(data)) {
     return { name, size: data.length, chunks: normalise(name, [data]), close: async () => {} };
   }
+  if (consumed.has(data)) throw alreadyRead(name);
   const iterator = data[Symbol.asyncIterator]();
+  // Any other iterable may start again for each reader.
+  if ("destroy" in data || "getReader" in data || Object.is(iterator, data)) consumed.add(data);
   return {
     name,
     size: undefined,

@@ -1,7 +1,15 @@
 import { isProfpipeError, ProfpipeError } from "../errors.js";
+import { type CaptureEntry, CaptureLog } from "../events/capture-log.js";
 import type { Allocation, ProfileEvent, Sample } from "../events/event.js";
 import { createLabelTable, type Labels, noLabels } from "../events/labels.js";
-import type { Capture, CaptureSource, Origin, OriginInit, Warning } from "../events/origin.js";
+import {
+  type Capture,
+  type CaptureSource,
+  type Origin,
+  type OriginInit,
+  READ_WITH,
+  type Warning,
+} from "../events/origin.js";
 import type { Heap } from "../heap/heap.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
 import { framesOf, type Stack, type StackTable } from "../stacks/stack.js";
@@ -32,7 +40,8 @@ export interface Output extends StackTable {
   begin(init: OriginInit): CaptureWriter;
   /** Interns labels. Keep the result where many events share it. */
   labels(labels: Labels): Labels;
-  warn(code: string, message: string): void;
+  /** Set `incomplete` if weight may have been lost, as with a line that could not be read. */
+  warn(code: string, message: string, details?: Pick<Warning, "incomplete">): void;
   /**
    * For importers that emit only at the end. Rethrows `error`, unless it says that the input is
    * truncated and the user has asked for partial results: then carry on and emit what there is.
@@ -55,15 +64,23 @@ const HEAP_BATCH = 1 << 18;
 
 /** An {@link Output} outside `read`: for live sources and tests, which have no file. */
 export function createOutput(options: OutputOptions): Output & CaptureSource {
+  return createLoggedOutput(options, new CaptureLog());
+}
+
+/** @param log - Shared by the inputs of one read. */
+export function createLoggedOutput(
+  options: OutputOptions,
+  log: CaptureLog,
+): Output & CaptureSource {
   const { format, source, sink, limits = defaultLimits } = options;
   const table = createStackTable();
-  const writers: Writer[] = [];
+  const entries: CaptureEntry[] = [];
   const sectionCounts = new Map<string, number>();
   const warnings: Warning[] = [];
   let partial = false;
 
-  function warn(code: string, message: string): void {
-    const warning = { code, message, source };
+  function warn(code: string, message: string, details?: Pick<Warning, "incomplete">): void {
+    const warning = { code, message, source, ...(details?.incomplete && { incomplete: true }) };
     warnings.push(warning);
     options.onWarning?.(warning);
   }
@@ -84,23 +101,21 @@ export function createOutput(options: OutputOptions): Output & CaptureSource {
       const name = init.name ?? source;
       const ordinal = sectionCounts.get(name) ?? 0;
       sectionCounts.set(name, ordinal + 1);
-      const writer = new Writer(createOrigin(init, { format, source, name, ordinal }), sink);
-      writers.push(writer);
-      return writer;
+      const origin = createOrigin(init, { format, source, name, ordinal }, log);
+      const counters = Object.create(null) as Record<string, number>;
+      const entry = { origin, events: 0, counters, warnings, partial };
+      entries.push(entry);
+      log.add(entry);
+      return new Writer(entry, sink);
     },
     recover(error) {
       if (!options.partial || !isProfpipeError(error, "truncated")) throw error;
       if (!partial) warn("partial", `partial result: ${error.reason}`);
       partial = true;
+      for (const entry of entries) entry.partial = true;
     },
     get captures(): Capture[] {
-      return writers.map(({ origin, events, counters }) => ({
-        origin,
-        events,
-        counters,
-        warnings,
-        partial,
-      }));
+      return entries.map((entry) => ({ ...entry }));
     },
   };
 }
@@ -108,6 +123,7 @@ export function createOutput(options: OutputOptions): Output & CaptureSource {
 function createOrigin(
   init: OriginInit,
   identity: Pick<Origin, "format" | "source" | "name" | "ordinal">,
+  log: CaptureLog,
 ): Origin {
   const defaultMetric = init.defaultMetric ?? init.metrics.at(0)?.name;
   if (defaultMetric === undefined || !init.metrics.some(({ name }) => name === defaultMetric)) {
@@ -128,19 +144,21 @@ function createOrigin(
     sampleRate: init.sampleRate,
     period: init.period,
     estimated: init.estimated,
+    ...(init.conclusive && { conclusive: true }),
     per: init.per,
+    [READ_WITH]: log,
   });
 }
 
 // The fields of each event are in the order of `withFields`, so that copies share their class.
 class Writer implements CaptureWriter {
   readonly origin: Origin;
-  readonly counters = Object.create(null) as Record<string, number>;
-  events = 0;
+  readonly #entry: CaptureEntry;
   readonly #sink: OutputOptions["sink"];
 
-  constructor(origin: Origin, sink: OutputOptions["sink"]) {
-    this.origin = origin;
+  constructor(entry: CaptureEntry, sink: OutputOptions["sink"]) {
+    this.origin = entry.origin;
+    this.#entry = entry;
     this.#sink = sink;
   }
 
@@ -171,7 +189,7 @@ class Writer implements CaptureWriter {
   }
 
   counter(name: string, value: number): void {
-    this.counters[name] = value;
+    this.#entry.counters[name] = value;
   }
 
   #emitObjects(heap: Heap, start: number, end: number): void {
@@ -194,7 +212,7 @@ class Writer implements CaptureWriter {
   }
 
   #emit(event: ProfileEvent): void {
-    this.events++;
+    this.#entry.events++;
     this.#sink.next(event);
   }
 }

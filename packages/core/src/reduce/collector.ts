@@ -74,15 +74,18 @@ export class StackCollector implements Accumulator<Stacks> {
     const { origins } = this.#origins;
     const described = origins.length > 0 ? this.#origins : new OriginSet(this.#options.metric);
     if (origins.length === 0 && captures?.[0]) described.add(captures[0].origin);
+    const entries = this.#entries();
+    const notes = aboutUnusedMetric(described, entries);
     return {
       kind: "stacks",
       metrics: described.shared,
       metric: described.metric.name,
-      entries: this.#entries(),
+      entries,
       ordered: this.#stacks.length > 0 && this.#indexed.length === 0,
       ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
+      ...(notes && { notes }),
     };
   }
 
@@ -142,6 +145,18 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#labels.push(labels);
     return this.#stacks.push(stack) - 1;
   }
+}
+
+/** A file may declare a metric that it never fills, and even make that its default. */
+function aboutUnusedMetric(
+  { metric, shared }: OriginSet,
+  entries: readonly WeightedStack[],
+): string[] | undefined {
+  const hasData = (column: number): boolean => entries.some(({ values }) => values[column] !== 0);
+  if (hasData(shared.indexOf(metric))) return undefined;
+  const others = shared.filter((_, column) => hasData(column)).map(({ name }) => name);
+  if (others.length === 0) return undefined;
+  return [`The metric ${metric.name} is 0 throughout. These have data: ${others.join(", ")}.`];
 }
 
 const MOST_SHARED = 4096;

@@ -1,4 +1,4 @@
-import type { Origin, Unit } from "../events/origin.js";
+import { type Capture, capturesOf, type Origin, type Unit } from "../events/origin.js";
 import type { Place, Report } from "./report.js";
 
 const SCALES: Readonly<Record<string, { step: number; names: readonly string[] } | undefined>> = {
@@ -68,12 +68,20 @@ export function printable(text: string): string {
 }
 
 /** What a reader must know about a report's figures: cut short, sampled, scaled, and its notes. */
-export function caveatsOf({ origins, captures = [], notes = [] }: Report): string[] {
-  const partial = captures
-    .filter((capture) => capture.partial)
-    .map(({ origin }) => `Partial: ${origin.source} is cut short.`);
+export function caveatsOf({
+  origins,
+  captures = capturesOf(origins),
+  notes = [],
+}: Report): string[] {
   const described = origins.length > 0 ? origins : captures.map(({ origin }) => origin);
-  return [...new Set([...partial, ...described.flatMap(originCaveats), ...notes])];
+  const caveats = [...captures.flatMap(captureCaveats), ...described.flatMap(originCaveats)];
+  return [...new Set([...caveats, ...notes])];
+}
+
+function captureCaveats({ origin: { source }, partial, warnings }: Capture): string[] {
+  if (partial) return [`Partial: ${source} is cut short.`];
+  const isIncomplete = warnings.some(({ incomplete }) => incomplete);
+  return isIncomplete ? [`Incomplete: some of ${source} may be missing.`] : [];
 }
 
 function originCaveats({ sampleRate = 1, estimated, per }: Origin): string[] {

@@ -13,8 +13,11 @@ const SERIAL_NUMBERS: readonly (readonly [names: RegExp, numbers: RegExp])[] = [
   [/\b(fun|lambda)\$/, /(?<=\$)\d+\b/g],
   // main.serve.func1, main.serve.func1.2, main.serve.gowrap1
   [/\.(func|gowrap|deferwrap)\d/, /(?<=\.|\.func|\.gowrap|\.deferwrap)\d+(?=\.|$)/g],
-  // print__anon_2381
-  [/__(anon|struct)_\d/, /(?<=__anon_|__struct_)\d+/g],
+  // print__anon_2381, grow__func_109, Parser__struct_77
+  [
+    /__(anon|func|struct|enum|union|opaque)_\d/,
+    /(?<=__(?:anon|func|struct|enum|union|opaque)_)\d+/g,
+  ],
   // onTick (game.lua:12), as a heap names a closure
   [/:\d+\)/, /(?<=:)\d+(?=\))/g],
 ];

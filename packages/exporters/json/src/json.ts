@@ -1,4 +1,5 @@
 import {
+  capturesOf,
   encodeText,
   type Exporter,
   type Report,
@@ -31,7 +32,8 @@ export function json(): Exporter<Table | Tree | Sections> {
 }
 
 function* documentOf(report: Report): Iterable<string> {
-  yield* objectOf({ schema: SCHEMA, ...report });
+  const captures = report.captures ?? capturesOf(report.origins);
+  yield* objectOf({ schema: SCHEMA, ...report, ...(captures.length > 0 && { captures }) });
   yield "\n";
 }
 

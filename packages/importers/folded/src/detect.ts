@@ -1,8 +1,8 @@
 import type { Head } from "@profpipe/core";
-import { isComment, splitWeight } from "./line.js";
+import { hasCommaWeight, isComment, splitWeight } from "./line.js";
 
 /** Two frames. In prose, logs and code, a space follows a semicolon. */
-const CALL = /[^\s;];[^\s;]/;
+export const CALL: RegExp = /[^\s;];[^\s;]/;
 /** What only a terminal or a binary file has. */
 const CONTROL = /[^\P{Cc}\t]/u;
 /** What a CI log has before every line, and would pass for part of the outermost frame. */
@@ -25,7 +25,10 @@ export function detectFolded({ text, complete }: Head): boolean | "maybe" {
   let [calls, words, phrases, others, run, longestRun] = [0, 0, 0, 0, 0, 0];
   for (const line of lines) {
     if (isComment(line)) continue;
-    const stack = CONTROL.test(line) || TIMESTAMP.test(line) ? undefined : splitWeight(line)?.text;
+    // The reader says what is wrong with commas in a weight.
+    const weighted = hasCommaWeight(line) ? line.replace(/\s\S+$/, " 0") : line;
+    const stack =
+      CONTROL.test(line) || TIMESTAMP.test(line) ? undefined : splitWeight(weighted)?.text;
     if (stack === undefined) {
       others++;
       run = 0;

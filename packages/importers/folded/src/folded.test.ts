@@ -71,7 +71,10 @@ describe("two numbers at the end of a line", () => {
   test("are not undone by console text", async () => {
     const { weights, warnings } = await parse("exit status 1\na;b 1 2\n");
     expect(weights).toEqual({ "a;b": 2 });
-    expect(warnings).toEqual([expect.stringContaining('line 1 ("exit status 1")')]);
+    expect(warnings).toEqual([
+      expect.stringContaining("--weight-columns 1"),
+      expect.stringContaining('line 1 ("exit status 1")'),
+    ]);
   });
 
   test("are an error if that proves wrong too late", async () => {

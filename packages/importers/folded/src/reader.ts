@@ -1,8 +1,8 @@
 import type { CaptureWriter, Frame, Input, Metric, Output, Stack } from "@profpipe/core";
-import { isColouredText } from "./console-text.js";
-import { isComment, splitWeight, type Weighted } from "./line.js";
+import { isColouredText, looksLikeConsole } from "./console-text.js";
+import { isComment, isNumber, splitWeight, type Weighted } from "./line.js";
 import { LoneFrames } from "./lone-frames.js";
-import { OddLines } from "./odd-lines.js";
+import { mayHoldWeight, OddLines } from "./odd-lines.js";
 
 export interface Layout {
   readonly metric: Metric;
@@ -49,15 +49,18 @@ export class FoldedReader {
         if (!terminated && this.#isCut(text)) {
           this.#input.truncated("the last stack ends before its weight");
         }
-        this.#take(text, number);
+        // A profiler writes the empty stack as nothing, and then the usual space.
+        if (isNumber(text) && /^[ \t]/.test(line))
+          this.#addRow({ text: "", weight: Number(text), line: number });
+        else this.#take(text, number);
       });
     } catch (error) {
       this.#out.recover(error);
     }
-    const capture = this.#capture ?? this.#begin(this.#guessColumns());
+    const capture = this.#capture ?? this.#beginByGuess();
     for (const [{ name, values, line }, verdict] of this.#lone.verdicts()) {
       const text = [name, ...values.map((value) => value / this.#layout.factor)].join(" ");
-      if (verdict === "console") this.#odd.skip(text, line);
+      if (verdict === "console") this.#odd.skip(text, line, false);
       else this.#sample([name], values, capture);
       if (verdict === "doubtful") this.#odd.doubt(text, line);
     }
@@ -69,18 +72,21 @@ export class FoldedReader {
     const weighted = isColouredText(text) ? undefined : splitWeight(text);
     if (!weighted) {
       this.#lone.passText(line);
-      return this.#odd.skip(text, line);
+      return this.#odd.skip(text, line, mayHoldWeight(text));
     }
     if (weighted.text.includes(";")) this.#lone.passStack(line);
-    const row = { ...weighted, line };
+    this.#addRow({ ...weighted, line });
+  }
+
+  #addRow(row: Row): void {
     if (this.#capture) return this.#emit(row, this.#capture);
 
     this.#undecided.push(row);
     const hasOneWeight = row.text.includes(";") && !splitWeight(row.text);
-    if (hasOneWeight || this.#undecided.length === LOOK_AHEAD) this.#begin(this.#guessColumns());
+    if (hasOneWeight || this.#undecided.length === LOOK_AHEAD) this.#beginByGuess();
   }
 
-  /** Beside rows of several frames, one that is not their root may be console text and has no say. */
+  /** Beside rows of several frames, one that is not their root may be console text, and is ignored. */
   #guessColumns(): number {
     const texts = this.#undecided.map(({ text }) => text);
     const roots = new Set(texts.flatMap((text) => /^[^;]*(?=;)/.exec(text) ?? []));
@@ -88,6 +94,26 @@ export class FoldedReader {
       (text) => roots.size === 0 || text.includes(";") || roots.has(text),
     );
     return stacks.length > 0 && stacks.every(splitWeight) ? 2 : 1;
+  }
+
+  /** Begins with the number of columns that the rows suggest, and says so unless it is one. */
+  #beginByGuess(): CaptureWriter {
+    if (this.#guessColumns() === 1) return this.#begin(1);
+    const rows = this.#undecided.filter(({ text }) => splitWeight(text));
+    if (rows.every(({ text }) => splitWeight(splitWeight(text)?.text ?? ""))) {
+      this.#input.fail("each stack ends in three numbers or more, and at most two can be weights", {
+        position: { line: rows[0].line },
+        hint:
+          "If they are all weights, as in Austin's full mode, keep one: sed -E 's/( -?[0-9]+){2}$//' FILE " +
+          "keeps the first of three. If names end in numbers, say how many weights follow (--weight-columns N).",
+      });
+    }
+    this.#out.warn(
+      "weight-columns",
+      'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
+        "If the first belongs to the name, say so (--weight-columns 1); --weight-columns 2 confirms the guess.",
+    );
+    return this.#begin(2);
   }
 
   #isCut(text: string): boolean {
@@ -113,8 +139,10 @@ export class FoldedReader {
     const { factor } = this.#layout;
     const values = [weight * factor];
     if (capture.origin.metrics.length === 2) {
-      const first = splitWeight(text);
-      if (!first && !text.includes(";")) return this.#odd.skip(`${text} ${weight}`, line);
+      const first = isNumber(text) ? { text: "", weight: Number(text) } : splitWeight(text);
+      if (!first && !text.includes(";")) {
+        return this.#odd.skip(`${text} ${weight}`, line, !looksLikeConsole(text));
+      }
       if (!first) {
         this.#input.fail("this stack has one weight, where two were expected", {
           position: { line },
@@ -131,7 +159,8 @@ export class FoldedReader {
     // Some profilers end every frame with a semicolon, the last one too.
     if (names.at(-1) === "") names.pop();
     this.#input.checkLimit("stackDepth", names.length, { line });
-    if (!this.#lone.holds(names, values, line)) this.#sample(names, values, capture);
+    if (names.length === 0 || !this.#lone.holds(names, values, line))
+      this.#sample(names, values, capture);
   }
 
   #sample(names: string[], values: number[], capture: CaptureWriter): void {

@@ -102,15 +102,31 @@ function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain
     save(path, "cpu", delay, plain) do w
         is_full && write_line(w, "full")
         start = 1
+        waits = ByNumber()
         for i in eachindex(data)
             # A sample ends with its thread, task, clock, state and two zeros.
             Profile.is_block_end(data, i) || continue
             stack = stack_id(w, data[start:i-6], lookup)
             task = task_id(w, data[i-4] % UInt64)
-            write_line(w, "c", stack, Int(data[i-5]), task, Int(data[i-2] == 2))
+            sleeping = Int(data[i-2] == 2)
+            # `@profile_walltime` writes state 3 for every task, so only its stack can tell.
+            if data[i-2] == 3
+                sleeping = get!(() -> Int(is_waiting(data[start:i-6], lookup)), waits, stack % UInt64)
+            end
+            write_line(w, "c", stack, Int(data[i-5]), task, sleeping)
             start = i + 1
         end
     end
+end
+
+# Whether the innermost Julia frame is in the scheduler.
+function is_waiting(trace::Vector{UInt}, @nospecialize(lookup))
+    for ip in trace, frame in lookup(ip)::Vector{StackFrame}
+        frame.from_c && continue
+        return frame.func in (:poptask, :try_yieldto, :wait, :task_done_hook) &&
+               basename(String(frame.file)) == "task.jl"
+    end
+    return false
 end
 
 # ---- Writing. Strings, frames and stacks are numbered from 1 as they are written; 0 is none.
@@ -145,10 +161,11 @@ Writer(io::IOStream, plain::Bool) =
 function save(@nospecialize(write_records), path, kind::String, sampling, plain::Bool)
     isfinite(sampling) && sampling >= 0 ||
         throw(ArgumentError("the sample rate or delay must be 0 or more, not $sampling"))
-    target = ispath(path) ? realpath(path) : String(path)
-    # A device or a pipe must not be replaced by a file.
-    draft = ispath(target) && !isfile(target) ? target : string(target, ".", getpid(), ".tmp")
-    io = open(draft, "w")
+    # A device or a pipe must not be replaced by a file, nor the log that `/dev/stdout` leads to.
+    is_stream = ispath(path) && !isfile(path) || startswith(path, "/dev/std") || startswith(path, "/dev/fd/")
+    target = ispath(path) && !is_stream ? realpath(path) : String(path)
+    draft = is_stream ? target : string(target, ".", getpid(), ".tmp")
+    io = open(draft, is_stream ? "a" : "w")
     try
         w = Writer(io, plain)
         write_line(w, string("profpipe-julia ", FORMAT_VERSION, " ", kind, " ", Float64(sampling)))
@@ -156,9 +173,10 @@ function save(@nospecialize(write_records), path, kind::String, sampling, plain:
         write_line(w, "end", w.lines + 1)
         write(io, w.pending)
         close(io)
-        draft == target || Base.Filesystem.rename(draft, target)
+        !is_stream && isfile(target) && chmod(draft, filemode(target))
+        is_stream || Base.Filesystem.rename(draft, target)
     catch
-        draft == target || rm(draft; force = true)
+        is_stream || rm(draft; force = true)
         close(io)
         rethrow()
     end

@@ -65,8 +65,10 @@ async function read(input: Input, out: Output): Promise<void> {
   }
   const file = input.name.replace(/(\.\d+)?\.mem(\.gz)?$/, "");
   const capture = out.begin({ metrics: [metrics.bytes] });
-  let line = 0;
+  /** The code of each line so far. */
+  const source: string[] = [];
   let skipped = 0;
+  let incomplete = false;
   /** The first line of other text after a row. No row may follow it. */
   let stray: number | undefined;
   let last = "";
@@ -77,12 +79,14 @@ async function read(input: Input, out: Output): Promise<void> {
     // Trimming a pasted text takes the padding of its first line, and every number depends on it.
     const row = parseRow(number === 1 ? text.replace(/^-/, "-".padStart(WIDTH)) : text);
     if (row === undefined) {
-      if (line > 0) stray ??= number;
+      if (source.length > 0) stray ??= number;
       skipped++;
+      // A counter that has lost its place or gained separators, rather than a sentence.
+      incomplete ||= /^\s*\d[\d,.]* {2}|^ +\d[\d,.]* /.test(text);
       return;
     }
     if (stray !== undefined) input.fail(EXPECTED_ROW, { position: { line: stray } });
-    line++;
+    const line = source.push(row.code);
     // A counter without code is a line that was cut, perhaps within its digits.
     if (!row.bytes || row.code === "") return;
     if (!Number.isSafeInteger(row.bytes)) input.fail("this counter is too large to be real");
@@ -91,8 +95,30 @@ async function read(input: Input, out: Output): Promise<void> {
   });
 
   if (!terminated && /^\s*\d+\s*$/.test(last)) input.truncated("the last line has no code");
-  if (line === 0 && skipped > 0) input.fail(EXPECTED_ROW, { position: { line: 1 } });
-  if (skipped > 0) out.warn("skipped-text", `skipped ${skipped} line(s) without a counter column`);
+  if (source.length === 0 && skipped > 0) input.fail(EXPECTED_ROW, { position: { line: 1 } });
+  const period = periodOf(source);
+  if (period !== undefined) {
+    input.fail(`the source begins again after ${period} lines, so several .mem files were joined`, {
+      position: { line: period + 1 },
+      hint: "Give them as separate files, which are added together.",
+    });
+  }
+  if (skipped === 0) return;
+  out.warn("skipped-text", `skipped ${skipped} line(s) without a counter column`, { incomplete });
+}
+
+/** A real file may well repeat fewer different lines than this. */
+const FEWEST_DISTINCT = 3;
+
+/** The length of the text of which `lines` is several whole copies, if it is. */
+function periodOf(lines: readonly string[]): number | undefined {
+  if (new Set(lines).size < FEWEST_DISTINCT) return undefined;
+  for (let period = FEWEST_DISTINCT; period * 2 <= lines.length; period++) {
+    if (lines.length % period === 0 && lines.every((line, i) => line === lines[i % period])) {
+      return period;
+    }
+  }
+  return undefined;
 }
 
 const EXPECTED_ROW = `expected bytes or "-", right-aligned in ${WIDTH} columns, and then the code`;

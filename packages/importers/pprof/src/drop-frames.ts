@@ -1,24 +1,27 @@
 import type { Output } from "@profpipe/core";
+import type { RE2JS } from "re2js";
 import type { Profile } from "./profile.js";
 import { Field } from "./records.js";
 
-/** Bounds for one alternative of a pattern, within which matching cannot take long. */
-const MOST_REPEATS = 3;
-const MOST_CHOICES = 10;
+/** Matching takes time in proportion to the pattern. Those of real profilers have a few thousand bytes. */
+const LONGEST_PATTERN = 1 << 16;
 
-/** Whether the profile asks for a function to be left out, along with all that it calls. */
-export function dropRuleOf(profile: Profile, out: Output): (name: string) => boolean {
+/** True for a function that is to be left out, along with all that it calls. */
+export type DropRule = (name: string) => boolean;
+
+/** The rule of the profile's `drop_frames` and `keep_frames`, which are in Go's syntax, RE2. */
+export async function dropRuleOf(profile: Profile, out: Output): Promise<DropRule> {
   const patterns = [Field.dropFrames, Field.keepFrames].map((field) => profile.textOfField(field));
   if (patterns[0] === "") return () => false;
-  const [drop, keep] = patterns.map(compile);
+  const [drop, keep] = await Promise.all(patterns.map(compile));
   if (!drop || !keep) {
-    const message = `the profile's pattern of frames to ${drop ? "keep" : "drop"} is invalid or too intricate, so all frames are shown`;
+    const message = `the profile's pattern of frames to ${drop ? "keep" : "drop"} is invalid or too long, so all frames are shown`;
     out.warn("drop-frames", message);
     return () => false;
   }
   return (name) => {
     const bare = withoutParameters(name);
-    return name !== "" && drop.test(bare) && !(patterns[1] !== "" && keep.test(bare));
+    return name !== "" && drop.matches(bare) && !(patterns[1] !== "" && keep.matches(bare));
   };
 }
 
@@ -31,26 +34,12 @@ function withoutParameters(name: string): string {
   return bare;
 }
 
-function compile(pattern: string): RegExp | undefined {
+async function compile(pattern: string): Promise<RE2JS | undefined> {
+  // Few profiles have a pattern, and the engine takes longer to load than a small one to read.
+  const { RE2JS } = await import("re2js");
   try {
-    return isQuick(pattern) ? new RegExp(`^(?:${pattern})$`) : undefined;
+    return pattern.length > LONGEST_PATTERN ? undefined : RE2JS.compile(pattern);
   } catch {
     return undefined;
   }
-}
-
-/** pprof's engine never backtracks. Ours does, so a pattern such as `(a+)+b` could hang it. */
-function isQuick(pattern: string): boolean {
-  const syntax = pattern.replace(/\\./gs, "x");
-  if (/\)[*+{]/.test(syntax)) return false;
-  let [depth, repeats, choices] = [0, 0, 0];
-  for (const character of syntax) {
-    if (character === "(") depth++;
-    else if (character === ")") depth--;
-    else if (character === "|" && depth === 0) [repeats, choices] = [0, 0];
-    else if ("*+{".includes(character)) repeats++;
-    else if ("?|".includes(character)) choices++;
-    if (repeats > MOST_REPEATS || choices > MOST_CHOICES) return false;
-  }
-  return true;
 }

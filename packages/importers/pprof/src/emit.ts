@@ -1,5 +1,6 @@
 import type { CaptureWriter, Input, Labels, Metric, Output, Stack } from "@profpipe/core";
 import { type Dialect, plain } from "./dialect.js";
+import { dropRuleOf } from "./drop-frames.js";
 import { createLabelResolver } from "./labels.js";
 import { ownDialect } from "./own-files.js";
 import { pprofJlDialect } from "./pprof-jl.js";
@@ -17,7 +18,7 @@ export async function emitProfile(profile: Profile, input: Input, out: Output): 
 
   const capture = begin(profile, out, dialect);
   const factors = sampleTypes.map(({ unit }) => conversionOf(profile.text(unit)).factor);
-  const stacks = new StackResolver(profile, out, dialect);
+  const stacks = new StackResolver(profile, out, dialect, await dropRuleOf(profile, out));
   const labelsOf = createLabelResolver(profile, out, dialect);
   const emit: Emit = dialect.typeOf
     ? allocationEmitter(capture, out, dialect.typeOf)

@@ -153,7 +153,16 @@ describe("drop_frames", () => {
     });
   });
 
-  test.each(["(a+)+b", ".*.*.*.*b", "malloc("])("%j is refused with a warning", async (pattern) => {
+  test.each(["(?i)MALLOC", "[[:alpha:]]{6}", "\\Qmalloc\\E", "(?P<name>m(a+)+lloc)", "\\pL+c\\z"])(
+    "%j is read as Go reads it",
+    async (pattern) => {
+      const reading = open({ ...profile, 7: pattern });
+      expect(await weightsOf(reading)).toMatchObject({ main: 1 });
+      expect(warningsOf(reading)).toEqual([]);
+    },
+  );
+
+  test.each(["(?=m)malloc", "malloc("])("%j is refused with a warning", async (pattern) => {
     const reading = open({ ...profile, 7: pattern });
     expect(Object.keys(await weightsOf(reading))).toHaveLength(3);
     expect(warningsOf(reading)).toEqual(["drop-frames"]);
@@ -266,5 +275,13 @@ test.each(["\n\nhello world\n", "2 main;parse\n", '"\t\b1 text', "*** a heading 
   "does not claim %j",
   (text) => {
     expect(pprofImporter().detect({ text, bytes: Buffer.from(text), complete: true })).toBe(false);
+  },
+);
+
+test.each([4, 5])(
+  "two records of table %i without an id are told that 0 is reserved",
+  async (table) => {
+    const profile = { ...simple, [table]: [simple[table], { 3: 0 }, { 3: 0 }].flat() };
+    await expect(eventsOf(open(profile))).rejects.toThrow(/id 0 is reserved/);
   },
 );

@@ -13,6 +13,7 @@ import {
 /** A tag and a length, at their longest. */
 const HEADER_BYTES = 20;
 const CONCATENATED = "If several profiles were written to one file, split it.";
+const RESERVED = "The id 0 is reserved: the program that wrote this has to number them from 1.";
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** Reads the file's records one at a time, so that it is never held whole. */
@@ -88,7 +89,8 @@ function addRecord(
 
   function define<T extends { id: Id }>(table: Map<Id, T>, what: string, entry: T): void {
     if (table.has(entry.id)) {
-      input.fail(`there are two ${what} with the id ${entry.id}`, { position, hint: CONCATENATED });
+      const hint = entry.id === 0 ? RESERVED : CONCATENATED;
+      input.fail(`there are two ${what} with the id ${entry.id}`, { position, hint });
     }
     table.set(entry.id, entry);
   }

@@ -1,6 +1,6 @@
 import type { Frame, Output, Stack } from "@profpipe/core";
 import type { Dialect } from "./dialect.js";
-import { dropRuleOf } from "./drop-frames.js";
+import type { DropRule } from "./drop-frames.js";
 import type { Id } from "./fields.js";
 import type { Profile } from "./profile.js";
 import { Field, type LineRecord, type LocationRecord } from "./records.js";
@@ -20,14 +20,14 @@ export class StackResolver {
   readonly #profile: Profile;
   readonly #out: Output;
   readonly #dialect: Dialect;
-  readonly #isDropped: (name: string) => boolean;
+  readonly #isDropped: DropRule;
   readonly #sites = new Map<Id, Site>();
 
-  constructor(profile: Profile, out: Output, dialect: Dialect) {
+  constructor(profile: Profile, out: Output, dialect: Dialect, isDropped: DropRule) {
     this.#profile = profile;
     this.#out = out;
     this.#dialect = dialect;
-    this.#isDropped = dropRuleOf(profile, out);
+    this.#isDropped = isDropped;
   }
 
   /** `ids` are innermost first, and `offset` is where their sample is in the input. */

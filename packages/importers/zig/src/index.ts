@@ -1,9 +1,9 @@
 import type { Allocation, Importer } from "@profpipe/core";
 import { zigEvents } from "./events.js";
-import { zigLeaks } from "./leaks.js";
+import { zigLeaks, type ZigLeaksOptions } from "./leaks.js";
 import { zigReport } from "./report.js";
 
-export { zigEvents, zigLeaks, zigReport };
+export { zigEvents, zigLeaks, type ZigLeaksOptions, zigReport };
 
 /** Every Zig format, for `read` to choose from by content. */
 export function zig(): Importer<Allocation>[] {

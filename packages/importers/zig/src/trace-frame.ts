@@ -4,7 +4,7 @@ import type { FrameInit } from "@profpipe/core";
 // Paths and the names of tests hold any punctuation, so the middle is found first.
 const MIDDLE = /:(\d{1,10}|\?):(\d{1,10}|\?): (0x[0-9a-f]{1,16}) in /;
 /** The number of a generic function's instance, which changes from one build to the next. */
-const INSTANCE = /__anon_\d{1,10}$/;
+const INSTANCE = /__(?:anon|func)_\d{1,10}$/;
 const LIBRARY = /[\\/]lib[\\/](?:zig[\\/])?(?=std[\\/]|compiler[\\/]|test_runner\.zig$)/;
 const ENTRY = /^(?:std\/(?:special\/)?|compiler\/)?(?:start|test_runner|Thread)\.zig$/;
 const ALLOCATOR = /^std\/(?:mem\/Allocator\.zig$|heap[./])/;

@@ -26,6 +26,15 @@ it("writes version 1 to the byte, whatever the order of the events", async () =>
   expect(await save(run(lines.toReversed()))).toBe(frozen);
 });
 
+it("writes a time as version 2, without its idle time, and reads that", async () => {
+  const v2 = readFileSync(new URL("../fixtures/v2.baseline.json", import.meta.url), "utf8");
+  const text = "serve@app.js 300 state=running\ncollect 100 state=gc\nwait 900 state=idle";
+  const time = samples(text, { metrics: [metrics.time] });
+  expect(await save(time)).toBe(v2);
+  const verdict = await lastValueFrom(time.pipe(budget({ filters, baseline: parseBaseline(v2) })));
+  expect(verdict).toMatchObject({ passed: true, rows: [{ before: 400, value: 400 }] });
+});
+
 it.each([
   ["as it is", frozen],
   ["from Windows", `\uFEFF${frozen.replaceAll("\n", "\r\n")}`],
@@ -48,9 +57,10 @@ it.each(["line", "file", "thread", ["function", "thread"]])("keeps rows by %s", 
 it.each([
   [
     "newer",
-    frozen.replace('Version": 1', 'Version": 2'),
-    "has version 2, and this profpipe reads version 1",
+    frozen.replace('Version": 1', 'Version": 3'),
+    "has version 3, and this profpipe reads versions 1 and 2",
   ],
+  ["silent on idle time", frozen.replace('Version": 1', 'Version": 2'), 'lacks "idle"'],
   ["cut short", frozen.slice(0, 200), "not whole JSON"],
   ["in conflict", frozen.replace('      "total', '<<<<<<< HEAD\n      "total'), "merge conflict"],
   ["short of a row", frozen.replace(/.*"load".*\n/, ""), "add up to 5120"],

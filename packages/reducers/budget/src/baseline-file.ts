@@ -2,7 +2,9 @@ import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
 import { type Baseline, sectionOf } from "./baseline.js";
 import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
 
-const VERSION = 1;
+/** Version 2 adds `idle`. A baseline without it is written as version 1, which more releases read. */
+const VERSION = 2;
+const IDLE = ["excluded", "included"] as const;
 
 /** Writes a {@link Baseline} as JSON with one row to a line, which makes for small commits. */
 export function baselineFile(): Exporter<Baseline> {
@@ -15,14 +17,14 @@ export function baselineFile(): Exporter<Baseline> {
   };
 }
 
-function* linesOf({ metric, unit, by, conditions, sections }: Baseline): Iterable<string> {
+function* linesOf({ metric, unit, by, conditions, idle, sections }: Baseline): Iterable<string> {
   const json = JSON.stringify;
   if (conditions === undefined) {
     throw new ProfpipeError("usage", "a baseline file is made from the report of baseline()");
   }
-  yield `{\n  "baselineVersion": ${VERSION},\n`;
-  for (const [key, value] of Object.entries({ metric, unit, by, conditions })) {
-    yield `  "${key}": ${json(value)},\n`;
+  yield `{\n  "baselineVersion": ${idle ? 2 : 1},\n`;
+  for (const [key, value] of Object.entries({ metric, unit, by, conditions, idle })) {
+    if (value !== undefined) yield `  "${key}": ${json(value)},\n`;
   }
   yield `  "sections": [`;
   for (const [i, { name, total, rows }] of sections.entries()) {
@@ -51,9 +53,9 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     throw fail(isConflict ? "the baseline has a merge conflict" : "the baseline is not whole JSON");
   }
   if (!isRecord(file) || !isNumber(file.baselineVersion)) throw fail("this is not a baseline file");
-  if (file.baselineVersion !== VERSION) {
+  if (file.baselineVersion !== 1 && file.baselineVersion !== VERSION) {
     throw fail(
-      `the baseline has version ${file.baselineVersion}, and this profpipe reads version ${VERSION}`,
+      `the baseline has version ${file.baselineVersion}, and this profpipe reads versions 1 and ${VERSION}`,
       "Upgrade profpipe, or save the baseline again.",
     );
   }
@@ -62,6 +64,8 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
   const hasHead =
     isText(metric) && isText(unit) && isList(by, isText) && isList(conditions, isText);
   if (!hasHead) throw fail('the baseline lacks "metric", "unit", "by" or "conditions"');
+  const idle = file.baselineVersion === 1 ? undefined : IDLE.find((each) => each === file.idle);
+  if (file.baselineVersion > 1 && !idle) throw fail('the baseline lacks "idle"');
   if (!isList(sections, isSection)) throw fail('the baseline has a fault in its "sections"');
   if (sections.length === 0) throw fail("the baseline is empty");
   if (hasRepeats(sections.map(({ name }) => name))) throw fail("the baseline has a section twice");
@@ -73,7 +77,17 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     }
   }
   const tables = sections.map(({ name, rows }) => sectionOf(name, rows, unit));
-  return { kind: "sections", source, metric, unit, by, conditions, sections: tables, origins: [] };
+  return {
+    kind: "sections",
+    source,
+    metric,
+    unit,
+    by,
+    conditions,
+    ...(idle && { idle }),
+    sections: tables,
+    origins: [],
+  };
 }
 
 const isText = (value: unknown): value is string => typeof value === "string";

@@ -17,6 +17,8 @@ export interface Baseline extends Sections<BaselineSection> {
   readonly by: readonly string[];
   /** The filters that were named, and how the values were sampled or scaled. */
   readonly conditions: readonly string[];
+  /** Whether a time has idle time in it. A file of version 1 does not say, and always has. */
+  readonly idle?: "excluded" | "included";
 }
 
 /**
@@ -33,7 +35,7 @@ export function baseline(options: BaselineOptions = {}): Reducer<Baseline> {
 }
 
 export function baselineOf(run: Run): Baseline {
-  const { metric, grouping, conditions, origins, captures } = run;
+  const { metric, grouping, conditions, idle, origins, captures } = run;
   const { frames, labels } = grouping;
   return {
     kind: "sections",
@@ -42,6 +44,7 @@ export function baselineOf(run: Run): Baseline {
     unit: metric.unit,
     by: frames ? [frames, ...labels] : labels,
     conditions,
+    ...(idle && { idle }),
     sections: run.sections.map((stacks) =>
       sectionOf(stacks.name, stableShares(sharesOf(stacks, grouping), frames), metric.unit),
     ),
@@ -74,6 +77,7 @@ export function checkComparable(before: Baseline, after: Baseline): void {
     ({ metric, unit }) => `the metric ${metric}${metric === unit ? "" : ` in ${unit}`}`,
     ({ by }) => `rows by ${by.join(",")}`,
     ({ conditions }) => conditions.toSorted().join(", ") || "no filters or scaling",
+    ({ idle }) => (idle === "excluded" ? "busy time only" : "idle time too"),
   ];
   const differing = aspects.find((describe) => describe(before) !== describe(after));
   if (!differing) return;

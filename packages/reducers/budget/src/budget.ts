@@ -1,8 +1,16 @@
-import { type Field, ProfpipeError, type Reducer, type Table, type Unit } from "@profpipe/core";
+import {
+  type Field,
+  formatValue,
+  ProfpipeError,
+  type Reducer,
+  type Table,
+  type Unit,
+  type Warning,
+} from "@profpipe/core";
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
 import type { Check, Contributor } from "./check.js";
-import { growthChecker } from "./growth.js";
+import { growthChecker, predatesIdleRule } from "./growth.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
 import type { Quantity } from "./quantity.js";
 import { collectRun, type BaselineOptions, type Run } from "./run.js";
@@ -20,6 +28,8 @@ export interface BudgetOptions extends BaselineOptions {
   readonly minDelta?: Quantity;
   /** Holds each row's self weight to the same limits as the total. */
   readonly eachRow?: boolean;
+  /** Hears of a baseline that includes idle time. The verdict's `notes` say so too. */
+  readonly onWarning?: (warning: Warning) => void;
 }
 
 /** A row for each check. `related` repeats the contributors of each failure, as tables. */
@@ -32,7 +42,8 @@ export interface Verdict extends Table<Check> {
 
 /**
  * Holds a run to budgets and to a baseline. Separate sections are checked one by one. A capture
- * that is empty or partial is an error, and a rule that matches nothing does not pass.
+ * that is empty or was not read whole is an error, and a rule that matches nothing does not pass.
+ * Of time, only busy time counts.
  *
  * @example
  * ```ts
@@ -53,13 +64,33 @@ export function budget(options: BudgetOptions): Reducer<Verdict> {
   }
   return pipe(
     collectRun(options),
-    map((run) =>
-      verdictOf(
+    map((run) => {
+      const verdict = verdictOf(
         run,
         checkers.flatMap((check) => check(run)),
-      ),
-    ),
+      );
+      const notes = idleNotes(run, options, checkers.length);
+      return { ...verdict, ...(notes.length > 0 && { notes }) };
+    }),
   );
+}
+
+function idleNotes(run: Run, { baseline, onWarning }: BudgetOptions, checks: number): string[] {
+  const notes: string[] = [];
+  const isOld = baseline !== undefined && predatesIdleRule(baseline, run);
+  if (run.idle === "excluded" && run.idleWeight > 0 && checks > Number(isOld)) {
+    const idle = formatValue(run.idleWeight, run.metric.unit);
+    notes.push(`Only busy time counts. Left out as idle: ${idle}.`);
+  }
+  const hadIdle = baseline?.sections.some(({ rows }) => rows.some(({ name }) => name === "(idle)"));
+  if (isOld && (run.idleWeight > 0 || hadIdle)) {
+    const message =
+      "the baseline includes idle time, so growth is measured with idle time too, which can hide " +
+      "more work. Save the baseline again to compare busy time.";
+    onWarning?.({ code: "idle-baseline", message, source: baseline.source });
+    notes.push("Growth is measured with idle time, as the baseline was saved.");
+  }
+  return notes;
 }
 
 function verdictOf(

@@ -1,4 +1,4 @@
-import { formatValue, ProfpipeError } from "@profpipe/core";
+import { formatValue, NONE, ProfpipeError } from "@profpipe/core";
 import { type Baseline, baselineOf, checkComparable } from "./baseline.js";
 import type { BudgetOptions } from "./budget.js";
 import { type Check, type Contributor, inSection, largest } from "./check.js";
@@ -21,8 +21,10 @@ interface Allowance {
 export function growthChecker(before: Baseline, options: GrowthOptions): (run: Run) => Check[] {
   const allowanceFor = parseAllowance(options);
   return (run) => {
-    const after = baselineOf(run);
+    const asSaved = predatesIdleRule(before, run);
+    const after = baselineOf(asSaved ? { ...run, sections: run.withIdle, idle: "included" } : run);
     checkComparable(before, after);
+    if (options.eachRow) checkHasRows(after);
     const allowance = allowanceFor(run);
     const earlier = new Map(before.sections.map((section) => [section.name, section]));
     const checks = after.sections.flatMap(({ name, rows }) => {
@@ -43,6 +45,21 @@ export function growthChecker(before: Baseline, options: GrowthOptions): (run: R
     }));
     return [...checks, ...missing];
   };
+}
+
+/** True when the run leaves idle time out, but the baseline was saved with it in version 1. */
+export function predatesIdleRule(before: Baseline, run: Run): boolean {
+  return before.idle === undefined && run.idle === "excluded";
+}
+
+/** With no frames or no files in the data, "each row" would be the total once more. */
+function checkHasRows({ sections, by, source }: Baseline): void {
+  const rows = sections.flatMap((section) => section.rows);
+  const isNameless = ({ name, file, labels }: BaselineRow): boolean =>
+    (name === NONE || name === "") && !file && !labels;
+  if (rows.length === 0 || !rows.every(isNameless)) return;
+  const reason = `no event has a ${by.join(" or ")}, so there are no rows to hold to a limit`;
+  throw new ProfpipeError("usage", reason, { source });
 }
 
 function parseAllowance({

@@ -34,7 +34,7 @@ export function limitChecker({ match, max }: BudgetRule): (run: Run) => Check[] 
     const show = (figure: number): string => formatValue(figure, run.metric.unit);
     const checks = run.sections.flatMap((stacks): Check[] => {
       const entries = pattern ? matching(stacks, run, pattern) : stacks.entries;
-      if (entries.length === 0) return [];
+      if (entries.length === 0 && !run.isClean) return [];
       const shares = sharesOf(stacks, run.grouping, entries);
       const value = totalOf(shares);
       const isOver = exceeds(value, limit);

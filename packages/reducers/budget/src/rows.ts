@@ -10,7 +10,7 @@ import {
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
-import { columnOf } from "./run.js";
+import { columnOf } from "./fitness.js";
 
 /** A place and its self weight. */
 export interface BaselineRow extends Place {

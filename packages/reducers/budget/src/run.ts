@@ -6,15 +6,16 @@ import {
   type Grouping,
   groupingOf,
   type GroupKey,
+  isIdle,
   type Metric,
   type Origin,
   type ProfileEvent,
   ProfpipeError,
   type ReducerOptions,
-  type Sections,
   type Stacks,
 } from "@profpipe/core";
 import { map, type OperatorFunction } from "rxjs";
+import { checkCaptures, checkedMetric, checkLabels, columnOf, hasWeight } from "./fitness.js";
 
 /** What is measured. A baseline is only compared with a run for which all of it is the same. */
 export interface BaselineOptions extends ReducerOptions {
@@ -23,6 +24,8 @@ export interface BaselineOptions extends ReducerOptions {
   readonly by?: GroupKey | readonly GroupKey[];
   /** Names the operators that the events came through, in any words and any order. */
   readonly filters?: readonly string[];
+  /** Counts the time of idle and sleeping threads too. By default only busy time counts. */
+  readonly includeIdle?: boolean;
 }
 
 /** A capture that is fit to be judged. */
@@ -31,6 +34,13 @@ export interface Run {
   readonly grouping: Grouping;
   /** Only what must not be added together is in several. */
   readonly sections: readonly Stacks[];
+  /** Whether `sections` has idle time. Unset for a metric that is no time. */
+  readonly idle: "excluded" | "included" | undefined;
+  /** The sections with their idle time, and how much that is. */
+  readonly withIdle: readonly Stacks[];
+  readonly idleWeight: number;
+  /** True when the run is known to have found nothing, such as no leaks. */
+  readonly isClean: boolean;
   /** The filters that were named, and how the values were sampled or scaled. Sorted. */
   readonly conditions: readonly string[];
   readonly origins: readonly Origin[];
@@ -42,67 +52,61 @@ export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEv
   const asked = [options.by ?? []].flat();
   const keysFor = ({ hasStacks }: Origin): readonly GroupKey[] =>
     asked.length > 0 ? asked : [hasStacks ? "function" : "type"];
-  const labels = (origin: Origin): readonly string[] => groupingOf(keysFor(origin)).labels;
+  const labels = (origin: Origin): string[] => [...groupingOf(keysFor(origin)).labels, "state"];
 
   return (source) => {
     const from = options.from ?? ("captures" in source ? (source as CaptureSource) : undefined);
     return source.pipe(
       bySection((from) => collectStacks({ metric: options.metric, labels, from }), { from }),
-      map((collected) => {
-        const { sections, origins, captures } = collected;
-        checkCaptures(captures ?? []);
-        const metric = checkedMetric(collected);
+      map((collected): Run => {
+        const { sections, captures } = collected;
+        const isClean = checkCaptures(collected) === "clean";
+        const origins = isClean ? (captures ?? []).map(({ origin }) => origin) : collected.origins;
+        const metric = isClean
+          ? sections[0].metrics[columnOf(sections[0])]
+          : checkedMetric(collected);
+        if (!isClean) checkLabels(collected, groupingOf(asked).labels);
         const stated = [...(options.filters ?? []), ...origins.flatMap(scalingOf)];
-        const conditions = [...new Set(stated)].sort();
-        const grouping = groupingOf(keysFor(origins[0]));
-        return { metric, grouping, sections, conditions, origins, captures };
+        return {
+          metric,
+          grouping: groupingOf(keysFor(origins[0])),
+          ...applyIdleRule(sections, metric, options),
+          isClean,
+          conditions: [...new Set(stated)].sort(),
+          origins,
+          captures,
+        };
       }),
     );
   };
 }
 
-function checkCaptures(captures: readonly Capture[]): void {
-  const filled = new Set(
-    captures.filter(({ events }) => events > 0).map(({ origin }) => origin.source),
-  );
-  for (const { origin, partial } of captures) {
-    const { source } = origin;
-    if (partial) {
-      throw new ProfpipeError("truncated", "the capture is cut short, so it cannot be judged", {
-        source,
-      });
-    }
-    if (!filled.has(source)) throw empty("the capture is empty", source);
+/** A run of fixed length always takes the same time, however much of it is work. */
+function applyIdleRule(
+  withIdle: readonly Stacks[],
+  metric: Metric,
+  { includeIdle }: BaselineOptions,
+): Pick<Run, "sections" | "idle" | "withIdle" | "idleWeight"> {
+  const isTime = metric.unit === "nanoseconds" || metric.name === "samples";
+  if (!isTime) return { sections: withIdle, idle: undefined, withIdle, idleWeight: 0 };
+  let idleWeight = 0;
+  for (const stacks of withIdle) {
+    const column = columnOf(stacks);
+    for (const { values } of stacks.entries.filter(isIdle)) idleWeight += values[column];
   }
-}
+  if (includeIdle) return { sections: withIdle, idle: "included", withIdle, idleWeight };
 
-function checkedMetric({ sections, origins, captures }: Sections<Stacks>): Metric {
-  const source = (origins.at(0) ?? captures?.at(0)?.origin)?.source;
-  const filled = sections.filter(({ entries }) => entries.length > 0);
-  if (filled.length === 0)
-    throw empty(captures ? "the filters leave no event" : "there is no event", source);
-
-  const [metric, ...others] = filled.map((stacks) => stacks.metrics[columnOf(stacks)]);
-  const other = others.find(({ name, unit }) => name !== metric.name || unit !== metric.unit);
-  if (other) {
-    const reason = `some sections measure ${metric.name} and others ${other.name}`;
-    throw new ProfpipeError("incompatible", reason, { source, hint: "Check them one at a time." });
+  const sections = withIdle.map((stacks) => ({
+    ...stacks,
+    entries: stacks.entries.filter((entry) => !isIdle(entry)),
+  }));
+  if (!sections.some(hasWeight)) {
+    throw new ProfpipeError("usage", "every sample is idle, so there is nothing to judge", {
+      source: withIdle[0].origins.at(0)?.source,
+      hint: "Record while the program works, or count idle time too (--include-idle).",
+    });
   }
-  // Nothing left alive is a result. Nothing at all in another metric means that it was not recorded.
-  const isRecorded = (stacks: Stacks): boolean =>
-    stacks.entries.some(({ values }) =>
-      metric.name.startsWith("live_") ? values.some(Boolean) : values[columnOf(stacks)] !== 0,
-    );
-  if (!filled.some(isRecorded)) throw empty(`no event has any ${metric.name}`, source);
-  return metric;
-}
-
-function empty(reason: string, source: string | undefined): ProfpipeError {
-  return new ProfpipeError("usage", `${reason}, so there is nothing to judge`, { source });
-}
-
-export function columnOf({ metrics, metric }: Stacks): number {
-  return metrics.findIndex(({ name }) => name === metric);
+  return { sections, idle: "excluded", withIdle, idleWeight };
 }
 
 /** The count of `per` is left out: runs of different length are what it is for. */

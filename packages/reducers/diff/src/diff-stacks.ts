@@ -69,7 +69,9 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
     }
   });
 
-  const notes = notesOn(before, after, scale);
+  // What holds for one run alone, such as a metric that is 0 throughout, shows as a change.
+  const shared = (before.notes ?? []).filter((note) => after.notes?.includes(note));
+  const notes = [...shared, ...notesOn(before, after, scale)];
   const captures = [before, after].flatMap((run) => run.captures ?? []);
   return {
     kind: "stacks",

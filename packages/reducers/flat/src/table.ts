@@ -38,6 +38,7 @@ export function tabulate(stacks: Stacks, grouping: Grouping): FlatTable {
     rows: rowsOf(weighed, grouping),
     origins: stacks.origins,
     ...(stacks.captures && { captures: stacks.captures }),
+    ...(stacks.notes && { notes: stacks.notes }),
   };
 }
 

@@ -90,6 +90,7 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
         root: builder.build(),
         origins: stacks.origins,
         ...(stacks.captures && { captures: stacks.captures }),
+        ...(stacks.notes && { notes: stacks.notes }),
       };
       const sorted = sortReport(report, { by: [sort, "total", "location"], absolute: true });
       return pruneReport(sorted, { limit, min, maxDepth, noiseFloor });

@@ -75,6 +75,7 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
         root: buildTree(weighed, frames ?? "function", labels, inverted),
         origins: stacks.origins,
         ...(stacks.captures && { captures: stacks.captures }),
+        ...(stacks.notes && { notes: stacks.notes }),
       };
       const sorted = sortReport(report, { by: [sort, "total", "location"], absolute: true });
       return pruneReport(sorted, { limit, min, maxDepth, noiseFloor });

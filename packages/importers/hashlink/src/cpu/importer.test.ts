@@ -67,6 +67,21 @@ test("neither a pause nor a clock that is set back is charged to a sample", asyn
   });
 });
 
+test("a short gap is a pause, unless the sampler then catches up", async () => {
+  const steady = Array.from({ length: 20 }, (_, at) => at);
+  const weigh = async (...later) =>
+    (
+      await load(
+        profile(
+          [...steady, ...later].map((at) => sample(at, 1)),
+          end(),
+        ),
+      )
+    ).milliseconds.slice(20);
+  expect(await weigh(69, 70)).toEqual([1, 1]);
+  expect(await weigh(69, 69.125)).toEqual([50, 0.125]);
+});
+
 test("threads, the collector and game frames become labels", async () => {
   const { labels, counters } = await load(
     profile(

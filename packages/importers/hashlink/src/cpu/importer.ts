@@ -1,4 +1,11 @@
-import { type Importer, type Labels, metrics, type Output, type Sample } from "@profpipe/core";
+import {
+  formatValue,
+  type Importer,
+  type Labels,
+  metrics,
+  type Output,
+  type Sample,
+} from "@profpipe/core";
 import { startsWith } from "../binary.js";
 import { Recording, type Thread } from "./records.js";
 import { weigh } from "./weights.js";
@@ -42,8 +49,11 @@ function emit(recording: Recording, out: Output): void {
 
   const { timestamps, weights, paused } = weigh(recording, period);
   if (paused > 0) {
-    const seconds = (paused / 1e9).toFixed(1);
-    out.warn("paused", `left out ${seconds} s without samples, in which profiling was paused`);
+    const time = formatValue(paused, "nanoseconds");
+    out.warn(
+      "paused",
+      `left out ${time} without samples, in which profiling seems to have been paused`,
+    );
   }
   const labelsOf = createLabeller(recording, out);
   recording.stacks.forEach((stack, i) => {

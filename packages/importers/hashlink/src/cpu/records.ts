@@ -70,7 +70,9 @@ export class Recording {
       else await this.#readEvent(thread, tag);
     }
     if (version >= FIRST_WITH_NAMES) {
-      this.#out.warn("maybe-truncated", "the profile has no end marker; it may be cut short");
+      this.#out.warn("maybe-truncated", "the profile has no end marker; it may be cut short", {
+        incomplete: true,
+      });
     }
   }
 

@@ -26,13 +26,17 @@ const UNTYPED = ["object", "raw", "bytes", "finalizer"];
 export async function readProgram(input: Input, memory: Memory): Promise<Program> {
   const types = await readTypes(input);
   const functions = types.filter(({ kind }) => kind === Kind.function).length;
+  const dumped = memory.types && firstModuleSize(memory.types);
+  // The function types of all modules are in one table, with nothing to tell where each ends.
+  const isAlone = !memory.types || dumped === memory.types.length / 2;
+  const closures = memory.closureTypes && memory.closureTypes.length / 2;
   const tables = [
-    ["types", types.length, memory.types],
-    ["function types", functions, memory.closureTypes],
+    ["types", types.length, dumped],
+    ["function types", functions, isAlone ? closures : Math.min(closures ?? functions, functions)],
   ] as const;
-  for (const [what, count, table] of tables) {
-    if (table === undefined || table.length / 2 === count) continue;
-    const reason = `this bytecode has ${count} ${what}, but the dump has ${table.length / 2}`;
+  for (const [what, count, inDump = count] of tables) {
+    if (inDump === count) continue;
+    const reason = `this bytecode has ${count} ${what}, but the dump has ${inDump}`;
     const hint = "Give the very .hl file that was running when the dump was written.";
     throw new ProfpipeError("incompatible", reason, { source: input.name, hint });
   }
@@ -40,6 +44,17 @@ export async function readProgram(input: Input, memory: Memory): Promise<Program
     input.fail(`the class ${JSON.stringify(name)} contains itself`),
   );
   return { types, layouts };
+}
+
+/**
+ * How many types the program itself has. Those of modules that it loaded, as plugins or by hot
+ * reload, follow in the table. A module's types are one array, so their addresses are evenly spaced.
+ */
+function firstModuleSize({ data, length }: Pointers): number {
+  const stepTo = (at: number): number => (data[at] - data[at - 2]) | 0;
+  let at = Math.min(length, 4);
+  while (at < length && stepTo(at) === stepTo(2)) at += 2;
+  return at / 2;
 }
 
 /** Tells a block's type by looking its first word up in the dump's tables. */
@@ -60,15 +75,16 @@ export class BlockTypes {
         declared: { kind, members: [] },
       };
     });
-    if (program === undefined) {
-      this.#addAll(memory.types, (i) => ({ type: "object", name: () => `type#${i}` }));
-      this.#addAll(memory.closureTypes, (i) => ({ type: "closure", name: () => `closure#${i}` }));
-      return;
-    }
-    const { types } = program;
+    const { types = [] } = program ?? {};
     const functions = types.filter(({ kind }) => kind === Kind.function);
-    this.#addAll(memory.types, (i) => describe(types[i], types));
-    this.#addAll(memory.closureTypes, (i) => describe(bound(functions[i]), types));
+    this.#addAll(memory.types, (i) =>
+      i < types.length ? describe(types[i], types) : { type: "object", name: () => `type#${i}` },
+    );
+    this.#addAll(memory.closureTypes, (i) =>
+      i < functions.length
+        ? describe(bound(functions[i]), types)
+        : { type: "closure", name: () => `closure#${i}` },
+    );
   }
 
   /** An index into {@link all}. */

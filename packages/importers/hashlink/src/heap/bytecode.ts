@@ -2,7 +2,8 @@ import { type BinaryReader, type Input, isProfpipeError } from "@profpipe/core";
 import { expectMagic, readCount } from "../binary.js";
 import { type Constructor, type HlType, Kind, type Member } from "./types.js";
 
-const VERSIONS = { oldest: 2, newest: 5 };
+/** Version 6 changed only the functions, which come after the types. */
+const VERSIONS = { oldest: 2, newest: 6 };
 const HAS_DEBUG_INFO = 1;
 
 /** Reads the types from the beginning of a `.hl` file. */

@@ -6,7 +6,8 @@ import { Kind } from "./types.js";
 
 /**
  * Adds an edge for each aligned word of a block that is the address of a live block, once for
- * each pair of blocks. `typeOf` has each block's index in `blockTypes.all`.
+ * each pair of blocks. It is weak if the bytecode shows that the word is no pointer.
+ * `typeOf` has each block's index in `blockTypes.all`.
  */
 export function addEdges(
   memory: Memory,
@@ -34,8 +35,12 @@ export function addEdges(
     } else {
       const slot = slotIds.intern(variants.intern(typeOf[holder], constructor), offset);
       slots[slot] ??= slotOf({ blockType, offset, constructor }, pointerBytes, program);
-      builder.edge(holder, target, slots[slot].kind, slots[slot].name);
+      const { kind, name, weak } = slots[slot];
+      builder.edge(holder, target, kind, name, weak);
+      // A later word may still be a real pointer to the same block.
+      if (weak) return;
     }
+    lastHolder[target] = holder;
   }
 
   for (let holder = 0; holder < count; holder++) {
@@ -48,7 +53,6 @@ export function addEdges(
     for (let at = start; at + step <= end; at += step) {
       const target = memory.blockAt(words[at], step === 2 ? words[at + 1] : 0);
       if (target < 0 || lastHolder[target] === holder) continue;
-      lastHolder[target] = holder;
       addEdge(holder, target, (at - start) * 4, constructor);
     }
   }

@@ -1,9 +1,11 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
 import { EdgeKind, read } from "@profpipe/core";
 import { lastValueFrom, toArray } from "rxjs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { hashlink } from "../index.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../../fixtures/${name}`, import.meta.url));
@@ -53,6 +55,55 @@ describe("a real dump", () => {
     expect(follow(first("virtual<name:String,next:<...>,weight:f64>"), "field name")).toEqual([
       "String",
     ]);
+  });
+
+  const popupsIn = ({ events }) => events.filter((event) => event.class === "Popup").length;
+
+  test("takes its types from bytecode of version 6", async () => {
+    // From version 5 on, the header has a count of blobs, and the strings are followed by their data.
+    const old = readFileSync(bytecode);
+    let at = 4;
+    const number = () => {
+      const length = old[at] < 0x80 ? 1 : old[at] & 0x40 ? 4 : 2;
+      at += length;
+      return (
+        old.readUintBE(at - length, length) & (length === 1 ? 0x7f : 2 ** (8 * length - 3) - 1)
+      );
+    };
+    const [, ints, floats, strings] = Array.from({ length: 4 }, number);
+    const counts = at;
+    Array.from({ length: 6 }, number);
+    at += ints * 4 + floats * 8;
+    at += 4 + old.readInt32LE(at);
+    Array.from({ length: strings }, number);
+    const parts = [
+      old.subarray(0, counts),
+      Buffer.alloc(1),
+      old.subarray(counts, at),
+      Buffer.alloc(4),
+      old.subarray(at),
+    ];
+
+    const folder = mkdtempSync(join(tmpdir(), "profpipe-test-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    writeFileSync(join(folder, "v6.hl"), Buffer.concat(parts).fill(6, 3, 4));
+    expect(popupsIn(await load(real, { bytecode: join(folder, "v6.hl") }))).toBe(20);
+  });
+
+  test("names the program's types when further modules were loaded", async () => {
+    // The dump ends with two tables of addresses, each after its count: 554 types, and closures.
+    let closures = 1;
+    while (real.readInt32LE(real.length - 4 - closures * 8) !== closures) closures++;
+    const second = real.length - 4 - closures * 8;
+    const first = second - 4 - 554 * 8;
+    const longer = (start, end) => {
+      const table = Buffer.concat([real.subarray(start, end), Buffer.alloc(8, (start % 7) + 1)]);
+      table.writeInt32LE(table.readInt32LE(0) + 1);
+      return table;
+    };
+    const parts = [real.subarray(0, first), longer(first, second), longer(second, real.length)];
+    const loaded = await load(Buffer.concat(parts), { bytecode });
+    expect([popupsIn(loaded), loaded.codes]).toEqual([20, ["no-names"]]);
   });
 
   test("says how to get names when there is no bytecode", async () => {

@@ -1,6 +1,6 @@
 import { type HeapObject, type Importer, metrics, type Output } from "@profpipe/core";
 import { startsWith } from "../binary.js";
-import { readProgram } from "./block-types.js";
+import { type Program, readProgram } from "./block-types.js";
 import { buildHeap } from "./build.js";
 import { Memory } from "./memory.js";
 
@@ -43,7 +43,7 @@ export function hashlinkHeap({ bytecode, stackRoots }: HashlinkOptions = {}): Im
       await memory.read().catch((error: unknown) => out.recover(error));
       const file = await options.file("bytecode");
       const program = file && (await readProgram(file, memory));
-      warnOfGaps(memory, program !== undefined, out);
+      warnOfGaps(memory, program, out);
 
       const capture = out.begin({
         metrics: [metrics.bytes, metrics.count],
@@ -57,7 +57,7 @@ export function hashlinkHeap({ bytecode, stackRoots }: HashlinkOptions = {}): Im
   };
 }
 
-function warnOfGaps(memory: Memory, hasBytecode: boolean, out: Output): void {
+function warnOfGaps(memory: Memory, program: Program | undefined, out: Output): void {
   if (memory.rootTable === undefined) {
     out.warn("no-roots", "the dump ends before its roots, so everything looks unreachable");
   }
@@ -66,10 +66,12 @@ function warnOfGaps(memory: Memory, hasBytecode: boolean, out: Output): void {
       "no-names",
       "the dump has no table of types, so classes have no names. It is cut short, or from a program compiled to C.",
     );
-  } else if (!hasBytecode) {
+  } else if (!program) {
     out.warn(
       "no-names",
       "types and fields are shown as numbers. For their names, give the program's .hl file (--bytecode FILE).",
     );
+  } else if (memory.types.length / 2 > program.types.length) {
+    out.warn("no-names", "the program loaded further modules, whose types are shown as numbers");
   }
 }

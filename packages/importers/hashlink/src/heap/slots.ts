@@ -1,15 +1,18 @@
 import { EdgeKind } from "@profpipe/core";
 import type { BlockType, Program } from "./block-types.js";
 import type { Layout } from "./layouts.js";
-import { type HlType, Kind, type Member } from "./types.js";
+import { type HlType, isPointer, Kind, type Member } from "./types.js";
 
 /** How a path reads the word at some offset of a block. */
 export interface Slot {
   readonly kind: EdgeKind;
   readonly name: string;
+  /** True for a word that the collector does not follow, going by the type's `mark_bits`. */
+  readonly weak?: boolean;
 }
 
 const PLUMBING: Slot = { kind: EdgeKind.internal, name: "" };
+const NO_POINTER: Slot = { ...PLUMBING, weak: true };
 
 /** Their fields are backing stores, so that a path reads `listeners[*]`, not `listeners.array[*]`. */
 const COLLECTION = /^(?:hl\.types\.Array(?:Obj|Dyn|Bytes_\w+)|haxe\.ds\.(?:Int|String|Object)Map)$/;
@@ -38,13 +41,18 @@ export function slotOf(query: SlotQuery, pointerBytes: number, program?: Program
   if (declared.kind === Kind.enum) return argumentOf(declared, constructor, offset, program);
   if (declared.kind !== Kind.virtual) return PLUMBING;
   const member = memberAt(declared.members, program.layouts.ofVirtual(declared), offset);
-  return member ? { kind: EdgeKind.field, name: member.name } : PLUMBING;
+  if (member)
+    return holdsPointer(member, program) ? { kind: EdgeKind.field, name: member.name } : NO_POINTER;
+  // After the wrapped value and the next view come pointers to the fields, which retain nothing.
+  return offset < pointerBytes * 3 ? PLUMBING : NO_POINTER;
 }
 
-function fieldOf(type: HlType, offset: number, { types, layouts }: Program): Slot {
+function fieldOf(type: HlType, offset: number, program: Program): Slot {
+  const { types, layouts } = program;
   for (let owner: HlType | undefined = type; owner;) {
     const member = memberAt(owner.members, layouts.ofClass(owner), offset);
     if (member) {
+      if (!holdsPointer(member, program)) return NO_POINTER;
       // A field without a name caches the object as one of its interfaces.
       const isHidden = member.name === "" || COLLECTION.test(owner.name ?? "");
       return { kind: isHidden ? EdgeKind.internal : EdgeKind.field, name: member.name };
@@ -57,9 +65,14 @@ function fieldOf(type: HlType, offset: number, { types, layouts }: Program): Slo
 function argumentOf(type: HlType, constructor: number, offset: number, program: Program): Slot {
   const { name, members } = type.constructors?.[constructor] ?? { name: "", members: [] };
   const position = program.layouts.ofConstructor(members).offsets.indexOf(offset);
-  if (position < 0) return PLUMBING;
+  if (position < 0 || !holdsPointer(members[position], program)) return NO_POINTER;
   if (name === "") return { kind: EdgeKind.variable, name: `captured${position}` };
   return { kind: EdgeKind.field, name: `${name}_${position}` };
+}
+
+/** An embedded struct is taken whole. */
+function holdsPointer({ type }: Member, { types }: Program): boolean {
+  return isPointer(types[type]) || types[type].kind === Kind.packed;
 }
 
 function memberAt(members: readonly Member[], layout: Layout, offset: number): Member | undefined {

@@ -49,7 +49,9 @@ export class StackEnds {
     const last = this.#last;
     if (last === undefined || this.#rows.size === 1 || this.#rows.get(last) !== 1) return;
     if (last === null || (last.depth < depth && looksCut(last))) {
-      out.warn("maybe-truncated", "the last stack lacks its callers; the dump may be cut short");
+      out.warn("maybe-truncated", "the last stack lacks its callers; the dump may be cut short", {
+        incomplete: true,
+      });
     }
   }
 }

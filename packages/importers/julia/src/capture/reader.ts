@@ -54,7 +54,7 @@ export class CaptureReader {
     if (tag === this.#profile.recordTag) this.#addRecord(words, this.#profile.emit);
     else if (tag === "n") this.#addStack(words);
     else if (tag === "f") this.#addFrame(words);
-    else if (line === "full") this.#out.warn("buffer-full", BUFFER_FULL);
+    else if (line === "full") this.#out.warn("buffer-full", BUFFER_FULL, { incomplete: true });
     else if (tag === "end") this.#end(words);
     else this.#fail(`expected a line that begins with s, f, n, ${this.#profile.recordTag} or end`);
   }
@@ -137,7 +137,9 @@ export class CaptureReader {
     } else {
       if (sizeOrSleeping !== 0 && sizeOrSleeping !== 1)
         this.#fail("a sample's state is not 0 or 1");
-      emit({ stack, labels: this.#labels(task, typeOrThread, sizeOrSleeping === 1), bytes: 0 }, 1);
+      // Only a wall-time profile has thread 0, for a task that is on no thread.
+      const sleeping = sizeOrSleeping === 1 || typeOrThread === 0;
+      emit({ stack, labels: this.#labels(task, typeOrThread, sleeping), bytes: 0 }, 1);
     }
   }
 

@@ -33,7 +33,9 @@ export function luauCpu(): Importer<Sample> {
       });
       const { terminated } = await reader.read(out);
       if (!terminated && !endsAsOthersDo) {
-        out.warn("maybe-truncated", "the last stack has no line end and may lack its callers");
+        out.warn("maybe-truncated", "the last stack has no line end and may lack its callers", {
+          incomplete: true,
+        });
       }
     },
   };

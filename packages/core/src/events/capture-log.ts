@@ -1,0 +1,21 @@
+import type { Capture, CaptureSource } from "./origin.js";
+
+/** A capture that may still be growing. */
+export interface CaptureEntry extends Capture {
+  events: number;
+  readonly counters: Record<string, number>;
+  partial: boolean;
+}
+
+/** The captures of one read. Every origin refers to it, so it must hold no stacks and no events. */
+export class CaptureLog implements CaptureSource {
+  readonly #entries: CaptureEntry[] = [];
+
+  add(entry: CaptureEntry): void {
+    this.#entries.push(entry);
+  }
+
+  get captures(): Capture[] {
+    return this.#entries.map((entry) => ({ ...entry }));
+  }
+}
