@@ -86,3 +86,34 @@ it("a task of Julia's wall-time profile that is on no thread is not running", ()
   const capture = "profpipe-julia 1 cpu 0.001\nc 0 0 0 0\nc 0 0 0 0\nc 0 1 0 0\nend 5\n";
   expect(selfOf("top - --by state", capture)).toEqual({ sleeping: 2, running: 1 });
 });
+
+describe("leaks", () => {
+  it.each([
+    [
+      "luau/upvalue-1.json.gz luau/upvalue-2.json.gz luau/upvalue-3.json.gz",
+      /^Jobs\.step\{.*\}\.upvalue#2$/,
+      200,
+      343,
+    ],
+    ["luau/fields-1.json.gz luau/fields-3.json.gz", /^Jobs\.history$/, 300, 514],
+  ])("%s: a table that grows is not hidden by one that drains", (files, path, tables, kib) => {
+    const { rows } = report(`leaks ${files}`);
+    expect(rows).toMatchObject([
+      { path: expect.stringMatching(path), gained: `${tables} × table`, trend: "steady" },
+    ]);
+    expect(Math.abs(rows[0].bytes / 1024 - kib)).toBeLessThan(1);
+  });
+
+  it("names the branches of a growth that has no single bulk", () => {
+    const line =
+      "leaks hashlink/cache-before.hlmemory.dump.gz hashlink/cache-after.hlmemory.dump.gz --bytecode hashlink/cache.hl";
+    const [{ through, parts, bytes }] = report(line).rows;
+    expect(through).toBe("$Game.cache[*]");
+    expect(parts.map((part) => [part.path, part.bytes / bytes])).toEqual([
+      ["$Game.cache[*].xml", expect.closeTo(0.42, 1)],
+      ["$Game.cache[*].data", expect.closeTo(0.39, 1)],
+      ["$Game.cache[*].px", expect.closeTo(0.16, 1)],
+    ]);
+    expect(run(line).stdout).toMatch(/Where the new memory is[^]*% +\$Game\.cache\[\*\]\.xml\n/);
+  });
+});

@@ -1,13 +1,25 @@
 import { type HeapObject, type Importer, metrics } from "@profpipe/core";
 import { outline } from "./outline.js";
-import { heapOf } from "./snapshot/heap.js";
+import { type Dialect, heapOf } from "./snapshot/heap.js";
 import { describeJulia } from "./snapshot/julia.js";
 import { parseSnapshot } from "./snapshot/parse.js";
+import type { Snapshot } from "./snapshot/snapshot.js";
+import { spreadLinks } from "./snapshot/v8-detached.js";
+import { asInDevTools } from "./snapshot/v8-devtools.js";
 import { describeV8Edges } from "./snapshot/v8-edges.js";
 import { describeV8Nodes } from "./snapshot/v8-nodes.js";
 
+/** Options of {@link v8HeapSnapshot}. */
+export interface V8HeapSnapshotOptions {
+  /**
+   * Gives the sizes that Chrome DevTools shows: a backing store counts as part of its owner, and
+   * stacks and handles do not retain what the global object reaches.
+   */
+  readonly devtools?: boolean;
+}
+
 /** Reads a `.heapsnapshot` of Node.js, Chrome or Julia: every object, and what refers to it. */
-export function v8HeapSnapshot(): Importer<HeapObject> {
+export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Importer<HeapObject> {
   return {
     apiVersion: 1,
     name: "v8-heapsnapshot",
@@ -16,6 +28,14 @@ export function v8HeapSnapshot(): Importer<HeapObject> {
       'In Node.js, call require("node:v8").writeHeapSnapshot(), or run with --heapsnapshot-signal=SIGUSR2 and send that signal. ' +
       "In Chrome, save a heap snapshot from the Memory panel. In Julia, call Profile.take_heap_snapshot().",
     whyEmpty: "The snapshot has no nodes; the process probably ran out of memory while taking it.",
+    options: {
+      devtools: {
+        type: "flag",
+        description:
+          "give a heap snapshot the shallow and retained sizes that Chrome DevTools shows",
+        value: devtools,
+      },
+    },
     detect(head) {
       const members = outline(head);
       if (/"(meta|node_count)":/.test(members.get("snapshot") ?? "")) return true;
@@ -23,12 +43,10 @@ export function v8HeapSnapshot(): Importer<HeapObject> {
       const hasRows = (key: string): boolean => /^\[\d+,\d+,\d+/.test(members.get(key) ?? "");
       return hasRows("edges") || hasRows("nodes") ? "maybe" : false;
     },
-    async read(input, out) {
+    async read(input, out, options) {
       const snapshot = await parseSnapshot(input, out);
-      const { isJulia } = snapshot.header;
-      const dialect = isJulia
-        ? describeJulia(snapshot)
-        : { ...describeV8Nodes(snapshot), ...describeV8Edges(snapshot) };
+      const { isJulia, extraNativeBytes } = snapshot.header;
+      const dialect = isJulia ? describeJulia(snapshot) : describeV8(snapshot);
       const capture = out.begin({
         metrics: [metrics.bytes, metrics.count],
         hasStacks: false,
@@ -36,7 +54,15 @@ export function v8HeapSnapshot(): Importer<HeapObject> {
         stableIds: !isJulia,
         breakdowns: isJulia ? [] : ["class"],
       });
-      await capture.heap(heapOf(snapshot, dialect, out.labels({})));
+      if (extraNativeBytes) capture.counter("extra_native_bytes", extraNativeBytes);
+      const heap = heapOf(snapshot, dialect, out.labels({}));
+      await capture.heap(options.flag("devtools") ? asInDevTools(heap, snapshot) : heap);
     },
   };
+}
+
+function describeV8(snapshot: Snapshot): Dialect {
+  spreadLinks(snapshot);
+  const nodes = describeV8Nodes(snapshot);
+  return { ...nodes, ...describeV8Edges(snapshot, nodes.landmarks) };
 }

@@ -1,4 +1,10 @@
-export { type LeakRow, leaks, type LeaksOptions, type LeaksTable } from "./leaks/leaks.js";
+export {
+  type LeakPart,
+  type LeakRow,
+  leaks,
+  type LeaksOptions,
+  type LeaksTable,
+} from "./leaks/leaks.js";
 export { ownership } from "./ownership/ownership.js";
 export { retained, type RetainedOptions, type RetainedTable } from "./retained/retained.js";
 export type { RetainedRow } from "./retained/rows.js";

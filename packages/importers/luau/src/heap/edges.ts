@@ -11,8 +11,10 @@ const MODE_KNOWN = 4;
 // these, or by FIRST_TEXT plus the entry with its text.
 const NO_NAME = 32;
 const GLOBALS = 33;
+/** Plus the upvalue's position, from 1, where its type does not tell it from the others. */
 const UPVALUE = 34;
-const FIRST_TEXT = 35;
+const MOST_UPVALUES = 255;
+const FIRST_TEXT = UPVALUE + MOST_UPVALUES + 1;
 
 const FIELD_NAMES = Object.keys(Field);
 
@@ -21,7 +23,7 @@ export function edgeName(dump: Dump, kind: EdgeKind, key: number): string {
   if (kind === EdgeKind.field) return dump.text(dump.contentsOf(key)) ?? "";
   if (key >= FIRST_TEXT) return dump.text(key - FIRST_TEXT) ?? "";
   if (key === GLOBALS) return "_G";
-  if (key === UPVALUE) return "upvalue";
+  if (key >= UPVALUE) return key === UPVALUE ? "upvalue" : `upvalue#${key - UPVALUE}`;
   return key === NO_NAME ? "" : FIELD_NAMES[key];
 }
 
@@ -52,6 +54,7 @@ export class EdgeWriter {
         while (end < first[object + 1] && entries.field(end) === field) end++;
         if (field === Field.pairs) this.#addPairs(object, start, end);
         else if (field === Field.stack) this.#addStack(object, start, end);
+        else if (field === Field.upvalues) this.#addUpvalues(object, start, end);
         else if (isReference(field)) this.#addField(object, field, start, end);
       }
     }
@@ -83,6 +86,19 @@ export class EdgeWriter {
     }
   }
 
+  /** Under one name, a table that grows would be hidden by one that shrinks. */
+  #addUpvalues(closure: number, start: number, end: number): void {
+    const types = this.#dump.types.data;
+    const targets: number[] = [];
+    for (let entry = start; entry < end; entry++) targets.push(this.#resolve(entry));
+    targets.forEach((target, at) => {
+      const isAlike = (other: number, i: number): boolean =>
+        i !== at && types[other] === types[target];
+      const position = at < MOST_UPVALUES && targets.some(isAlike) ? at + 1 : 0;
+      this.#add(closure, target, EdgeKind.variable, UPVALUE + position, false);
+    });
+  }
+
   #addField(holder: number, field: number, start: number, end: number): void {
     let kind: EdgeKind = EdgeKind.internal;
     let name = field;
@@ -90,9 +106,6 @@ export class EdgeWriter {
       // Numbers and booleans are left out of lists, so a position would not be the Lua index.
       kind = EdgeKind.element;
       name = NO_NAME;
-    } else if (field === Field.upvalues) {
-      kind = EdgeKind.variable;
-      name = UPVALUE;
     } else if (field === Field.object) {
       name = NO_NAME;
     } else if (field === Field.env && this.#dump.types.data[holder] === Type.thread) {

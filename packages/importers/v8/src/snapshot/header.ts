@@ -14,6 +14,8 @@ export interface Header {
   readonly node: Layout<"type" | "name" | "id" | "self_size" | "edge_count" | "detachedness">;
   readonly edge: Layout<"type" | "name_or_index" | "to_node">;
   readonly location: Layout<"object_index" | "line"> | undefined;
+  /** Memory outside V8 that the embedder reports, and that belongs to no node. */
+  readonly extraNativeBytes: number | undefined;
   readonly isJulia: boolean;
 }
 
@@ -71,6 +73,7 @@ export function parseHeader(value: unknown, input: Input): Header {
     node,
     edge,
     location: hasLocations ? layout("location_fields", ["object_index", "line"]) : undefined,
+    extraNativeBytes: isCount(value.extra_native_bytes) ? value.extra_native_bytes : undefined,
     isJulia,
   };
 }

@@ -85,7 +85,7 @@ function viewEdges(snapshot: Snapshot, dialect: Dialect, roles: Uint8Array): Hea
 }
 
 function shapesOf(
-  { count, types, names, detached, strings }: Snapshot,
+  { count, types, names, links, strings }: Snapshot,
   dialect: Dialect,
   labels: Labels,
 ): Pick<Heap, "shapes" | "shapeOf"> {
@@ -99,7 +99,7 @@ function shapesOf(
     const slot = Math.min(names[node], strings.count);
     const like = latest[slot] - 1;
     latest[slot] = node + 1;
-    if (like >= 0 && types[like] === types[node] && detached[like] === detached[node]) {
+    if (like >= 0 && types[like] === types[node] && links[like] === links[node]) {
       shapeOf[node] = shapeOf[like];
       continue;
     }

@@ -17,7 +17,8 @@ export class Snapshot {
   readonly names: Uint32Array;
   readonly ids: Float64Array;
   readonly sizes: Float64Array;
-  readonly detached: Uint8Array;
+  /** Each node's {@link Link}. */
+  readonly links: Uint8Array;
   readonly first: Uint32Array;
   readonly edgeTypes: Uint8Array;
   readonly edgeNames: Uint32Array;
@@ -34,7 +35,7 @@ export class Snapshot {
     this.names = nodes.names.view();
     this.ids = nodes.ids.view();
     this.sizes = nodes.sizes.view();
-    this.detached = nodes.detached.view();
+    this.links = nodes.links.view();
     // A truncated snapshot keeps the edges that came, provided that all their targets did.
     this.first = offsetsOf(
       nodes.edgeCounts.view(),

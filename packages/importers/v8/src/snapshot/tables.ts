@@ -5,8 +5,8 @@ import { type Header, TYPE_CODES } from "./header.js";
 /** The position of an element that has none. Julia writes 2^64 - 1. */
 export const NO_POSITION = 0xffff_ffff;
 
-/** The value of `detachedness` for a DOM node that is no longer in its document. */
-const DETACHED = 2;
+/** The values of `detachedness`: whether a DOM node is in its document. */
+export const Link = { unknown: 0, attached: 1, detached: 2 } as const;
 
 /** How far ahead of the rows seen so far a declared count is believed. */
 const TRUST = 64;
@@ -74,7 +74,7 @@ export class NodeTable extends Table {
   readonly ids: Column<Float64Array> = this.column(Float64Array);
   readonly sizes: Column<Float64Array> = this.column(Float64Array);
   readonly edgeCounts: Column<Uint32Array> = this.column(Uint32Array);
-  readonly detached: Column<Uint8Array> = this.column(Uint8Array);
+  readonly links: Column<Uint8Array> = this.column(Uint8Array);
 
   constructor(header: Header, fail: Fail) {
     super(header, fail, header.node.width, header.nodeCount);
@@ -96,9 +96,7 @@ export class NodeTable extends Table {
       this.ids.data[node] = rows[at + field.id];
       this.sizes.data[node] = size;
       this.edgeCounts.data[node] = edgeCount;
-      if (field.detachedness >= 0 && rows[at + field.detachedness] === DETACHED) {
-        this.detached.data[node] = 1;
-      }
+      if (field.detachedness >= 0) this.links.data[node] = rows[at + field.detachedness];
     }
   }
 }

@@ -1,6 +1,8 @@
 import { scriptPath } from "../script-path.js";
 import type { Dialect } from "./heap.js";
 import type { Snapshot } from "./snapshot.js";
+import { Link } from "./tables.js";
+import { findLandmarks } from "./v8-landmarks.js";
 
 /** The types whose nodes are named by V8 or by a class. Any other name may be the user's data. */
 const NAMED_BY_KIND = new Set(["object", "native", "hidden", "array", "object shape"]);
@@ -9,13 +11,24 @@ const MACHINERY = new Set(["code", "object shape", "synthetic", "hidden"]);
 /** The classes that V8 lists among its own, but that hold the program's values. */
 const HOLDS_VALUES =
   /^system \/ (Context|ContextCell|Property(Array|Cell)|\w+(BufferData|StringData|Hash(Map|Set|Table))|Promise\w+|WeakCell|SourceTextModule)$/;
+/** Chrome's registers of live timers, observers and the like, which grow only as those do. */
+const WEAK_SET = /^blink::HeapHashTableBacking<blink::HashTable<[\w:]+<[^,]+, [\w:]*WeakMemberTag/;
 /** The start of what Chrome calls an element: `<div id="cart">`. */
 const ELEMENT = /^(Detached )?<([\w:-]+)[\s>]/;
+/** Chrome's objects that stand between an event, a timer or an observer and its callback. */
+const CALLS_BACK = /^[\w:]*(Listener|Timer|ScheduledAction|Observer|Callback|V8Function)[\w:]*$/;
+/** The most of them that Chrome puts in a row. */
+const MOST_WRAPPERS = 4;
 /** V8 cuts the strings in a snapshot at this length too. */
 const LONGEST_TEXT = 1024;
 
+export interface V8Nodes extends Pick<Dialect, "classify" | "name" | "text"> {
+  /** See {@link findLandmarks}. They are found on first use. */
+  readonly landmarks: () => ReadonlyMap<number, string>;
+}
+
 /** Tells the classes, names and contents of V8's nodes apart; the file calls them all names. */
-export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | "name" | "text"> {
+export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
   const internalType = snapshot.header.edgeTypes.indexOf("internal");
   const internal = (node: number | undefined, name: string): number | undefined =>
     snapshot.follow(node, "internal", name);
@@ -24,19 +37,24 @@ export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | 
     if (type !== "code" && !NAMED_BY_KIND.has(type)) return undefined;
     const name = snapshot.nameOf(node);
     const element = type === "native" ? ELEMENT.exec(name) : null;
-    if (element)
-      return `${element[1] || snapshot.detached[node] ? "Detached " : ""}<${element[2]}>`;
+    const isDetached = type === "native" && snapshot.links[node] === Link.detached;
+    if (element) return `${element[1] || isDetached ? "Detached " : ""}<${element[2]}>`;
     // What follows tells one object from another: `Window / URL`, `system / Context / scope @7`.
     const [head, kind] = name.split(" / ", 2);
     if (kind !== undefined && (head === "system" || head === "Node")) return `${head} / ${kind}`;
+    if (isDetached && !head.startsWith("Detached ")) return `Detached ${head}`;
     return type === "code" ? undefined : head;
   }
 
-  function closureName(closure: number): string | undefined {
+  function scriptOf(closure: number): string {
     const shared = internal(closure, "shared");
     const holder = internal(shared, "script") ?? internal(shared, "script_or_debug_info");
     const url = internal(internal(holder, "script") ?? holder, "name");
-    const file = url === undefined ? "" : shortPath(scriptPath(flatten(url)));
+    return url === undefined ? "" : shortPath(scriptPath(flatten(url)));
+  }
+
+  function closureName(closure: number): string | undefined {
+    const file = scriptOf(closure);
     const line = snapshot.lineOf(closure);
     // A nameless built-in, such as a promise's `resolve`, has nothing to be told by.
     if (line === 0 && !file) return snapshot.nameOf(closure) || undefined;
@@ -61,6 +79,21 @@ export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | 
     return isCall ? closureName(closure) : undefined;
   }
 
+  /** An element goes by its tag, and a listener or a timer by its callback. */
+  function nativeName(node: number): string | undefined {
+    if (ELEMENT.test(snapshot.nameOf(node))) return classOf(node, "native");
+    const isWrapper = (each: number): boolean =>
+      snapshot.typeOf(each) === "native" && CALLS_BACK.test(snapshot.nameOf(each));
+    let wrapper = isWrapper(node) ? node : undefined;
+    for (let left = MOST_WRAPPERS; left > 0 && wrapper !== undefined; left--) {
+      const held = snapshot.targets.subarray(snapshot.first[wrapper], snapshot.first[wrapper + 1]);
+      const callback = held.find((each) => snapshot.typeOf(each) === "closure");
+      if (callback !== undefined) return functionName(callback);
+      wrapper = held.find(isWrapper);
+    }
+    return undefined;
+  }
+
   function flatten(string: number): string {
     let text = "";
     const pending: (number | undefined)[] = [string];
@@ -79,17 +112,22 @@ export function describeV8Nodes(snapshot: Snapshot): Pick<Dialect, "classify" | 
     return text.slice(0, LONGEST_TEXT);
   }
 
+  let found: Map<number, string> | undefined;
+  const landmarks = (): Map<number, string> => (found ??= findLandmarks(snapshot, scriptOf));
+
   return {
+    landmarks,
     classify(node) {
       const type = snapshot.typeOf(node);
       const finer = classOf(node, type) || type;
-      const isOwn = MACHINERY.has(type) || finer.startsWith("system / ");
+      const isOwn = MACHINERY.has(type) || finer.startsWith("system / ") || WEAK_SET.test(finer);
       return { type, class: finer, internal: isOwn && !HOLDS_VALUES.test(finer) };
     },
     name(node) {
       const type = snapshot.typeOf(node);
       if (type === "closure") return functionName(node);
-      if (type === "object") return suspendedName(node);
+      if (type === "object") return landmarks().get(node) ?? suspendedName(node);
+      if (type === "native") return nativeName(node);
       return type === "synthetic" ? snapshot.nameOf(node) || undefined : undefined;
     },
     text(node) {

@@ -44,7 +44,8 @@ export function findShortestPaths(heap: Heap): ShortestPaths {
     const target = targets[edge];
     if (isMachinery[shapeOf[target]] || givesName(edge)) return false;
     if (isNoScope[target]) return true;
-    for (let own = first[target]; own < first[target + 1]; own++) if (givesName(own)) return false;
+    for (let own = first[target]; own < first[target + 1]; own++)
+      if (namesVariable(own)) return false;
     isNoScope[target] = 1;
     return true;
   }
@@ -52,6 +53,14 @@ export function findShortestPaths(heap: Heap): ShortestPaths {
   function givesName(edge: number): boolean {
     const kind = edges.kind(edge);
     return kind === EdgeKind.variable || kind === EdgeKind.globals;
+  }
+
+  /** A function refers to its module, and is no scope for that. */
+  function namesVariable(edge: number): boolean {
+    return (
+      givesName(edge) &&
+      (edges.kind(edge) === EdgeKind.variable || heap.name(targets[edge]) === undefined)
+    );
   }
 
   function follow(holder: number, mayWait: boolean): void {

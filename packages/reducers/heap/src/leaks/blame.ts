@@ -1,6 +1,6 @@
 import { EdgeKind } from "@profpipe/core";
 import { isPlumbing } from "../paths/machinery.js";
-import type { History } from "./history.js";
+import { type History, skipPlumbing } from "./history.js";
 
 /** A holder, and everything whose growth is laid at its door. The arrays are by dump. */
 export interface Suspect {
@@ -29,10 +29,7 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
   const suspectAt = (start: History): Suspect => {
     const holder = skipPlumbing(start);
     let suspect = suspects.get(holder);
-    if (!suspect) {
-      const [objects, bytes] = [0, 0].map((zero) => holder.bytes.map(() => zero));
-      suspects.set(holder, (suspect = { holder, members: [], parts: [], objects, bytes }));
-    }
+    if (!suspect) suspects.set(holder, (suspect = createSuspect(holder)));
     return suspect;
   };
 
@@ -60,11 +57,20 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
     // A backing store goes with its holder, unless it is one of a crowd of its own.
     const answersItself = suspects.has(holder) && crowdOf.get(holder) === crowd;
     const suspect = crowd && !answersItself && !swells(history) ? crowd : suspectAt(history);
-    suspect.parts.push(history);
-    history.bytes.forEach((bytes, dump) => (suspect.bytes[dump] += bytes));
-    history.objects.forEach((objects, dump) => (suspect.objects[dump] += objects));
+    addPart(suspect, history);
   }
   return [...suspects.values()];
+}
+
+export function createSuspect(holder: History): Suspect {
+  const [objects, bytes] = [0, 0].map((zero) => holder.bytes.map(() => zero));
+  return { holder, members: [], parts: [], objects, bytes };
+}
+
+export function addPart(suspect: Suspect, part: History): void {
+  suspect.parts.push(part);
+  part.bytes.forEach((bytes, dump) => (suspect.bytes[dump] += bytes));
+  part.objects.forEach((objects, dump) => (suspect.objects[dump] += objects));
 }
 
 /** The last figure less the first. */
@@ -75,13 +81,6 @@ export function change(series: readonly number[]): number {
 /** How many more members a suspect has in the last dump than in the first. */
 export function newMembers({ members }: Suspect): number {
   return members.reduce((sum, { count }) => sum + change(count), 0);
-}
-
-/** The nearest holder that the program can name: a map, rather than the map's hash table. */
-function skipPlumbing(history: History): History {
-  let named = history;
-  while (named.holder && isPlumbing(named.group)) named = named.holder;
-  return named;
 }
 
 function isCrowd({ count, group }: History): boolean {

@@ -1,6 +1,8 @@
 import { EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "../paths/groups.js";
+import { isPlumbing } from "../paths/machinery.js";
 import { parseTitle, type Step } from "../paths/step.js";
+import type { Outline } from "./series.js";
 
 /** One group of like paths through a series of dumps. The arrays have a figure for each dump. */
 export interface History {
@@ -13,26 +15,35 @@ export interface History {
   /** Those objects, and what they hold in groups too small to stand alone. */
   readonly objects: number[];
   readonly bytes: number[];
+  /** The object's id, where there is only one. */
+  readonly ids: (string | undefined)[];
+}
+
+/** The nearest holder that the program can name: a map, rather than the map's hash table. */
+export function skipPlumbing(history: History): History {
+  let named = history;
+  while (named.holder && isPlumbing(named.group)) named = named.holder;
+  return named;
 }
 
 /**
  * Lines up the path groups of several dumps, each given holders first. The result lists holders
  * first too, and begins with the histories of the last dump's groups, in their order.
  */
-export function alignDumps(dumps: readonly (readonly PathGroup[])[]): History[] {
+export function alignDumps(dumps: readonly Outline[]): History[] {
   const histories: History[] = [];
   const create = (holder: History | undefined, group: PathGroup): History => {
     const [count, objects, bytes] = [0, 0, 0].map((zero) => dumps.map(() => zero));
-    const history = { holder, children: new Map(), group, count, objects, bytes };
+    const history = { holder, children: new Map(), group, count, objects, bytes, ids: [] };
     holder?.children.set(keyOf(group.step), history);
     histories.push(history);
     return history;
   };
   const last = dumps.length - 1;
-  for (const group of dumps[last]) {
-    record(create(group.holder && histories[group.holder.index], group), group, last);
+  for (const group of dumps[last].groups) {
+    record(create(group.holder && histories[group.holder.index], group), group, last, dumps[last]);
   }
-  for (let dump = last - 1; dump >= 0; dump--) graft(histories, dumps[dump][0], dump, create);
+  for (let dump = last - 1; dump >= 0; dump--) graft(histories, dumps[dump], dump, create);
   return histories;
 }
 
@@ -44,7 +55,7 @@ interface Placement {
 
 function graft(
   histories: readonly History[],
-  top: PathGroup,
+  outline: Outline,
   dump: number,
   create: (holder: History, group: PathGroup) => History,
 ): void {
@@ -52,7 +63,7 @@ function graft(
   const place = (start: PathGroup, at: History): void => {
     const pending = [{ group: start, history: at }];
     for (let next = pending.pop(); next; next = pending.pop()) {
-      record(next.history, next.group, dump);
+      record(next.history, next.group, dump, outline);
       for (const group of next.group.children) {
         const history = successorOf(group, next.history);
         if (history) pending.push({ group, history });
@@ -60,7 +71,7 @@ function graft(
       }
     }
   };
-  place(top, histories[0]);
+  place(outline.groups[0], histories[0]);
 
   // The shortest path to something can change while the thing does not: a variable is reached
   // through another closure, a key is renamed. Its new path must not pass for growth.
@@ -83,7 +94,8 @@ function successorOf({ step }: PathGroup, holder: History): History | undefined 
   return holder.children.get(keyOf({ ...step, kind: EdgeKind.element, name: "" }));
 }
 
-function record(history: History, group: PathGroup, dump: number): void {
+function record(history: History, group: PathGroup, dump: number, { ids }: Outline): void {
+  history.ids[dump] = ids[group.index];
   history.count[dump] += group.count;
   history.objects[dump] += group.totalCount;
   history.bytes[dump] += group.totalBytes;
@@ -118,9 +130,31 @@ class Newcomers {
   match(group: PathGroup, holder: History): History | undefined {
     const [named, nameless] = looksOf(group);
     const hasName = group.step.kind !== EdgeKind.element;
+    const mayBe = (other: History): boolean => !this.#wasAddedElsewhere(other, holder);
     return (
-      this.#closest(named, group, (_, ratio) => hasName || ratio < 2) ??
-      this.#closest(nameless, group, (other, ratio) => other.holder === holder || ratio === 1)
+      this.#closest(named, group, (other, ratio) => (hasName || ratio < 2) && mayBe(other)) ??
+      this.#closest(
+        nameless,
+        group,
+        (other, ratio) => (other.holder === holder || ratio === 1) && mayBe(other),
+      )
+    );
+  }
+
+  /** True for new entries of another container that was there all along, and for what they each hold. */
+  #wasAddedElsewhere(other: History, holder: History): boolean {
+    let top = other;
+    while (other.group.count > 1 && top.holder?.count[this.#dump] === 0) top = top.holder;
+    const { group, holder: own } = top;
+    const isEntry = ({ step }: PathGroup): boolean => step.kind === EdgeKind.element;
+    if (!own || !(isEntry(group) || (isPlumbing(group) && group.children.some(isEntry))))
+      return false;
+    const container = skipPlumbing(own);
+    const id = container.ids[this.#dump];
+    return (
+      container !== skipPlumbing(holder) &&
+      id !== undefined &&
+      id === container.ids[container.count.length - 1]
     );
   }
 

@@ -113,10 +113,26 @@ test("a row says what was gained, where its bulk is, and who else holds it", asy
       sizes: [5100, 45_100],
       trend: "steady",
       gained: "40 × Session",
+      callbacks: [],
       through: "app.first[*].data",
+      parts: [{ path: "app.first[*].data", bytes: 36_000 }],
       alsoHeldBy: ["app.index.second"],
     },
   ]);
+});
+
+test("two lists that trade places have not grown, but one that is filled as another drains has", async () => {
+  const [full, empty] = [sessions(50), []];
+  const swapped = [
+    sketch({ app: { front: full, back: empty } }),
+    sketch({ app: { front: empty, back: full } }),
+  ];
+  expect((await run(swapped)).rows).toEqual([]);
+
+  const before = sketch({ app: { front: full, back: empty } });
+  empty.push(...sessions(full.splice(0).length));
+  const { rows } = await run([before, sketch({ app: { front: full, back: empty } })]);
+  expect(rows).toMatchObject([{ path: "app.back", bytes: 50_000 }]);
 });
 
 test("steady growth outranks a larger cache that has filled up", async () => {

@@ -7,9 +7,12 @@ import {
 } from "@profpipe/core";
 import { notListed, several } from "../objects.js";
 import type { PathGroup } from "../paths/groups.js";
+import { isPlumbing } from "../paths/machinery.js";
 import { pathText, targetText } from "../paths/step.js";
 import { provenance } from "../selection.js";
-import { change, findSuspects } from "./blame.js";
+import { change, findSuspects, type Suspect } from "./blame.js";
+import { findBulk } from "./bulk.js";
+import { findCallbacks, splitByCallback } from "./callbacks.js";
 import { alignDumps, type History } from "./history.js";
 import { type Trend, trendOf } from "./ranking.js";
 import { Series } from "./series.js";
@@ -38,10 +41,20 @@ export interface LeakRow {
   readonly trend: Trend;
   /** What it gained, such as `150 × Visitor`; empty if it only got larger. */
   readonly gained: string;
-  /** The path to the bulk of what it gained. */
+  /** The functions that the new entries refer to, such as the callback of timers. */
+  readonly callbacks: readonly string[];
+  /** The deepest path under which more than half of the growth lies. */
   readonly through: string;
+  /** That path or, if the growth divides there, each branch with a tenth of it or more. */
+  readonly parts: readonly LeakPart[];
   /** The paths of others that refer to most of what it gained, and would keep it alive too. */
   readonly alsoHeldBy: readonly string[];
+}
+
+/** Some of a holder's growth: all that lies at a path and beyond. */
+export interface LeakPart {
+  readonly path: string;
+  readonly bytes: number;
 }
 
 export interface LeaksTable extends Table<LeakRow> {
@@ -53,6 +66,9 @@ export interface LeaksTable extends Table<LeakRow> {
 
 /** A last dump under this share of the first suggests that the two were swapped. */
 const SHRUNK = 0.9;
+
+/** How many rows get their details in text. JSON has them in every row. */
+const ROWS_WITH_CLUES = 3;
 
 const SUMMARY: readonly Field[] = [
   { key: "before", title: "before", unit: "bytes" },
@@ -80,11 +96,16 @@ export function leaks(options: LeaksOptions = {}): Reducer<LeaksTable> {
 function compare(series: Series, options: LeaksOptions): LeaksTable {
   const { limit = Infinity } = options;
   const { dumps, last } = series.finish(options.from);
-  const before = dumps[0][0].totalBytes;
-  const after = dumps[dumps.length - 1][0].totalBytes;
-  const suspects = findSuspects(alignDumps(dumps));
+  const before = dumps[0].groups[0].totalBytes;
+  const after = dumps[dumps.length - 1].groups[0].totalBytes;
+  const suspects = findSuspects(alignDumps(dumps)).flatMap(splitByCallback);
   const { culprits, machinery } = convict(suspects, last, series.census, options);
-  const rows = culprits.slice(0, limit).map(rowOf);
+  const listed = culprits.slice(0, limit);
+  const callbacks = findCallbacks(
+    last,
+    listed.map(({ suspect }) => suspect),
+  );
+  const rows = listed.map((culprit, i) => rowOf(culprit, callbacks[i]));
 
   const notes = culprits.length === 0 ? ["No holder grew by more than noise."] : [];
   if (after < before * SHRUNK) notes.push("The heap shrank. Are the dumps given oldest first?");
@@ -99,21 +120,14 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     notes,
     columns: culprits.length > 0 ? columnsFor(dumps.length) : [],
     rows,
-    ...(rows.length > 0 && { related: cluesTo(rows[0]) }),
+    ...(rows.length > 0 && { related: cluesTo(rows.slice(0, ROWS_WITH_CLUES)) }),
     ...(culprits.length > rows.length && { omitted: culprits.length - rows.length }),
   };
 }
 
-function rowOf({ suspect, coHolders }: Culprit): LeakRow {
-  const { holder, members, parts, objects, bytes } = suspect;
-  const gained = most(
-    members,
-    ({ count, group }) => (change(count) * group.totalBytes) / group.count,
-  );
-  const bulk = most(parts, (part) => change(part.bytes)) ?? holder;
-  const what = gained && targetText(gained.group.step);
-  const alike = members.filter(({ group }) => targetText(group.step) === what);
-  const more = alike.reduce((sum, { count }) => sum + change(count), 0);
+function rowOf({ suspect, coHolders }: Culprit, callbacks: readonly string[]): LeakRow {
+  const { holder, objects, bytes } = suspect;
+  const { trunk, branches } = findBulk(suspect);
   return {
     path: textOf(holder.group),
     name: holder.group.step.class,
@@ -121,27 +135,72 @@ function rowOf({ suspect, coHolders }: Culprit): LeakRow {
     bytes: change(bytes),
     sizes: bytes,
     trend: trendOf(suspect),
-    gained: what && more > 0 ? several(more, what) : "",
-    through: textOf(bulk.group),
+    gained: gainOf(suspect),
+    callbacks,
+    through: textOf(trunk.history.group),
+    parts: branches.map((each) => ({ path: textOf(each.history.group), bytes: each.bytes })),
     alsoHeldBy: coHolders.map(textOf),
   };
 }
 
-/** What else there is to know of a row, which would not fit in it. */
-function cluesTo({ path, through, alsoHeldBy }: LeakRow): Table[] {
-  const rows = [
-    ...(through === path ? [] : [{ clue: "mostly", path: through }]),
-    ...alsoHeldBy.map((holder) => ({ clue: "also held by", path: holder })),
+function gainOf({ members, parts }: Suspect): string {
+  const weightOf = ({ count, group }: History): number =>
+    (change(count) * group.totalBytes) / group.count;
+  const heaviest = most(members, weightOf);
+  // Of a page that fills up, the elements say more than the layout boxes on the way to them.
+  const isNameless = heaviest && isPlumbing(heaviest.group) && heaviest.group.step.title === "";
+  const named = isNameless
+    ? parts.filter(({ group }) => isPlumbing(group) && group.step.title)
+    : [];
+  const instead = most(named, weightOf);
+  const gained = instead ?? heaviest;
+  if (!gained) return "";
+  const what = targetText(gained.group.step);
+  const alike = (instead ? named : members).filter(({ group }) => targetText(group.step) === what);
+  const more = alike.reduce((sum, { count }) => sum + change(count), 0);
+  return more > 0 ? several(more, what) : "";
+}
+
+/** What else there is to know of the first rows, which would not fit in them. */
+function cluesTo(rows: readonly LeakRow[]): Table[] {
+  const holder: Field = { key: "holder", title: "holder" };
+  const tables = [
+    {
+      name: "Functions that the new entries refer to",
+      columns: [{ key: "callback", title: "function" }, holder],
+      rows: rows.flatMap(({ path, callbacks }) =>
+        callbacks.map((callback) => ({ callback, holder: path })),
+      ),
+    },
+    {
+      name: "Where the new memory is",
+      columns: [
+        { key: "bytes", title: "growth", unit: "bytes", signed: true },
+        { key: "share", title: "of its holder's", unit: "ratio" },
+        { key: "path", title: "path" },
+      ],
+      rows: rows.flatMap(({ path, bytes, parts }) =>
+        parts
+          .filter((part) => part.path !== path && part.path !== `${path}[*]`)
+          .map((part) => ({ ...part, share: part.bytes / bytes })),
+      ),
+    },
+    {
+      name: "What else keeps the new objects alive",
+      columns: [holder, { key: "path", title: "also held by" }],
+      rows: rows.flatMap(({ path, alsoHeldBy }) =>
+        alsoHeldBy.map((other) => ({ holder: path, path: other })),
+      ),
+    },
   ];
-  const columns = [
-    { key: "clue", title: "first row" },
-    { key: "path", title: "path" },
-  ];
-  return rows.length > 0 ? [{ kind: "table", origins: [], columns, rows }] : [];
+  return tables
+    .filter((table) => table.rows.length > 0)
+    .map((table) => ({ kind: "table", origins: [], ...table }));
 }
 
 function textOf({ holder, spelling, step }: PathGroup): string {
-  return holder ? pathText(spelling, step) : "(roots)";
+  const isTop = !holder || (!holder.holder && spelling.text === "" && step.internal);
+  return isTop ? "(roots)" : pathText(spelling, step);
 }
 
 function most(

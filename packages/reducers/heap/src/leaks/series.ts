@@ -17,12 +17,19 @@ export interface Survey {
   readonly groups: PathGroups;
 }
 
+/** What is kept of a dump. */
+export interface Outline {
+  readonly groups: readonly PathGroup[];
+  /** By group: the id of its object, if it has only one. */
+  readonly ids: readonly (string | undefined)[];
+}
+
 /** Takes heaps one after the other, and keeps no more of the earlier ones than their path groups. */
 export class Series {
   readonly origins: Origin[] = [];
   /** Of the first dump, if its ids are stable. */
   census: Census | undefined;
-  readonly #earlier: (readonly PathGroup[])[] = [];
+  readonly #earlier: Outline[] = [];
   #current: Selection = new Selection();
 
   add(event: ProfileEvent): void {
@@ -31,9 +38,9 @@ export class Series {
   }
 
   /** The groups of every dump, and the last one in full. */
-  finish(from: CaptureSource | undefined): { dumps: (readonly PathGroup[])[]; last: Survey } {
+  finish(from: CaptureSource | undefined): { dumps: Outline[]; last: Survey } {
     const last = survey(this.#current);
-    const seen = this.origins.length > 0 ? [...this.#earlier, last.groups.all] : [];
+    const seen = this.origins.length > 0 ? [...this.#earlier, outlineOf(last)] : [];
     const dumps = from && from.captures.length > seen.length ? this.#withGaps(seen, from) : seen;
     if (dumps.length < 2) {
       throw new ProfpipeError("usage", "finding leaks takes two or more heap dumps", {
@@ -44,15 +51,12 @@ export class Series {
   }
 
   /** A dump whose objects were all filtered out is still one of the series. */
-  #withGaps(
-    seen: readonly (readonly PathGroup[])[],
-    from: CaptureSource,
-  ): (readonly PathGroup[])[] {
+  #withGaps(seen: readonly Outline[], from: CaptureSource): Outline[] {
     let next = 0;
     return from.captures.map(({ origin }) =>
       origin.source === this.origins[next]?.source
         ? seen[next++]
-        : survey(new Selection()).groups.all,
+        : outlineOf(survey(new Selection())),
     );
   }
 
@@ -71,7 +75,7 @@ export class Series {
     }
     if (this.origins.length > 0) {
       const finished = survey(this.#current);
-      this.#earlier.push(finished.groups.all);
+      this.#earlier.push(outlineOf(finished));
       if (first.stableIds) this.census ??= new Census(finished);
     }
     this.origins.push(origin);
@@ -82,4 +86,13 @@ export class Series {
 function survey({ heap, marks }: Selection): Survey {
   const paths = new PathIndex(heap);
   return { heap, paths, groups: groupPaths(heap, paths, { selected: marks }) };
+}
+
+function outlineOf({ heap, groups: { all, groupOf } }: Survey): Outline {
+  const ids = new Array<string | undefined>(all.length);
+  for (let object = 0; object < groupOf.length; object++) {
+    const group = groupOf[object];
+    if (group >= 0 && all[group].count === 1) ids[group] = heap.id(object);
+  }
+  return { groups: all, ids };
 }

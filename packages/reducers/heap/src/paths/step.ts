@@ -43,13 +43,15 @@ export function spell(holder: Spelling, step: Step): Spelling {
   const { kind, name, internal } = step;
   // A module's name says more than the way to it.
   if (kind === EdgeKind.globals && step.title !== "") return plainly(shorten(step.title));
-  const title = titleOf(step);
+  // The runtime's wrappers of a callback go by its name, which is said once.
+  const own = titleOf(step);
+  const title = kind === EdgeKind.internal && name === "" && holder.text.endsWith(own) ? "" : own;
   // Straight from a root, an object without a name would leave its fields without a subject.
   const isUnnamed = name + title + holder.scope === "" && kind !== EdgeKind.element && !internal;
   const subject = isUnnamed ? `{${shorten(step.class)}}` : title;
   const base = baseFor(holder, step) + (step.skips ? "…" : "");
   const once = append(base, accessor(step)) + subject;
-  const text = step.repeats && once !== "" ? `${once}…` : once;
+  const text = step.repeats && once !== "" && !once.endsWith("…") ? `${once}…` : once;
   const plain = plainly(text);
   if (kind === EdgeKind.globals) return { ...plain, record: "" };
   if (kind === ROOT_STEP && name === "") return { ...plain, scope: "" };
