@@ -168,8 +168,10 @@ function cluesTo(rows: readonly LeakRow[]): Table[] {
     {
       name: "Functions that the new entries refer to",
       columns: [{ key: "callback", title: "function" }, holder],
-      rows: rows.flatMap(({ path, callbacks }) =>
-        callbacks.map((callback) => ({ callback, holder: path })),
+      rows: rows.flatMap(({ path, callbacks, parts }) =>
+        callbacks
+          .filter((callback) => !parts.some((part) => part.path.includes(callback)))
+          .map((callback) => ({ callback, holder: path })),
       ),
     },
     {

@@ -44,10 +44,12 @@ export function ownershipStacks(heap: Heap): (object: HeapObject) => Stack {
       : (unreachableByShape[heap.shapeOf[index]] ??= named(unreachable, className));
 }
 
-/** True for a scope, and for a backing store that its holder has to itself. */
+/** True for a scope, for a backing store that its holder has to itself, and within a listener. */
 function isPartOfHolder(owner: Owner): boolean {
   const { group } = owner;
   if (isScope(group)) return true;
-  if (!isPlumbing(group) || isShared(owner) || group.step.title !== "") return false;
+  if (!isPlumbing(group) || isShared(owner)) return false;
+  // The runtime's wrappers of a callback all go by its name.
+  if (group.step.title !== "") return group.step.title === group.holder?.step.title;
   return !group.children.some(({ step }) => step.kind === EdgeKind.field);
 }
