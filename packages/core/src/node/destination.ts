@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { ProfpipeError } from "../errors.js";
-import { codeOf, systemReason } from "./system-error.js";
+import { systemReason } from "./system-error.js";
 
 /** What `write` needs of a Node.js stream, such as `process.stdout`. It is left open. */
 export interface ByteSink {
