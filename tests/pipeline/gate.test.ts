@@ -121,6 +121,12 @@ describe("data that was not read whole", () => {
     }
   });
 
+  it("is an error for a Luau record whose frames have no lines", () => {
+    expect(check(file("gc.out", `1,500 GC,GC,\n${luau}`), "--max", "1s")).toMatchObject(
+      refusal("line 1"),
+    );
+  });
+
   it("is not what console lines make", () => {
     const lines =
       "$ ./run\nDone in 3.2s\nSamples: 3\nmain;a 1\nmain;b 2\nexit status 0\nreal\t0m1.2s\n";

@@ -117,3 +117,15 @@ describe("leaks", () => {
     expect(run(line).stdout).toMatch(/Where the new memory is[^]*% +\$Game\.cache\[\*\]\.xml\n/);
   });
 });
+
+it("V8's extra_native_bytes are a counter, and part of no total", () => {
+  const path = join(cwd, "../../../packages/importers/v8/fixtures/tiny.heapsnapshot");
+  const snapshot = JSON.parse(readFileSync(path, "utf8"));
+  const { total } = report("top -", JSON.stringify(snapshot));
+  snapshot.snapshot.extra_native_bytes = 4096;
+  expect(report("top -", JSON.stringify(snapshot))).toMatchObject({
+    total,
+    captures: [{ counters: { extra_native_bytes: 4096 } }],
+  });
+  expect(run("info -", JSON.stringify(snapshot)).stdout).toContain("extra_native_bytes");
+});

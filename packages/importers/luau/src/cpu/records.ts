@@ -87,7 +87,9 @@ export class RecordReader {
 
   #skip(text: string, line: number): void {
     // Frames mean a damaged record, whose time would be lost.
-    if (/,\w*,\d+(?:;|$)/.test(text)) this.#input.fail(EXPECTED, { position: { line } });
+    const isRecord =
+      /,\w*,\d+(?:;|$)/.test(text) || (/^\s*-?\d/.test(text) && /,\w*,(?:;|$)/.test(text));
+    if (isRecord) this.#input.fail(EXPECTED, { position: { line } });
     this.#skipped += text.split("\n").length;
     if (this.#hasRecords) this.#strayLine ??= line;
   }
