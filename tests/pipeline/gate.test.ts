@@ -232,6 +232,8 @@ describe("a baseline", () => {
     const original = readFileSync(other);
     expect(check("--save-baseline", other, after)).toMatchObject(refusal("no baseline"));
     expect(readFileSync(other)).toEqual(original);
+    const alike = file("alike.json", '{"metric":"cpu","sections":[]}');
+    expect(check(after, "--save-baseline", alike)).toMatchObject(refusal("no baseline"));
 
     for (const content of [
       "",

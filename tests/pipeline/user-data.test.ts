@@ -53,9 +53,9 @@ describe("an output that is an open descriptor", () => {
     expect(readFileSync(join(folder, "log"), "utf8")).toBe(`one\n${STACKS}two\n`);
   });
 
-  it("is refused by record", () => {
+  it.each(["/dev/stdout", "link"])("%s is refused by record", (path) => {
     const log = file("log", "earlier\n");
-    expect(shell(`pp record -o /dev/stdout -- "${process.execPath}" -e 0 >> log`).status).toBe(2);
+    expect(shell(`pp record -o ${path} -- "${process.execPath}" -e 0 >> log`).status).toBe(2);
     expect(readFileSync(log, "utf8")).toBe("earlier\n");
   });
 });

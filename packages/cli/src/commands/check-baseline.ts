@@ -7,8 +7,9 @@ import { dashed, type FilterFlags } from "../flags/flags.js";
 import { filterFlagsOf } from "../pipeline/filters.js";
 import type { NamedData } from "../pipeline/open.js";
 
+const VERSION_KEY = /"baselineVersion"\s*:/;
 /** A tool may have reordered the keys, and put a long list of sections first. */
-const BASELINE = /"baselineVersion"\s*:|^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
+const OTHER_FIRST_KEY = /^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
 
 /** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
 export async function openBaseline(path: string): Promise<Baseline | string | NamedData> {
@@ -39,20 +40,20 @@ export async function checkReplaceable(path: string): Promise<void> {
   }
   const existing = await stat(path).catch(() => undefined);
   if (!existing?.isFile() || existing.size === 0 || path === "/dev/stdout") return;
-  if ((await baselineText(path)) !== undefined) return;
+  if (VERSION_KEY.test((await baselineText(path)) ?? "")) return;
   throw new ProfpipeError("usage", "this file is no baseline, and will not be overwritten", {
     source: path,
     hint: "Give --save-baseline a new name, or that of an earlier baseline.",
   });
 }
 
-/** The text of a baseline, unzipped and decoded as any input is; `undefined` for anything else. */
+/** The text of what begins like a baseline, unzipped and decoded as any input is. */
 async function baselineText(source: string | NamedData): Promise<string | undefined> {
   let found: string | undefined;
   const importer: Importer = {
     apiVersion: 1,
     name: "baseline",
-    detect: (head) => BASELINE.test(head.text),
+    detect: (head) => VERSION_KEY.test(head.text) || OTHER_FIRST_KEY.test(head.text),
     read: async (input) => void (found = await text(input.chunks())),
   };
   try {

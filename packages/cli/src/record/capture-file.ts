@@ -1,6 +1,7 @@
 import {
   chmodSync,
   existsSync,
+  fstatSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -24,7 +25,7 @@ export function prepareCapture(path: string, command: readonly string[]): Captur
   const target = exists ? realpathSync(path) : resolve(path);
   // `/dev/stdout` may lead to a log, which must not be replaced.
   const isStream = path === "-" || /^\/(dev\/(std|fd\/)|proc\/)/.test(resolve(path));
-  if (isStream || (exists && !statSync(target).isFile())) {
+  if (isStream || (exists && !isReplaceable(target))) {
     throw new ProfpipeError("usage", "a capture can only be written to a file", { source: path });
   }
   if (exists && command.some((word) => existsSync(word) && realpathSync(word) === target)) {
@@ -51,6 +52,13 @@ export function prepareCapture(path: string, command: readonly string[]): Captur
       return isWritten;
     },
   };
+}
+
+/** False for a device, and for the file that standard output or error goes to, under any name. */
+function isReplaceable(path: string): boolean {
+  const file = statSync(path);
+  const streams = [1, 2].map((descriptor) => fstatSync(descriptor));
+  return file.isFile() && !streams.some(({ dev, ino }) => dev === file.dev && ino === file.ino);
 }
 
 function attempt(source: string, work: () => void): void {

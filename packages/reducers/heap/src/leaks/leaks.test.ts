@@ -121,6 +121,16 @@ test("a row says what was gained, where its bulk is, and who else holds it", asy
   ]);
 });
 
+test("the related tables mark the first holder's rows with a clue", async () => {
+  const heaps = [5, 45]
+    .map(sessions)
+    .map((all) => sketch({ app: { first: all, index: { second: [...all] } } }));
+  expect((await run(heaps)).related.flatMap(({ rows }) => rows)).toMatchObject([
+    { clue: "mostly", path: "app.first[*].data" },
+    { clue: "also held by", path: "app.index.second" },
+  ]);
+});
+
 test("two lists that trade places have not grown, but one that is filled as another drains has", async () => {
   const [full, empty] = [sessions(50), []];
   const swapped = [

@@ -164,6 +164,8 @@ function gainOf({ members, parts }: Suspect): string {
 /** What else there is to know of the first rows, which would not fit in them. */
 function cluesTo(rows: readonly LeakRow[]): Table[] {
   const holder: Field = { key: "holder", title: "holder" };
+  // Programs that read the JSON know the first holder's rows by this property.
+  const clue = (row: number, text: string): object => (row === 0 ? { clue: text } : {});
   const tables = [
     {
       name: "Functions that the new entries refer to",
@@ -181,17 +183,21 @@ function cluesTo(rows: readonly LeakRow[]): Table[] {
         { key: "share", title: "of its holder's", unit: "ratio" },
         { key: "path", title: "path" },
       ],
-      rows: rows.flatMap(({ path, bytes, parts }) =>
+      rows: rows.flatMap(({ path, bytes, through, parts }, row) =>
         parts
           .filter((part) => part.path !== path && part.path !== `${path}[*]`)
-          .map((part) => ({ ...part, share: part.bytes / bytes })),
+          .map((part) => ({
+            ...(part.path === through && clue(row, "mostly")),
+            ...part,
+            share: part.bytes / bytes,
+          })),
       ),
     },
     {
       name: "What else keeps the new objects alive",
       columns: [holder, { key: "path", title: "also held by" }],
-      rows: rows.flatMap(({ path, alsoHeldBy }) =>
-        alsoHeldBy.map((other) => ({ holder: path, path: other })),
+      rows: rows.flatMap(({ path, alsoHeldBy }, row) =>
+        alsoHeldBy.map((other) => ({ ...clue(row, "also held by"), holder: path, path: other })),
       ),
     },
   ];
