@@ -86,8 +86,8 @@ const FOREIGN: readonly Foreign[] = [
   },
   {
     // The words 0, 3 and 0, of 64 or 32 bits.
-    // eslint-disable-next-line no-control-regex -- the header is binary
-    is: matches(/^(?:\0{8}\x03\0{15}|\0{4}\x03\0{7})/),
+    is: (head) =>
+      [8, 4].some((word) => startsWith(`${"\0".repeat(word)}\x03`.padEnd(3 * word, "\0"))(head)),
     what: "a CPU profile of gperftools",
     hint: "Convert it first: pprof -proto PROGRAM FILE > profile.pb.gz",
   },

@@ -8,7 +8,7 @@ import {
 } from "@profpipe/core";
 import { flat } from "@profpipe/reducer-flat";
 import { tree } from "@profpipe/reducer-tree";
-import { lastValueFrom } from "rxjs";
+import { tap } from "rxjs";
 import type { CommandDefinition } from "../command.js";
 import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
 import { chosenExporter, emit } from "../pipeline/emit.js";
@@ -50,10 +50,11 @@ export const command: CommandDefinition<StyleFlags> = {
     const { metric, output } = session.flags;
     const events = open(session, files);
     const filtered = events.pipe(filters(session, { stacks: true }));
-    const report = await lastValueFrom(filtered.pipe(reducerFor(exporter, metric, events)));
     // Most formats of stacks have no place for a note.
-    if (report.kind === "stacks") report.notes?.forEach((note) => session.tell(note));
-    await emit(session, report, exporter);
+    const tellNotes = tap(({ kind, notes = [] }: Report) => {
+      if (kind === "stacks") notes.forEach((note) => session.tell(note));
+    });
+    await emit(session, filtered.pipe(reducerFor(exporter, metric, events), tellNotes), exporter);
     if (output !== undefined && output !== "-" && process.stderr.isTTY) {
       session.tell(`Wrote ${output}. ${HOW_TO_OPEN.get(exporter.name)?.(output) ?? ""}`.trim());
     }

@@ -1,5 +1,5 @@
-import { finished } from "node:stream/promises";
-import { crc32, createInflateRaw } from "node:zlib";
+import { once } from "node:events";
+import type { InflateRaw } from "node:zlib";
 import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
 import { ChunkQueue } from "../input/chunk-queue.js";
 import { TRUNCATED_HINT } from "../input/create-input.js";
@@ -42,13 +42,14 @@ async function* gunzip(
   limits: Limits,
   onTrailingData?: () => void,
 ): AsyncIterable<Uint8Array> {
+  const { crc32, createInflateRaw } = await import("node:zlib");
   let offset = 0;
   try {
     do {
       await skipHeader(queue);
       const start = offset;
       let checksum = 0;
-      for await (const chunk of inflate(queue)) {
+      for await (const chunk of inflate(queue, createInflateRaw({ chunkSize: 1 << 18 }))) {
         offset += chunk.length;
         if (offset > limits.unzippedBytes) throw limitError("unzippedBytes", limits, { source });
         checksum = crc32(chunk, checksum);
@@ -84,8 +85,7 @@ async function skipHeader(queue: ChunkQueue): Promise<void> {
  * Inflates one member's data, and leaves what follows it in the queue. It is driven by hand, since
  * a pipeline drops what it has buffered when it fails, and a partial result needs that.
  */
-async function* inflate(queue: ChunkQueue): AsyncIterable<Uint8Array> {
-  const zlib = createInflateRaw({ chunkSize: 1 << 18 });
+async function* inflate(queue: ChunkQueue, zlib: InflateRaw): AsyncIterable<Uint8Array> {
   const ready: Uint8Array[] = [];
   let failure: Error | undefined;
   let wake = (): void => {};
@@ -109,7 +109,7 @@ async function* inflate(queue: ChunkQueue): AsyncIterable<Uint8Array> {
       queue.unshift(chunk.subarray(zlib.bytesWritten - given));
       given += slice.length;
     }
-    await finished(zlib, { writable: false });
+    if (!failure && !zlib.readableEnded) await once(zlib, "end");
   } catch (error) {
     failure = error as Error;
   } finally {

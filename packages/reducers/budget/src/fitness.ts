@@ -8,8 +8,8 @@ import {
   type Stacks,
 } from "@profpipe/core";
 
-/** Refuses input that was not read whole. A run is `clean` if it is known to have found nothing. */
-export function checkCaptures({ origins, captures = [] }: Sections<Stacks>): "clean" | "filled" {
+/** Refuses input that was not read whole, or that is empty without being conclusive. */
+export function checkCaptures({ origins, captures = [] }: Sections<Stacks>): void {
   // The caller may have named fewer captures than the events came from, or none.
   for (const group of [captures, capturesOf(origins)]) {
     const filled = new Set(
@@ -21,8 +21,6 @@ export function checkCaptures({ origins, captures = [] }: Sections<Stacks>): "cl
       if (!filled.has(source) && !conclusive) throw empty("the capture is empty", source);
     }
   }
-  const hasNoEvents = origins.length === 0 && captures.every(({ events }) => events === 0);
-  return hasNoEvents && captures.length > 0 ? "clean" : "filled";
 }
 
 function checkWhole({ origin: { source }, partial, warnings }: Capture): void {

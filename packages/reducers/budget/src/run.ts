@@ -59,9 +59,15 @@ export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEv
     return source.pipe(
       bySection((from) => collectStacks({ metric: options.metric, labels, from }), { from }),
       map((collected): Run => {
+        checkCaptures(collected);
         const { sections, captures } = collected;
-        const isClean = checkCaptures(collected) === "clean";
-        const origins = isClean ? (captures ?? []).map(({ origin }) => origin) : collected.origins;
+        const read = captures ?? [];
+        // Only conclusive captures have come this far without an event.
+        const isClean =
+          collected.origins.length === 0 &&
+          read.length > 0 &&
+          read.every(({ events }) => events === 0);
+        const origins = isClean ? read.map(({ origin }) => origin) : collected.origins;
         const metric = isClean
           ? sections[0].metrics[columnOf(sections[0])]
           : checkedMetric(collected);

@@ -30,7 +30,7 @@ export function weigh(recording: Recording, period: number | undefined): Timing 
       endsFrame: frames[sample] !== frames[samples[i]],
     }));
     const usual = quantile(gaps, 0.5);
-    const isPause = pauseTest(gaps, period ?? usual);
+    const isPause = pauseTest(gaps, period ?? usual, usual);
     let lost = 0;
     samples.forEach((sample, i) => {
       const isCounted = i > 0 && !isPause(i - 1);
@@ -54,13 +54,13 @@ const SECOND = 1e9;
 const FACTOR = { eachFrame: 3, once: 20, certain: 100 };
 
 /** The dump does not record pauses, so they are told from the sampler's own unevenness. */
-function pauseTest(gaps: readonly Gap[], period: number): (gap: number) => boolean {
+function pauseTest(gaps: readonly Gap[], period: number, usual: number): (gap: number) => boolean {
   const within = gaps.filter(({ endsFrame }) => !endsFrame);
   const between = gaps.filter(({ endsFrame }) => endsFrame);
   const ordinary = Math.max(period, quantile(within, 0.9));
   // Heaps pauses the profiler while it waits for the screen, and marks the frame meanwhile.
   const pausesEachFrame = quantile(between, 0.5) > ordinary * FACTOR.eachFrame;
-  const certain = Math.max(SECOND, quantile(gaps, 0.5) * FACTOR.certain);
+  const certain = Math.max(SECOND, usual * FACTOR.certain);
   return (gap) => {
     const { length, endsFrame } = gaps[gap];
     if (length > certain || (endsFrame && pausesEachFrame && length > ordinary)) return true;
