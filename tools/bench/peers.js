@@ -8,6 +8,9 @@ export const PPROF_STACKS = 500_000;
 
 const script = (name, ...args) => [process.execPath, join(import.meta.dirname, name), ...args];
 const luauInput = (flags, inputs) => flags["luau-heap"] ?? inputs.luauHeap(LUAU_OBJECTS);
+export const pprofInput = (flags, inputs) => flags["pprof-profile"] ?? inputs.pprof(PPROF_STACKS);
+const PPROF_FLAGS = ["-symbolize=none", "-unit=ns", "-nodecount=25"];
+const pprofTotal = (output) => Number(/ of (\d+)ns total/.exec(output)[1]);
 const heapOf = (file) => jsonOf(profpipe("retained", file, "--limit", "1"));
 
 /**
@@ -66,9 +69,9 @@ export const CONTESTS = [
   {
     name: "pprof-top",
     needs: "pprof",
-    input: (flags, inputs) => flags["pprof-profile"] ?? inputs.pprof(PPROF_STACKS),
+    input: pprofInput,
     ours: (file) => profpipe("top", file),
-    peer: (file, path) => [path, "-top", "-symbolize=none", "-unit=ns", "-nodecount=25", file],
+    peer: (file, path) => [path, "-top", ...PPROF_FLAGS, file],
     agree(file, _ours, theirs) {
       const rows = new Map(jsonOf(profpipe("top", file)).rows.map((row) => [row.name, row]));
       const lines = [
@@ -80,6 +83,29 @@ export const CONTESTS = [
       for (const [, self, total, name] of lines) {
         assert.deepEqual([rows.get(name).self, rows.get(name).total], [+self, +total]);
       }
+    },
+  },
+  {
+    name: "pprof-diff",
+    needs: "pprof",
+    input: pprofInput,
+    ours: (file) => profpipe("diff", file, file),
+    peer: (file, path) => [path, "-top", ...PPROF_FLAGS, "-diff_base", file, file],
+    agree(file, _ours, theirs) {
+      const { before, after, rows } = jsonOf(profpipe("diff", file, file));
+      assert.match(theirs, /accounting for 0, /);
+      assert.deepEqual([before, after, rows], [pprofTotal(theirs), pprofTotal(theirs), []]);
+    },
+  },
+  {
+    name: "pprof-tree",
+    needs: "pprof",
+    input: pprofInput,
+    ours: (file) => profpipe("tree", file),
+    peer: (file, path) => [path, "-tree", "-symbolize=none", "-unit=ns", file],
+    agree(file, _ours, theirs) {
+      // Its report is callers and callees by function, so only the total compares.
+      assert.equal(jsonOf(profpipe("tree", file, "--max-depth", "1")).total, pprofTotal(theirs));
     },
   },
   {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync, statSync } from "node:fs";
 import { formatValue } from "@profpipe/core";
-import { describe, jsonOf, measure, medians, profpipe } from "./measure.js";
+import { describe, describeRatio, jsonOf, measure, medians, profpipe } from "./measure.js";
 import { LUAU_OBJECTS, PPROF_STACKS, V8_SESSIONS } from "./peers.js";
 
 const sizeOf = (file) => formatValue(statSync(file).size, "bytes");
@@ -13,10 +13,9 @@ function tenfold(command, input) {
       files.map((file) => profpipe(command, file)),
       runs,
     );
-    const growth = (key) => (large[key] / small[key]).toFixed(1);
     return (
       `${sizeOf(files[0])}: ${describe(small)}; ${sizeOf(files[1])}: ${describe(large)}; ` +
-      `time x${growth("seconds")}, memory x${growth("mebibytes")}`
+      `time x${describeRatio(large, small)}, memory x${(large.mebibytes / small.mebibytes).toFixed(1)}`
     );
   };
 }

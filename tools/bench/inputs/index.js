@@ -7,6 +7,7 @@ import { from } from "rxjs";
 import { writeFile } from "node:fs/promises";
 import { juliaJson } from "./julia-json.js";
 import { luauHeap } from "./luau-heap.js";
+import { HEAP_SHAPES, STACK_SHAPES } from "./shapes.js";
 import { randomSamples } from "./stacks.js";
 
 /** The generated inputs. Each is made once, kept in `folder`, and given as its path. */
@@ -26,6 +27,10 @@ export function inputsIn(folder) {
   return {
     luauHeap: (objects) => fromText(`luau-${objects}.json`, luauHeap(objects)),
     juliaJson: (bytes) => fromText(`julia-${bytes}.json`, juliaJson(bytes)),
+    shapedStacks: (shape, size, run = 0) =>
+      fromText(`${shape}-${size}-${run}.stacks`, STACK_SHAPES[shape](size, run)),
+    shapedHeap: (shape, size, run = 0) =>
+      fromText(`${shape}-${size}-${run}.heap`, HEAP_SHAPES[shape](size, run)),
     tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
     pprof: (stacks) =>
       once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),
