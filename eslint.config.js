@@ -1,5 +1,4 @@
 import js from "@eslint/js";
-import nx from "@nx/eslint-plugin";
 import { defineConfig } from "eslint/config";
 import globals from "globals";
 import tseslint from "typescript-eslint";
@@ -7,32 +6,12 @@ import tseslint from "typescript-eslint";
 const TESTS = ["**/*.test.ts", "**/*.test.js"];
 
 export default defineConfig(
-  { ignores: ["**/{dist,bundle,generated,fixtures,out,.nx}/**"] },
+  { ignores: ["**/{dist,bundle,generated,fixtures,out}/**"] },
   js.configs.recommended,
   tseslint.configs.recommended,
   {
     languageOptions: { globals: globals.node },
-    plugins: { "@nx": nx },
-    rules: {
-      eqeqeq: "error",
-      "@nx/enforce-module-boundaries": [
-        "error",
-        {
-          // The command line loads plugins lazily, and names their types statically.
-          checkDynamicDependenciesExceptions: ["@profpipe/*"],
-          depConstraints: [
-            { sourceTag: "type:core", onlyDependOnLibsWithTags: [] },
-            { sourceTag: "type:testing", onlyDependOnLibsWithTags: ["type:core"] },
-            { sourceTag: "type:plugin", onlyDependOnLibsWithTags: ["type:core", "type:testing"] },
-            {
-              sourceTag: "type:recorder",
-              onlyDependOnLibsWithTags: ["type:core", "type:testing", "decoders:v8"],
-            },
-            { sourceTag: "type:app", onlyDependOnLibsWithTags: ["*"] },
-          ],
-        },
-      ],
-    },
+    rules: { eqeqeq: "error" },
   },
   {
     files: ["**/*.cjs"],

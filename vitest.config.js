@@ -11,9 +11,15 @@ export default defineConfig(({ mode }) => {
     test: {
       include: [isSuite ? `tests/${mode}/**/*.test.ts` : "**/*.test.{ts,js}"],
       exclude: [
-        "**/{node_modules,dist,bundle,assets,.nx}/**",
+        "**/{node_modules,dist,bundle,assets,out}/**",
         ...(isSuite ? [] : SUITES.map((suite) => `**/${suite}/**`)),
       ],
+      // Loading the packages anew for each file would take longer than most files' tests.
+      isolate: isSuite,
+      // The default leaves a core idle, which is half of a small machine.
+      maxWorkers: "100%",
+      // With it, every start of Node.js parses certificates. Only the packaging tests go online.
+      env: mode === "packaging" ? {} : { NODE_EXTRA_CA_CERTS: "" },
       // A guard against hangs, not a measure of speed.
       testTimeout: isSuite ? 600_000 : 120_000,
       hookTimeout: 600_000,

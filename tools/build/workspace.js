@@ -14,10 +14,26 @@ export const packages = readManifest(root)
   .filter((folder) => existsSync(join(folder, "package.json")))
   .map((folder) => ({ folder, manifest: readManifest(folder) }));
 
-/** The packages that can be imported: all but the command line. */
+/** The packages that can be imported. */
 export const libraries = packages.filter(({ manifest }) => manifest.exports["."]);
 
-/** Each library's source by package name, so that tests and the bundle need no build first. */
+/** The workspace's packages that a manifest depends on, in any way. */
+export function dependenciesOf({ dependencies, peerDependencies, devDependencies }) {
+  const declared = { ...dependencies, ...peerDependencies, ...devDependencies };
+  return packages.filter(({ manifest }) => manifest.name in declared);
+}
+
+/** The source of what Node.js loads for an entry of a manifest's `exports` or `imports`. */
+function sourceOf(folder, target) {
+  while (typeof target !== "string") target = target.node ?? target.default;
+  return join(folder, target.replace(/^\.\/dist\/(.*)\.js$/, "src/$1.ts"));
+}
+
+/** The source of each library and each `#import`, so that tests and the bundle need no build first. */
 export const sourceAliases = Object.fromEntries(
-  libraries.map(({ folder, manifest }) => [manifest.name, join(folder, "src/index.ts")]),
+  libraries.flatMap(({ folder, manifest }) =>
+    Object.entries({ [manifest.name]: manifest.exports["."], ...manifest.imports }).map(
+      ([name, target]) => [name, sourceOf(folder, target)],
+    ),
+  ),
 );
