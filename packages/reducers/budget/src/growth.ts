@@ -1,12 +1,15 @@
 import { formatValue, NONE, ProfpipeError } from "@profpipe/core";
 import { type Baseline, baselineOf, checkComparable } from "./baseline.js";
-import type { BudgetOptions } from "./budget.js";
 import { type Check, type Contributor, inSection, largest } from "./check.js";
-import { amountIn, parseAmount } from "./quantity.js";
+import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 
-type GrowthOptions = Pick<BudgetOptions, "maxGrowth" | "minDelta" | "eachRow">;
+interface GrowthOptions {
+  readonly maxGrowth?: string;
+  readonly minDelta?: Quantity;
+  readonly eachRow?: boolean;
+}
 
 interface Allowance {
   /** The most that a figure may become. */
