@@ -14,7 +14,7 @@ async function bundle(entry) {
     entryPoints: [join("src/page", entry)],
     // From source, so that this needs no build. Only core's formatting ends up in the page.
     alias: { "@profpipe/core": join(here, "../../core/src/index.ts") },
-    external: ["node:*"],
+    external: ["node:*", "#*"],
     // The script would otherwise bring d3-flame-graph's own style sheet.
     loader: entry.endsWith(".css") ? {} : { ".css": "empty" },
     bundle: true,
