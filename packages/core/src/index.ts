@@ -33,12 +33,15 @@ export {
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks } from "./stacks/map-stacks.js";
 export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
+export { EMPTY_STACK } from "./stacks/prefix-tree.js";
+export { perPrefixId, prefixesOf, type PrefixStep, rewriteStacks } from "./stacks/prefixes.js";
 export {
   type Frame,
   type FrameId,
   type FrameInit,
   framesOf,
   type Func,
+  type Prefixes,
   type Stack,
   type StackId,
   type StackNode,
@@ -47,6 +50,9 @@ export {
 export { stableName } from "./stacks/stable-name.js";
 export { createStackTable } from "./stacks/table.js";
 
+export { CallTree } from "./call-tree/call-tree.js";
+export type { NodeOptions, Run, WeightTree, Weights } from "./call-tree/weight-tree.js";
+
 export {
   createHeapBuilder,
   type HeapBuilder,
@@ -54,6 +60,7 @@ export {
   type ShapeId,
 } from "./heap/builder.js";
 export { EdgeKind, type Heap, type HeapEdges, type HeapRoot, type Shape } from "./heap/heap.js";
+export { checkMemory } from "./util/check-memory.js";
 export { Column, type NumberArray } from "./util/column.js";
 export { PairIndex } from "./util/pair-index.js";
 
@@ -85,9 +92,11 @@ export {
   type OutputOptions,
   type SampleInit,
 } from "./plugins/output.js";
+export { type Runtime, runtimeOf, stableNamesOf } from "./plugins/runtime.js";
 
 export { bySection } from "./reduce/by-section.js";
-export { collectStacks, type StacksOptions } from "./reduce/collect-stacks.js";
+export { collectStacks } from "./reduce/collect-stacks.js";
+export type { StacksOptions } from "./reduce/stacks-options.js";
 export {
   type Accumulator,
   createReducer,
@@ -124,15 +133,17 @@ export {
 export { type SortOptions, sortReport } from "./reports/sort.js";
 export { weigh, type Weighed } from "./reports/weigh.js";
 
-export type { ByteSink, Destination } from "./node/destination.js";
-export type { Progress } from "./node/open-input.js";
-export { read, type Reading, type ReadOptions } from "./node/read.js";
-export type { Data, Source } from "./node/source.js";
+export type { Progress } from "./io/open-input.js";
+export type { ByteSink, Destination, Draft } from "./io/output.js";
+export { read, type Reading, type ReadOptions } from "./io/read.js";
+export type { Data, Readable, Source, WebData, WebStream } from "./io/source.js";
+export { unwritable } from "./io/system-error.js";
 export {
+  draftFile,
   type Exportable,
   type Target,
   toBytes,
   write,
   writeAll,
   type WriteOptions,
-} from "./node/write.js";
+} from "./io/write.js";

@@ -1,4 +1,10 @@
-import { createStackTable, labelOf, perFrame, perPrefix, type ProfileEvent } from "@profpipe/core";
+import {
+  createStackTable,
+  labelOf,
+  perFrame,
+  perPrefixId,
+  type ProfileEvent,
+} from "@profpipe/core";
 import { filter, type MonoTypeOperatorFunction } from "rxjs";
 import type { FrameTest, Pattern } from "./pattern.js";
 import { type OperatorOptions, withPattern } from "./warn.js";
@@ -27,11 +33,11 @@ export function ignore<E extends ProfileEvent>(
 
 function eventTest(matches: FrameTest): (event: ProfileEvent) => boolean {
   const frameMatches = perFrame(matches);
-  const stackMatches = perPrefix(false, (found, { frame }) => found || frameMatches(frame));
+  const stackMatches = perPrefixId(0, (found, frame) => found || Number(frameMatches(frame)));
   const nameMatches = nameTest(matches);
   return (event) =>
     event.origin.hasStacks
-      ? stackMatches(event.stack)
+      ? stackMatches(event.stack) > 0
       : nameMatches(labelOf(event, "type")) || nameMatches(labelOf(event, "class"));
 }
 

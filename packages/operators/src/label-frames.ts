@@ -1,12 +1,14 @@
 import {
+  Column,
   createStackTable,
+  EMPTY_STACK,
   type Frame,
   implyStacks,
   labelOf,
   PairIndex,
+  prefixesOf,
   type ProfileEvent,
   type Stack,
-  type StackNode,
   type StackTable,
   withFields,
 } from "@profpipe/core";
@@ -24,19 +26,24 @@ export function labelRoot<E extends ProfileEvent>(
 ): MonoTypeOperatorFunction<E> {
   return labelFrame("label-root", label, options, () => {
     // The result for each (prefix, label) pair, so that stacks share the work for what they share.
-    const prefixes = new PairIndex();
-    const results: Stack[] = [];
+    const known = new PairIndex();
+    const results = new Column(Int32Array);
     return (stack, root) => {
-      const pending: StackNode[] = [];
-      let known = stack;
-      for (; known && prefixes.find(known.id, root.id) < 0; known = known.parent)
-        pending.push(known);
-      let result = known ? results[prefixes.find(known.id, root.id)] : root.table.push(null, root);
-      for (const { id, frame, parent } of pending.reverse()) {
-        if (parent !== null || frame !== root) result = root.table.push(result, frame);
-        results[prefixes.intern(id, root.id)] = result;
+      const prefixes = prefixesOf(root.table);
+      const pending: number[] = [];
+      let id = prefixes.idOf(stack);
+      for (; id !== EMPTY_STACK && known.find(id, root.id) < 0; id = prefixes.parentOf(id))
+        pending.push(id);
+      let result =
+        id === EMPTY_STACK ? prefixes.push(id, root) : results.data[known.find(id, root.id)];
+      for (const each of pending.reverse()) {
+        const frame = prefixes.frameOf(each);
+        if (frame !== root || prefixes.parentOf(each) !== EMPTY_STACK)
+          result = prefixes.push(result, frame);
+        known.intern(each, root.id);
+        results.push(result);
       }
-      return result;
+      return prefixes.stackOf(result);
     };
   });
 }

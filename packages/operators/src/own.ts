@@ -2,14 +2,18 @@ import {
   implyStacks,
   mapStacks,
   perFrame,
-  perPrefix,
+  perStack,
   type ProfileEvent,
+  rewriteStacks,
+  type Runtime,
+  runtimeOf,
   type Stack,
+  withFields,
 } from "@profpipe/core";
-import { type MonoTypeOperatorFunction, pipe } from "rxjs";
+import { map, type MonoTypeOperatorFunction, pipe } from "rxjs";
 import type { FrameTest, Pattern } from "./pattern.js";
 import { isUserCode } from "./user-code.js";
-import { type OperatorOptions, withPattern } from "./warn.js";
+import { type OperatorOptions, warnUnlessFound, withPattern } from "./warn.js";
 
 const NO_USER_CODE = "own finds no frame that looks like your code. Give it a pattern.";
 
@@ -19,18 +23,33 @@ const NO_USER_CODE = "own finds no frame that looks like your code. Give it a pa
  * user's. An event without such a frame keeps its weight, on the empty stack.
  *
  * `pattern` says what is the user's. By default that is every frame with a source file outside
- * the runtime, its standard library and installed packages.
+ * the runtime, its standard library and installed packages, as the importer knows them.
  */
 export function own<E extends ProfileEvent>(
   pattern?: Pattern,
   options: OperatorOptions = {},
 ): MonoTypeOperatorFunction<E> {
   // A type has no file to judge it by, so only a pattern can pick among the frames it implies.
-  if (pattern === undefined) return withPattern("own", isUserCode, options, cut<E>, NO_USER_CODE);
-  return withPattern("own", pattern, options, (matches) => pipe(implyStacks<E>(), cut(matches)));
+  if (pattern === undefined) return warnUnlessFound(options, () => NO_USER_CODE, byRuntime<E>);
+  return withPattern("own", pattern, options, (matches) =>
+    pipe(implyStacks<E>(), mapStacks(cut(matches))),
+  );
 }
 
-function cut<E extends ProfileEvent>(matches: FrameTest): MonoTypeOperatorFunction<E> {
+function byRuntime<E extends ProfileEvent>(found: () => void): MonoTypeOperatorFunction<E> {
+  const cuts = new Map<Runtime["isLibrary"], (stack: Stack) => Stack>();
+  return map((event) => {
+    const { isLibrary } = runtimeOf(event.origin);
+    let cutOf = cuts.get(isLibrary);
+    if (!cutOf)
+      cuts.set(isLibrary, (cutOf = perStack(cut((frame) => isUserCode(frame, isLibrary)))));
+    const stack = cutOf(event.stack);
+    if (stack !== null) found();
+    return stack === event.stack ? event : withFields(event, stack);
+  });
+}
+
+function cut(matches: FrameTest): (stack: Stack) => Stack {
   const isOwn = perFrame(matches);
-  return mapStacks(perPrefix<Stack>(null, (outer, node) => (isOwn(node.frame) ? node : outer)));
+  return rewriteStacks((kept, frame, _, id) => (isOwn(frame) ? id : kept));
 }

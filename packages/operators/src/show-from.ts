@@ -1,10 +1,10 @@
 import {
+  EMPTY_STACK,
   implyStacks,
   mapStacks,
   perFrame,
-  perPrefix,
   type ProfileEvent,
-  type Stack,
+  rewriteStacks,
 } from "@profpipe/core";
 import { filter, type MonoTypeOperatorFunction, pipe } from "rxjs";
 import type { Pattern } from "./pattern.js";
@@ -20,8 +20,8 @@ export function showFrom<E extends ProfileEvent>(
 ): MonoTypeOperatorFunction<E> {
   return withPattern("show-from", pattern, options, (matches) => {
     const isRoot = perFrame(matches);
-    const fromRoot = perPrefix<Stack>(null, (kept, { frame }) =>
-      kept !== null || isRoot(frame) ? frame.table.push(kept, frame) : null,
+    const fromRoot = rewriteStacks((kept, frame, prefixes) =>
+      kept !== EMPTY_STACK || isRoot(frame) ? prefixes.push(kept, frame) : kept,
     );
     return pipe(
       implyStacks<E>(),

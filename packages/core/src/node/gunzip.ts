@@ -1,72 +1,33 @@
 import { once } from "node:events";
 import type { InflateRaw } from "node:zlib";
-import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
-import { ChunkQueue } from "../input/chunk-queue.js";
-import { TRUNCATED_HINT } from "../input/create-input.js";
-import { limitError, type Limits } from "../limits.js";
-import { codeOf } from "./system-error.js";
+import type { ChunkQueue } from "../input/chunk-queue.js";
+import { endsEarly } from "../io/gzip-error.js";
 
 /** Deflate expands at most a thousandfold, so one slice's output stays within 32 MiB. */
 const SLICE_BYTES = 1 << 15;
 
-/** A `.pb.gz` is often zipped once more on its way, by a web server or a script. */
-const MOST_LAYERS = 3;
-
 /** The bits that announce a header's optional fields, in RFC 1952. */
 const Flag = { checksum: 2, extra: 4, name: 8, comment: 16 } as const;
 
-/** Unzips the queue while it begins like a gzip file. */
-export async function gunzipIfNeeded(
-  queue: ChunkQueue,
-  source: string,
-  limits: Limits,
-  onTrailingData?: () => void,
-): Promise<ChunkQueue> {
-  let inner = queue;
-  for (let layer = 0; layer < MOST_LAYERS && (await isAtMember(inner)); layer++) {
-    inner = new ChunkQueue(gunzip(inner, source, limits, onTrailingData));
-  }
-  return inner;
-}
-
-async function isAtMember(queue: ChunkQueue): Promise<boolean> {
-  const [first, second] = await queue.peek(2);
-  return first === 0x1f && second === 0x8b;
-}
-
-// Member by member, because zlib's Gunzip stops silently at padding between two, and loses the end
-// of its output when other data follows the last.
-async function* gunzip(
-  queue: ChunkQueue,
-  source: string,
-  limits: Limits,
-  onTrailingData?: () => void,
-): AsyncIterable<Uint8Array> {
+/**
+ * Unzips the member at the head of the queue, and leaves what follows it there. zlib's own Gunzip
+ * stops silently at padding between two members, and loses the end of its output when other data
+ * follows the last.
+ */
+export async function* gunzip(queue: ChunkQueue): AsyncIterable<Uint8Array> {
   const { crc32, createInflateRaw } = await import("node:zlib");
-  let offset = 0;
-  try {
-    do {
-      await skipHeader(queue);
-      const start = offset;
-      let checksum = 0;
-      for await (const chunk of inflate(queue, createInflateRaw({ chunkSize: 1 << 18 }))) {
-        offset += chunk.length;
-        if (offset > limits.unzippedBytes) throw limitError("unzippedBytes", limits, { source });
-        checksum = crc32(chunk, checksum);
-        yield chunk;
-      }
-      const trailer = await take(queue, 8);
-      if (trailer.readUint32LE(0) !== checksum) throw new Error("incorrect data check");
-      if (trailer.readUint32LE(4) !== (offset - start) >>> 0) throw new Error("incorrect length");
-      await skipUntil(queue, (byte) => byte !== 0);
-    } while (await isAtMember(queue));
-    const rest = await queue.peek(2);
-    // The first byte of a further member.
-    if (rest.length === 1 && rest[0] === 0x1f) await take(queue, 2);
-    if (rest.length > 0) onTrailingData?.();
-  } catch (error) {
-    throw isProfpipeError(error) ? error : gzipError(error, source, offset);
+  await skipHeader(queue);
+  let length = 0;
+  let checksum = 0;
+  for await (const chunk of inflate(queue, createInflateRaw({ chunkSize: 1 << 18 }))) {
+    length += chunk.length;
+    checksum = crc32(chunk, checksum);
+    yield chunk;
   }
+  const trailer = await take(queue, 8);
+  if (trailer.readUint32LE(0) !== checksum) throw new Error("incorrect data check");
+  if (trailer.readUint32LE(4) !== length >>> 0) throw new Error("incorrect length");
+  await skipUntil(queue, (byte) => byte !== 0);
 }
 
 async function skipHeader(queue: ChunkQueue): Promise<void> {
@@ -134,18 +95,4 @@ async function skipUntil(queue: ChunkQueue, isWanted: (byte: number) => boolean)
     const at = chunk.findIndex(isWanted);
     if (at >= 0) return queue.unshift(chunk.subarray(at));
   }
-}
-
-function endsEarly(): never {
-  throw Object.assign(new Error("unexpected end of file"), { code: "Z_BUF_ERROR" });
-}
-
-function gzipError(cause: unknown, source: string, offset: number): ProfpipeError {
-  const details = { source, position: { offset }, cause };
-  return codeOf(cause) === "Z_BUF_ERROR"
-    ? new ProfpipeError("truncated", "the gzip data ends early", {
-        ...details,
-        hint: TRUNCATED_HINT,
-      })
-    : new ProfpipeError("malformed", `the gzip data is damaged (${messageOf(cause)})`, details);
 }

@@ -1,4 +1,4 @@
-import type { StacksOptions } from "../reduce/collect-stacks.js";
+import type { StacksOptions } from "../reduce/stacks-options.js";
 import type { Report } from "../reports/report.js";
 import type { Options, OptionSpecs } from "./options.js";
 

@@ -2,6 +2,7 @@ import type { ProfileEvent } from "../events/event.js";
 import type { Input } from "../input/input.js";
 import type { ImporterOptions, OptionSpecs } from "./options.js";
 import type { Output } from "./output.js";
+import type { Runtime } from "./runtime.js";
 
 /** The beginning of an input, unzipped and decoded: 64 KiB, or more if nothing is sure of that. */
 export interface Head {
@@ -42,6 +43,7 @@ export interface Importer<E extends ProfileEvent = ProfileEvent> {
   /** What probably was not switched on, when a capture has no events. */
   readonly whyEmpty?: string;
   readonly options?: OptionSpecs;
+  readonly runtime?: Runtime;
   /** Judges by content alone. `"maybe"` loses to any other importer's `true`. */
   detect(head: Head): boolean | "maybe";
   read(input: Input, out: Output, options: ImporterOptions): Promise<void>;

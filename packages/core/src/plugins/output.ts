@@ -14,6 +14,7 @@ import type { Heap } from "../heap/heap.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
 import { framesOf, type Stack, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
+import { RUNTIME, type Runtime } from "./runtime.js";
 
 /** `stack` and `labels` come from the same {@link Output}. */
 export type SampleInit = Pick<Sample, "values"> &
@@ -57,6 +58,7 @@ export interface OutputOptions {
   readonly onWarning?: (warning: Warning) => void;
   readonly partial?: boolean;
   readonly limits?: Limits;
+  readonly runtime?: Runtime;
 }
 
 /** How many heap objects go out before timers, signals and cancellation get a turn. */
@@ -101,7 +103,7 @@ export function createLoggedOutput(
       const name = init.name ?? source;
       const ordinal = sectionCounts.get(name) ?? 0;
       sectionCounts.set(name, ordinal + 1);
-      const origin = createOrigin(init, { format, source, name, ordinal }, log);
+      const origin = createOrigin(init, { format, source, name, ordinal }, log, options.runtime);
       const counters = Object.create(null) as Record<string, number>;
       const entry = { origin, events: 0, counters, warnings, partial };
       entries.push(entry);
@@ -124,6 +126,7 @@ function createOrigin(
   init: OriginInit,
   identity: Pick<Origin, "format" | "source" | "name" | "ordinal">,
   log: CaptureLog,
+  runtime: Runtime | undefined,
 ): Origin {
   const defaultMetric = init.defaultMetric ?? init.metrics.at(0)?.name;
   if (defaultMetric === undefined || !init.metrics.some(({ name }) => name === defaultMetric)) {
@@ -147,6 +150,7 @@ function createOrigin(
     ...(init.conclusive && { conclusive: true }),
     per: init.per,
     [READ_WITH]: log,
+    ...(runtime && { [RUNTIME]: runtime }),
   });
 }
 

@@ -6,12 +6,13 @@ import type { Stacks, WeightedStack } from "../reports/report.js";
 import { createStackImplier } from "../stacks/implied.js";
 import type { Stack, StackTable } from "../stacks/stack.js";
 import { adoptInto, createStackTable } from "../stacks/table.js";
+import { checkMemory } from "../util/check-memory.js";
 import { Column } from "../util/column.js";
-import type { StacksOptions } from "./collect-stacks.js";
 import { EntryIndex } from "./entry-index.js";
 import { createLabelPicker } from "./label-picker.js";
 import { OriginSet } from "./origin-set.js";
 import type { Accumulator } from "./reducer.js";
+import type { StacksOptions } from "./stacks-options.js";
 
 /** Adds events up by stack and labels. Its memory follows the distinct pairs, not the events. */
 export class StackCollector implements Accumulator<Stacks> {
@@ -96,6 +97,7 @@ export class StackCollector implements Accumulator<Stacks> {
     const share = createSharer();
     return this.#stacks.map((stack, entry) => {
       const at = entry * (1 + this.#metrics.length);
+      checkMemory();
       const values = share(kept.map((column) => figures[at + column]));
       return { stack, labels: this.#labels[entry], values, last: figures[at] };
     });
@@ -141,7 +143,8 @@ export class StackCollector implements Accumulator<Stacks> {
   }
 
   #append(stack: Stack, labels: Labels): number {
-    for (let i = 0; i <= this.#metrics.length; i++) this.#figures.push(0);
+    this.#figures.extend(this.#figures.length + 1 + this.#metrics.length);
+    checkMemory();
     this.#labels.push(labels);
     return this.#stacks.push(stack) - 1;
   }

@@ -24,7 +24,7 @@ export class EntryIndex {
       this.#labelId = cached(this.#labelIds, labels, () => this.#labelIds.size);
     }
     const at = stack === null ? 0 : 2 * stack.ordinal + 2;
-    while (this.#first.length < at + 2) this.#first.push(0);
+    this.#first.extend(at + 2);
     const first = this.#first.data;
     if (first[at + 1] === 0) {
       first[at] = this.#labelId;

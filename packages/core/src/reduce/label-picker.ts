@@ -2,7 +2,7 @@ import type { ProfileEvent } from "../events/event.js";
 import { createLabelTable, labelOf, type Labels, noLabels } from "../events/labels.js";
 import type { Origin } from "../events/origin.js";
 import { cached } from "../util/cached.js";
-import type { StacksOptions } from "./collect-stacks.js";
+import type { StacksOptions } from "./stacks-options.js";
 
 type ByClass = Map<string | undefined, Labels>;
 type ByType = Map<string | undefined, ByClass>;

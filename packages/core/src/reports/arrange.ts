@@ -1,11 +1,14 @@
+import { checkMemory } from "../util/check-memory.js";
 import type { Report, TreeNode } from "./report.js";
 
+/** A node, and the number of frames above its children. */
+export interface Parent {
+  readonly node: TreeNode;
+  readonly depth: number;
+}
+
 /** Picks, in order, from a table's rows or a node's children. */
-export type Arrange = <Item extends object>(
-  items: readonly Item[],
-  /** For children: their parent, and the number of frames above them. */
-  parent?: { readonly node: TreeNode; readonly depth: number },
-) => readonly Item[];
+type Arrange = <Item extends object>(items: readonly Item[], parent?: Parent) => readonly Item[];
 
 /** Applies `arrange` to every list of rows or siblings in a report. Dropped ones are counted. */
 export function arrangeReport<R extends Report>(report: R, arrange: Arrange): R {
@@ -32,6 +35,7 @@ function arrangeTree(root: TreeNode, arrange: Arrange): TreeNode {
     const { node, depth, into } = item;
     const kept = arrange(node.children, { node, depth });
     const children: TreeNode[] = [];
+    checkMemory();
     into.push({ ...node, ...omitted(node, node.children.length - kept.length), children });
     for (let i = kept.length - 1; i >= 0; i--) {
       pending.push({ node: kept[i], depth: kept[i].group ? depth : depth + 1, into: children });

@@ -12,18 +12,19 @@ export interface SortOptions {
 
 /** Sorts a table's rows, or the children of every node of a tree. Ties keep their order. */
 export function sortReport<R extends Report>(report: R, options: SortOptions): R {
+  const compare = comparisonOf(options);
+  return arrangeReport(report, (items) => (items.length < 2 ? items : items.toSorted(compare)));
+}
+
+export function comparisonOf(options: SortOptions): (a: object, b: object) => number {
   const comparisons = [options.by].flat().map((key) => comparisonBy(key, options));
-  return arrangeReport(report, (items) =>
-    items.length < 2
-      ? items
-      : items.toSorted((a, b) => {
-          for (const compare of comparisons) {
-            const difference = compare(a, b);
-            if (difference !== 0) return difference;
-          }
-          return 0;
-        }),
-  );
+  return (a, b) => {
+    for (const compare of comparisons) {
+      const difference = compare(a, b);
+      if (difference !== 0) return difference;
+    }
+    return 0;
+  };
 }
 
 function comparisonBy(key: string, options: SortOptions): (a: object, b: object) => number {

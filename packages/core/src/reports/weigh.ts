@@ -12,14 +12,13 @@ export interface Weighed {
   readonly count: number | undefined;
   /** The headline of a report that has `total` and `count`. */
   readonly summary: readonly Field[];
+  /** Less those that are worth nothing, unless they stand for objects of size 0. */
+  readonly entries: readonly WeightedStack[];
   /** More than the id of any stack. */
   readonly stackCount: number;
   weightOf(entry: WeightedStack): number;
   countOf(entry: WeightedStack): number;
-  /**
-   * The entries by the values of these labels, in the order first met. Those that are worth
-   * nothing are left out, unless they stand for objects of size 0.
-   */
+  /** `entries` by the values of these labels, in the order first met. */
   groups(labels: readonly string[]): ReadonlyMap<Labels, readonly WeightedStack[]>;
 }
 
@@ -45,14 +44,15 @@ export function weigh({ metrics, metric, entries }: Stacks): Weighed {
     stackCount = Math.max(stackCount, (entry.stack?.id ?? -1) + 1);
   }
 
+  const weighty = entries.filter((entry) => weightOf(entry) !== 0 || countOf(entry) !== 0);
+
   function groups(keys: readonly string[]): Map<Labels, WeightedStack[]> {
     const intern = createLabelTable();
     const pick = (labels: Labels): Labels =>
       intern(Object.fromEntries(keys.map((key) => [key, labels[key]])));
     const picked = new Map<Labels, Labels>();
     const found = new Map<Labels, WeightedStack[]>();
-    for (const entry of entries) {
-      if (weightOf(entry) === 0 && countOf(entry) === 0) continue;
+    for (const entry of weighty) {
       cached(found, cached(picked, entry.labels, pick), () => []).push(entry);
     }
     return found;
@@ -67,6 +67,7 @@ export function weigh({ metrics, metric, entries }: Stacks): Weighed {
     total,
     count: countColumn < 0 ? undefined : count,
     summary,
+    entries: weighty,
     stackCount,
     weightOf,
     countOf,

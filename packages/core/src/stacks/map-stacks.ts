@@ -1,10 +1,8 @@
 import { defer, map, type MonoTypeOperatorFunction } from "rxjs";
 import { type ProfileEvent, withFields } from "../events/event.js";
-import { perFrame, perPrefix, perStack } from "./memo.js";
-import { type Frame, framesOf, type Stack } from "./stack.js";
-
-/** Up to this depth, going over a whole stack costs less than keeping a result for each prefix. */
-const SHALLOW = 64;
+import { perFrame, perStack } from "./memo.js";
+import { rewriteStacks } from "./prefixes.js";
+import type { Frame, Stack } from "./stack.js";
 
 /**
  * Replaces each event's stack. `rewrite` runs once per distinct stack; build its result with
@@ -29,18 +27,15 @@ export function mapFrames<E extends ProfileEvent>(
 ): MonoTypeOperatorFunction<E> {
   return applyToStacks(() => {
     const rewritten = perFrame(rewrite);
-    const byPrefix = perPrefix<Stack>(null, (parent, node) => {
-      const frame = rewritten(node.frame);
-      if (frame === null) return parent;
-      if (frame === node.frame && parent === node.parent) return node;
-      return node.frame.table.push(parent, frame);
-    });
-    return perStack((stack) => {
-      if (stack === null || stack.depth > SHALLOW) return byPrefix(stack);
-      const frames = framesOf(stack);
-      if (frames.every((frame) => rewritten(frame) === frame)) return stack;
-      return stack.frame.table.stack(frames.map(rewritten).filter((frame) => frame !== null));
-    });
+    return perStack(
+      rewriteStacks((kept, frame, prefixes, id) => {
+        const replaced = rewritten(frame);
+        if (replaced === null) return kept;
+        return replaced === frame && kept === prefixes.parentOf(id)
+          ? id
+          : prefixes.push(kept, replaced);
+      }),
+    );
   });
 }
 

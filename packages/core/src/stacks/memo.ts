@@ -49,6 +49,7 @@ export function perStack<T>(compute: (stack: Stack) => T): (stack: Stack) => T {
 /**
  * Reduces a stack from its outermost frame inwards, calling `step` once per distinct prefix, so
  * that stacks share the work for what they have in common. `step` must not return `undefined`.
+ * Each prefix becomes an object; `perPrefixId` and `rewriteStacks` are lighter.
  *
  * @example
  * ```ts

@@ -2,74 +2,66 @@ import { Column } from "../util/column.js";
 import { hashPair } from "../util/pair-index.js";
 
 /** The id of the empty stack. */
-export const EMPTY = -1;
+export const EMPTY_STACK = -1;
 
-const PAGE_BITS = 16;
-const PAGE_MASK = (1 << PAGE_BITS) - 1;
+/** A slot of the hash table: a parent, a key, and the child's id plus one. */
+const SLOT = 3;
 
 /**
- * The stacks of one table as numbers, each a parent and a frame. A large profile has about ten
- * times as many prefixes as sampled stacks, and here a prefix costs eight bytes.
+ * A tree of numbers, in which each node is a parent and a key. A large profile has about ten times
+ * as many prefixes as sampled stacks, and here a prefix costs eight bytes.
  */
 export class PrefixTree {
-  /** A parent and a frame for each id, side by side. In pages, so that growing copies little. */
-  readonly #pages = [new Column(Int32Array)];
-  #size = 0;
-  // Most stacks are added right after their parent and are found there. This hash table has the
-  // others, each as its id plus one.
-  #branches = new Int32Array(256);
+  readonly parents: Column<Int32Array>;
+  readonly keys: Column<Int32Array>;
+  // Most nodes are added right after their parent and are found there. The others are hashed.
+  #branches = new Int32Array(256 * SLOT);
+  #mask = 255;
   #branchCount = 0;
 
-  parentOf(id: number): number {
-    return this.#pages[id >>> PAGE_BITS].data[(id & PAGE_MASK) * 2];
+  constructor(capacity?: number) {
+    this.parents = new Column(Int32Array, capacity);
+    this.keys = new Column(Int32Array, capacity);
   }
 
-  frameOf(id: number): number {
-    return this.#pages[id >>> PAGE_BITS].data[(id & PAGE_MASK) * 2 + 1];
-  }
-
-  /** The id of `parent` with `frame` called from it. A new stack gets the next id. */
-  child(parent: number, frame: number): number {
-    const size = this.#size;
+  /** The child of `parent` that has `key`. A new one gets the next id. */
+  child(parent: number, key: number): number {
+    const size = this.keys.length;
     const next = parent + 1;
     if (next < size) {
-      if (this.#is(next, parent, frame)) return next;
-      const slot = this.#slotOf(parent, frame);
-      if (this.#branches[slot] !== 0) return this.#branches[slot] - 1;
-      this.#branches[slot] = size + 1;
-      this.#branchCount++;
+      if (this.keys.data[next] === key && this.parents.data[next] === parent) return next;
+      const at = this.#slotOf(parent, key);
+      if (this.#branches[at + 2] !== 0) return this.#branches[at + 2] - 1;
+      this.#fill(at, parent, key, size + 1);
+      if (++this.#branchCount * 2 > this.#mask) this.#grow();
     }
-    const page = (this.#pages[size >>> PAGE_BITS] ??= new Column(Int32Array, 2 << PAGE_BITS));
-    page.push(parent);
-    page.push(frame);
-    this.#size++;
-    if (this.#branchCount * 2 > this.#branches.length) this.#grow();
+    this.parents.push(parent);
+    this.keys.push(key);
     return size;
   }
 
-  #is(id: number, parent: number, frame: number): boolean {
-    return this.parentOf(id) === parent && this.frameOf(id) === frame;
+  #slotOf(parent: number, key: number): number {
+    const branches = this.#branches;
+    for (let slot = hashPair(parent, key); ; slot++) {
+      const at = (slot & this.#mask) * SLOT;
+      if (branches[at + 2] === 0 || (branches[at] === parent && branches[at + 1] === key))
+        return at;
+    }
   }
 
-  #slotOf(parent: number, frame: number): number {
-    const branches = this.#branches;
-    const mask = branches.length - 1;
-    let slot = hashPair(parent, frame) & mask;
-    while (branches[slot] !== 0 && !this.#is(branches[slot] - 1, parent, frame)) {
-      slot = (slot + 1) & mask;
-    }
-    return slot;
+  #fill(at: number, parent: number, key: number, child: number): void {
+    this.#branches[at] = parent;
+    this.#branches[at + 1] = key;
+    this.#branches[at + 2] = child;
   }
 
   #grow(): void {
-    const branches = new Int32Array(this.#branches.length * 2);
-    const mask = branches.length - 1;
-    for (let id = 0; id < this.#size; id++) {
-      if (this.parentOf(id) === id - 1) continue;
-      let slot = hashPair(this.parentOf(id), this.frameOf(id)) & mask;
-      while (branches[slot] !== 0) slot = (slot + 1) & mask;
-      branches[slot] = id + 1;
+    const old = this.#branches;
+    this.#branches = new Int32Array(old.length * 2);
+    this.#mask = this.#mask * 2 + 1;
+    for (let at = 0; at < old.length; at += SLOT) {
+      if (old[at + 2] === 0) continue;
+      this.#fill(this.#slotOf(old[at], old[at + 1]), old[at], old[at + 1], old[at + 2]);
     }
-    this.#branches = branches;
   }
 }

@@ -22,7 +22,10 @@ const SERIAL_NUMBERS: readonly (readonly [names: RegExp, numbers: RegExp])[] = [
   [/:\d+\)/, /(?<=:)\d+(?=\))/g],
 ];
 
-/** A name with `N` for the serial numbers in it, to match two builds by: `#12#13` gives `#N#N`. */
+/**
+ * A name with `N` for the serial numbers in it, to match two builds by: `#12#13` gives `#N#N`. It
+ * guesses, for captures whose importer does not know the runtime.
+ */
 export function stableName(name: string): string {
   const rule = SERIAL_NUMBERS.find(([names]) => names.test(name));
   return rule ? name.replace(rule[1], "N") : name;

@@ -63,6 +63,22 @@ export interface StackTable {
   framesOf(stack: StackNode): Frame[];
 }
 
+/**
+ * The stacks of one table by their ids, with -1 for the empty stack. A prefix that is reached this
+ * way costs no object.
+ */
+export interface Prefixes {
+  /** @param stack - Of this table. */
+  idOf(stack: Stack): number;
+  stackOf(id: number): Stack;
+  parentOf(id: number): number;
+  /** The innermost frame. */
+  frameOf(id: number): Frame;
+  depthOf(id: number): number;
+  /** `parent` with `frame` called from it. The frame may come from another table. */
+  push(parent: number, frame: Frame): number;
+}
+
 /** A stack's frames, outermost first. Lighter than following `parent`. */
 export function framesOf(stack: Stack): Frame[] {
   return stack === null ? [] : stack.frame.table.framesOf(stack);

@@ -1,12 +1,16 @@
 import { cached } from "../util/cached.js";
+import { checkMemory } from "../util/check-memory.js";
+import { Column } from "../util/column.js";
 import { PairIndex } from "../util/pair-index.js";
-import { perFrame, perPrefix } from "./memo.js";
-import { EMPTY, PrefixTree } from "./prefix-tree.js";
+import { perFrame } from "./memo.js";
+import { EMPTY_STACK, PrefixTree } from "./prefix-tree.js";
+import { PREFIXES, prefixesOf, rewriteStacks } from "./prefixes.js";
 import type {
   Frame,
   FrameId,
   FrameInit,
   Func,
+  Prefixes,
   Stack,
   StackId,
   StackNode,
@@ -20,7 +24,7 @@ export function createStackTable(): StackTable {
 
 /** Gives the equal stack in `table`, once per distinct stack. */
 export function adoptInto(table: StackTable): (stack: Stack) => Stack {
-  return perPrefix<Stack>(null, (parent, node) => table.push(parent, node.frame));
+  return rewriteStacks((parent, frame, prefixes) => prefixes.push(parent, frame), table);
 }
 
 /** Equal for equal functions. The length keeps `a`+`bc` apart from `ab`+`c`. */
@@ -75,20 +79,21 @@ class InternedNode implements StackNode {
 
   // A prefix becomes an object only once it is asked for.
   get parent(): Stack {
-    return (this.#parent ??= (this.frame.table as Table).parentOf(this));
+    if (this.#parent !== undefined) return this.#parent;
+    const prefixes = prefixesOf(this.frame.table) as TablePrefixes;
+    return (this.#parent = prefixes.stackOf(prefixes.parentOf(this.id), this.depth - 1));
   }
 }
 
 class Table implements StackTable {
   readonly #funcs = new Map<string, { func: Func; id: number }>();
   readonly #frames = new Map<string, Frame>();
-  readonly #framesById: Frame[] = [];
-  readonly #tree = new PrefixTree();
-  readonly #nodes: StackNode[] = [];
-  /** Numbers the ids of the stacks that have an object. */
-  readonly #ordinals = new PairIndex();
-  readonly #adoptFrame = perFrame((frame) => this.frame(frame));
+  readonly #prefixes = new TablePrefixes(this);
   readonly #adoptStack = adoptInto(this);
+
+  get [PREFIXES](): Prefixes {
+    return this.#prefixes;
+  }
 
   frame(init: FrameInit): Frame {
     const { func, id } = cached(this.#funcs, funcKey(init.func), () => {
@@ -101,49 +106,92 @@ class Table implements StackTable {
       `${id}:${line}:${column}:${+inlined}${+internal}` +
       (optional(address) + optional(displayName) + optional(displayPath));
     return cached(this.#frames, key, () => {
-      const frameId = this.#frames.size as FrameId;
-      return (this.#framesById[frameId] = new InternedFrame(this, frameId, func, init));
+      checkMemory(OBJECTS_PER_FRAME);
+      const id = this.#frames.size as FrameId;
+      return (this.#prefixes.frames[id] = new InternedFrame(this, id, func, init));
     });
   }
 
   push(parent: Stack, frame: Frame): StackNode {
     if (parent !== null && parent.frame.table !== this) parent = this.#adoptStack(parent);
-    return this.#node(this.#child(parent?.id ?? EMPTY, frame), (parent?.depth ?? 0) + 1);
+    const id = this.#prefixes.push(parent?.id ?? EMPTY_STACK, frame);
+    return this.#prefixes.stackOf(id, (parent?.depth ?? 0) + 1) as StackNode;
   }
 
   stack(frames: Iterable<Frame>): Stack {
-    let id = EMPTY;
+    let id = EMPTY_STACK;
     let depth = 0;
     for (const frame of frames) {
-      id = this.#child(id, frame);
+      id = this.#prefixes.push(id, frame);
       depth++;
     }
-    return depth === 0 ? null : this.#node(id, depth);
+    return this.#prefixes.stackOf(id, depth);
   }
 
   framesOf(stack: StackNode): Frame[] {
+    const prefixes = this.#prefixes;
     const frames = new Array<Frame>(stack.depth);
-    for (let id: number = stack.id, i = stack.depth - 1; i >= 0; id = this.#tree.parentOf(id)) {
-      frames[i--] = this.#framesById[this.#tree.frameOf(id)];
+    for (let id: number = stack.id, i = stack.depth - 1; i >= 0; id = prefixes.parentOf(id)) {
+      frames[i--] = prefixes.frameOf(id);
     }
     return frames;
   }
+}
 
-  parentOf({ id, depth }: StackNode): Stack {
-    return depth === 1 ? null : this.#node(this.#tree.parentOf(id), depth - 1);
+/** The frame, its function, and their keys. */
+const OBJECTS_PER_FRAME = 4;
+
+class TablePrefixes implements Prefixes {
+  /** By id. */
+  readonly frames: Frame[] = [];
+  readonly #table: StackTable;
+  readonly #adoptFrame = perFrame((frame) => this.#table.frame(frame));
+  readonly #tree = new PrefixTree();
+  /** Filled on demand, since reading a file needs none. */
+  readonly #depths = new Column(Int32Array);
+  readonly #nodes: StackNode[] = [];
+  /** Numbers the ids of the stacks that have an object. */
+  readonly #ordinals = new PairIndex();
+
+  constructor(table: StackTable) {
+    this.#table = table;
   }
 
-  #child(parent: number, frame: Frame): number {
-    return this.#tree.child(parent, (frame.table === this ? frame : this.#adoptFrame(frame)).id);
+  idOf(stack: Stack): number {
+    return stack?.id ?? EMPTY_STACK;
   }
 
-  #node(id: number, depth: number): StackNode {
+  stackOf(id: number, depth?: number): Stack {
+    if (id === EMPTY_STACK) return null;
     const ordinal = this.#ordinals.intern(id, 0);
     if (ordinal === this.#nodes.length) {
-      const frame = this.#framesById[this.#tree.frameOf(id)];
-      this.#nodes.push(new InternedNode(frame, depth, id as StackId, ordinal));
+      depth ??= this.depthOf(id);
+      this.#nodes.push(new InternedNode(this.frameOf(id), depth, id as StackId, ordinal));
+      checkMemory();
     }
     return this.#nodes[ordinal];
+  }
+
+  parentOf(id: number): number {
+    return this.#tree.parents.data[id];
+  }
+
+  frameOf(id: number): Frame {
+    return this.frames[this.#tree.keys.data[id]];
+  }
+
+  depthOf(id: number): number {
+    const depths = this.#depths;
+    while (depths.length <= id) {
+      const parent = this.parentOf(depths.length);
+      depths.push(parent === EMPTY_STACK ? 1 : depths.data[parent] + 1);
+    }
+    return id === EMPTY_STACK ? 0 : depths.data[id];
+  }
+
+  push(parent: number, frame: Frame): number {
+    const own = frame.table === this.#table ? frame : this.#adoptFrame(frame);
+    return this.#tree.child(parent, own.id);
   }
 }
 

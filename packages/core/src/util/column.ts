@@ -28,6 +28,13 @@ export class Column<T extends NumberArray> {
     this.data = grown;
   }
 
+  /** Appends zeros until there are `length` numbers. */
+  extend(length: number): void {
+    if (length <= this.length) return;
+    this.reserve(length);
+    this.length = length;
+  }
+
   /** The numbers so far, without a copy. */
   view(): T {
     return this.data.subarray(0, this.length) as T;

@@ -1,14 +1,10 @@
 import {
-  createRowIndex,
-  createStackTable,
+  CallTree,
   distinctNames,
   encodeText,
   type Exporter,
-  framesOf,
-  type Func,
+  groupingOf,
   NONE,
-  perFrame,
-  type Stack,
   type Stacks,
 } from "@profpipe/core";
 import { escapeName, formatWeight } from "./spelling.js";
@@ -49,28 +45,25 @@ export function folded({ qualifyNames }: FoldedOptions = {}): Exporter<Stacks> {
 
 function* linesOf(report: Stacks, qualifyNames: boolean): Iterable<string> {
   const metric = report.metrics.findIndex(({ name }) => name === report.metric);
-  const table = createStackTable();
-  const funcs: Func[] = [];
-  const functionIndex = createRowIndex("function");
-  const withoutLine = perFrame((frame) => {
-    funcs[functionIndex(frame)] = frame.func;
-    return table.frame({ func: frame.func });
-  });
+  const { entries } = report;
+  const calls = new CallTree(entries, groupingOf("function"));
+  const before = calls.selfWeights((entry) => entries[entry].before?.[metric] ?? 0);
+  const after = calls.selfWeights((entry) => entries[entry].values[metric]);
+  const { parents, rows } = calls;
+  const funcs = Array.from({ length: calls.rowCount }, (_, row) => calls.frameOfRow(row)?.func);
+  const distinct = distinctNames(
+    funcs.filter((func) => func !== undefined),
+    qualifyNames,
+  ).reverse();
+  const names = funcs.map((func) => func && escapeName(distinct.pop() as string));
 
-  const weights = new Map<Stack, { before: number; after: number }>();
-  for (const { stack, values, before } of report.entries) {
-    const key = table.stack(framesOf(stack).map(withoutLine));
-    const weight = weights.get(key) ?? { before: 0, after: 0 };
-    weight.before += before?.[metric] ?? 0;
-    weight.after += values[metric];
-    weights.set(key, weight);
-  }
-
-  const names = distinctNames(funcs, qualifyNames).map(escapeName);
-  for (const [stack, { before, after }] of weights) {
-    if (before === 0 && after === 0) continue;
-    const path = framesOf(stack).map((frame) => names[functionIndex(frame)]);
-    const columns = report.diff ? [before, after] : [after];
-    yield `${path.join(";") || NONE} ${columns.map(formatWeight).join(" ")}\n`;
+  for (const end of calls.ends) {
+    if (before[end] === 0 && after[end] === 0) continue;
+    const path: (string | undefined)[] = [];
+    for (let node = end; node > 0; node = parents[node]) path.push(names[rows[node]]);
+    const columns = report.diff ? [before[end], after[end]] : [after[end]];
+    yield `${path.reverse().join(";") || NONE} ${columns.map(formatWeight).join(" ")}\n`;
+    // Further entries may end here, and are in this line already.
+    before[end] = after[end] = 0;
   }
 }

@@ -1,4 +1,4 @@
-import { formatLocation, formatName, type Place, printable } from "@profpipe/core";
+import { type CallTree, formatLocation, formatName, printable } from "@profpipe/core";
 import type { FunctionText } from "./data.js";
 
 /** Far more than a tooltip can show. */
@@ -9,22 +9,22 @@ export function scriptJson(value: unknown): string {
   return JSON.stringify(value).replaceAll("<", "\\u003c");
 }
 
-/** The functions that the page names, each stored once. */
+/** The functions that the page names, each stored once. A function is a row of the tree. */
 export class FunctionList {
   readonly texts: FunctionText[] = [];
-  readonly #places: readonly Place[];
+  readonly #tree: CallTree;
   readonly #ids: Int32Array;
   readonly #encoder = new TextEncoder();
 
-  constructor(places: readonly Place[]) {
-    this.#places = places;
-    this.#ids = new Int32Array(places.length).fill(-1);
+  constructor(tree: CallTree) {
+    this.#tree = tree;
+    this.#ids = new Int32Array(tree.rowCount).fill(-1);
   }
 
   /** Makes sure that the page has the function, and returns the bytes that this added. */
   include(func: number): number {
     if (this.#ids[func] >= 0) return 0;
-    const place = this.#places[func];
+    const place = this.#tree.placeOfRow(func);
     const text: FunctionText = [
       clip(formatName(place)),
       clip(formatLocation(place)),

@@ -1,4 +1,5 @@
-import type { CallTree, Weights } from "./call-tree.js";
+import type { CallTree, Weights } from "@profpipe/core";
+import TinyQueue from "tinyqueue";
 import type { GraphData } from "./data.js";
 import type { FunctionList } from "./functions.js";
 import type { Measure } from "./measure.js";
@@ -13,6 +14,7 @@ const FRAME_LENGTH = 12;
 /** A frame of the picture: a node of the tree, or all the children of one that were left out. */
 interface Shown {
   readonly node: number;
+  readonly depth: number;
   readonly children: Shown[];
   merged?: Merged;
 }
@@ -37,17 +39,25 @@ export function packGraph(
   const room = (width ?? after).total;
   // Each frame may bring a merged child.
   const frameBytes = 2 * (FRAME_LENGTH + columns.length * figureLength);
-  const root: Shown = { node: 0, children: [] };
-  const shown = new Map([[0, root]]);
+  const root: Shown = { node: 0, depth: 0, children: [] };
+  const { rows } = tree;
+  const widestFirst = new TinyQueue<{ node: number; caller: Shown }>(
+    [],
+    (a, b) => room[b.node] - room[a.node] || a.node - b.node,
+  );
+  function offerCallees(caller: Shown): void {
+    for (const node of tree.childrenOf(caller.node))
+      if (room[node] > 0) widestFirst.push({ node, caller });
+  }
 
-  for (const node of widestFirst(room)) {
-    const caller = shown.get(tree.parent[node]);
-    if (!caller) continue;
-    if (bytes > 0 && tree.depth[node] <= MAX_DEPTH && caller.children.length < MAX_CHILDREN) {
-      const frame = { node, children: [] };
+  offerCallees(root);
+  for (let next = widestFirst.pop(); next; next = widestFirst.pop()) {
+    const { node, caller } = next;
+    if (bytes > 0 && caller.depth < MAX_DEPTH && caller.children.length < MAX_CHILDREN) {
+      const frame = { node, depth: caller.depth + 1, children: [] };
       caller.children.push(frame);
-      shown.set(node, frame);
-      bytes -= frameBytes + functions.include(tree.func[node]);
+      offerCallees(frame);
+      bytes -= frameBytes + functions.include(rows[node]);
     } else {
       const merged = (caller.merged ??= { count: 0, totals: columns.map(() => 0) });
       merged.count++;
@@ -55,7 +65,7 @@ export function packGraph(
     }
   }
 
-  const { depth, func, figures } = flatten(root, tree, columns, functions);
+  const { depth, func, figures } = flatten(root, rows, columns, functions);
   return {
     depth,
     func,
@@ -65,16 +75,9 @@ export function packGraph(
   };
 }
 
-/** The nodes below the root that take any room. A parent is never after its child. */
-function widestFirst(room: Float64Array): number[] {
-  const nodes: number[] = [];
-  for (let node = 1; node < room.length; node++) if (room[node] > 0) nodes.push(node);
-  return nodes.sort((a, b) => room[b] - room[a]);
-}
-
 function flatten(
   root: Shown,
-  tree: CallTree,
+  rows: Int32Array,
   columns: readonly Weights[],
   functions: FunctionList,
 ): { depth: number[]; func: number[]; figures: number[][] } {
@@ -95,8 +98,8 @@ function flatten(
     }
     const { node, children, merged } = next;
     const own = columns.map(({ self }) => self[node]);
-    if (next !== root) add(tree.depth[node], functions.idOf(tree.func[node]), own);
-    if (merged) pending.push({ ...merged, level: tree.depth[node] + 1 });
+    if (next !== root) add(next.depth, functions.idOf(rows[node]), own);
+    if (merged) pending.push({ ...merged, level: next.depth + 1 });
     for (const child of children.toReversed()) pending.push(child);
   }
   return { depth, func, figures };

@@ -1,5 +1,4 @@
-import type { Stacks } from "@profpipe/core";
-import { accumulate, type CallTree, weigh, type Weights } from "./call-tree.js";
+import type { CallTree, Stacks, Weights } from "@profpipe/core";
 
 /** One metric's figures on a call tree. */
 export interface Measure {
@@ -11,6 +10,8 @@ export interface Measure {
    * too, and so does code that is gone.
    */
   readonly width: Weights | undefined;
+  /** Self and total by function: after and, in a diff, before. */
+  readonly byFunction: readonly Float64Array[];
   /** The most characters that one figure takes in JSON, with its comma. */
   readonly figureLength: number;
 }
@@ -18,17 +19,24 @@ export interface Measure {
 const LONGEST_NUMBER = "-0.0000012345678901234567".length;
 
 export function measure(tree: CallTree, { entries, diff }: Stacks, metric: number): Measure {
-  const after = weigh(tree, (entry) => entries[entry].values[metric]);
-  const before = diff ? weigh(tree, (entry) => entries[entry].before?.[metric] ?? 0) : undefined;
+  const runs = [(entry: number) => entries[entry].values[metric]];
+  if (diff) runs.push((entry) => entries[entry].before?.[metric] ?? 0);
+  const [after, before] = runs.map((weightOf) => tree.weigh(weightOf)) as [Weights, Weights?];
+  const byFunction = runs
+    .map((weightOf) => tree.weighRows(weightOf))
+    .flatMap(({ self, total }) => [self, total]);
   const room = (value: number, node: number): number =>
     Math.max(Math.abs(value), Math.abs(before?.self[node] ?? 0));
-  const isPlain = !before && after.self.every((value) => value >= 0);
-  const width = isPlain ? undefined : accumulate(tree, after.self.map(room));
+  const isPlain = !before && tree.ends.every((node) => after.self[node] >= 0);
+  const own = isPlain ? undefined : after.self.map(room);
+  const width = own && { self: own, total: tree.accumulate(own.slice()) };
 
   const largest = (width ?? after).total[0];
   const isWhole =
     Number.isSafeInteger(largest) &&
-    [after, before].every((weights) => weights?.self.every(Number.isInteger) ?? true);
+    [after, before].every((weights) =>
+      tree.ends.every((node) => Number.isInteger(weights?.self[node] ?? 0)),
+    );
   const figureLength = (isWhole ? `-${largest}`.length : LONGEST_NUMBER) + 1;
-  return { after, before, width, figureLength };
+  return { after, before, width, byFunction, figureLength };
 }

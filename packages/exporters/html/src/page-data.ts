@@ -1,5 +1,4 @@
-import type { Stacks } from "@profpipe/core";
-import { buildCallTree } from "./call-tree.js";
+import { CallTree, createStackTable, groupingOf, NONE, type Stacks } from "@profpipe/core";
 import type { MetricView, PageData } from "./data.js";
 import { FunctionList } from "./functions.js";
 import { packGraph } from "./graph.js";
@@ -12,8 +11,11 @@ const TABLE_BYTES = 1_200_000;
 
 export function pageData(report: Stacks): PageData {
   const { metrics } = report;
-  const tree = buildCallTree(report.entries);
-  const functions = new FunctionList(tree.places);
+  const tree = new CallTree(report.entries, groupingOf("function"));
+  // An empty stack needs a frame to be drawn as.
+  const none = createStackTable().frame({ func: { name: NONE } });
+  tree.ends.forEach((node, entry) => (tree.ends[entry] = node || tree.child(0, none)));
+  const functions = new FunctionList(tree);
   const views = metrics.map(({ name, unit }, metric): MetricView => {
     const figures = measure(tree, report, metric);
     return {
@@ -22,7 +24,7 @@ export function pageData(report: Stacks): PageData {
       total: figures.after.total[0],
       before: figures.before?.total[0],
       graph: packGraph(tree, figures, functions, GRAPH_BYTES / metrics.length),
-      ...packRows(tree, figures, functions, TABLE_BYTES / metrics.length),
+      ...packRows(figures, functions, TABLE_BYTES / metrics.length),
     };
   });
   const shown = metrics.findIndex(({ name }) => name === report.metric);

@@ -1,4 +1,3 @@
-import type { CallTree, Weights } from "./call-tree.js";
 import type { MetricView, Row } from "./data.js";
 import type { FunctionList } from "./functions.js";
 import type { Measure } from "./measure.js";
@@ -11,13 +10,11 @@ const ROW_LENGTH = 10;
  * into `bytes`, those stay that are at the top when the table is sorted by any of its figures.
  */
 export function packRows(
-  tree: CallTree,
-  { after, before, figureLength }: Measure,
+  { before, byFunction: columns, figureLength }: Measure,
   functions: FunctionList,
   bytes: number,
 ): Pick<MetricView, "rows" | "omitted"> {
-  const columns = [after, before].flatMap((weights) => (weights ? byFunction(tree, weights) : []));
-  const present = [...tree.places.keys()].filter((func) => columns.some((c) => c[func] !== 0));
+  const present = [...columns[0].keys()].filter((func) => columns.some((c) => c[func] !== 0));
   const changes = columns.slice(2).map((old, i) => old.map((was, func) => columns[i][func] - was));
   const rankings = [...changes, ...columns].map((figures) =>
     present.toSorted((a, b) => Math.abs(figures[b]) - Math.abs(figures[a])),
@@ -35,14 +32,4 @@ export function packRows(
     }
   }
   return { rows: [...rows.values()], omitted: present.length - rows.size };
-}
-
-function byFunction({ func, outermost, places }: CallTree, weights: Weights): Float64Array[] {
-  const self = new Float64Array(places.length);
-  const total = new Float64Array(places.length);
-  for (let node = 1; node < func.length; node++) {
-    self[func[node]] += weights.self[node];
-    if (outermost[node]) total[func[node]] += weights.total[node];
-  }
-  return [self, total];
 }

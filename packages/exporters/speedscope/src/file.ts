@@ -1,14 +1,28 @@
-import { caveatsOf, formatName, type Func, type Stacks } from "@profpipe/core";
-import { CallTree } from "./call-tree.js";
+import {
+  CallTree,
+  caveatsOf,
+  formatName,
+  type Frame,
+  type Func,
+  groupingOf,
+  type Stacks,
+} from "@profpipe/core";
+import { limitDepth, usedNodes } from "./fit.js";
 import { type Profile, profilesOf } from "./profiles.js";
-import type { SpeedscopeOptions } from "./speedscope.js";
 
 const SCHEMA = "https://www.speedscope.app/file-format-schema.json";
 
 /** The JSON of a file, in pieces. */
-export function* fileText(report: Stacks, limits: Required<SpeedscopeOptions>): Iterable<string> {
-  const tree = new CallTree(limits.maxFrames);
-  const profiles = profilesOf(report, tree, limits.maxSiblings);
+export function* fileText(
+  report: Stacks,
+  maxFrames: number,
+  maxSiblings: number,
+): Iterable<string> {
+  // Frames of one function are one, or speedscope's sandwich view would split it by line.
+  const tree = new CallTree(report.entries, groupingOf("function"));
+  limitDepth(tree, maxFrames);
+  const profiles = profilesOf(report, tree, maxSiblings);
+  const { funcs, pathOf } = numberFrames(tree);
   const activeProfileIndex = Math.max(
     0,
     profiles.findIndex(
@@ -22,16 +36,33 @@ export function* fileText(report: Stacks, limits: Required<SpeedscopeOptions>): 
     activeProfileIndex,
   });
   yield '\n"shared":{"frames":';
-  yield* list(tree.funcs, (func) => `\n${JSON.stringify(frameOf(func))}`);
+  yield* list(funcs, (func) => `\n${JSON.stringify(frameOf(func))}`);
   yield '},\n"profiles":[';
   for (const [index, profile] of profiles.entries()) {
     yield index > 0 ? ",\n" : "\n";
-    yield* profileText(profile, tree);
+    yield* profileText(profile, pathOf);
   }
   yield "]}\n";
 }
 
-function* profileText(profile: Profile, tree: CallTree): Iterable<string> {
+/** The file's frames, and a node's path as their indices, outermost first. */
+function numberFrames(tree: CallTree): { funcs: Func[]; pathOf: (node: number) => string } {
+  const { parents, rows } = tree;
+  const funcs: Func[] = [];
+  const indices = new Array<string | undefined>(tree.rowCount).fill(undefined);
+  usedNodes(tree).forEach((isUsed, node) => {
+    if (!isUsed) return;
+    indices[rows[node]] ??= String(funcs.push((tree.frameOfRow(rows[node]) as Frame).func) - 1);
+  });
+  function pathOf(end: number): string {
+    const path: (string | undefined)[] = [];
+    for (let node = end; node > 0; node = parents[node]) path.push(indices[rows[node]]);
+    return path.reverse().join();
+  }
+  return { funcs, pathOf };
+}
+
+function* profileText(profile: Profile, pathOf: (node: number) => string): Iterable<string> {
   const { name, metric, negative, ordered, thread, nodes, weights } = profile;
   yield opening({
     type: "sampled",
@@ -46,7 +77,7 @@ function* profileText(profile: Profile, tree: CallTree): Iterable<string> {
   yield '\n"weights":';
   yield* list(weights, String);
   yield ',\n"samples":';
-  yield* list(nodes, (node) => `\n[${tree.pathOf(node).join()}]`);
+  yield* list(nodes, (node) => `\n[${pathOf(node)}]`);
   yield "}";
 }
 

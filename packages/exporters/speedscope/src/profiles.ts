@@ -1,5 +1,11 @@
-import { type Metric, ProfpipeError, type Stacks, type WeightedStack } from "@profpipe/core";
-import type { CallTree } from "./call-tree.js";
+import {
+  type CallTree,
+  type Metric,
+  ProfpipeError,
+  type Stacks,
+  type WeightedStack,
+} from "@profpipe/core";
+import { limitWidth } from "./fit.js";
 
 /** One sampled profile. Its weights are above zero, since speedscope refuses negative ones. */
 export interface Profile {
@@ -19,21 +25,19 @@ const NO_TIMELINE = "(left to right is not time)";
 export function profilesOf(report: Stacks, tree: CallTree, maxSiblings: number): Profile[] {
   const { entries, metrics } = report;
   const shown = metrics.findIndex(({ name }) => name === report.metric);
-  const added = Int32Array.from(entries, ({ stack }) => tree.add(stack));
-  const sizes = new Float64Array(tree.size);
-  entries.forEach((entry, i) => (sizes[added[i]] += Math.abs(weightOf(entry, shown))));
-  const targets = tree.mergeSmallSiblings(sizes, maxSiblings);
-  const nodes = added.map((node) => targets[node]);
+  limitWidth(tree, maxSiblings, (entry) => Math.abs(weightOf(entries[entry], shown)));
 
   if (report.ordered && !report.diff && entries.every((entry) => weightOf(entry, shown) >= 0)) {
-    const threads = timelines(report, shown, nodes);
+    const threads = timelines(report, shown, tree.ends);
     if (threads.length > 0) return threads;
   }
 
-  const order = tree.depthFirst();
+  // Each node is followed by its descendants, so that equal callers are drawn as one box.
+  const isEnd = tree.selfWeights(() => 1);
+  const order: number[] = [];
+  tree.walk((node) => isEnd[node] > 0 && order.push(node));
   function bySign(index: number, above: string, below: string): Profile[] {
-    const sums = new Float64Array(tree.size);
-    entries.forEach((entry, i) => (sums[nodes[i]] += weightOf(entry, index)));
+    const sums = tree.selfWeights((entry) => weightOf(entries[entry], index));
     const profiles = [above, below].map((name, side): Profile => {
       const facts = { metric: metrics[index], negative: side === 1, ordered: false };
       return { name, ...facts, nodes: [], weights: [] };

@@ -47,7 +47,7 @@ export function speedscope(options: SpeedscopeOptions = {}): Exporter<Stacks> {
     export(report, given) {
       const maxFrames = atLeast(3, given, "maxFrames");
       const maxSiblings = atLeast(2, given, "maxSiblings");
-      return encodeText(fileText(report, { maxFrames, maxSiblings }));
+      return encodeText(fileText(report, maxFrames, maxSiblings));
     },
   };
 }

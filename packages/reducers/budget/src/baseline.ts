@@ -46,7 +46,11 @@ export function baselineOf(run: Run): Baseline {
     conditions,
     ...(idle && { idle }),
     sections: run.sections.map((stacks) =>
-      sectionOf(stacks.name, stableShares(sharesOf(stacks, grouping), frames), metric.unit),
+      sectionOf(
+        stacks.name,
+        stableShares(sharesOf(stacks, grouping), frames, origins),
+        metric.unit,
+      ),
     ),
     origins,
     ...(captures && { captures }),

@@ -2,7 +2,7 @@ import {
   formatValue,
   type Frame,
   perFrame,
-  perPrefix,
+  perPrefixId,
   ProfpipeError,
   type Stacks,
   type WeightedStack,
@@ -57,12 +57,13 @@ function matching(stacks: Stacks, { grouping, origins }: Run, pattern: RegExp): 
   const frameMatches = perFrame(({ func, displayPath }: Frame) =>
     [func.name, func.file, displayPath].some(matches),
   );
-  const stackMatches = perPrefix(false, (found, { frame }) => found || frameMatches(frame));
+  const stackMatches = perPrefixId(0, (found, frame) => found || Number(frameMatches(frame)));
   // Without stacks of its own, an event has its category, type and class for frames.
   const usesFrames = grouping.frames !== undefined || !origins[0].hasStacks;
   return stacks.entries.filter(
     ({ stack, labels }) =>
-      (usesFrames && stackMatches(stack)) || grouping.labels.some((key) => matches(labels[key])),
+      (usesFrames && stackMatches(stack) > 0) ||
+      grouping.labels.some((key) => matches(labels[key])),
   );
 }
 

@@ -66,6 +66,19 @@ export function parseQuantity(quantity: Quantity, metric: Metric): number {
   return amountIn(parseAmount("", quantity), metric, []);
 }
 
+/** A least weight, once it is known what is measured and how much of it there is. */
+export type Threshold = (weight: { metric: string; unit: Unit; total: number }) => number;
+
+/** Reads an amount or a share of the total, such as `"64KiB"` or `"2%"`. Bad spelling throws at once. */
+export function parseThreshold(quantity: Quantity): Threshold {
+  const amount = parseAmount("", quantity);
+  return ({ metric, unit, total }) => {
+    if (amount.unit !== "ratio") return amountIn(amount, { name: metric, unit }, []);
+    // Fifteen digits make 7% of 100 exactly 7.
+    return Number((Math.abs(total) * amount.value).toPrecision(15));
+  };
+}
+
 /** The amount in the metric's unit. `others` are the capture's metrics, to suggest one from. */
 export function amountIn(amount: Amount, metric: Metric, others: readonly Metric[]): number {
   const { given, value, unit = metric.unit } = amount;

@@ -1,12 +1,15 @@
 import {
+  checkMemory,
   type FrameKey,
   type Grouping,
   NONE,
+  type Origin,
   perFrame,
   type Place,
   placeOf,
   placeOfLabels,
   stableName,
+  stableNamesOf,
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
@@ -47,22 +50,29 @@ export function sharesOf(
 export function stableShares(
   shares: readonly BaselineRow[],
   frames: FrameKey | undefined,
+  origins: readonly Origin[],
 ): BaselineRow[] {
+  // The general rules are part of the file format: saved baselines have their names by them.
+  const ofRuntime = stableNamesOf(origins);
+  const stable = (name: string): string => stableName(ofRuntime(name));
   const keepsLines = frames === "line" || frames === "frame";
   const placeFor = ({ name, file, line = 0, labels }: BaselineRow): Place => ({
-    name: stableName(name),
+    name: stable(name),
     ...(file && { file }),
     ...(keepsLines && line > 0 && { line }),
-    ...(labels && { labels: stableLabels(labels) }),
+    ...(labels && { labels: stableLabels(labels, stable) }),
   });
   return merged(shares, placeFor, ({ self }) => self);
 }
 
-function stableLabels(labels: NonNullable<Place["labels"]>): Place["labels"] {
+function stableLabels(
+  labels: NonNullable<Place["labels"]>,
+  stable: (name: string) => string,
+): Place["labels"] {
   return Object.fromEntries(
     Object.entries(labels).map(([key, value]) => [
       key,
-      typeof value === "string" ? stableName(value) : value,
+      typeof value === "string" ? stable(value) : value,
     ]),
   );
 }
@@ -82,6 +92,7 @@ function merged<T>(
     const row = rows.get(key);
     if (row) row.self += weightOf(item);
     else rows.set(key, { ...place, self: weightOf(item) });
+    checkMemory();
   }
   return [...rows]
     .sort(([a], [b]) => (a < b ? -1 : 1))

@@ -19,46 +19,49 @@ export interface DiffReport extends ReportBase, Change {
   readonly unit: Unit;
 }
 
-/** Sums under construction. */
-export class Tally {
-  before = 0;
-  after = 0;
-  /** Any metric counts here: a type that was allocated and freed is not new when it leaks. */
-  wasSeen = false;
-  isSeen = false;
+/** A figure of each entry, by its index. */
+type Measure = (entry: number) => number;
+export type Measures = [before: Measure, after: Measure, wasSeen: Measure, isSeen: Measure];
 
-  add(other: Readonly<Omit<Tally, "add" | "change" | "status">>): void {
-    this.before += other.before;
-    this.after += other.after;
-    this.wasSeen ||= other.wasSeen;
-    this.isSeen ||= other.isSeen;
-  }
+export function measuresOf({ entries, metrics, metric }: Diff): Measures {
+  const column = metrics.findIndex(({ name }) => name === metric);
+  return [
+    (entry) => entries[entry].before[column],
+    (entry) => entries[entry].values[column],
+    // Any metric counts here: a type that was allocated and freed is not new when it leaks.
+    (entry) => Number(entries[entry].before.some(Boolean)),
+    (entry) => Number(entries[entry].values.some(Boolean)),
+  ];
+}
 
-  change(): Change {
-    const { before, after } = this;
-    const isNoise =
-      !(Number.isInteger(before) && Number.isInteger(after)) &&
-      Math.abs(after - before) <= ROUNDING * Math.abs(before);
-    const delta = isNoise ? 0 : after - before;
-    return { before, after, delta, ratio: before === 0 ? null : delta / Math.abs(before) };
-  }
+export function deltaOf(before: number, after: number): number {
+  const isNoise =
+    !(Number.isInteger(before) && Number.isInteger(after)) &&
+    Math.abs(after - before) <= ROUNDING * Math.abs(before);
+  return isNoise ? 0 : after - before;
+}
 
-  status(): { status?: DiffStatus } {
-    if (this.wasSeen === this.isSeen) return {};
-    return { status: this.isSeen ? "new" : "gone" };
-  }
+export function changeOf(before: number, after: number): Change {
+  const delta = deltaOf(before, after);
+  return { before, after, delta, ratio: before === 0 ? null : delta / Math.abs(before) };
+}
+
+/** By how many entries of each run have the row or the node. */
+export function statusOf(wasSeen: number, isSeen: number): DiffStatus | undefined {
+  if (wasSeen > 0 === isSeen > 0) return undefined;
+  return isSeen > 0 ? "new" : "gone";
 }
 
 /** Scaled values that were added in another order differ by less than this fraction. */
 const ROUNDING = 1e-9;
 
-export function headOf(diff: Diff, total: Tally): DiffReport {
+export function headOf(diff: Diff, total: Change): DiffReport {
   const { metric, origins, captures, notes } = diff;
   const unit = diff.metrics.find(({ name }) => name === metric)?.unit ?? "count";
   return {
     metric,
     unit,
-    ...total.change(),
+    ...total,
     summary: [
       { key: "before", title: `${metric} before`, unit },
       { key: "after", title: "after", unit },

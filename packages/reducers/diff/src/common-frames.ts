@@ -5,7 +5,7 @@ import {
   type FrameKey,
   type Func,
   perFrame,
-  perPrefix,
+  rewriteStacks,
   type Stack,
 } from "@profpipe/core";
 import { pairFunctions } from "./pair-functions.js";
@@ -43,7 +43,10 @@ export function commonFrames(
 
   const translator = (known: Map<Func, Frame>): Translate => {
     const translate = perFrame((frame) => withDetail(known.get(frame.func) ?? frame, frame, key));
-    return perPrefix<Stack>(null, (parent, { frame }) => table.push(parent, translate(frame)));
+    return rewriteStacks(
+      (parent, frame, prefixes) => prefixes.push(parent, translate(frame)),
+      table,
+    );
   };
   return [translator(earlierBases), translator(bases)];
 }

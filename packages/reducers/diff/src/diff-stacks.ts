@@ -1,11 +1,12 @@
 import {
+  checkMemory,
   formatValue,
   groupingOf,
   type GroupKey,
   type Labels,
   type Metric,
   PairIndex,
-  stableName,
+  stableNamesOf,
   type Stack,
   type Stacks,
   type WeightedStack,
@@ -40,9 +41,11 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
   const { metrics, metric } = sharedMetrics(before, after, options.metric);
   const scales = metrics.map((each) => (options.normalize ? scaleOf(before, after, each) : 1));
   const scale = scales[metrics.indexOf(metric)];
+  const origins = [...originsOf(before), ...originsOf(after)];
+  const stableName = stableNamesOf(origins);
   const translators = commonFrames(
-    survey(before, columnOf(before, metric)),
-    survey(after, columnOf(after, metric)),
+    survey(before, columnOf(before, metric), stableName),
+    survey(after, columnOf(after, metric), stableName),
     groupingOf(by).frames ?? "function",
     scale,
   );
@@ -55,7 +58,7 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
     last: number;
   }[] = [];
   const index = new PairIndex();
-  const pickLabels = labelPicker(labelsFor(by));
+  const pickLabels = labelPicker(labelsFor(by), stableName);
   const zeros = (): number[] => metrics.map(() => 0);
   [before, after].forEach((run, side) => {
     const columns = metrics.map((each) => columnOf(run, each));
@@ -63,6 +66,7 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
       const stack = translators[side](entry.stack);
       const { id, labels } = pickLabels(entry.labels);
       const last = index.intern(stack?.id ?? -1, id);
+      checkMemory(2);
       entries[last] ??= { stack, labels, before: zeros(), values: zeros(), last };
       const sums = side === 0 ? entries[last].before : entries[last].values;
       columns.forEach((column, i) => (sums[i] += entry.values[column] * (side ? 1 : scales[i])));
@@ -82,7 +86,7 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
     entries,
     ordered: false,
     ...((before.heap || after.heap) && { heap: true }),
-    origins: [...originsOf(before), ...originsOf(after)],
+    origins,
     ...(captures.length > 0 && { captures }),
     ...(notes.length > 0 && { notes }),
   };
@@ -111,7 +115,10 @@ interface Picked {
 }
 
 /** Interns the labels under `keys`. The type of a closure has a serial number too, which goes. */
-function labelPicker(keys: readonly string[]): (labels: Labels) => Picked {
+function labelPicker(
+  keys: readonly string[],
+  stableName: (name: string) => string,
+): (labels: Labels) => Picked {
   const byContent = new Map<string, Picked>();
   const byIdentity = new Map<Labels, Picked>();
   function pick(all: Labels): Picked {

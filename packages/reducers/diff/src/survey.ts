@@ -1,4 +1,12 @@
-import { type Frame, type Func, stableName, type StackNode, type Stacks } from "@profpipe/core";
+import {
+  CallTree,
+  checkMemory,
+  type Frame,
+  type Func,
+  groupingOf,
+  PairIndex,
+  type Stacks,
+} from "@profpipe/core";
 
 /** What one run shows of a function, to recognise it by in another. */
 export interface Sighting {
@@ -15,45 +23,46 @@ export interface Sighting {
   readonly neighbours: Set<string>;
 }
 
-/** Every function on the stacks, in one pass over their distinct prefixes. */
-export function survey({ entries }: Stacks, column: number): Sighting[] {
-  const count = entries.reduce((most, { stack }) => Math.max(most, (stack?.id ?? -1) + 1), 0);
-  const nodes = new Array<StackNode | undefined>(count).fill(undefined);
-  const weights = new Float64Array(count);
-  for (const { stack, values } of entries) {
-    if (stack === null) continue;
-    nodes[stack.id] = stack;
-    weights[stack.id] += Math.abs(values[column] ?? 0);
-  }
+const OBJECTS_PER_SIGHTING = 4;
 
-  const sightings = new Map<Func, Sighting & { readonly asCallee: string }>();
-  function sight(frame: Frame): Sighting & { readonly asCallee: string } {
+/** Every function on the stacks. */
+export function survey(
+  { entries }: Stacks,
+  column: number,
+  stableName: (name: string) => string,
+): Sighting[] {
+  const calls = new CallTree(entries, groupingOf("frame"), (frame) => frame.id);
+  const sightings = new Map<Func, Sighting>();
+  const byRow = Array.from({ length: calls.rowCount }, (_, row) => {
+    const frame = calls.frameOfRow(row);
+    if (!frame) return undefined;
     const { func } = frame;
     let seen = sightings.get(func);
     if (!seen) {
       const key = JSON.stringify([func.file, stableName(func.name)]);
-      const line = Math.max(func.line, 0);
-      seen = { func, frame, key, asCallee: `>${key}`, line, weight: 0, neighbours: new Set() };
+      seen = { func, frame, key, line: Math.max(func.line, 0), weight: 0, neighbours: new Set() };
       sightings.set(func, seen);
+      checkMemory(OBJECTS_PER_SIGHTING);
     }
     const isEarlier = frame.line > 0 && (seen.line === 0 || frame.line < seen.line);
     if (func.line < 1 && isEarlier) seen.line = frame.line;
     return seen;
-  }
+  }) as Sighting[];
 
-  // A parent's id is below its children's, so each node is complete when its turn comes.
-  for (let id = count - 1; id >= 0; id--) {
-    const node = nodes[id];
-    if (!node) continue;
-    const callee = sight(node.frame);
-    callee.weight += weights[id];
-    const { parent } = node;
-    if (parent === null) continue;
-    nodes[parent.id] = parent;
-    weights[parent.id] += weights[id];
-    const caller = sight(parent.frame);
-    caller.neighbours.add(callee.asCallee);
+  const { parents, rows } = calls;
+  const weights = calls.accumulate(
+    calls.selfWeights((entry) => Math.abs(entries[entry].values[column] ?? 0)),
+  );
+  const edges = new PairIndex();
+  for (let node = 1; node < rows.length; node++) {
+    byRow[rows[node]].weight += weights[node];
+    if (parents[node] > 0) edges.intern(rows[parents[node]], rows[node]);
+  }
+  for (let edge = 0; edge < edges.size; edge++) {
+    const [caller, callee] = [byRow[edges.first(edge)], byRow[edges.second(edge)]];
+    caller.neighbours.add(`>${callee.key}`);
     callee.neighbours.add(caller.key);
+    checkMemory();
   }
   return [...sightings.values()];
 }

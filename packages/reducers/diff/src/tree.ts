@@ -1,12 +1,15 @@
-import { groupingOf, pruneReport, sortReport, type Tree, type TreeNode } from "@profpipe/core";
-import { type Branch, branchesOf } from "./branches.js";
+import { CallTree, groupingOf, type Tree, type TreeNode } from "@profpipe/core";
 import {
   type Change,
   changeColumns,
+  changeOf,
+  deltaOf,
   type DiffReport,
-  headOf,
   type DiffStatus,
+  headOf,
+  measuresOf,
   statusColumn,
+  statusOf,
 } from "./change.js";
 import type { Diff } from "./diff-stacks.js";
 import type { DiffTableOptions } from "./table.js";
@@ -32,41 +35,42 @@ export interface DiffNode extends TreeNode, Change {
 
 export interface DiffTree extends Tree<DiffNode>, DiffReport {}
 
+const NO_CHANGE = changeOf(0, 0);
+
 /** The call tree of both runs, less the subtrees in which nothing changed. */
 export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
   const { sort = "delta", inverted = false, limit, min, maxDepth } = options;
   const { frames, labels } = groupingOf(diff.by);
   const showsFrames = labels.length === 0 || diff.origins.some(({ hasStacks }) => hasStacks);
   const grouping = { frames: frames ?? (showsFrames ? "function" : undefined), labels };
-  const branches = branchesOf(diff, grouping, inverted);
+  const calls = new CallTree(diff.entries, grouping);
+  const tree = inverted ? calls.inverted() : calls;
+  const measures = measuresOf(diff);
+  const [before, after] = measures.slice(0, 2).map((measure) => tree.weigh(measure));
+  const [wasSeen, isSeen] = measures
+    .slice(2)
+    .map((measure) => tree.accumulate(tree.selfWeights(measure)));
+  const changes = tree.accumulate(
+    before.self.map((self, node) => Number(deltaOf(self, after.self[node]) !== 0)),
+  );
+  const statusAt = (node: number): DiffStatus | undefined => statusOf(wasSeen[node], isSeen[node]);
 
-  const nodes = new Array<DiffNode | undefined>(branches.length).fill(undefined);
-  const nodeOf = ({ place, row, children, self, total }: Branch): DiffNode => ({
-    ...place,
-    ...(row < -1 && { group: true }),
-    ...total.change(),
-    self: self.change(),
-    ...total.status(),
-    children: children.flatMap(({ index }) => nodes[index] ?? []),
+  const root = tree.toNodes({
+    includes: (node) => changes[node] > 0,
+    figuresOf: (node, hasSelf) => ({
+      ...changeOf(before.total[node], after.total[node]),
+      self: hasSelf ? changeOf(before.self[node], after.self[node]) : NO_CHANGE,
+      ...(statusAt(node) && { status: statusAt(node) }),
+    }),
+    sort: { by: [sort === "total" ? "delta" : sort, "delta", "location"], absolute: true },
+    prune: { limit, min, maxDepth, by: "delta" },
   });
-  for (let i = branches.length - 1; i > 0; i--) {
-    const node = nodeOf(branches[i]);
-    if (node.self.delta !== 0 || node.children.length > 0) nodes[i] = node;
-  }
-
-  const head = headOf(diff, branches[0].total);
+  const head = headOf(diff, changeOf(root.before, root.after));
   const columns = [
     ...changeColumns(head.unit),
     ...(inverted ? [] : [{ key: "self.delta", title: "self", unit: head.unit, signed: true }]),
-    ...statusColumn(nodes.some((node) => node?.status)),
+    ...statusColumn(changes.some((count, node) => node > 0 && count > 0 && statusAt(node))),
     { key: "name", title: inverted ? "name, then callers" : "name" },
   ];
-  const tree: DiffTree = { kind: "tree", ...head, columns, root: nodeOf(branches[0]) };
-  const by = [sort === "total" ? "delta" : sort, "delta", "location"];
-  return pruneReport(sortReport(tree, { by, absolute: true }), {
-    limit,
-    min,
-    maxDepth,
-    by: "delta",
-  });
+  return { kind: "tree", ...head, columns, root };
 }

@@ -1,3 +1,2 @@
 export { flat, type FlatOptions } from "./flat.js";
-export type { FlatRow } from "./rows.js";
-export type { FlatTable } from "./table.js";
+export type { FlatRow, FlatTable } from "./table.js";

@@ -1,18 +1,21 @@
 import {
+  CallTree,
   type Field,
-  framesOf,
   type Grouping,
+  type Place,
   type Stacks,
   type Table,
   type Unit,
   weigh,
   type Weighed,
 } from "@profpipe/core";
-import { type FlatRow, Rows } from "./rows.js";
-import { TotalsTree } from "./totals.js";
 
-/** Up to this depth, walking a stack costs less than a place in a {@link TotalsTree}. */
-const SHALLOW = 64;
+export interface FlatRow extends Place {
+  readonly self: number;
+  readonly total: number;
+  /** The objects behind `self`, when the metric is bytes and the source counts them. */
+  readonly count?: number;
+}
 
 export interface FlatTable extends Table<FlatRow> {
   readonly metric: string;
@@ -43,21 +46,17 @@ export function tabulate(stacks: Stacks, grouping: Grouping): FlatTable {
 }
 
 function rowsOf(weighed: Weighed, grouping: Grouping): FlatRow[] {
-  const rows = new Rows(grouping);
-  const tree = new TotalsTree(weighed.stackCount);
-  for (const [labels, entries] of weighed.groups(grouping.labels)) {
-    rows.beginGroup(labels);
-    for (const entry of entries) {
-      const weight = weighed.weightOf(entry);
-      const stack = grouping.frames ? entry.stack : null;
-      rows.addSelf(stack?.frame, weight, weighed.countOf(entry));
-      if (stack === null) rows.addTotal(rows.of(undefined), weight);
-      else if (stack.depth <= SHALLOW) rows.addTotals(framesOf(stack), weight);
-      else tree.add(stack, weight, (frame) => rows.of(frame));
-    }
-    tree.finish((row, weight) => rows.addTotal(row, weight));
-  }
-  return rows.finish(weighed.count !== undefined);
+  const { entries } = weighed;
+  const calls = new CallTree(entries, grouping);
+  const { self, total } = calls.weighRows((entry) => weighed.weightOf(entries[entry]));
+  const counts =
+    weighed.count !== undefined && calls.rowSelves((entry) => weighed.countOf(entries[entry]));
+  return Array.from(self, (_, row) => ({
+    ...calls.placeOfRow(row),
+    self: self[row],
+    total: total[row],
+    ...(counts && { count: counts[row] }),
+  }));
 }
 
 function columnsOf({ metric, unit, total, count }: Weighed, grouping: Grouping): Field[] {

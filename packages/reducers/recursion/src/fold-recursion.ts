@@ -1,15 +1,19 @@
 import {
-  framesOf,
+  createRowIndex,
+  EMPTY_STACK,
   mapStacks,
   perStack,
   type ProfileEvent,
   ProfpipeError,
+  rewriteStacks,
   type Stack,
   withFields,
 } from "@profpipe/core";
 import { defer, map, type MonoTypeOperatorFunction } from "rxjs";
-import { createCollapseFold, createDirectFold } from "./collapse.js";
-import { createRepeatFinder, FRESH, type JuliaMode } from "./repeats.js";
+import { type Calls, createCalls, type JuliaMode } from "./calls.js";
+import { IndexedPath } from "./indexed-path.js";
+
+type Fold = (stack: Stack) => Stack;
 
 /**
  * How recursion is folded.
@@ -50,22 +54,40 @@ export function checkMode(mode: string, modes: readonly string[]): void {
   });
 }
 
+// In these two folds the innermost of the repeated frames survives. It has the line that made the
+// next call or did the work, so no self weight moves, not even to another line.
+
+function createDirectFold(): Fold {
+  return rewriteStacks((kept, frame, prefixes) => {
+    const repeats = kept !== EMPTY_STACK && prefixes.frameOf(kept).func === frame.func;
+    return prefixes.push(repeats ? prefixes.parentOf(kept) : kept, frame);
+  });
+}
+
+function createCollapseFold(): Fold {
+  const path = new IndexedPath(createRowIndex("function"));
+  return rewriteStacks((kept, frame, prefixes) => {
+    const earlier = path.find(prefixes, kept, frame);
+    return prefixes.push(earlier === EMPTY_STACK ? kept : prefixes.parentOf(earlier), frame);
+  });
+}
+
+function createJuliaFold({ stackOf, callOf }: Calls): Fold {
+  const path = new IndexedPath((frame) => callOf(frame).key);
+  const fold: Fold = rewriteStacks((kept, frame, prefixes, id) => {
+    const { frames, folds } = callOf(frame);
+    const first = folds ? path.find(prefixes, prefixes.parentOf(id), frame) : EMPTY_STACK;
+    if (first !== EMPTY_STACK) return prefixes.idOf(fold(prefixes.stackOf(first)));
+    return frames.reduce((parent, each) => prefixes.push(parent, each), kept);
+  });
+  return perStack((stack) => fold(stackOf(stack)));
+}
+
 function foldAsJulia<E extends ProfileEvent>(mode: JuliaMode): MonoTypeOperatorFunction<E> {
   return (source) =>
     defer(() => {
-      const findRepeats = createRepeatFinder(mode);
-      const fold = (stack: Stack, byAddress: boolean): Stack => {
-        const frames = framesOf(stack);
-        const positions: Stack[] = [];
-        let position: Stack = null;
-        for (const [i, first] of findRepeats(frames, byAddress).entries()) {
-          position = first === FRESH ? frames[i].table.push(position, frames[i]) : positions[first];
-          positions.push(position);
-        }
-        return position;
-      };
-      const byFrame = perStack((stack) => fold(stack, false));
-      const byAddress = perStack((stack) => fold(stack, true));
+      const byFrame = createJuliaFold(createCalls(mode, false));
+      const byAddress = createJuliaFold(createCalls(mode, true));
       return source.pipe(
         map((event) => {
           const stack = (event.origin.foldByAddress ? byAddress : byFrame)(event.stack);

@@ -3,19 +3,18 @@ import {
   groupingOf,
   type GroupKey,
   type PruneOptions,
-  pruneReport,
   type Reducer,
   type ReducerOptions,
-  sortReport,
   type Stacks,
   type Tree,
   type Unit,
   weigh,
+  type Weighed,
   type WeightedStack,
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
 import { checkMode } from "./fold-recursion.js";
-import { type FoldedNode, FoldedTreeBuilder } from "./tree-builder.js";
+import { type FoldedNode, foldTree } from "./fold-tree.js";
 
 /** The options of {@link foldedTree}. Pruning goes by `total`. */
 export interface FoldedTreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
@@ -31,6 +30,8 @@ export interface FoldedTreeOptions extends ReducerOptions, Omit<PruneOptions, "b
   readonly metric?: string;
   /** The order of siblings; largest `total` first by default. */
   readonly sort?: "total" | "self" | "flat" | "name" | "location";
+  /** Gives `min` once the total is known, as for a share of it. */
+  readonly threshold?: (weight: Pick<Weighed, "metric" | "unit" | "total">) => number;
 }
 
 /** What {@link foldedTree} reports. */
@@ -55,24 +56,28 @@ export interface FoldedTree extends Tree<FoldedNode> {
  */
 export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree> {
   const { mode = "flat", internal = false, by, metric, from, sort = "total" } = options;
-  const { limit, min, maxDepth, noiseFloor } = options;
+  const { limit, min, threshold, maxDepth, noiseFloor } = options;
   const { frames, labels } = groupingOf(by);
   const implyStacks = frames !== undefined || labels.length === 0;
   checkMode(mode, ["flat", "flatc"]);
 
   return pipe(
     collectStacks({ metric, from, labels, implyStacks }),
-    map((stacks) => {
+    map((stacks): FoldedTree => {
       const weighed = weigh(stacks);
       const { unit, total, count, summary } = weighed;
-      const byAddress = stacks.origins.some((origin) => origin.foldByAddress);
-      const key = frames ?? "function";
-      const builder = new FoldedTreeBuilder({ mode, internal, byAddress, key, groups: labels });
-      const recordsOf = recordCounter(stacks);
-      for (const entries of weighed.groups(labels).values()) {
-        for (const entry of entries) builder.add(entry, weighed.weightOf(entry), recordsOf(entry));
-      }
-      const report: FoldedTree = {
+      const root = foldTree(weighed.entries, {
+        mode,
+        internal,
+        byAddress: stacks.origins.some((origin) => origin.foldByAddress),
+        key: frames ?? "function",
+        labels,
+        weightOf: (entry) => weighed.weightOf(entry),
+        recordsOf: recordCounter(stacks),
+        sort: { by: [sort, "total", "location"], absolute: true },
+        prune: { limit, min: threshold?.(weighed) ?? min, maxDepth, noiseFloor },
+      });
+      return {
         kind: "tree",
         metric: weighed.metric,
         unit,
@@ -87,13 +92,11 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
           { key: "recursionDepth", title: "depth", unit: "count" },
           { key: "name", title: "name" },
         ],
-        root: builder.build(),
+        root,
         origins: stacks.origins,
         ...(stacks.captures && { captures: stacks.captures }),
         ...(stacks.notes && { notes: stacks.notes }),
       };
-      const sorted = sortReport(report, { by: [sort, "total", "location"], absolute: true });
-      return pruneReport(sorted, { limit, min, maxDepth, noiseFloor });
     }),
   );
 }

@@ -1,3 +1,3 @@
 export { foldRecursion, type RecursionMode } from "./fold-recursion.js";
 export { type FoldedTree, foldedTree, type FoldedTreeOptions } from "./folded-tree.js";
-export type { FoldedNode } from "./tree-builder.js";
+export type { FoldedNode } from "./fold-tree.js";

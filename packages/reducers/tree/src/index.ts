@@ -1,2 +1,1 @@
-export type { CallNode } from "./build.js";
-export { type CallTree, tree, type TreeOptions } from "./tree.js";
+export { type CallNode, type CallTree, tree, type TreeOptions } from "./tree.js";

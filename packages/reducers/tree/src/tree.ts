@@ -1,19 +1,20 @@
 import {
+  CallTree as Calls,
   collectStacks,
   type Field,
+  type Grouping,
   groupingOf,
   type GroupKey,
   type PruneOptions,
-  pruneReport,
   type Reducer,
   type ReducerOptions,
-  sortReport,
   type Tree,
+  type TreeNode,
   type Unit,
   weigh,
+  type Weighed,
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
-import { buildTree, type CallNode } from "./build.js";
 
 export interface TreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
   /**
@@ -26,6 +27,14 @@ export interface TreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
   readonly inverted?: boolean;
   /** The order of siblings; largest `total` first by default. */
   readonly sort?: "total" | "self" | "name" | "location";
+  /** Gives `min` once the total is known, as for a share of it. */
+  readonly threshold?: (weight: Pick<Weighed, "metric" | "unit" | "total">) => number;
+}
+
+export interface CallNode extends TreeNode {
+  /** The weight of the paths that end here. */
+  readonly self: number;
+  readonly total: number;
 }
 
 export interface CallTree extends Tree<CallNode> {
@@ -47,14 +56,13 @@ export interface CallTree extends Tree<CallNode> {
  * ```
  */
 export function tree(options: TreeOptions = {}): Reducer<CallTree> {
-  const { by, metric, from, inverted = false, sort = "total" } = options;
-  const { limit, min, maxDepth, noiseFloor } = options;
+  const { by, metric, from, inverted = false } = options;
   const { frames, labels } = groupingOf(by);
   const implyStacks = frames !== undefined || labels.length === 0;
 
   return pipe(
     collectStacks({ metric, from, labels, implyStacks }),
-    map((stacks) => {
+    map((stacks): CallTree => {
       const weighed = weigh(stacks);
       const { unit, total, count, summary } = weighed;
       const columns: Field[] = [
@@ -63,7 +71,7 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
         ...(inverted ? [] : [{ key: "self", title: "self", unit }]),
         { key: "name", title: inverted ? "name, then callers" : "name" },
       ];
-      const report: CallTree = {
+      return {
         kind: "tree",
         metric: weighed.metric,
         unit,
@@ -72,13 +80,25 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
         inverted,
         summary,
         columns,
-        root: buildTree(weighed, frames ?? "function", labels, inverted),
+        root: rootOf(weighed, { frames: frames ?? "function", labels }, options),
         origins: stacks.origins,
         ...(stacks.captures && { captures: stacks.captures }),
         ...(stacks.notes && { notes: stacks.notes }),
       };
-      const sorted = sortReport(report, { by: [sort, "total", "location"], absolute: true });
-      return pruneReport(sorted, { limit, min, maxDepth, noiseFloor });
     }),
   );
+}
+
+function rootOf(weighed: Weighed, grouping: Grouping, options: TreeOptions): CallNode {
+  const { sort = "total", limit, maxDepth, noiseFloor } = options;
+  // Latest first: of frames that differ only in how they print, a node shows the last one met.
+  const entries = weighed.entries.toSorted((a, b) => b.last - a.last);
+  const calls = new Calls(entries, grouping);
+  const shown = options.inverted ? calls.inverted() : calls;
+  const { self, total } = shown.weigh((entry) => weighed.weightOf(entries[entry]));
+  return shown.toNodes({
+    figuresOf: (node, hasSelf) => ({ self: hasSelf ? self[node] : 0, total: total[node] }),
+    sort: { by: [sort, "total", "location"], absolute: true },
+    prune: { limit, min: options.threshold?.(weighed) ?? options.min, maxDepth, noiseFloor },
+  });
 }

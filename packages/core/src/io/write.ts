@@ -12,6 +12,7 @@ import {
   Subject,
   takeUntil,
 } from "rxjs";
+import * as platform from "#platform";
 import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
 import type { ProfileEvent } from "../events/event.js";
 import type { CaptureSource } from "../events/origin.js";
@@ -21,7 +22,13 @@ import type { Exporter } from "../plugins/exporter.js";
 import { type OptionValues, resolveOptions } from "../plugins/options.js";
 import { reportsFor } from "../reduce/reports-for.js";
 import type { Report } from "../reports/report.js";
-import { type Destination, openDestination, type PendingOutput } from "./destination.js";
+import {
+  type Destination,
+  type Draft,
+  openStream,
+  type PendingOutput,
+  withClearErrors,
+} from "./output.js";
 
 export interface WriteOptions {
   /** Values for the options that the exporters declare. */
@@ -77,12 +84,18 @@ export async function writeAll<T extends ProfileEvent | Report>(
   let busy: Promise<unknown> = Promise.resolve();
 
   async function writeReport({ exporter, to }: Target<T>, report: Report): Promise<void> {
-    const output = outputs.get(to) ?? (await openDestination(to, [...inputs, ...inputsOf(report)]));
-    outputs.set(to, output);
+    const open = async (): Promise<PendingOutput> => {
+      const output =
+        outputs.get(to) ?? (await openDestination(to, [...inputs, ...inputsOf(report)]));
+      outputs.set(to, output);
+      return output;
+    };
+    // Opened late, so that a process that is ended while the exporter computes leaves no draft.
     for await (const chunk of exportChunks(exporter, report, options)) {
       if (stopped) return;
-      await output.write(chunk);
+      await (await open()).write(chunk);
     }
+    await open();
   }
 
   const reports = targets.map((target) =>
@@ -132,6 +145,14 @@ export async function toBytes(
   return concat(chunks);
 }
 
+/**
+ * Starts to replace a file as {@link write} does, for when another program is to write it. Gives
+ * `undefined` for what cannot be replaced: a device, a pipe or an open descriptor.
+ */
+export function draftFile(path: string): Promise<Draft | undefined> {
+  return platform.draftFile(path);
+}
+
 async function* exportChunks(
   exporter: Exporter,
   report: Report,
@@ -148,4 +169,11 @@ async function* exportChunks(
 
 function inputsOf({ origins, captures = [] }: Report): string[] {
   return [...origins, ...captures.map(({ origin }) => origin)].map(({ source }) => source);
+}
+
+async function openDestination(to: Destination, inputs: readonly string[]): Promise<PendingOutput> {
+  const isStream = typeof to !== "string" && "write" in to;
+  return isStream
+    ? withClearErrors("(output stream)", openStream(to))
+    : platform.openFileOutput(to, inputs);
 }

@@ -13,7 +13,8 @@ import type { Importer } from "../plugins/importer.js";
 import { type OptionValues, resolveOptions } from "../plugins/options.js";
 import { createLoggedOutput, type Output } from "../plugins/output.js";
 import { decodeSource, guardedReader, type Progress } from "./open-input.js";
-import { alreadyRead, type OpenSource, openSource, type Source } from "./source.js";
+import type { OpenSource } from "./open-source.js";
+import { alreadyRead, openSource, type Readable } from "./source.js";
 
 export interface ReadOptions {
   /** Picks among the importers by name, or by family: `luau` for `luau-heap` and `luau-cpu`. */
@@ -44,17 +45,17 @@ export type Reading<E extends ProfileEvent = ProfileEvent> = Observable<E> & Cap
  * ```
  */
 export function read<I extends Importer>(
-  sources: Source | readonly Source[],
+  sources: Readable | readonly Readable[],
   importers: I | readonly I[],
   options?: ReadOptions,
 ): Reading<I extends Importer<infer E> ? E : never>;
 export function read(
-  sources: Source | readonly Source[],
+  sources: Readable | readonly Readable[],
   importers: Importer | readonly Importer[],
   options: ReadOptions = {},
 ): Reading {
   let latest = new CaptureLog();
-  const pipes = new Set<Source>();
+  const pipes = new Set<Readable>();
   const events = new Observable<ProfileEvent>((sink) => {
     const given = [importers].flat();
     given.forEach(assertImporter);
@@ -96,10 +97,10 @@ interface Run {
   readonly signal: AbortSignal;
   readonly log: CaptureLog;
   /** The sources that are no regular files and gave bytes before, in any subscription. */
-  readonly pipes: Set<Source>;
+  readonly pipes: Set<Readable>;
 }
 
-async function importAll(sources: readonly Source[], run: Run): Promise<void> {
+async function importAll(sources: readonly Readable[], run: Run): Promise<void> {
   for (const source of sources) {
     run.signal.throwIfAborted();
     const opened: OpenSource[] = [];
@@ -123,9 +124,9 @@ async function importAll(sources: readonly Source[], run: Run): Promise<void> {
 }
 
 async function importOne(
-  from: Source,
+  from: Readable,
   { options, limits, candidates, isNamed, sink, signal, log, pipes }: Run,
-  open: (source: Source) => Promise<OpenSource>,
+  open: (source: Readable) => Promise<OpenSource>,
 ): Promise<void> {
   const opened = await open(from);
   const source = opened.name;
@@ -142,11 +143,11 @@ async function importOne(
 
   const { onWarning, partial } = options;
   const out = createLoggedOutput(
-    { format: importer.name, source, sink, onWarning, partial, limits },
+    { format: importer.name, runtime: importer.runtime, source, sink, onWarning, partial, limits },
     log,
   );
   const warn: Output["warn"] = (...warning) => out.warn(...warning);
-  const next = guardedReader(queue, source, signal);
+  const next = guardedReader(queue, signal);
   const input = createInput(source, next, limits, warn);
   const values = resolveOptions(importer, options.options);
 
@@ -154,7 +155,7 @@ async function importOne(
     const path = values.string(option);
     if (path === undefined) return undefined;
     const chunks = await decodeSource(await open(path), limits);
-    return createInput(path, guardedReader(chunks, path, signal), limits, warn);
+    return createInput(path, guardedReader(chunks, signal), limits, warn);
   }
 
   try {

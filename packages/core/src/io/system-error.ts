@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.js";
+import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
 
 const REASONS: Readonly<Record<string, string | undefined>> = {
   ENOENT: "no such file or folder",
@@ -15,10 +15,16 @@ const REASONS: Readonly<Record<string, string | undefined>> = {
 };
 
 export function codeOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
+  return (error as { code?: string } | undefined)?.code;
 }
 
 /** The cause of a failed system call, without its number and the name of the call. */
 export function systemReason(error: unknown): string {
   return REASONS[codeOf(error) ?? ""] ?? messageOf(error);
+}
+
+/** The error for a failed system call on the output `source`, in plain words. */
+export function unwritable(source: string, cause: unknown): ProfpipeError {
+  if (isProfpipeError(cause)) return cause;
+  return new ProfpipeError("unwritable", `cannot write: ${systemReason(cause)}`, { source, cause });
 }

@@ -1,9 +1,9 @@
 import { ChunkQueue } from "../input/chunk-queue.js";
 import { toUtf8 } from "../input/encoding.js";
 import type { Limits } from "../limits.js";
-import { gunzipIfNeeded } from "./gunzip.js";
-import { checkMemory } from "./memory-guard.js";
-import type { OpenSource } from "./source.js";
+import { checkMemory } from "../util/check-memory.js";
+import type { OpenSource } from "./open-source.js";
+import { unzipIfNeeded } from "./unzip.js";
 
 /** How far the reading of one input has got. */
 export interface Progress {
@@ -27,31 +27,25 @@ export async function decodeSource(
   { onProgress, onTrailingData }: DecodeListeners = {},
 ): Promise<ChunkQueue> {
   const raw = new ChunkQueue(onProgress ? withProgress(source, onProgress) : source.chunks);
-  const queue = await toUtf8(await gunzipIfNeeded(raw, source.name, limits, onTrailingData));
+  const queue = await toUtf8(await unzipIfNeeded(raw, source.name, limits, onTrailingData));
   // A source that gives nothing but an error, such as a folder, has no format to detect.
   if ((await queue.peek(1)).length === 0) queue.throwIfFailed();
   return queue;
 }
 
-/** A byte of a file whose stacks all differ can take a hundred bytes of the heap. */
-const BYTES_BETWEEN_MEMORY_CHECKS = 1 << 18;
+/** The bytes of input that count as one object for the memory guard. */
+const BYTES_PER_OBJECT = 64;
 
 /** Pulls chunks until `signal` aborts or memory runs short. */
 export function guardedReader(
   queue: ChunkQueue,
-  source: string,
   signal: AbortSignal,
 ): () => Promise<Uint8Array | undefined> {
-  let unchecked = 0;
   return async () => {
     signal.throwIfAborted();
     const chunk = await queue.next();
     signal.throwIfAborted();
-    unchecked += chunk?.length ?? 0;
-    if (unchecked >= BYTES_BETWEEN_MEMORY_CHECKS) {
-      unchecked = 0;
-      await checkMemory(source);
-    }
+    checkMemory((chunk?.length ?? 0) / BYTES_PER_OBJECT);
     return chunk;
   };
 }

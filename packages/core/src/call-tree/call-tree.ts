@@ -1,0 +1,222 @@
+import type { Labels } from "../events/labels.js";
+import { type Grouping, placeOf, placeOfLabels } from "../reports/places.js";
+import type { Place, WeightedStack } from "../reports/report.js";
+import { EMPTY_STACK, PrefixTree } from "../stacks/prefix-tree.js";
+import { prefixesOf } from "../stacks/prefixes.js";
+import type { Frame } from "../stacks/stack.js";
+import { cached } from "../util/cached.js";
+import { Column } from "../util/column.js";
+import { InvertedTree } from "./inverted.js";
+import { Rows } from "./rows.js";
+import { type Run, WeightTree, type Weights } from "./weight-tree.js";
+
+type Entry = Pick<WeightedStack, "stack" | "labels">;
+
+/**
+ * Stacks merged into a tree: the root, a level for each label in the grouping and, if it names
+ * frames, those. A parent's number is below its children's. A node costs a few numbers, not an
+ * object.
+ *
+ * @example
+ * ```ts
+ * const calls = new CallTree(stacks.entries, groupingOf("function"));
+ * const { self, total } = calls.weighRows((entry) => stacks.entries[entry].values[0]);
+ * ```
+ */
+export class CallTree extends WeightTree {
+  readonly ends: Int32Array;
+  readonly #grouping: Grouping;
+  /** Keyed by row. The root and the groups come first, and have negative keys. */
+  readonly #nodes: PrefixTree;
+  readonly #rows: Rows;
+  readonly #groups: { readonly place: Place; readonly labels: Labels; row?: number }[] = [];
+  /** By node, where its frame prints otherwise than the first of its row. Usually empty. */
+  readonly #variants: (Frame | undefined)[] = [];
+
+  /**
+   * @param entries - Their stacks are of one table. Of frames that differ only in how they print,
+   *   a node shows that of the first entry.
+   * @param keyOf - Numbers the frames that make one row, in place of the grouping's key.
+   */
+  constructor(entries: readonly Entry[], grouping: Grouping, keyOf?: (frame: Frame) => number) {
+    super();
+    const prefixCount = grouping.frames
+      ? entries.reduce((most, { stack }) => Math.max(most, (stack?.id ?? -1) + 1), 0)
+      : 0;
+    this.ends = new Int32Array(entries.length);
+    this.#grouping = grouping;
+    this.#nodes = new PrefixTree(prefixCount + 1);
+    this.#rows = new Rows(grouping, keyOf);
+    const nodeOfPrefix = new Int32Array(prefixCount);
+    for (const [group, members] of this.#addGroups(entries)) {
+      this.#addStacks(group, members, entries, nodeOfPrefix);
+    }
+  }
+
+  get parents(): Int32Array {
+    return this.#nodes.parents.view();
+  }
+
+  /** Each node's row in a flat table, from 0. It is negative for the root and for groups. */
+  get rows(): Int32Array {
+    return this.#nodes.keys.view();
+  }
+
+  /** Rows are numbered as they are met, group by group and innermost frame first. */
+  get rowCount(): number {
+    return this.#rows.count;
+  }
+
+  /** The first frame that fell into a row. The row of a group's empty stacks has none. */
+  frameOfRow(row: number): Frame | undefined {
+    return this.#rows.frameOf(row);
+  }
+
+  placeOfRow(row: number): Place {
+    return this.#rows.placeOf(row, this.#groups[this.#rows.groupOf(row)].labels);
+  }
+
+  /** The node for `frame` called from `parent`, which is added if it is new. */
+  child(parent: number, frame: Frame): number {
+    const row = this.#nodes.keys.data[parent];
+    const group = row < 0 ? parent : this.#rows.groupOf(row);
+    return this.#child(parent, this.#rows.of(group, frame), frame);
+  }
+
+  accumulate(weights: Float64Array): Float64Array {
+    const { parents } = this;
+    for (let node = parents.length - 1; node > 0; node--) weights[parents[node]] += weights[node];
+    return weights;
+  }
+
+  /** The number of frames down to each node. */
+  depths(): Int32Array {
+    const { parents } = this;
+    const depths = new Int32Array(parents.length);
+    for (let node = this.#groups.length; node < depths.length; node++) {
+      depths[node] = depths[parents[node]] + 1;
+    }
+    return depths;
+  }
+
+  /** The self weight of each row, given that of each entry by its index. */
+  rowSelves(weightOf: (entry: number) => number): Float64Array {
+    const { ends, rows } = this;
+    const self = new Float64Array(this.rowCount);
+    for (let entry = 0; entry < ends.length; entry++) {
+      const row = rows[ends[entry]];
+      self[row >= 0 ? row : (this.#groups[ends[entry]].row as number)] += weightOf(entry);
+    }
+    return self;
+  }
+
+  /** The weights of the rows. A total counts an entry once, however often it has the row. */
+  weighRows(weightOf: (entry: number) => number): Weights {
+    const { rows } = this;
+    const self = this.rowSelves(weightOf);
+    const total = new Float64Array(this.rowCount);
+    for (const { row } of this.#groups) if (row !== undefined) total[row] = self[row];
+
+    const totals = this.accumulate(this.selfWeights(weightOf));
+    const onPath = new Int32Array(this.rowCount);
+    this.walk(
+      (node) => {
+        if (rows[node] >= 0 && onPath[rows[node]]++ === 0) total[rows[node]] += totals[node];
+      },
+      (node) => {
+        if (rows[node] >= 0) onPath[rows[node]]--;
+      },
+    );
+    return { self, total };
+  }
+
+  /** The tree with the innermost frames at the top, each with its callers below it. */
+  inverted(): WeightTree {
+    const { parents, rows, ends } = this;
+    return new InvertedTree({
+      parents,
+      rows,
+      ends,
+      depths: this.depths(),
+      groupOf: (node) => (rows[node] < 0 ? node : this.#rows.groupOf(rows[node])),
+      placeOf: (node) => this.runOf(node).place,
+    });
+  }
+
+  protected runOf(node: number): Run {
+    if (node < this.#groups.length) return this.#groups[node];
+    const frame = this.#variants.at(node) ?? this.#rows.frameOf(this.#nodes.keys.data[node]);
+    return { place: placeOf(frame as Frame, this.#grouping.frames ?? "function") };
+  }
+
+  /** Adds the root and the groups. Gives the entries of each innermost group, by their index. */
+  #addGroups(entries: readonly Entry[]): Map<number, number[]> {
+    const groups = this.#groups;
+    const valueIds = new Map<Labels[string], number>();
+    groups[this.#nodes.child(EMPTY_STACK, -1)] = {
+      place: { name: "(all)", file: "", line: 0 },
+      labels: {},
+    };
+    const groupOf = (labels: Labels): number =>
+      this.#grouping.labels.reduce((parent, key) => {
+        const node = this.#nodes.child(parent, ~cached(valueIds, labels[key], () => valueIds.size));
+        groups[node] ??= {
+          place: { ...placeOfLabels(labels, [key]), group: true } as Place,
+          labels,
+        };
+        return node;
+      }, 0);
+
+    const members = new Map<number, number[]>();
+    const byLabels = new Map<Labels, number[]>();
+    const membersWith = (labels: Labels): number[] => cached(members, groupOf(labels), () => []);
+    entries.forEach(({ labels }, entry) => cached(byLabels, labels, membersWith).push(entry));
+    return members;
+  }
+
+  /** @param nodeOfPrefix - By stack id. What an earlier group left there is below `first`. */
+  #addStacks(
+    group: number,
+    members: number[],
+    entries: readonly Entry[],
+    nodeOfPrefix: Int32Array,
+  ): void {
+    const first = this.#nodes.keys.length;
+    const pendingIds = new Column(Int32Array);
+    const pendingRows = new Column(Int32Array);
+    for (const entry of members) {
+      const { stack } = entries[entry];
+      if (stack === null || !this.#grouping.frames) {
+        this.#groups[group].row ??= this.#rows.of(group, undefined);
+        this.ends[entry] = group;
+        continue;
+      }
+      const prefixes = prefixesOf(stack.frame.table);
+      let id = prefixes.idOf(stack);
+      pendingIds.length = pendingRows.length = 0;
+      for (; id !== EMPTY_STACK && nodeOfPrefix[id] < first; id = prefixes.parentOf(id)) {
+        pendingIds.push(id);
+        pendingRows.push(this.#rows.of(group, prefixes.frameOf(id)));
+      }
+      let node = id === EMPTY_STACK ? group : nodeOfPrefix[id];
+      for (let i = pendingIds.length - 1; i >= 0; i--) {
+        id = pendingIds.data[i];
+        node = nodeOfPrefix[id] = this.#child(node, pendingRows.data[i], prefixes.frameOf(id));
+      }
+      this.ends[entry] = node;
+    }
+  }
+
+  #child(parent: number, row: number, frame: Frame): number {
+    const size = this.#nodes.keys.length;
+    const node = this.#nodes.child(parent, row);
+    const usual = this.#rows.frameOf(row) as Frame;
+    const printsAlike =
+      frame.displayName === usual.displayName && frame.displayPath === usual.displayPath;
+    if (node === size && !printsAlike) {
+      while (this.#variants.length < node) this.#variants.push(undefined);
+      this.#variants.push(frame);
+    }
+    return node;
+  }
+}

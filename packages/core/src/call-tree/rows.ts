@@ -1,0 +1,65 @@
+import type { Labels } from "../events/labels.js";
+import { createRowIndex, type Grouping, NONE, placeOf, placeOfLabels } from "../reports/places.js";
+import type { Place } from "../reports/report.js";
+import { perFrame } from "../stacks/memo.js";
+import type { Frame } from "../stacks/stack.js";
+import { checkMemory } from "../util/check-memory.js";
+import { PairIndex } from "../util/pair-index.js";
+
+/** Numbers the rows of a call tree: each is a group of labels, and a key of frames or none. */
+export class Rows {
+  readonly #grouping: Grouping;
+  /** A frame's key, and its row in the group that last asked, which spares most of the hashing. */
+  readonly #latest: (frame: Frame) => { readonly key: number; group: number; row: number };
+  readonly #index = new PairIndex();
+  readonly #frames: (Frame | undefined)[] = [];
+
+  constructor(
+    grouping: Grouping,
+    keyOf: (frame: Frame) => number = createRowIndex(grouping.frames ?? "function"),
+  ) {
+    this.#grouping = grouping;
+    this.#latest = perFrame((frame) => ({ key: keyOf(frame), group: -1, row: -1 }));
+  }
+
+  get count(): number {
+    return this.#frames.length;
+  }
+
+  of(group: number, frame: Frame | undefined): number {
+    if (frame === undefined) return this.#intern(group, -1, frame);
+    const latest = this.#latest(frame);
+    if (latest.group !== group) {
+      latest.group = group;
+      latest.row = this.#intern(group, latest.key, frame);
+    }
+    return latest.row;
+  }
+
+  groupOf(row: number): number {
+    return this.#index.first(row);
+  }
+
+  frameOf(row: number): Frame | undefined {
+    return this.#frames[row];
+  }
+
+  /** @param labels - Those of the row's group. */
+  placeOf(row: number, labels: Labels): Place {
+    checkMemory();
+    const { frames, labels: keys } = this.#grouping;
+    if (!frames) return placeOfLabels(labels, keys);
+    const frame = this.#frames[row];
+    const place = frame ? placeOf(frame, frames) : { name: NONE, file: "", line: 0 };
+    return keys.length > 0 ? { ...place, labels: placeOfLabels(labels, keys).labels } : place;
+  }
+
+  #intern(group: number, key: number, frame: Frame | undefined): number {
+    const row = this.#index.intern(group, key);
+    if (row === this.#frames.length) {
+      checkMemory();
+      this.#frames.push(frame);
+    }
+    return row;
+  }
+}

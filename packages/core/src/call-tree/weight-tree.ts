@@ -1,0 +1,130 @@
+import { keepRule, type PruneOptions } from "../reports/prune.js";
+import type { Place, TreeNode } from "../reports/report.js";
+import { comparisonOf, type SortOptions } from "../reports/sort.js";
+import { checkMemory } from "../util/check-memory.js";
+
+/** A figure for each node of a tree, or for each row of a table. */
+export interface Weights {
+  readonly self: Float64Array;
+  readonly total: Float64Array;
+}
+
+/** How {@link WeightTree.toNodes} describes, orders and prunes nodes. */
+export interface NodeOptions<Figures extends object> {
+  /**
+   * The figures to show beside a node's place. Where a node stands for a run of frames, each has
+   * its total, but only the last has its self weight.
+   */
+  readonly figuresOf: (node: number, hasSelf: boolean) => Figures;
+  readonly sort: SortOptions;
+  readonly prune: PruneOptions;
+  /** False for a subtree that is of no interest, and so does not count as omitted. */
+  readonly includes?: (node: number) => boolean;
+}
+
+/** A node's frames: the first, and the way to the others if it has any. */
+export interface Run {
+  readonly place: Place;
+  readonly next?: () => Run;
+}
+
+/** One frame of a node, as an object whose children are still to come. */
+interface Branch {
+  readonly node: number;
+  readonly next: Run["next"];
+  readonly shown: { name: string; group?: boolean; children: TreeNode[]; omitted?: number };
+}
+
+/** A tree in typed columns, and the node at which each entry ends. Node 0 is the root. */
+export abstract class WeightTree {
+  /** The root's is -1. */
+  abstract readonly parents: Int32Array;
+  abstract readonly ends: Int32Array;
+  #links: { firstChildren: Int32Array; nextSiblings: Int32Array } | undefined;
+
+  /** The weights of the nodes, given that of each entry by its index. */
+  weigh(weightOf: (entry: number) => number): Weights {
+    const self = this.selfWeights(weightOf);
+    return { self, total: this.accumulate(self.slice()) };
+  }
+
+  selfWeights(weightOf: (entry: number) => number): Float64Array {
+    const { ends } = this;
+    const self = new Float64Array(this.parents.length);
+    for (let entry = 0; entry < ends.length; entry++) self[ends[entry]] += weightOf(entry);
+    return self;
+  }
+
+  /** Turns self weights into totals, in place. */
+  abstract accumulate(weights: Float64Array): Float64Array;
+
+  childrenOf(node: number): number[] {
+    const { firstChildren, nextSiblings } = this.#linked();
+    const children: number[] = [];
+    for (let child = firstChildren[node]; child > 0; child = nextSiblings[child])
+      children.push(child);
+    return children;
+  }
+
+  /** Visits every node depth first: `enter` before its descendants, and `leave` after them. */
+  walk(enter: (node: number) => void, leave?: (node: number) => void): void {
+    const { firstChildren, nextSiblings } = this.#linked();
+    const { parents } = this;
+    for (let node = 0; ;) {
+      enter(node);
+      if (firstChildren[node] > 0) {
+        node = firstChildren[node];
+        continue;
+      }
+      for (; leave?.(node), nextSiblings[node] === 0; node = parents[node]) if (node === 0) return;
+      node = nextSiblings[node];
+    }
+  }
+
+  /** The root of a report's tree. Nothing below a pruned node ever becomes an object. */
+  toNodes<Figures extends object>(options: NodeOptions<Figures>): TreeNode & Figures {
+    const { figuresOf, prune, includes = () => true } = options;
+    const compare = comparisonOf(options.sort);
+    const branchOf = (node: number, { place, next }: Run): Branch => {
+      checkMemory();
+      return { node, next, shown: { ...place, ...figuresOf(node, !next), children: [] } };
+    };
+
+    const root = branchOf(0, this.runOf(0));
+    const pending = [{ branch: root, depth: 0 }];
+    for (let item = pending.pop(); item; item = pending.pop()) {
+      const { node, next, shown } = item.branch;
+      const { depth } = item;
+      const children = next
+        ? [branchOf(node, next())]
+        : this.childrenOf(node)
+            .filter(includes)
+            .map((child) => branchOf(child, this.runOf(child)));
+      const keeps = keepRule(prune, { node: shown, depth });
+      const kept = children
+        .filter((child) => keeps(child.shown))
+        .sort((a, b) => compare(a.shown, b.shown))
+        .slice(0, prune.limit);
+      shown.children = kept.map((child) => child.shown);
+      if (kept.length < children.length) shown.omitted = children.length - kept.length;
+      for (const branch of kept)
+        pending.push({ branch, depth: depth + Number(!branch.shown.group) });
+    }
+    return root.shown as TreeNode & Figures;
+  }
+
+  protected abstract runOf(node: number): Run;
+
+  /** Made on first use, and again if the tree has grown since. Children are in ascending order. */
+  #linked(): { firstChildren: Int32Array; nextSiblings: Int32Array } {
+    const { parents } = this;
+    if (this.#links?.firstChildren.length === parents.length) return this.#links;
+    const firstChildren = new Int32Array(parents.length);
+    const nextSiblings = new Int32Array(parents.length);
+    for (let node = parents.length - 1; node > 0; node--) {
+      nextSiblings[node] = firstChildren[parents[node]];
+      firstChildren[parents[node]] = node;
+    }
+    return (this.#links = { firstChildren, nextSiblings });
+  }
+}

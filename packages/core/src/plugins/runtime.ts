@@ -1,0 +1,32 @@
+import type { Origin } from "../events/origin.js";
+import { stableName } from "../stacks/stable-name.js";
+import type { Frame } from "../stacks/stack.js";
+
+/**
+ * What an importer knows of the runtime that wrote its files. Where it says nothing, general rules
+ * guess, as they must for formats that any runtime may write.
+ */
+export interface Runtime {
+  /**
+   * A function's or a type's name without what changes from build to build, such as the serial
+   * number of a closure. Two runs are matched by it.
+   */
+  readonly stableName?: (name: string) => string;
+  /** True for a frame of the runtime, its standard library or an installed package. */
+  readonly isLibrary?: (frame: Frame) => boolean;
+}
+
+/** Leads from an origin to its importer's {@link Runtime}, past any spread and out of JSON. */
+export const RUNTIME: unique symbol = Symbol.for("profpipe.runtime");
+
+const UNKNOWN: Runtime = {};
+
+export function runtimeOf(origin: Origin): Runtime {
+  return (origin as { [RUNTIME]?: Runtime })[RUNTIME] ?? UNKNOWN;
+}
+
+/** What to match the names of these captures by: the rules of all their runtimes, on every name. */
+export function stableNamesOf(origins: readonly Origin[]): (name: string) => string {
+  const rules = [...new Set(origins.map((origin) => runtimeOf(origin).stableName ?? stableName))];
+  return rules.length === 0 ? stableName : (name) => rules.reduce((text, rule) => rule(text), name);
+}

@@ -1,0 +1,13 @@
+import type { Origin } from "../events/origin.js";
+import type { ReducerOptions } from "./reducer.js";
+
+export interface StacksOptions extends ReducerOptions {
+  /** The metric to show. By default, that of the first origin. */
+  readonly metric?: string;
+  /** The labels that tell entries apart. By default all of them, and the type. */
+  readonly labels?: readonly string[] | ((origin: Origin) => readonly string[]);
+  /** Keeps the samples of an ordered origin apart and in order, at the cost of memory for each. */
+  readonly keepOrder?: boolean;
+  /** False to leave data without stacks as it is, instead of using `category;type;class`. */
+  readonly implyStacks?: boolean;
+}
