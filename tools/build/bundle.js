@@ -18,7 +18,7 @@ for (const { folder } of packages) {
 rmSync(target, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ["packages/cli/src/program.ts"],
+  entryPoints: ["packages/cli/src/index.ts"],
   outdir: join(target, "lib"),
   // The ES2015 build of RxJS can be shaken down to the operators in use; its Node.js build cannot.
   alias: { ...sourceAliases, rxjs: join(root, "node_modules/rxjs/dist/esm/index.js") },

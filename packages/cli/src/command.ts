@@ -1,20 +1,17 @@
 import type { Command } from "commander";
-import type { Flags } from "./flags/flags.js";
-import type { Plugins } from "./plugins/plugins.js";
-import type { Session } from "./session.js";
+import type { Plugins, Session } from "./session.js";
 
 /** 0 is done, 1 a failed `check`, 2 wrong usage or unusable input. */
 export type ExitStatus = number;
+export const UNUSABLE: ExitStatus = 2;
 
-/** What a module under `commands/` exports as `command`. */
-export interface CommandDefinition<F extends Flags = Flags> {
+export interface CommandDefinition<F extends object = object> {
   /** The arguments in Commander's notation, such as `<before> <after>`. */
   readonly arguments: string;
   /** More than the line in the list of commands says. */
   readonly description: string;
   /** Command lines without the leading `profpipe`, each with what it is for. */
   readonly examples: readonly (readonly [line: string, purpose: string])[];
-  /** Adds the command's flags: its own, and the shared ones from `flags/`. */
   addFlags(command: Command, plugins: Plugins): void;
   /** Throws a ProfpipeError for wrong usage or unusable input. */
   run(session: Session<F>, args: string[]): Promise<ExitStatus | void>;

@@ -1,12 +1,17 @@
-import { printable, type Progress, type Warning } from "@profpipe/core";
-import type { Flags } from "./flags/flags.js";
-import type { Plugins } from "./plugins/plugins.js";
+import { type Plugin, printable, type Progress, type Warning } from "@profpipe/core";
+import type { Preset } from "@profpipe/preset";
 import { createProgressBar } from "./terminal/progress.js";
 
+export interface Plugins {
+  readonly preset: Preset;
+  /** What the user named to load this plugin; `undefined` for one of ours. */
+  moduleOf(plugin: Plugin | undefined): string | undefined;
+}
+
 /** One run of a command: its flags and plugins, and its voice on standard error. */
-export interface Session<F extends Flags = Flags> {
+export interface Session<F extends object = object> {
   readonly flags: F;
-  readonly plugins: Plugins;
+  readonly preset: Preset;
   /** The paths that were read, none of which an output may replace. */
   readonly inputs: string[];
   /** Prints a warning, once. */
@@ -22,7 +27,7 @@ export interface Session<F extends Flags = Flags> {
 /** A thousand files tend to have the same fault a thousand times. */
 const MOST_WARNINGS_OF_A_KIND = 10;
 
-export function createSession<F extends Flags>(flags: F, plugins: Plugins): Session<F> {
+export function createSession<F extends object>(flags: F, preset: Preset): Session<F> {
   const bar = createProgressBar(process.stderr);
   const said = new Set<string>();
   const counts = new Map<string, number>();
@@ -34,7 +39,7 @@ export function createSession<F extends Flags>(flags: F, plugins: Plugins): Sess
 
   return {
     flags,
-    plugins,
+    preset,
     inputs: [],
     tell,
     warn({ code, message, source }) {

@@ -73,9 +73,10 @@ export type {
   JsonType,
   LinesSummary,
 } from "./input/input.js";
-export { assertExporter, assertImporter } from "./plugins/check.js";
+export { assertExporter, assertImporter, type Plugin, type Role, roleOf } from "./plugins/check.js";
 export { encodeText, type Exporter } from "./plugins/exporter.js";
 export type { Head, Importer } from "./plugins/importer.js";
+export type { OperatorContext, OperatorPlugin } from "./plugins/operator.js";
 export type {
   ImporterOptions,
   Options,
@@ -92,9 +93,12 @@ export {
   type OutputOptions,
   type SampleInit,
 } from "./plugins/output.js";
+export type { Query, QueryOption, QueryOptions } from "./plugins/query.js";
+export type { EventNeeds, ReducerPlugin, ReportContext } from "./plugins/reducer.js";
+export type { SourcePlugin } from "./plugins/source.js";
 export { type Runtime, runtimeOf, stableNamesOf } from "./plugins/runtime.js";
 
-export { bySection } from "./reduce/by-section.js";
+export { bySection, perSection } from "./reduce/by-section.js";
 export { collectStacks } from "./reduce/collect-stacks.js";
 export type { StacksOptions } from "./reduce/stacks-options.js";
 export {

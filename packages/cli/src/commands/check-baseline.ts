@@ -1,11 +1,14 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
-import { type Importer, isProfpipeError, ProfpipeError, read } from "@profpipe/core";
+import { type Data, type Importer, isProfpipeError, ProfpipeError, read } from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
-import { dashed, type FilterFlags } from "../flags/flags.js";
-import { filterFlagsOf } from "../pipeline/filters.js";
-import type { NamedData } from "../pipeline/open.js";
+
+/** Bytes whose source has been opened already. */
+interface NamedData {
+  readonly name: string;
+  readonly data: Data;
+}
 
 const VERSION_KEY = /"baselineVersion"\s*:/;
 /** A tool may have reordered the keys, and put a long list of sections first. */
@@ -62,17 +65,4 @@ async function baselineText(source: string | NamedData): Promise<string | undefi
     if (!isProfpipeError(error, "unknown-format")) throw error;
   }
   return found;
-}
-
-/** The filter flags as a baseline records them. The values' own scaling speaks for itself. */
-export function describeFilters(flags: FilterFlags): string[] {
-  return Object.entries(filterFlagsOf(flags)).flatMap(([name, value]: [string, unknown]) => {
-    if (name === "per" || name === "estimate" || (name === "recursion" && value === "off"))
-      return [];
-    const flag = dashed(name);
-    if (value === false) return `--no-${flag}`;
-    // The prefix to strip differs from one checkout to the next.
-    if (value === true || name === "stripPath") return `--${flag}`;
-    return [value].flat().map((each) => `--${flag} ${String(each)}`);
-  });
 }

@@ -1,28 +1,31 @@
-import { encodeText, type Exporter, type Warning, write } from "@profpipe/core";
+import {
+  encodeText,
+  type Exporter,
+  ProfpipeError,
+  type ReducerPlugin,
+  type Report,
+  type ReportContext,
+} from "@profpipe/core";
+import { type Preset, viewOptions } from "@profpipe/preset";
 import {
   type Baseline,
   baseline,
   baselineFile,
-  budget,
-  formatVerdict,
   type BaselineOptions,
+  budget,
   type BudgetRule,
+  formatVerdict,
   type Verdict,
 } from "@profpipe/reducer-budget";
-import { connect, forkJoin, lastValueFrom, of } from "rxjs";
+import { connect, defer, lastValueFrom, merge, mergeMap, type Observable, toArray } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
-import type { Flags } from "../flags/flags.js";
-import { collect, refuseRepeats } from "../flags/parse.js";
-import { addFilterFlags, addInputFlags, addOutputFlags, addViewFlags } from "../flags/shared.js";
-import { emit, exporterOf } from "../pipeline/emit.js";
-import { filters } from "../pipeline/filters.js";
-import { claimInput, open } from "../pipeline/open.js";
-import { sharedWarnings } from "../pipeline/shared-warnings.js";
+import { emit } from "../emit.js";
 import type { Session } from "../session.js";
-import { interruptibly } from "../terminal/interrupt.js";
-import { checkReplaceable, describeFilters, openBaseline } from "./check-baseline.js";
+import { writeInterruptibly } from "../terminal/interrupt.js";
+import { checkReplaceable, openBaseline } from "./check-baseline.js";
+import { reportCommand, type ReportFlags } from "./report.js";
 
-export interface CheckFlags extends Flags {
+type CheckFlags = ReportFlags & {
   readonly max?: readonly string[];
   readonly baseline?: string;
   readonly maxGrowth?: string;
@@ -31,7 +34,10 @@ export interface CheckFlags extends Flags {
   readonly includeIdle?: boolean;
   readonly saveBaseline?: string;
   readonly warnOnly?: boolean;
-}
+  readonly metric?: string;
+  readonly by?: readonly string[];
+  readonly where?: readonly string[];
+};
 
 const FAILED = 1;
 
@@ -47,9 +53,12 @@ const DECISIVE = [
   "own",
 ];
 
-export const command: CommandDefinition<CheckFlags> = {
-  arguments: "<file...>",
-  description:
+/** Gives a verdict, a baseline to save, or both. It is here because it works with files. */
+export const check: ReducerPlugin<CheckFlags> = {
+  apiVersion: 1,
+  name: "check",
+  description: "fail a build that is over its budget or has outgrown its baseline",
+  details:
     "Holds a capture to budgets or to a baseline. The exit status is 1 if a check fails or a rule " +
     "matches nothing, and 2 if the capture is empty, cut short or otherwise unusable. " +
     "Of time, only busy time counts.",
@@ -66,69 +75,91 @@ export const command: CommandDefinition<CheckFlags> = {
       "a summary for a pull request",
     ],
   ],
-  addFlags(command, plugins) {
-    command
-      .optionsGroup("Checks:")
-      .option(
-        "--max <[pattern=]amount>",
-        "a budget for the total, or for the matching rows and what they call",
-        collect,
-      )
-      .option("--baseline <file>", "compare with a capture, or with a saved baseline")
-      .option("--max-growth <amount>", "how far the total may grow, such as 5% (default: 0%)")
-      .option("--min-delta <amount>", "let growth below this pass, such as 64KiB")
-      .option("--each-row", "hold each row to --max-growth and --min-delta too")
-      .option("--include-idle", "count the time of idle and sleeping threads too")
-      .option("--save-baseline <file>", "save this run as a baseline, unless a check fails")
-      .option("--warn-only", "report what is over its limit, but exit with 0");
-    addViewFlags(command, { by: "what makes a row: function, line, file, type, class or a label" });
-    addFilterFlags(command);
-    addOutputFlags(command, plugins, ["table"]);
-    addInputFlags(command, plugins);
-    refuseRepeats(command, DECISIVE);
+  options: {
+    max: {
+      type: "string",
+      argument: "<[pattern=]amount>",
+      repeatable: true,
+      description: "a budget for the total, or for the matching rows and what they call",
+    },
+    baseline: { type: "file", description: "compare with a capture, or with a saved baseline" },
+    maxGrowth: {
+      type: "string",
+      argument: "<amount>",
+      description: "how far the total may grow, such as 5% (default: 0%)",
+    },
+    minDelta: {
+      type: "string",
+      argument: "<amount>",
+      description: "let growth below this pass, such as 64KiB",
+    },
+    eachRow: { type: "flag", description: "hold each row to --max-growth and --min-delta too" },
+    includeIdle: { type: "flag", description: "count the time of idle and sleeping threads too" },
+    saveBaseline: {
+      type: "string",
+      argument: "<file>",
+      description: "save this run as a baseline, unless a check fails",
+    },
+    warnOnly: { type: "flag", description: "report what is over its limit, but exit with 0" },
+    ...viewOptions({ by: "what makes a row: function, line, file, type, class or a label" }),
   },
-  async run(session, files) {
-    const { flags } = session;
-    const { max = [], maxGrowth, minDelta, eachRow, saveBaseline } = flags;
-    const exporter = exporterOf(session);
-    if (saveBaseline !== undefined) await checkReplaceable(saveBaseline);
-    const events = open(session, files);
-    const { earlier, onWarning } = await loadBaseline(session);
-    const measure = measureOf(flags, events);
-    const limits = { rules: max.map(parseRule), baseline: earlier, maxGrowth, minDelta, eachRow };
-    const onlySaves =
-      saveBaseline !== undefined &&
-      max.length === 0 &&
-      !(earlier ?? maxGrowth ?? minDelta ?? eachRow);
-    const judge = onlySaves
-      ? undefined
-      : budget({ ...measure, ...limits, onWarning: session.warn });
-
-    const [verdict, current] = await lastValueFrom(
-      events.pipe(
-        filters(session, { onWarning, strict: true }),
-        connect((shared) =>
-          forkJoin([
-            judge ? shared.pipe(judge) : of(undefined),
-            saveBaseline === undefined ? of(undefined) : shared.pipe(baseline(measure)),
-          ]),
-        ),
-      ),
-    );
-    if (saveBaseline !== undefined && current) await save(session, current, saveBaseline, verdict);
-    if (!verdict) return;
-    session.inputs.push(...[flags.baseline ?? [], saveBaseline ?? []].flat());
-    await report(session, verdict, exporter);
-    return statusOf(session, verdict);
-  },
+  kinds: ["table"],
+  report: (flags, context) =>
+    defer(() => loadBaseline(flags, context)).pipe(
+      mergeMap(({ earlier, compared }) => {
+        const { max = [], maxGrowth, minDelta, eachRow } = flags;
+        const saves = flags.saveBaseline !== undefined;
+        const events = context.events({ strict: true, compared });
+        const measure = measureOf(flags, context, events);
+        const limits = {
+          rules: max.map(parseRule),
+          baseline: earlier,
+          maxGrowth,
+          minDelta,
+          eachRow,
+        };
+        const onlySaves =
+          saves && max.length === 0 && !(earlier ?? maxGrowth ?? minDelta ?? eachRow);
+        const reducers = [
+          ...(onlySaves ? [] : [budget({ ...measure, ...limits, onWarning: context.onWarning })]),
+          ...(saves ? [baseline(measure)] : []),
+        ];
+        return events.pipe(
+          connect((shared) =>
+            merge(...reducers.map((reducer): Observable<Report> => reducer(shared))),
+          ),
+        );
+      }),
+    ),
 };
 
-function measureOf(flags: CheckFlags, from: BaselineOptions["from"]): BaselineOptions {
+export function checkCommand(preset: Preset): CommandDefinition<CheckFlags> {
+  const definition = reportCommand(check, preset, finish);
+  return {
+    ...definition,
+    addFlags(command, plugins) {
+      definition.addFlags(command, plugins);
+      for (const flag of DECISIVE) {
+        const values = new Set<unknown>();
+        command.on(`option:${flag}`, (value) => {
+          if (values.add(value).size === 1) return;
+          throw new ProfpipeError("usage", `--${flag} is given twice, and takes one value`);
+        });
+      }
+    },
+  };
+}
+
+function measureOf(
+  flags: CheckFlags,
+  { filters }: ReportContext,
+  from: BaselineOptions["from"],
+): BaselineOptions {
   const { metric, by, where = [] } = flags;
   // Whoever picks an idle state by name means it to count.
   const includeIdle =
     flags.includeIdle ?? where.some((each) => /^state=(idle|sleeping)$/.test(each));
-  return { metric, by, includeIdle, filters: describeFilters(flags), from };
+  return { metric, by, includeIdle, filters, from };
 }
 
 /** An amount has no `=` in it, but a pattern may. */
@@ -137,32 +168,17 @@ function parseRule(text: string): BudgetRule {
   return at < 0 ? { max: text } : { match: text.slice(0, at), max: text.slice(at + 1) };
 }
 
-/** The baseline, if there is one, and where the warnings of this run's filters go. */
+/** The baseline, if there is one. It is `compared` when it went through this run's filters. */
 async function loadBaseline(
-  session: Session<CheckFlags>,
-): Promise<{ earlier?: Baseline; onWarning?: (warning: Warning) => void }> {
-  const path = session.flags.baseline;
-  if (path === undefined) return {};
-  if (path === "-") claimInput(session, path);
-  const found = await openBaseline(path);
+  flags: CheckFlags,
+  context: ReportContext,
+): Promise<{ earlier?: Baseline; compared?: boolean }> {
+  if (flags.baseline === undefined) return {};
+  const found = await openBaseline(flags.baseline);
   if (typeof found !== "string" && "kind" in found) return { earlier: found };
-  const { onBefore, onAfter } = sharedWarnings(session);
-  const events = open(session, [found]);
-  const filtered = events.pipe(filters(session, { onWarning: onBefore }));
-  const earlier = await lastValueFrom(filtered.pipe(baseline(measureOf(session.flags, events))));
-  return { earlier, onWarning: onAfter };
-}
-
-async function save(
-  session: Session,
-  current: Baseline,
-  path: string,
-  verdict?: Verdict,
-): Promise<void> {
-  if (verdict?.passed === false) return session.tell(`A check failed, so ${path} was not written.`);
-  const { inputs } = session;
-  await interruptibly((signal) => write(current, baselineFile(), path, { inputs, signal }));
-  session.tell(`Saved the baseline ${path}.`);
+  const events = context.events({ sources: [found], compared: true });
+  const earlier = await lastValueFrom(events.pipe(baseline(measureOf(flags, context, events))));
+  return { earlier, compared: true };
 }
 
 /** A few lines suit a log better than the tables that `text` would make. */
@@ -173,16 +189,39 @@ const LOG_LINES: Exporter<Verdict> = {
   export: (verdict) => encodeText([formatVerdict(verdict)]),
 };
 
-async function report(session: Session, verdict: Verdict, exporter: Exporter): Promise<void> {
+async function finish(
+  session: Session<CheckFlags>,
+  reports: Observable<Report>,
+  exporter: Exporter,
+): Promise<ExitStatus> {
+  const { saveBaseline, output = "-" } = session.flags;
+  if (saveBaseline !== undefined) await checkReplaceable(saveBaseline);
+  const results = await lastValueFrom(reports.pipe(toArray()));
+  const verdict = results.find((report): report is Verdict => report.kind === "table");
+  const current = results.find(({ kind }) => kind === "sections");
+  if (saveBaseline !== undefined && current) await save(session, current, saveBaseline, verdict);
+  if (!verdict) return 0;
+
   await emit(session, verdict, exporter.name === "text" ? LOG_LINES : exporter);
-  const { output = "-" } = session.flags;
   // The log should say why the build failed, wherever the report went.
   if (!verdict.passed && (output !== "-" || exporter.name === "markdown")) {
-    formatVerdict(verdict)
-      .trimEnd()
-      .split("\n")
-      .forEach((line) => session.tell(line));
+    for (const line of formatVerdict(verdict).trimEnd().split("\n")) session.tell(line);
   }
+  return statusOf(session, verdict);
+}
+
+async function save(
+  session: Session<CheckFlags>,
+  current: Report,
+  path: string,
+  verdict?: Verdict,
+): Promise<void> {
+  // A baseline may replace the one that it was compared with.
+  const inputs = session.inputs.filter((input) => input !== session.flags.baseline);
+  session.inputs.push(path);
+  if (verdict?.passed === false) return session.tell(`A check failed, so ${path} was not written.`);
+  await writeInterruptibly(current, baselineFile(), path, { inputs });
+  session.tell(`Saved the baseline ${path}.`);
 }
 
 function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict): ExitStatus {

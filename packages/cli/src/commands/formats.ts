@@ -1,9 +1,18 @@
-import { type Exporter, type Importer, printable, ProfpipeError, type Table } from "@profpipe/core";
+import {
+  type Exporter,
+  type Importer,
+  printable,
+  ProfpipeError,
+  type SourcePlugin,
+  type Table,
+} from "@profpipe/core";
 import type { CommandDefinition } from "../command.js";
-import { addPluginFlag } from "../flags/shared.js";
-import { emit } from "../pipeline/emit.js";
+import { emit } from "../emit.js";
+import { addPluginFlag } from "../flags/flags.js";
 
-export const command: CommandDefinition = {
+type Listed = SourcePlugin | Importer | Exporter;
+
+export const command: CommandDefinition<{ readonly json?: boolean; readonly output?: string }> = {
   arguments: "[name]",
   description: "Lists the importers and exporters. With a name, says how to capture that format.",
   examples: [
@@ -16,18 +25,21 @@ export const command: CommandDefinition = {
     addPluginFlag(command);
   },
   async run(session, [wanted]) {
-    const isWanted = ({ name }: Importer | Exporter): boolean =>
+    const isWanted = ({ name }: Listed): boolean =>
       wanted === undefined || name === familyOf(wanted) || name.startsWith(`${familyOf(wanted)}-`);
-    const importers = session.plugins.importers.filter(isWanted);
-    const exporters = session.plugins.exporters.filter(isWanted);
-    if (importers.length + exporters.length === 0) {
+    const sources = session.preset.sources.filter(isWanted);
+    const importers = session.preset.importers.filter(isWanted);
+    const exporters = session.preset.exporters.filter(isWanted);
+    if (sources.length + importers.length + exporters.length === 0) {
       throw new ProfpipeError("usage", `there is no format "${wanted}"`, {
         hint: "`profpipe formats` lists them.",
       });
     }
-    if (session.flags.json) await emit(session, listing(importers, exporters));
-    else if (wanted === undefined) process.stdout.write(overview(importers, exporters));
-    else process.stdout.write([...importers, ...exporters].map(details).join("\n"));
+    if (session.flags.json) {
+      const json = session.preset.exporterOf({ to: "json" }) as Exporter;
+      await emit(session, listing(sources, importers, exporters), json);
+    } else if (wanted === undefined) process.stdout.write(overview(sources, importers, exporters));
+    else process.stdout.write([...sources, ...importers, ...exporters].map(details).join("\n"));
   },
 };
 
@@ -45,8 +57,18 @@ function familyOf(name: string): string {
   return FAMILIES.get(name.toLowerCase()) ?? name;
 }
 
-function listing(importers: readonly Importer[], exporters: readonly Exporter[]): Table {
+function listing(
+  sources: readonly SourcePlugin[],
+  importers: readonly Importer[],
+  exporters: readonly Exporter[],
+): Table {
   const rows = [
+    ...sources.map(({ name, description, options }) => ({
+      role: "source",
+      name,
+      description,
+      options,
+    })),
     ...importers.map(({ name, description, howToCapture, options }) => ({
       role: "importer",
       name,
@@ -66,28 +88,35 @@ function listing(importers: readonly Importer[], exporters: readonly Exporter[])
   return { kind: "table", origins: [], columns: [], rows };
 }
 
-function overview(importers: readonly Importer[], exporters: readonly Exporter[]): string {
-  const width = Math.max(...[...importers, ...exporters].map(({ name }) => name.length));
-  const line = (plugin: Importer | Exporter): string =>
+function overview(
+  sources: readonly SourcePlugin[],
+  importers: readonly Importer[],
+  exporters: readonly Exporter[],
+): string {
+  const width = Math.max(
+    ...[...sources, ...importers, ...exporters].map(({ name }) => name.length),
+  );
+  const line = (plugin: Listed): string =>
     `  ${printable(plugin.name.padEnd(width))}  ${descriptionOf(plugin)}`;
   return [
     "Reads (recognised by content, gzipped or not):",
     ...importers.map(line),
+    ...(sources.length > 0 ? ["\nReads from (NAME:ADDRESS in place of a file):"] : []),
+    ...sources.map(line),
     "\nWrites (--to NAME, or by the ending of -o):",
     ...exporters.map(line),
     "\nHow to capture one: profpipe formats NAME, such as luau, hashlink, julia, zig or node.\n",
   ].join("\n");
 }
 
-function descriptionOf(plugin: Importer | Exporter): string {
+function descriptionOf(plugin: Listed): string {
   const endings = "accepts" in plugin ? plugin.extensions?.join(", ") : undefined;
   return printable((plugin.description ?? "") + (endings ? ` (${endings})` : ""));
 }
 
-function details(plugin: Importer | Exporter): string {
-  const isImporter = "detect" in plugin;
-  const steps = isImporter ? (plugin.howToCapture?.split("\n") ?? []) : [];
-  const heading = `${printable(plugin.name)} (${isImporter ? "input" : "output"})`;
+function details(plugin: Listed): string {
+  const steps = "detect" in plugin ? (plugin.howToCapture?.split("\n") ?? []) : [];
+  const heading = `${printable(plugin.name)} (${"accepts" in plugin ? "output" : "input"})`;
   const lines = steps.map((step) => `  ${printable(step)}`.trimEnd());
   return [`${heading}: ${descriptionOf(plugin)}`, ...lines, ""].join("\n");
 }

@@ -1,12 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isProfpipeError, printable, ProfpipeError } from "@profpipe/core";
+import { printable, ProfpipeError, unwritable } from "@profpipe/core";
 import type { CommandDefinition } from "../command.js";
-import type { Flags } from "../flags/flags.js";
 import { packageFiles, type Tarballs } from "../new-plugin/files.js";
 import { parsePluginName } from "../new-plugin/name.js";
 
-interface NewPluginFlags extends Flags {
+interface NewPluginFlags {
   readonly dir?: string;
   readonly packages?: string;
 }
@@ -25,8 +24,8 @@ export const command: CommandDefinition<NewPluginFlags> = {
     command.option("--dir <folder>", "where to write it (default: the name without its scope)");
     command.option("--packages <folder>", "depend on the profpipe tarballs in this folder");
   },
-  async run({ flags, plugins }, [given]) {
-    const formats = plugins.importers.map(({ name }) => name);
+  async run({ flags, preset }, [given]) {
+    const formats = preset.importers.map(({ name }) => name);
     const name = parsePluginName(given, formats);
     const tarballs = flags.packages === undefined ? undefined : findTarballs(flags.packages);
     const folder = flags.dir ?? name.folder;
@@ -61,9 +60,7 @@ function writePackage(folder: string, files: ReadonlyMap<string, string>): void 
       writeFileSync(join(folder, path), text, { flag: "wx" });
     }
   } catch (cause) {
-    if (isProfpipeError(cause)) throw cause;
-    const reason = `cannot write: ${(cause as Error).message}`;
-    throw new ProfpipeError("unwritable", reason, { source: folder, cause });
+    throw unwritable(folder, cause);
   }
 }
 

@@ -1,21 +1,21 @@
 import { constants } from "node:os";
-import { isProfpipeError, ProfpipeError, write } from "@profpipe/core";
-import { text } from "@profpipe/exporter-text";
+import { type Exporter, isProfpipeError, ProfpipeError, write } from "@profpipe/core";
+import { viewOptions } from "@profpipe/preset";
 import { InvalidArgumentError, Option } from "commander";
 import { lastValueFrom } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
-import { dashed, type Flags } from "../flags/flags.js";
-import { parseLimit, parseNumber } from "../flags/parse.js";
-import { chosenExporter, isForPeople } from "../pipeline/emit.js";
+import { byExtension } from "../emit.js";
+import { addFlag, dashed } from "../flags/flags.js";
 import { prepareCapture } from "../record/capture-file.js";
 import { type Ending, runProgram } from "../record/run-program.js";
 import type { Recording, Runtime } from "../record/runtime.js";
 import { runtimeOf } from "../record/runtimes.js";
-import { SUMMARY_ROWS, summarize } from "../reports/summarize.js";
 import type { Session } from "../session.js";
 
-export interface RecordFlags extends Flags, Omit<Recording, "mode" | "capture"> {
+interface RecordFlags extends Omit<Recording, "mode" | "capture"> {
   readonly allocations?: boolean;
+  readonly output?: string;
+  readonly limit?: number;
 }
 
 export const command: CommandDefinition<RecordFlags> = {
@@ -59,8 +59,8 @@ export const command: CommandDefinition<RecordFlags> = {
           "Julia: the share of allocations to record",
         ).argParser(within(0, 1)),
       )
-      .option("-o, --output <file>", "the capture (default: profpipe.cpuprofile or the like)")
-      .option("-n, --limit <n>", `rows in the summary (default: ${SUMMARY_ROWS})`, parseLimit);
+      .option("-o, --output <file>", "the capture (default: profpipe.cpuprofile or the like)");
+    addFlag(command, "limit", viewOptions({ limit: "show this many rows in the summary" }).limit);
   },
   async run(session, words) {
     const [program, ...args] = words;
@@ -69,12 +69,12 @@ export const command: CommandDefinition<RecordFlags> = {
     checkFlags(session, runtime);
     const mode = allocations ? "allocations" : "cpu";
     const path = output ?? `profpipe${runtime.extensions[mode]}`;
-    const file = prepareCapture(path, words);
+    const file = await prepareCapture(path, words);
     const recording = { mode, capture: file.draft, frequency, sampleRate, sampleBytes } as const;
 
     const ending = await runProgram(program, runtime.launch(args, recording));
     try {
-      if (!file.keep()) throw noCapture(program, ending);
+      if (!(await file.keep())) throw noCapture(program, ending);
       await printSummary(session, path);
     } catch (error) {
       // That the program failed matters more to a script than that we did.
@@ -87,7 +87,7 @@ export const command: CommandDefinition<RecordFlags> = {
 
 function within(least: number, most: number): (text: string) => number {
   return (text) => {
-    const value = parseNumber(text);
+    const value = text.trim() === "" ? NaN : Number(text);
     if (value >= least && value <= most) return value;
     throw new InvalidArgumentError(`Expected a number from ${least} to ${most}.`);
   };
@@ -100,8 +100,8 @@ function checkFlags(session: Session<RecordFlags>, { name, allocationSetting }: 
       hint: `Use --${dashed(allocationSetting)}.`,
     });
   }
-  const exporter = chosenExporter(session);
-  if (exporter && exporter.name !== "json" && !isForPeople(session)) {
+  const exporter = byExtension(session.preset.exporters, session.flags.output ?? "");
+  if (exporter && !["json", "text", "markdown"].includes(exporter.name)) {
     throw new ProfpipeError(
       "usage",
       `record writes the runtime's own format, not ${exporter.name}`,
@@ -118,15 +118,18 @@ function noCapture(program: string, ending: Ending): ProfpipeError {
 }
 
 /** To standard error, since standard output is the program's. */
-async function printSummary(session: Session, path: string): Promise<void> {
+async function printSummary(session: Session<RecordFlags>, path: string): Promise<void> {
   const { stderr } = process;
   session.tell("");
   session.tell(`Wrote ${path}`);
-  const flags = { limit: session.flags.limit };
-  const report = await lastValueFrom(summarize({ ...session, flags }, [path]));
+  const { preset, flags, warn, showProgress } = session;
+  const query = { limit: flags.limit, to: "text" };
+  const report = await lastValueFrom(
+    preset.run(path, query, { onWarning: warn, onProgress: showProgress }),
+  );
   session.clearProgress();
   const options = stderr.isTTY ? { width: stderr.columns, color: stderr.hasColors() } : {};
-  await write(report, text(), stderr, { options });
+  await write(report, preset.exporterOf(query) as Exporter, stderr, { options });
 }
 
 /** Dies of the program's signal, so that a shell's loop stops on Ctrl-C as it would without us. */

@@ -1,72 +1,48 @@
-import {
-  chmodSync,
-  existsSync,
-  fstatSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { resolve } from "node:path";
-import { ProfpipeError } from "@profpipe/core";
+import { existsSync, fstatSync, realpathSync, statSync } from "node:fs";
+import { draftFile, ProfpipeError } from "@profpipe/core";
 
 /** A capture on its way to its place. Until it is whole, an older file there is left alone. */
 export interface CaptureFile {
   /** Where the program writes. It is absolute, since the program may change its folder. */
   readonly draft: string;
   /** Moves the draft into place. False if the program wrote none. */
-  keep(): boolean;
+  keep(): Promise<boolean>;
 }
 
 /** Checks now, not after a long run, that `path` can be written and is no part of `command`. */
-export function prepareCapture(path: string, command: readonly string[]): CaptureFile {
-  const exists = existsSync(path);
-  const target = exists ? realpathSync(path) : resolve(path);
-  // `/dev/stdout` may lead to a log, which must not be replaced.
-  const isStream = path === "-" || /^\/(dev\/(std|fd\/)|proc\/)/.test(resolve(path));
-  if (isStream || (exists && !isReplaceable(target))) {
+export async function prepareCapture(
+  path: string,
+  command: readonly string[],
+): Promise<CaptureFile> {
+  const draft = path === "-" || isStandardOutput(path) ? undefined : await draftFile(path);
+  if (!draft)
     throw new ProfpipeError("usage", "a capture can only be written to a file", { source: path });
-  }
-  if (exists && command.some((word) => existsSync(word) && realpathSync(word) === target)) {
+  // The program is not to find a stray file in its folder.
+  await draft.discard();
+  if (
+    existsSync(path) &&
+    command.some((word) => existsSync(word) && realpathSync(word) === realpathSync(path))
+  ) {
     throw new ProfpipeError("usage", "the capture would replace a file of the command", {
       source: path,
       hint: "Name another with -o.",
     });
   }
-
-  const draft = `${target}.${process.pid}.tmp`;
-  attempt(path, () => {
-    writeFileSync(draft, "");
-    rmSync(draft);
-  });
   return {
-    draft,
-    keep() {
-      const isWritten = existsSync(draft) && statSync(draft).size > 0;
-      attempt(path, () => {
-        if (!isWritten) return rmSync(draft, { force: true });
-        if (existsSync(target)) chmodSync(draft, statSync(target).mode);
-        renameSync(draft, target);
-      });
+    draft: draft.path,
+    async keep() {
+      const isWritten = existsSync(draft.path) && statSync(draft.path).size > 0;
+      await (isWritten ? draft.commit() : draft.discard());
       return isWritten;
     },
   };
 }
 
-/** False for a device, and for the file that standard output or error goes to, under any name. */
-function isReplaceable(path: string): boolean {
+/** True for the file that standard output or error goes to, under any name. */
+function isStandardOutput(path: string): boolean {
+  if (!existsSync(path)) return false;
   const file = statSync(path);
-  const streams = [1, 2].map((descriptor) => fstatSync(descriptor));
-  return file.isFile() && !streams.some(({ dev, ino }) => dev === file.dev && ino === file.ino);
-}
-
-function attempt(source: string, work: () => void): void {
-  try {
-    work();
-  } catch (cause) {
-    // Node.js words it as `ENOENT: no such file or directory, open 'PATH'`.
-    const reason = (cause as Error).message.replace(/^\w+: ([^,]*),.*/s, "$1");
-    throw new ProfpipeError("unwritable", `cannot write: ${reason}`, { source, cause });
-  }
+  return [1, 2]
+    .map((descriptor) => fstatSync(descriptor))
+    .some(({ dev, ino }) => dev === file.dev && ino === file.ino);
 }

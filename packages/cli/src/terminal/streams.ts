@@ -1,4 +1,4 @@
-import { ProfpipeError } from "@profpipe/core";
+import { unwritable } from "@profpipe/core";
 
 /**
  * Keeps a failed write from ending the process with a stack trace. The function returned throws if
@@ -12,8 +12,6 @@ export function watchStandardStreams(): () => Promise<void> {
     // A stream reports an error on a later tick than the write.
     await new Promise((resolve) => setImmediate(resolve));
     if (failure === undefined || failure.code === "EPIPE") return;
-    const reason = failure.code === "ENOSPC" ? "the disk is full" : failure.message;
-    const details = { source: "(output stream)", cause: failure };
-    throw new ProfpipeError("unwritable", `cannot write: ${reason}`, details);
+    throw unwritable("(output stream)", failure);
   };
 }

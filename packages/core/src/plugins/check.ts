@@ -1,7 +1,10 @@
 import { ProfpipeError } from "../errors.js";
 import type { Exporter } from "./exporter.js";
 import type { Importer } from "./importer.js";
+import type { OperatorPlugin } from "./operator.js";
 import { API_VERSION } from "./options.js";
+import type { ReducerPlugin } from "./reducer.js";
+import type { SourcePlugin } from "./source.js";
 
 type Shape = Readonly<Record<string, unknown>>;
 
@@ -20,15 +23,54 @@ export function assertExporter(value: unknown): asserts value is Exporter {
   }
 }
 
+export type Role = "source" | "importer" | "operator" | "reducer" | "exporter";
+
+/** Any plugin. Each role is told by its functions. */
+export type Plugin =
+  SourcePlugin<never> | Importer | OperatorPlugin<never> | ReducerPlugin<never> | Exporter;
+
+const MARKS: readonly (readonly [Role, marks: readonly string[]])[] = [
+  ["exporter", ["export", "accepts"]],
+  ["importer", ["read", "detect"]],
+  ["operator", ["operator"]],
+  ["reducer", ["report"]],
+  ["source", ["open"]],
+];
+const STAGES: readonly unknown[] = [undefined, "events", "stacks", "values"];
+
+/** A plugin's role. Throws an error that names the plugin unless this core can run it. */
+export function roleOf(value: unknown): Role {
+  if (typeof value === "function") checkPlugin(value, "plugin", []);
+  const [role, marks] =
+    MARKS.find(([, keys]) => keys.some((key) => key in Object(value))) ??
+    refuse(
+      "this is not a source, an importer, an operator, a reducer or an exporter",
+      "They have the function open, read, operator, report and export, in that order.",
+    );
+  if (role === "exporter") assertExporter(value);
+  else checkPlugin(value, role, marks);
+  const { name, stage } = value as Shape;
+  if (role === "operator" && !STAGES.includes(stage)) {
+    refuse(`the "stage" of the operator "${String(name)}" must be events, stacks or values`);
+  }
+  if (role !== "exporter" && role !== "importer" && !/^[a-z][a-z0-9-]+$/.test(String(name))) {
+    refuse(
+      `the name of the ${role} "${String(name)}" needs two or more lower-case letters, digits or dashes`,
+    );
+  }
+  return role;
+}
+
 function checkPlugin(value: unknown, role: string, methods: readonly string[]): Shape {
+  const one = `${/^[aeio]/.test(role) ? "an" : "a"} ${role}`;
   if (typeof value === "function") {
-    refuse(`expected an ${role}, but got the function ${value.name}`, `Call it: ${value.name}().`);
+    refuse(`expected ${one}, but got the function ${value.name}`, `Call it: ${value.name}().`);
   }
   if (typeof value !== "object" || value === null) {
-    refuse(`expected an ${role} object, but got ${String(value)}`);
+    refuse(`expected ${one} object, but got ${String(value)}`);
   }
   const plugin = value as Shape;
-  if (typeof plugin.name !== "string" || plugin.name === "") refuse(`an ${role} has no "name"`);
+  if (typeof plugin.name !== "string" || plugin.name === "") refuse(`${one} has no "name"`);
   const who = `the ${role} "${plugin.name}"`;
   if (plugin.apiVersion === undefined) {
     refuse(`${who} has no "apiVersion"`, `Give it apiVersion: ${API_VERSION}.`);

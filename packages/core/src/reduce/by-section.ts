@@ -1,4 +1,4 @@
-import { EMPTY, forkJoin, groupBy, map, mergeMap, type Observable, of, toArray } from "rxjs";
+import { EMPTY, forkJoin, groupBy, map, mergeMap, type Observable, of, pipe, toArray } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
 import { type CaptureSource, type Origin, sectionName } from "../events/origin.js";
 import type { Report, Sections } from "../reports/report.js";
@@ -61,6 +61,17 @@ export function bySection<R extends Report, E extends ProfileEvent = ProfileEven
         return { kind: "sections", sections, origins, ...(from && { captures: from.captures }) };
       }),
     );
+}
+
+/** As {@link bySection}, but data with a single section gives the reducer's own report. */
+export function perSection<R extends Report, E extends ProfileEvent = ProfileEvent>(
+  reducer: (from: CaptureSource | undefined) => Reducer<R, E>,
+  options: ReducerOptions = {},
+): Reducer<R | Sections<R>, E> {
+  return pipe(
+    bySection(reducer, options),
+    map((report) => (report.sections.length === 1 ? report.sections[0] : report)),
+  );
 }
 
 function sectionKey(origin: Origin): string {

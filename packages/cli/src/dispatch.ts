@@ -1,0 +1,100 @@
+import { existsSync } from "node:fs";
+import type { Plugin } from "@profpipe/core";
+import { Command, CommanderError } from "commander";
+import manifest from "../package.json" with { type: "json" };
+import { type CommandDefinition, type ExitStatus, UNUSABLE } from "./command.js";
+import { commandsOf, DEFAULT_COMMAND } from "./commands/index.js";
+import { reclaimFileFromOwn } from "./flags/own.js";
+import { loadPlugins, splitPluginFlags } from "./plugins/load.js";
+import { createSession, type Plugins } from "./session.js";
+
+const EXAMPLES: CommandDefinition["examples"] = [
+  ["profile.out", "what matters in this file"],
+  ["top track.dump --by line", "the lines that allocate most"],
+  ["convert app.cpuprofile -o cpu.html", "a flame graph"],
+  ["leaks before.json after.json", "what grows, and who holds it"],
+  ["top --help", "a command's flags and examples"],
+];
+
+/** Finds the command that the words name, and runs it. */
+export async function dispatch(
+  words: readonly string[],
+  given: readonly Plugin[],
+): Promise<ExitStatus> {
+  // Plugins bring commands and flags, so they are loaded before anything is parsed.
+  const { modules, others } = splitPluginFlags(words);
+  const plugins = await loadPlugins(given, modules);
+  const commands = commandsOf(plugins.preset);
+  const argv = withCommandFirst(
+    others,
+    commands.map(({ name }) => name),
+  );
+  const program = new Command("profpipe")
+    .usage("[command] FILE... [flags]")
+    .description(
+      `${manifest.description}.\nFormats are recognised by content; - is standard input.`,
+    )
+    .version(manifest.version)
+    .addHelpText("after", examplesText(EXAMPLES))
+    .configureOutput({
+      outputError: (message, write) => write(message.replace(/^error/, "profpipe")),
+    })
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .exitOverride();
+
+  let status: ExitStatus = 0;
+  const wanted = argv[0] === "help" ? argv[1] : argv[0];
+  for (const { name, summary, load } of commands) {
+    const command = program.command(name).summary(summary);
+    if (name === wanted) define(command, await load(), plugins, (result) => (status = result));
+  }
+  try {
+    await program.parseAsync(argv, { from: "user" });
+    return status;
+  } catch (error) {
+    // Commander throws when it has shown the help or a usage error.
+    if (!(error instanceof CommanderError)) throw error;
+    return error.exitCode === 0 ? 0 : UNUSABLE;
+  }
+}
+
+function define(
+  command: Command,
+  definition: CommandDefinition,
+  plugins: Plugins,
+  onDone: (status: ExitStatus) => void,
+): void {
+  command
+    .arguments(definition.arguments)
+    .description(definition.description)
+    .addHelpText("after", examplesText(definition.examples))
+    .showHelpAfterError(`See: profpipe ${command.name()} --help`);
+  definition.addFlags(command, plugins);
+  reclaimFileFromOwn(command);
+  command.action(async () => {
+    const session = createSession(command.opts(), plugins.preset);
+    try {
+      onDone((await definition.run(session, command.args)) ?? 0);
+    } finally {
+      session.end();
+    }
+  });
+}
+
+/** `profpipe FILE` means `profpipe summary FILE`; a mistyped command is left for Commander. */
+function withCommandFirst(argv: readonly string[], names: readonly string[]): readonly string[] {
+  const isCommand = (word: string): boolean => names.includes(word);
+  const [first = "--help"] = argv;
+  if (argv.length === 0 || isCommand(first) || /^(help|--help|-h|--version|-V)$/.test(first)) {
+    return argv;
+  }
+  // Flags may come before the command, as in `profpipe --json formats`.
+  const at = first.startsWith("--") ? argv.findIndex(isCommand) : -1;
+  if (at > 0) return [argv[at], ...argv.toSpliced(at, 1)];
+  return /^[a-z][a-z-]*$/.test(first) && !existsSync(first) ? argv : [DEFAULT_COMMAND, ...argv];
+}
+
+function examplesText(examples: CommandDefinition["examples"]): string {
+  const lines = examples.map(([line, purpose]) => `  # ${purpose}\n  profpipe ${line}`);
+  return lines.length === 0 ? "" : `\nExamples:\n${lines.join("\n")}`;
+}

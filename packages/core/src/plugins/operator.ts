@@ -1,0 +1,46 @@
+import type { MonoTypeOperatorFunction } from "rxjs";
+import type { ProfileEvent } from "../events/event.js";
+import type { Warning } from "../events/origin.js";
+import type { Query, QueryOptions } from "./query.js";
+
+/**
+ * Offers an operator to queries, and so to the command line, where its options become flags. It
+ * runs when a query sets one of them. Without options it has one flag, which is its name.
+ *
+ * @example Gives the flag `--skip-thread NAME`.
+ * ```ts
+ * const skipThread: OperatorPlugin<{ skipThread: string }> = {
+ *   apiVersion: 1,
+ *   name: "skip-thread",
+ *   options: { skipThread: { type: "string", description: "drop this thread's events" } },
+ *   operator: (query) => filter((event) => event.labels.thread !== query.skipThread),
+ * };
+ * ```
+ */
+export interface OperatorPlugin<Q extends object = Query> {
+  readonly apiVersion: 1;
+  readonly name: string;
+  /** One line on what it does. */
+  readonly description?: string;
+  readonly options?: QueryOptions;
+  /**
+   * When it runs: on `events` as they were read; on `stacks`, the default, once a heap has those of
+   * its owners; or last, on `values`. Within a stage, added operators come before the preset's own.
+   */
+  readonly stage?: "events" | "stacks" | "values";
+  /** True to run for every query. */
+  readonly always?: boolean;
+  operator(query: Q, context: OperatorContext): MonoTypeOperatorFunction<ProfileEvent>;
+}
+
+export interface OperatorContext {
+  /** True when the report shows stacks. */
+  readonly stacks: boolean;
+  /** True for a check. An option that shapes the figures, but finds nothing, should then throw. */
+  readonly strict: boolean;
+  /**
+   * Of two runs that are compared, a warning without a source is shown only if both give it, or
+   * give one about the same `subject`.
+   */
+  readonly onWarning: (warning: Warning, subject?: string) => void;
+}

@@ -1,0 +1,26 @@
+import type { OptionSpec, OptionValue } from "./options.js";
+
+/**
+ * What to report, as plain data: the report's name under `report`, and its filters and options.
+ * They are spelled as the flags are, so `--max-depth 3` is `maxDepth: 3`.
+ */
+export type Query = Readonly<Record<string, OptionValue | readonly string[] | undefined>>;
+
+/** An option of a source, an operator or a reducer. */
+export interface QueryOption extends OptionSpec {
+  /** True when it may be given several times. Its value is then a list of strings. */
+  readonly repeatable?: boolean;
+  /**
+   * Checks a value, given as text, and returns what the plugin is to get. It must accept its own
+   * result. It throws an error whose message says what it expected.
+   */
+  readonly parse?: (text: string) => string | number | readonly string[];
+  /** How help shows the value, such as `<pattern>`. With `[pattern]` it may be left out, as `true`. */
+  readonly argument?: string;
+  /** One letter, for a short flag. */
+  readonly short?: string;
+  /** True when the command line takes it after the one file, without a flag. */
+  readonly positional?: boolean;
+}
+
+export type QueryOptions = Readonly<Record<string, QueryOption>>;

@@ -1,0 +1,113 @@
+import {
+  type Exporter,
+  type Head,
+  type Importer,
+  type OperatorPlugin,
+  type Plugin,
+  ProfpipeError,
+  type ReducerPlugin,
+  type Role,
+  roleOf,
+  type SourcePlugin,
+} from "@profpipe/core";
+import { folded } from "@profpipe/exporter-folded";
+import { html } from "@profpipe/exporter-html";
+import { json } from "@profpipe/exporter-json";
+import { pprof } from "@profpipe/exporter-pprof";
+import { speedscope } from "@profpipe/exporter-speedscope";
+import { markdown, text } from "@profpipe/exporter-text";
+import { foldedImporter } from "@profpipe/importer-folded";
+import { hashlink } from "@profpipe/importer-hashlink";
+import { julia } from "@profpipe/importer-julia";
+import { luau } from "@profpipe/importer-luau";
+import { pprofImporter } from "@profpipe/importer-pprof";
+import { speedscopeImporter } from "@profpipe/importer-speedscope";
+import { v8 } from "@profpipe/importer-v8";
+import { zig } from "@profpipe/importer-zig";
+import { inOrder } from "./filters.js";
+import { isPacked } from "./identify.js";
+import { OPERATORS } from "./operators.js";
+import { convert } from "./reports/convert.js";
+import { diff } from "./reports/diff.js";
+import { leaks, retained, why } from "./reports/heap.js";
+import { info } from "./reports/info.js";
+import { ledger } from "./reports/ledger.js";
+import { summary } from "./reports/summary.js";
+import { top } from "./reports/top.js";
+import { tree } from "./reports/tree.js";
+import { withStyles } from "./styles/styles.js";
+
+/** The plugins at hand, by role: the preset's own and those that were added. */
+export interface Plugins {
+  readonly sources: readonly SourcePlugin[];
+  readonly importers: readonly Importer[];
+  /** In the order in which they run. */
+  readonly operators: readonly OperatorPlugin[];
+  readonly reducers: readonly ReducerPlugin[];
+  readonly exporters: readonly Exporter[];
+}
+
+function builtins(): Plugin[] {
+  return [
+    ...[luau(), hashlink(), julia(), zig(), v8()].flat(),
+    ...[pprofImporter(), speedscopeImporter(), foldedImporter()],
+    ...OPERATORS,
+    ...[withStyles(summary), info, withStyles(top), withStyles(tree, "tree", ["julia"])],
+    ...[
+      retained,
+      why,
+      leaks,
+      withStyles(ledger, "table", ["zig"]),
+      withStyles(convert, "tree"),
+      diff,
+    ],
+    ...[text(), json(), markdown(), html(), pprof(), speedscope(), folded()],
+  ];
+}
+
+export function register(added: readonly Plugin[]): Plugins {
+  const byRole: Record<Role, Plugin[]> = {
+    source: [],
+    importer: [],
+    operator: [],
+    reducer: [],
+    exporter: [],
+  };
+  for (const plugin of [...builtins(), ...added]) {
+    const peers = byRole[roleOf(plugin)];
+    const rival = peers.find(({ name }) => name === plugin.name);
+    if (rival) {
+      const owner = added.includes(rival) ? "another plugin" : "profpipe itself";
+      throw new ProfpipeError("plugin", `the name "${plugin.name}" is taken by ${owner}`, {
+        hint: "Rename it, or load only one of the two.",
+      });
+    }
+    peers.push(plugin);
+  }
+  const isAdded = (plugin: Plugin): boolean => added.includes(plugin);
+  const importers = byRole.importer as Importer[];
+  const theirs = importers.filter(isAdded);
+  return {
+    sources: byRole.source as SourcePlugin[],
+    importers: importers.map((each) => (isAdded(each) ? each : yieldingTo(theirs, each))),
+    operators: inOrder([...(byRole.operator.filter(isAdded) as OperatorPlugin[]), ...OPERATORS]),
+    reducers: byRole.reducer as ReducerPlugin[],
+    exporters: byRole.exporter as Exporter[],
+  };
+}
+
+/** Ours take neither an archive nor a file that a plugin of the user's is sure of, whatever it holds. */
+function yieldingTo(theirs: readonly Importer[], ours: Importer): Importer {
+  const isClaimed = (head: Head): boolean =>
+    isPacked(head) || theirs.some((each) => isSure(each, head));
+  return { ...ours, detect: (head) => !isClaimed(head) && ours.detect(head) };
+}
+
+function isSure(importer: Importer, head: Head): boolean {
+  try {
+    return importer.detect(head) === true;
+  } catch {
+    // It throws again in its own turn, and is then the one that the error names.
+    return false;
+  }
+}

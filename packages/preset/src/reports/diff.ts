@@ -1,0 +1,201 @@
+import {
+  bySection,
+  collectStacks,
+  groupingOf,
+  type ProfileEvent,
+  ProfpipeError,
+  pruneReport,
+  type ReducerPlugin,
+  type Report,
+  type ReportContext,
+  type Sections,
+  type Stacks,
+} from "@profpipe/core";
+import { parseThreshold, type Threshold } from "@profpipe/reducer-budget";
+import {
+  type Diff,
+  diffStacks,
+  type DiffTable,
+  diffTable,
+  type DiffTableOptions,
+  diffTree,
+} from "@profpipe/reducer-diff";
+import { concat, identity, map, type Observable, toArray } from "rxjs";
+import type { Filters } from "../operators.js";
+import { count, flag, limitOf, threshold, type View, viewOptions } from "../options.js";
+import { IdleMeter, withNote } from "./idle-meter.js";
+
+interface DiffQuery extends View, Filters {
+  readonly tree?: boolean;
+  readonly inverted?: boolean;
+  readonly maxDepth?: number;
+  readonly min?: string;
+  readonly normalize?: boolean;
+}
+
+type Shape = "table" | "tree" | "stacks";
+
+const USUAL_ROWS = 25;
+const USUAL_CHILDREN = 10;
+
+export const diff: ReducerPlugin<DiffQuery> = {
+  apiVersion: 1,
+  name: "diff",
+  description: "what changed between two runs",
+  details:
+    "What changed between two runs, largest change in self weight first. Functions are matched by " +
+    "name and file, so moving one changes nothing. Heaps are matched by path and class.",
+  examples: [
+    ["diff before.out after.out", "the functions that got slower or faster"],
+    ["diff before.json after.json --own", "the same, charged to your own code"],
+    ["diff before.dump after.dump --by type", "the types that are allocated more or less"],
+    ["diff short.out long.out --normalize --tree", "runs of different length, as a tree"],
+    ["diff before.out after.out -o diff.html", "a flame graph coloured by growth"],
+  ],
+  arguments: "<before> <after>",
+  options: {
+    ...viewOptions({
+      by: "what makes a row: function, line, frame, file, type, class or a label; several with commas",
+      sort: ["delta", "ratio", "before", "after", "total", "name", "location"],
+      limit: `show this many rows (text: ${USUAL_ROWS}) or children of each node (${USUAL_CHILDREN})`,
+    }),
+    normalize: flag("scale the first run to the second one's total"),
+    min: threshold("hide changes below this, such as 64KiB or 2% of the larger total"),
+    tree: flag("show a call tree instead of a table"),
+    inverted: flag("a tree from the innermost frames, with their callers below"),
+    maxDepth: count("a tree of this many levels of frames"),
+  },
+  kinds: ["table", "tree", "sections", "stacks"],
+  report(query, context) {
+    if (context.sources.length !== 2) {
+      throw new ProfpipeError("usage", `diff compares two runs, not ${context.sources.length}`);
+    }
+    const idle = [new IdleMeter(), new IdleMeter()];
+    return concat(...idle.map((meter, side) => collect(query, context, side, meter))).pipe(
+      toArray(),
+      map(([before, after]) => IdleMeter.note(compare(before, after, query, context), ...idle)),
+    );
+  },
+};
+
+function shapeOf({ tree, inverted, maxDepth }: DiffQuery, { exporter }: ReportContext): Shape {
+  if (exporter?.accepts.includes("stacks")) return "stacks";
+  return tree || inverted || maxDepth !== undefined ? "tree" : "table";
+}
+
+function collect(
+  query: DiffQuery,
+  context: ReportContext,
+  side: number,
+  idle: IdleMeter,
+): Observable<Sections<Stacks>> {
+  const { by, metric, ownership } = query;
+  const { frames, labels } = groupingOf(by);
+  const shape = shapeOf(query, context);
+  const stacks = (first: ProfileEvent | undefined): boolean => {
+    if (by !== undefined) return frames !== undefined || shape === "stacks";
+    return shape !== "table" || (ownership !== false && first?.kind === "heap-object");
+  };
+  const events = context.events({ sources: [context.sources[side]], stacks, compared: true });
+  return events.pipe(
+    context.forPeople ? idle.watch(metric) : identity,
+    bySection((from) => collectStacks({ metric, from, labels: [...labels, "type"] }), {
+      from: events,
+    }),
+  );
+}
+
+function compare(
+  before: Sections<Stacks>,
+  after: Sections<Stacks>,
+  query: DiffQuery,
+  context: ReportContext,
+): Report {
+  const pairs = pairSections(before, after);
+  if (pairs.length > 1 && shapeOf(query, context) === "stacks") {
+    throw new ProfpipeError("incompatible", "the sections must not be added together", {
+      hint: `Pick one (--section NAME) from: ${pairs.map(({ name }) => name).join(", ")}.`,
+    });
+  }
+  const sections = pairs.map(({ name, old, now }) => ({
+    ...reportOf(diffStacks(old, now, query), query, context),
+    ...(name !== undefined && { name }),
+  }));
+  const origins = [...before.origins, ...after.origins];
+  const captures = [before, after].flatMap((run) => run.captures ?? []);
+  return sections.length === 1 ? sections[0] : { kind: "sections", sections, origins, captures };
+}
+
+/** By name and ordinal. A section that only one input has is compared with nothing. */
+function pairSections(
+  before: Sections<Stacks>,
+  after: Sections<Stacks>,
+): { name: string | undefined; old: Stacks; now: Stacks }[] {
+  if (before.sections.length === 1 && after.sections.length === 1) {
+    const [[old], [now]] = [before.sections, after.sections];
+    return [{ name: old.name === now.name ? now.name : undefined, old, now }];
+  }
+  const [olds, nows] = [before, after].map(
+    (run) => new Map(run.sections.map((each) => [each.name, each])),
+  );
+  const names = new Set([...nows.keys(), ...olds.keys()]);
+  if (names.size === olds.size + nows.size) {
+    const [first, second] = [before, after].map(({ captures }) => captures?.at(0)?.origin.source);
+    throw new ProfpipeError("incompatible", `${first} and ${second} have no section in common`, {
+      hint: "Pick one of each by its number (--section N).",
+    });
+  }
+  return [...names].map((name) => ({
+    name,
+    old: olds.get(name) ?? NOTHING,
+    now: nows.get(name) ?? NOTHING,
+  }));
+}
+
+const NOTHING: Stacks = {
+  kind: "stacks",
+  metrics: [],
+  metric: "",
+  entries: [],
+  ordered: false,
+  origins: [],
+};
+
+function reportOf(diff: Diff, query: DiffQuery, context: ReportContext): Report {
+  const shape = shapeOf(query, context);
+  if (shape === "stacks") return diff;
+  const { inverted, maxDepth, limit } = query;
+  const sort = query.sort as DiffTableOptions["sort"];
+  const min = query.min === undefined ? undefined : parseThreshold(query.min)(largerRun(diff));
+  if (shape === "tree") {
+    return diffTree(diff, {
+      sort,
+      min,
+      limit: limitOf(query, context, USUAL_CHILDREN),
+      inverted,
+      maxDepth,
+    });
+  }
+  const table = diffTable(diff, { sort, min });
+  const isUsual = context.forPeople && [sort, min, limit].every((each) => each === undefined);
+  return pruneReport(isUsual ? withoutCallers(table) : table, {
+    limit: limitOf(query, context, USUAL_ROWS),
+  });
+}
+
+/** Every caller of a changed function has changed in total, which buries the news. */
+function withoutCallers(table: DiffTable): DiffTable {
+  const rows = table.rows.filter(({ delta, status }) => delta !== 0 || status);
+  if (rows.length === 0 || rows.length === table.rows.length) return table;
+  const note = "Rows whose self weight is unchanged are hidden; --min 0 shows them.";
+  return withNote({ ...table, rows }, note);
+}
+
+function largerRun({ metrics, metric, entries }: Diff): Parameters<Threshold>[0] {
+  const column = metrics.findIndex(({ name }) => name === metric);
+  const total = Math.max(
+    entries.reduce((sum, { before }) => sum + before[column], 0),
+    entries.reduce((sum, { values }) => sum + values[column], 0),
+  );
+  return { metric, unit: metrics[column]?.unit ?? "count", total };
+}

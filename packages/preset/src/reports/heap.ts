@@ -1,0 +1,160 @@
+// The reports on a heap's graph.
+import {
+  metrics,
+  ProfpipeError,
+  type Reading,
+  type ReducerPlugin,
+  type ReportContext,
+} from "@profpipe/core";
+import { parseQuantity } from "@profpipe/reducer-budget";
+import * as heap from "@profpipe/reducer-heap";
+import type { Filters } from "../operators.js";
+import { flag, limitOf, text, type View, viewOptions } from "../options.js";
+
+type Targets = Pick<heap.WhyOptions, "id" | "class" | "type">;
+
+interface HeapQuery extends View, Filters, Targets {
+  readonly showStrings?: boolean;
+  readonly min?: string;
+  readonly target?: string;
+}
+
+const USUAL_ROWS = 20;
+const USUAL_LEAKS = 10;
+const showStrings = flag("show the contents of strings, which may be private");
+
+export const retained: ReducerPlugin<HeapQuery> = {
+  apiVersion: 1,
+  name: "retained",
+  description: "what keeps the most memory alive in a heap",
+  details:
+    "What keeps the most memory alive in a heap dump. An object retains all that would be freed " +
+    "with it. Text lists holders, whose rows do not overlap, so the container at fault comes first " +
+    "rather than its ancestors. With --json or a filter, each object has a row.",
+  examples: [
+    ["retained heap.json", "the containers that hold the most"],
+    ["retained app.heapsnapshot --by class", "what the instances of each class retain together"],
+    ["retained heap.json --where type=string --show-strings", "the largest strings"],
+    ["retained hlmemory.dump --bytecode game.hl", "a HashLink heap, with the names of its types"],
+  ],
+  arguments: "<file>",
+  options: {
+    ...viewOptions({
+      by: "what makes a row: holder, object, or type, class and labels, several with commas",
+      limit: `show this many rows (text: ${USUAL_ROWS})`,
+    }),
+    showStrings,
+    internal: flag("also list the runtime's own objects, such as compiled code"),
+  },
+  kinds: ["table"],
+  filters: "objects",
+  report(query, context) {
+    const isOverview = context.forPeople && context.filters.length === 0;
+    const { by = [isOverview ? "holder" : "object"], showStrings } = query;
+    const { internal = isOverview ? false : undefined } = query;
+    const limit = limitOf(query, context, USUAL_ROWS);
+    const from = objectsOf(
+      query,
+      context,
+      by.filter((key) => key !== "holder" && key !== "object"),
+    );
+    return from.pipe(heap.retained({ by, limit, showStrings, internal, from }));
+  },
+};
+
+export const why: ReducerPlugin<HeapQuery> = {
+  apiVersion: 1,
+  name: "why",
+  description: "why an object or a class is alive: its paths from a root",
+  details:
+    "Why objects in a heap dump are alive: their shortest strong paths from a root, like paths " +
+    "together. For a single object it also shows each step on the way, and the other holders.",
+  examples: [
+    ["why app.heapsnapshot Visitor", "what holds the instances of a class"],
+    ["why heap.json 0x557c0864ad80", "the way to one object, by an id that `retained` gave"],
+    ["why heap.json --type buffer", "what holds the objects of a type"],
+    ["why heap.json --where category=players", "what holds the objects with a label"],
+  ],
+  arguments: "<file>",
+  options: {
+    target: text("[id-or-class]", "an object's id, or a class", { positional: true }),
+    id: text("<id>", "the object with this id or address"),
+    class: text("<name>", "the instances of a class, or the closures with this name"),
+    type: text("<name>", "the objects of one of the runtime's types, such as table"),
+    ...viewOptions({ limit: `show this many paths (text: ${USUAL_ROWS})` }),
+    showStrings,
+  },
+  kinds: ["table"],
+  filters: "objects",
+  report(query, context) {
+    const limit = limitOf(query, context, USUAL_ROWS);
+    const from = objectsOf(query, context);
+    return from.pipe(
+      heap.why({ ...targetsOf(query), limit, showStrings: query.showStrings, from }),
+    );
+  },
+};
+
+export const leaks: ReducerPlugin<HeapQuery> = {
+  apiVersion: 1,
+  name: "leaks",
+  description: "what grows from one heap dump to the next, and who holds it",
+  details:
+    "What grows over two or more heap dumps of one program, oldest first, and the deepest holder " +
+    "that explains it. A container that churns without growing is no leak. A third dump tells " +
+    "steady growth from a cache that has filled up.",
+  examples: [
+    ["leaks before.json after.json", "the holders that grew, worst first"],
+    ["leaks 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "and whether they keep growing"],
+    ["leaks before.dump after.dump --bytecode game.hl", "HashLink heaps, with the names of types"],
+  ],
+  options: {
+    ...viewOptions({ limit: `show this many holders (text: ${USUAL_LEAKS})` }),
+    min: text("<bytes>", "hide holders that grew by less, such as 1MiB (default: up to 4KiB)"),
+    internal: flag("also list the runtime's own growth, such as compiled code"),
+  },
+  kinds: ["table"],
+  filters: "objects",
+  report(query, context) {
+    if (context.sources.length < 2) {
+      throw new ProfpipeError("usage", "leaks compares two or more heap dumps, oldest first", {
+        hint: "For what holds the memory in a single dump, use `profpipe retained`.",
+      });
+    }
+    const { min: size, internal } = query;
+    const min = size === undefined ? size : parseQuantity(size, metrics.bytes);
+    const limit = limitOf(query, context, USUAL_LEAKS);
+    const from = objectsOf(query, context);
+    return from.pipe(heap.leaks({ limit, min, internal, from }));
+  },
+};
+
+/** @param labels - Expected on the objects. */
+function objectsOf(
+  query: HeapQuery,
+  { events }: ReportContext,
+  labels?: readonly string[],
+): Reading {
+  const { focus, ignore, metric = "bytes" } = query;
+  if (metric !== "bytes") {
+    throw new ProfpipeError("usage", `--metric ${metric} does not apply: rows are ranked by bytes`);
+  }
+  return events({ stacks: Boolean(focus ?? ignore), overrides: { by: labels } });
+}
+
+/** `1234`, `@1234`, `0x55accdc74aa0`, or an address as Windows prints it. */
+const ID = /^(?:@?\d+|0x[\da-f]+|(?=.*\d)[\da-f]{8,})$/i;
+
+function targetsOf(query: HeapQuery): Targets {
+  const word = query.target;
+  const targets = { id: query.id, class: query.class, type: query.type };
+  if (word !== undefined) {
+    const key = ID.test(word) ? "id" : "class";
+    if (targets[key] === undefined) return { ...targets, [key]: word };
+    throw new ProfpipeError("usage", `"${word}" and --${key} both say which ${key} to look for`);
+  }
+  if (query.id ?? query.class ?? query.type ?? query.where ?? query.focus) return targets;
+  throw new ProfpipeError("usage", "say which objects to ask about", {
+    hint: "Give --id, --class or --type; `profpipe retained` lists ids, and with --by class, classes.",
+  });
+}

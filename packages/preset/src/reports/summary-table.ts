@@ -1,0 +1,86 @@
+import {
+  formatValue,
+  labelOf,
+  NONE,
+  type ProfileEvent,
+  pruneReport,
+  type Reducer,
+} from "@profpipe/core";
+import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
+import { connect, filter, forkJoin, map, pipe } from "rxjs";
+import type { Filters } from "../operators.js";
+
+/** The table that a summary leads with. Programs get that of `top`, whole. */
+export function mainTable(
+  first: ProfileEvent | undefined,
+  options: FlatOptions,
+  { where = [], internal }: Filters,
+  forPeople: boolean,
+): Reducer<FlatTable> {
+  const hidesSleep =
+    forPeople &&
+    first?.kind === "sample" &&
+    labelOf(first, "state") !== undefined &&
+    !where.some((condition) => condition.startsWith("state="));
+  const table = selfTable(options, forPeople);
+  return pipe(
+    hidesSleep ? whileAwake(table, options) : table,
+    map((report) => ({
+      ...report,
+      notes: [
+        ...(report.notes ?? []),
+        ...(internal ? [] : aboutNone(report)),
+        ...otherMetrics(report),
+      ],
+    })),
+  );
+}
+
+/** For people, only the rows that have weight of their own: a short table has no room for callers. */
+export function selfTable(options: FlatOptions, forPeople: boolean): Reducer<FlatTable> {
+  if (!forPeople) return flat(options);
+  return pipe(
+    flat({ ...options, limit: undefined }),
+    map((table) => {
+      const rows = table.rows.filter(({ self }) => self !== 0);
+      // The total is the main table's, and need not be said again.
+      const related = table.related?.map((each) => ({ ...each, summary: [] }));
+      return pruneReport({ ...table, rows, related }, { limit: options.limit });
+    }),
+  );
+}
+
+export function isAsleep(event: ProfileEvent): boolean {
+  return labelOf(event, "state") === "sleeping";
+}
+
+/** Some runtimes sample sleeping threads too, whose waiting would head the table. */
+function whileAwake(table: Reducer<FlatTable>, { metric, from }: FlatOptions): Reducer<FlatTable> {
+  return connect((events) =>
+    forkJoin([
+      events.pipe(
+        filter((event) => !isAsleep(event)),
+        table,
+      ),
+      events.pipe(filter(isAsleep), flat({ by: "state", metric, from })),
+    ]).pipe(
+      map(([awake, { total, unit }]) => {
+        if (total === 0) return awake;
+        const note = `Sleeping threads (${formatValue(total, unit)}) are left out of this table; \`top\` lists them.`;
+        return { ...awake, total: awake.total + total, notes: [note] };
+      }),
+    ),
+  );
+}
+
+function aboutNone({ rows, origins }: FlatTable): string[] {
+  const leads = origins.at(0)?.hasStacks && rows.at(0)?.name === NONE;
+  return leads ? [`${NONE} has no frames to show; --internal shows the runtime's own.`] : [];
+}
+
+function otherMetrics({ metric, origins }: FlatTable): string[] {
+  const others = (origins.at(0)?.metrics ?? [])
+    .map(({ name }) => name)
+    .filter((name) => name !== metric);
+  return others.length > 1 ? [`With --metric: ${others.join(", ")}.`] : [];
+}

@@ -1,0 +1,105 @@
+import {
+  type CaptureSource,
+  groupingOf,
+  perSection,
+  ProfpipeError,
+  type Reducer,
+  type ReducerPlugin,
+  type Tree,
+} from "@profpipe/core";
+import { parseThreshold } from "@profpipe/reducer-budget";
+import { foldedTree } from "@profpipe/reducer-recursion";
+import { tree as callTree, type TreeOptions } from "@profpipe/reducer-tree";
+import { map, pipe } from "rxjs";
+import type { Filters } from "../operators.js";
+import { count, flag, parseNonNegative, threshold, type View, viewOptions } from "../options.js";
+import { notingIdle, withNote } from "./idle-meter.js";
+
+export interface TreeQuery extends View, Filters {
+  readonly inverted?: boolean;
+  readonly maxDepth?: number;
+  readonly min?: string;
+  readonly noiseFloor?: number;
+}
+
+/** What text leaves out unless the user says how to prune. */
+const USUAL_MIN = "0.5%";
+
+/** For a tree that folds recursion itself, and needs the internal frames for it. */
+export const UNFOLDED = { recursion: "off", internal: true } as const;
+
+export const tree: ReducerPlugin<TreeQuery> = {
+  apiVersion: 1,
+  name: "tree",
+  description: "a call tree or, for a heap, who owns the memory",
+  details:
+    "A call tree, outermost frames first. A heap is shown by who owns the memory. " +
+    "With --recursion flat or flatc, a node's total counts every stack that passed through it, as in Julia.",
+  examples: [
+    ["tree profile.out --max-depth 6", "the top of the call tree"],
+    ["tree track.dump --inverted --min 2%", "what allocates, and who calls it"],
+    ["tree run.cpu.json --by thread --recursion flat", "a tree for each thread, recursion folded"],
+    ["tree heap.json", "who owns the memory"],
+    ["tree run.allocs.json --style julia", "as Julia's Profile.print prints it"],
+  ],
+  options: {
+    ...viewOptions({
+      by: "what makes a node: function, line, frame or file; labels (thread, task, type) add levels at the top",
+      sort: ["total", "self", "flat", "name", "location"],
+      limit: "show this many children of each node",
+    }),
+    inverted: flag("start from the innermost frames, with their callers below"),
+    maxDepth: count("show this many levels of frames"),
+    min: threshold(`hide subtrees below this, such as 64KiB or 2% (text: ${USUAL_MIN})`),
+    noiseFloor: {
+      type: "number",
+      argument: "<f>",
+      description: "hide a callee below f * sqrt(its caller)",
+      parse: parseNonNegative,
+    },
+  },
+  report(query, { events, forPeople }) {
+    const { by, metric, limit, maxDepth, noiseFloor, min, inverted, internal } = query;
+    const mode = foldModeOf(query);
+    if (query.sort === "flat" && !mode) {
+      throw new ProfpipeError(
+        "usage",
+        "only a tree with --recursion flat or flatc has flat counts",
+      );
+    }
+    const isUsual = forPeople && [limit, noiseFloor, min].every((each) => each === undefined);
+    const threshold = parseThreshold(isUsual ? USUAL_MIN : (min ?? 0));
+    const sort = query.sort as TreeOptions["sort"];
+    const options = { by, metric, sort, limit, maxDepth, noiseFloor, threshold };
+    const reducerOf = (from: CaptureSource | undefined): Reducer<Tree> =>
+      mode
+        ? foldedTree({ ...options, mode, internal, from })
+        : callTree({ ...options, inverted, from });
+    const explain = map((report: Tree) =>
+      isUsual && hidesSmall(report, maxDepth)
+        ? withNote(report, `Branches below ${USUAL_MIN} are hidden; --min 0 shows them.`)
+        : report,
+    );
+
+    const stacks = by === undefined || groupingOf(by).frames !== undefined;
+    const from = events({ stacks, overrides: mode && UNFOLDED });
+    const trees = perSection((from) => pipe(reducerOf(from), explain), { from });
+    return from.pipe(notingIdle(trees, metric, forPeople));
+  },
+};
+
+/** The mode, when it is the tree that folds. Otherwise the filters do. */
+export function foldModeOf({ recursion, inverted }: TreeQuery): "flat" | "flatc" | undefined {
+  return !inverted && (recursion === "flat" || recursion === "flatc") ? recursion : undefined;
+}
+
+/** True when a branch was left out for its size, and not for its depth. */
+function hidesSmall({ root }: Tree, maxDepth = Infinity): boolean {
+  const pending = [{ node: root, depth: 0 }];
+  for (const { node, depth } of pending) {
+    if (node.omitted && depth < maxDepth) return true;
+    for (const child of node.children)
+      pending.push({ node: child, depth: depth + Number(!child.group) });
+  }
+  return false;
+}

@@ -1,0 +1,79 @@
+import {
+  type CaptureSource,
+  groupingOf,
+  perSection,
+  type ProfileEvent,
+  ProfpipeError,
+  type Reducer,
+  type Report,
+  type Sections,
+  type Table,
+  type Tree,
+} from "@profpipe/core";
+import { juliaLayout, type JuliaLayoutOptions } from "@profpipe/exporter-layouts";
+import { parseThreshold, type Threshold } from "@profpipe/reducer-budget";
+import { flat } from "@profpipe/reducer-flat";
+import { foldedTree } from "@profpipe/reducer-recursion";
+import { tree } from "@profpipe/reducer-tree";
+import { connect, forkJoin, map } from "rxjs";
+import { foldModeOf, UNFOLDED } from "../reports/tree.js";
+import { grouped } from "./groups.js";
+import type { Shape, Style, StyleQuery } from "./style.js";
+
+type Weight = Parameters<Threshold>[0];
+
+const SORTED_BY = new Map<string | undefined, JuliaLayoutOptions["sortedBy"]>([
+  ["location", "filefuncline"],
+  ["total", "count"],
+  ["count", "count"],
+  ["self", "overhead"],
+  ["flat", "flat_count"],
+]);
+
+export const julia: Style = {
+  options: ["metric", "by", "sort", "min", "inverted"],
+  sorts: ["location", "total", "count", "self", "flat"],
+  report(query, { events }, shape) {
+    const { labels } = groupingOf(query.by);
+    if (labels.length > 2) {
+      throw new ProfpipeError("usage", "--style julia groups by two labels at most");
+    }
+    const foldsLater = shape === "tree" ? foldModeOf(query) : undefined;
+    const from = events({ stacks: false, overrides: foldsLater && UNFOLDED });
+    return from.pipe(
+      perSection((from) => grouped(labels, () => profile(query, shape, from)), { from }),
+    );
+  },
+  layout: ({ sort, min, maxDepth, noiseFloor }) => ({
+    ...juliaLayout(),
+    // A share of the total is a count only once the report is there.
+    export(report: Table | Tree | Sections, options) {
+      const minCount = min === undefined ? min : parseThreshold(min)(weightOf(report));
+      return juliaLayout({ sortedBy: SORTED_BY.get(sort), minCount, maxDepth, noiseFloor }).export(
+        report,
+        options,
+      );
+    },
+  }),
+};
+
+/** The table or tree, with the table by state that utilization is read from. */
+function profile(query: StyleQuery, shape: Shape, from?: CaptureSource): Reducer<Report> {
+  const { metric, internal, inverted } = query;
+  const options = { by: groupingOf(query.by).frames ?? "frame", metric, from };
+  const mode = foldModeOf(query);
+  const ofTree = mode ? foldedTree({ ...options, mode, internal }) : tree({ ...options, inverted });
+  const main: Reducer<Report> = shape === "tree" ? ofTree : flat({ ...options, sort: "none" });
+  return connect<ProfileEvent, ReturnType<Reducer<Report>>>((events) =>
+    forkJoin([events.pipe(main), events.pipe(flat({ by: "state", metric, from }))]).pipe(
+      map(([report, states]) => ({ ...report, related: [states] })),
+    ),
+  );
+}
+
+function weightOf(report: Report): Weight {
+  if (report.kind !== "sections") return report as Report & Weight;
+  const parts = report.sections.map(weightOf);
+  const { metric = "count", unit = "count" } = parts.at(0) ?? {};
+  return { metric, unit, total: parts.reduce((sum, { total }) => sum + total, 0) };
+}

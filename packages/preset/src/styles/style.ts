@@ -1,0 +1,22 @@
+import type { Exporter, Report, ReportContext } from "@profpipe/core";
+import type { Observable } from "rxjs";
+import type { LedgerQuery } from "../reports/ledger.js";
+import type { TreeQuery } from "../reports/tree.js";
+
+/** The options of the reports that have `style`. */
+export interface StyleQuery extends TreeQuery, LedgerQuery {
+  readonly style?: string;
+}
+
+/** What the report would have been without a style. */
+export type Shape = "table" | "tree";
+
+/** The reducers that feed a layout, and the layout. */
+export interface Style {
+  /** The report's options that it obeys. Any other is refused rather than ignored. */
+  readonly options: readonly (keyof StyleQuery)[];
+  /** The values of `sort` that it knows. */
+  readonly sorts?: readonly string[];
+  report(query: StyleQuery, context: ReportContext, shape: Shape): Observable<Report>;
+  layout(query: StyleQuery): Exporter;
+}
