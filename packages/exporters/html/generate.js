@@ -13,8 +13,10 @@ async function bundle(entry) {
     absWorkingDir: here,
     entryPoints: [join("src/page", entry)],
     // From source, so that this needs no build. Only core's formatting ends up in the page.
-    alias: { "@profpipe/core": join(here, "../../core/src/index.ts") },
-    external: ["node:*", "#*"],
+    alias: {
+      "@profpipe/core": join(here, "../../core/src/index.ts"),
+      "#platform": join(here, "../../core/src/web/platform.ts"),
+    },
     // The script would otherwise bring d3-flame-graph's own style sheet.
     loader: entry.endsWith(".css") ? {} : { ".css": "empty" },
     bundle: true,
