@@ -104,6 +104,41 @@ it("makes a plugin that installs, passes its tests and is used by the installed 
   expect(info.metrics[0].total).toBeGreaterThan(0);
 });
 
+it("installs a third party's operator and reducer, and uses them as a flag and a command", () => {
+  const profpipe = join(withCli, "node_modules/.bin/profpipe");
+  const names = ["profpipe-operator-drop-prefix", "profpipe-reducer-depths"];
+  const packed = names.map((name) => {
+    sh(scratch, profpipe, "new-plugin", name, "--packages", tarballs);
+    sh(join(scratch, name), "npm", "install");
+    return join(
+      scratch,
+      name,
+      sh(join(scratch, name), "npm", "pack", "--silent").trim().split("\n").at(-1)!,
+    );
+  });
+  sh(withCli, "npm", "install", "rxjs@7", tarballOf("@profpipe/core"), ...packed);
+  writeFileSync(join(withCli, "in.folded"), "app.main;app.parse 3\napp.main;draw 2\napp.main 1\n");
+
+  // `--focus` matches only once the operator has run.
+  const words = ["depths", "in.folded", "--drop-prefix", "app.", "--focus", "^parse", "--json"];
+  const plugins = names.flatMap((name) => ["--plugin", name]);
+  expect(JSON.parse(sh(withCli, profpipe, ...words, ...plugins)).rows).toEqual([
+    { depth: 2, weight: 3 },
+  ]);
+  expect(sh(withCli, profpipe, ...plugins, "--help")).toMatch(/depths +the weight at each depth/);
+
+  writeFileSync(
+    join(withCli, "own-cli.mjs"),
+    `import { run } from "profpipe";
+     import dropPrefix from "${names[0]}";
+     import depths from "${names[1]}";
+     process.exitCode = await run(process.argv.slice(2), { plugins: [dropPrefix(), depths()] });`,
+  );
+  expect(JSON.parse(sh(withCli, "node", "own-cli.mjs", ...words)).rows).toEqual([
+    { depth: 2, weight: 3 },
+  ]);
+});
+
 it("gives what the plugin guide shows, when it is followed word for word", () => {
   const guide = readFileSync(join(root, "docs/plugins.md"), "utf8");
   const steps = guide.slice(guide.indexOf("## An importer in ten minutes"));

@@ -15,6 +15,7 @@ import { markdown, text } from "@profpipe/exporter-text";
 import { julia } from "@profpipe/importer-julia";
 import { luau } from "@profpipe/importer-luau";
 import { zig } from "@profpipe/importer-zig";
+import * as operators from "@profpipe/operators";
 import { baseline, baselineFile, budget } from "@profpipe/reducer-budget";
 import { diff, diffTable, diffTree } from "@profpipe/reducer-diff";
 import { flat } from "@profpipe/reducer-flat";
@@ -22,10 +23,37 @@ import { leaks, ownership, retained, why } from "@profpipe/reducer-heap";
 import { ledger } from "@profpipe/reducer-ledger";
 import { foldedTree, foldRecursion } from "@profpipe/reducer-recursion";
 import { tree } from "@profpipe/reducer-tree";
-import { checkExporter, checkReducer, samples } from "@profpipe/testing";
+import { checkExporter, checkOperator, checkReducer, samples } from "@profpipe/testing";
 import { concat, firstValueFrom, map, type Observable, pipe } from "rxjs";
 import { describe, test } from "vitest";
 import { root } from "../support/paths.js";
+
+describe("operators", () => {
+  test.each([
+    ["hide", operators.hide("beta")],
+    ["show", operators.show("beta")],
+    ["hideInternal", operators.hideInternal()],
+    ["own", operators.own()],
+    ["own with a pattern", operators.own("beta")],
+    ["labelRoot", operators.labelRoot("type")],
+    ["labelLeaf", operators.labelLeaf("type")],
+    ["stripPath", operators.stripPath("alpha")],
+    ["estimate", operators.estimate()],
+    ["ownership", ownership()],
+    ...["direct", "collapse", "flat", "flatc"].map((mode) => [mode, foldRecursion(mode)]),
+  ])("%s passes the kit, and conserves weight", (_, operator) =>
+    checkOperator(operator, { conservesWeight: true }),
+  );
+
+  test.each([
+    ["focus", operators.focus("beta")],
+    ["ignore", operators.ignore("beta")],
+    ["showFrom", operators.showFrom("beta")],
+    ["where", operators.where("type", "delta")],
+    ["busy", operators.busy()],
+    ["per", operators.per(4, "frame")],
+  ])("%s passes the kit", (_, operator) => checkOperator(operator));
+});
 
 describe("reducers", () => {
   test.each([

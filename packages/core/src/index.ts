@@ -136,6 +136,7 @@ export {
 } from "./reports/report.js";
 export { type SortOptions, sortReport } from "./reports/sort.js";
 export { weigh, type Weighed } from "./reports/weigh.js";
+export { cutText, textWidth } from "./reports/width.js";
 
 export type { Progress } from "./io/open-input.js";
 export type { ByteSink, Destination, Draft } from "./io/output.js";

@@ -1,4 +1,4 @@
-import type { Frame } from "@profpipe/core";
+import type { Frame, Runtime } from "@profpipe/core";
 
 /** Paths, with forward slashes, that are not the user's in any runtime. */
 const COMMON_PATHS: readonly RegExp[] = [
@@ -42,24 +42,21 @@ const GO_RUNTIME = /(^|\/src\/)(runtime|internal\/bytealg)\/[^/]+$/;
 /** A guess from where the frame's source is. */
 export function isUserCode(
   frame: Frame,
-  isLibrary: (frame: Frame) => boolean = looksLikeLibrary,
+  isLibrary: Runtime["isLibrary"] = looksLikeLibrary,
 ): boolean {
-  const file = pathOf(frame);
-  return !frame.internal && !COMMON_PATHS.some((path) => path.test(file)) && !isLibrary(frame);
+  const file = frame.func.file.replaceAll("\\", "/");
+  return (
+    !frame.internal && !COMMON_PATHS.some((path) => path.test(file)) && !isLibrary(file, frame)
+  );
 }
 
-function looksLikeLibrary(frame: Frame): boolean {
-  const [{ name }, file] = [frame.func, pathOf(frame)];
+function looksLikeLibrary(file: string, { func: { name }, displayPath }: Frame): boolean {
   return (
-    frame.displayPath?.startsWith("@Base/") ||
+    displayPath?.startsWith("@Base/") ||
     (name === "GC" && file === "GC") ||
     (file.endsWith(".zig") && ZIG_LIBRARY.test(file)) ||
     (file.endsWith(".hx") && HAXE_LIBRARY.test(file)) ||
     (/\.(go|s)$/.test(file) && (GO_LIBRARY.test(name) || GO_RUNTIME.test(file))) ||
     LIBRARY_PATHS.some((path) => path.test(file))
   );
-}
-
-function pathOf({ func }: Frame): string {
-  return func.file.replaceAll("\\", "/");
 }

@@ -1,8 +1,7 @@
 import type { ProfileEvent, Reducer, Report } from "@profpipe/core";
-import { concat, EMPTY, lastValueFrom, map, Observable, throwError, toArray } from "rxjs";
+import { concat, EMPTY, type Observable } from "rxjs";
 import {
   ConformanceError,
-  describeError,
   type ConformanceFailure,
   type Finding,
   Findings,
@@ -10,7 +9,7 @@ import {
 } from "./failures.js";
 import { DEEP, DEEP_PATHS, type EventKind, eventsOf, ODD_NAMES, PATHS } from "./pipeline/inputs.js";
 import { figuresOf, findReportFlaw } from "./pipeline/reports.js";
-import { DEFAULT_TIMEOUT, HUNG, within } from "./wait.js";
+import { checkCancellation, checkErrors, outputOf } from "./pipeline/streams.js";
 
 /** The options of {@link checkReducer}. */
 export interface ReducerCheckOptions<E extends ProfileEvent = ProfileEvent> {
@@ -56,7 +55,7 @@ export async function checkReducer<E extends ProfileEvent>(
     await findings.run("depth", () => checkDepth(reduce, kind));
   }
   await findings.run("empty", () => checkEmpty(reduce));
-  await findings.run("errors", () => checkErrors(reduce));
+  await findings.run("errors", () => checkErrors(operator));
   await findings.run("cancellation", () => checkCancellation(operator));
   findings.throwIfAny(SUBJECT);
 }
@@ -65,21 +64,12 @@ async function resultOf(
   reducer: Reducer<Report>,
   events: Observable<ProfileEvent>,
 ): Promise<Result> {
-  try {
-    const reduced = events.pipe(map(freeze), reducer, toArray());
-    const reports = await within(DEFAULT_TIMEOUT, lastValueFrom(reduced));
-    if (reports === HUNG) return { fault: "no end" };
-    if (reports.length !== 1) return { fault: `${reports.length} reports` };
-    const fault = findReportFlaw(reports[0]);
-    return fault === undefined ? { report: reports[0] } : { fault };
-  } catch (error) {
-    return { fault: describeError(error), error };
-  }
-}
-
-function freeze(event: ProfileEvent): ProfileEvent {
-  if (event.kind === "sample") Object.freeze(event.values);
-  return Object.freeze(event);
+  const result = await outputOf(reducer, events);
+  if ("fault" in result) return result;
+  const { output: reports } = result;
+  if (reports.length !== 1) return { fault: `${reports.length} reports` };
+  const fault = findReportFlaw(reports[0]);
+  return fault === undefined ? { report: reports[0] } : { fault };
 }
 
 function noReport(kind: EventKind, got: string): ConformanceFailure {
@@ -137,34 +127,5 @@ async function checkEmpty(reduce: Reduce): Promise<Finding> {
     expected: "an empty report, or a ProfpipeError that explains",
     got: result.fault,
     fix: "Do not count on a first event, and guard divisions by a total of 0.",
-  };
-}
-
-async function checkErrors(reduce: Reduce): Promise<Finding> {
-  const error = new Error("the input broke");
-  const result = await reduce(throwError(() => error));
-  if ("error" in result && result.error === error) return undefined;
-  return {
-    did: "Made the source fail.",
-    expected: "the same error, and no report",
-    got: "fault" in result ? result.fault : "a report",
-    fix: "Let errors pass: a report on a broken input would be taken for the truth.",
-  };
-}
-
-function checkCancellation(reducer: Reducer<Report>): Finding {
-  let subscribers = 0;
-  const endless = new Observable<ProfileEvent>(() => {
-    subscribers++;
-    return () => subscribers--;
-  });
-  const subscription = endless.pipe(reducer).subscribe({ error: () => {} });
-  subscription.unsubscribe();
-  if (subscribers === 0) return undefined;
-  return {
-    did: "Subscribed to the reducer, and unsubscribed.",
-    expected: "the source to be unsubscribed, which is what closes a file",
-    got: "a source that is still running",
-    fix: "Return the inner subscription from `new Observable()`, or use createReducer().",
   };
 }

@@ -42,6 +42,38 @@ test("writes a package that builds, passes its tests and works with --plugin", (
   expect(JSON.parse(info.stdout)).toMatchObject({ format: "3d.trace", metrics: [{ total: 100 }] });
 });
 
+test.each([
+  [
+    ["profpipe-operator-drop-prefix"],
+    "top in.folded --drop-prefix app.",
+    { rows: [{ name: "parse" }, { name: "main" }] },
+  ],
+  [
+    ["depths", "--role", "reducer"],
+    "depths in.folded --hide parse",
+    { rows: [{ depth: 1, weight: 4 }] },
+  ],
+  [["@acme/source-builds"], "diff builds:old builds:new", { before: 42, after: 67 }],
+  [
+    ["csv", "--role", "exporter"],
+    "formats csv",
+    { rows: [{ role: "exporter", extensions: [".csv"] }] },
+  ],
+])("starts %s, which passes its tests and works with `%s`", (args, line, expected) => {
+  newPlugin(...args, "--dir", "made");
+  const folder = join(here, "made");
+  symlinkSync(modules, join(folder, "node_modules"), "junction");
+  writeFileSync(join(folder, "in.folded"), "app.main;app.parse 3\napp.main 1\n");
+
+  expect(node([join(modules, "typescript/bin/tsc")], folder)).toMatchObject({
+    stdout: "",
+    status: 0,
+  });
+  expect(node(["--test", "--test-reporter=tap"], folder).stdout).toContain("# pass 2\n# fail 0");
+  const used = node([bin, ...line.split(" "), "--plugin", ".", "--json"], folder);
+  expect(JSON.parse(used.stdout)).toMatchObject(expected);
+});
+
 test("depends on version ranges, or with --packages on tarballs", () => {
   newPlugin("plain");
   expect(manifestIn("plain").devDependencies).toMatchObject({ "@profpipe/core": "^1.0.0" });
@@ -71,6 +103,9 @@ test.each([
   ["..", "not a name"],
   ["@acme", "not a name"],
   ["profpipe-importer-luau-heap", 'a format "luau-heap" already'],
+  ["profpipe-operator-max-depth", 'a flag "max-depth" already'],
+  ["profpipe-reducer-record", 'a command "record" already'],
+  ["profpipe-source-3d.trace", "cannot be the name of a source"],
   ["rxjs", "is taken"],
   ["inspector", "is taken"],
 ])("refuses the name %s", (name, message) => {

@@ -1,11 +1,15 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { printable, ProfpipeError, unwritable } from "@profpipe/core";
+import { printable, ProfpipeError, type Role, unwritable } from "@profpipe/core";
+import type { Preset } from "@profpipe/preset";
+import { Option } from "commander";
 import type { CommandDefinition } from "../command.js";
+import { dashed, RESERVED } from "../flags/flags.js";
 import { packageFiles, type Tarballs } from "../new-plugin/files.js";
-import { parsePluginName } from "../new-plugin/name.js";
+import { parsePluginName, type PluginName, ROLES } from "../new-plugin/name.js";
 
 interface NewPluginFlags {
+  readonly role?: Role;
   readonly dir?: string;
   readonly packages?: string;
 }
@@ -13,26 +17,40 @@ interface NewPluginFlags {
 export const command: CommandDefinition<NewPluginFlags> = {
   arguments: "<name>",
   description:
-    "Writes a standalone npm package with an importer that builds and passes the conformance kit, " +
-    "for you to change to your own format.",
+    "Writes a standalone npm package with a plugin that builds and passes its tests, for you to " +
+    "change to your own purpose.",
   examples: [
     ["new-plugin profpipe-importer-massif", "a package for the format massif"],
+    ["new-plugin demangle --role operator", "an operator, which becomes a flag"],
+    ["new-plugin profpipe-reducer-depths", "a reducer, which becomes a command"],
     ["new-plugin @acme/trace --dir tools/trace", "a scoped package, in a folder of your choice"],
     ["new-plugin massif --packages profpipe/out/packages", "with profpipe from its tarballs"],
   ],
   addFlags(command) {
+    const role = new Option(
+      "--role <role>",
+      "what it does (default: as the name says, or importer)",
+    );
+    command.addOption(role.choices(ROLES));
     command.option("--dir <folder>", "where to write it (default: the name without its scope)");
     command.option("--packages <folder>", "depend on the profpipe tarballs in this folder");
   },
   async run({ flags, preset }, [given]) {
-    const formats = preset.importers.map(({ name }) => name);
-    const name = parsePluginName(given, formats);
+    const name = parsePluginName(given, flags.role, (role) => takenNames(preset, role));
     const tarballs = flags.packages === undefined ? undefined : findTarballs(flags.packages);
     const folder = flags.dir ?? name.folder;
     writePackage(folder, packageFiles(name, tarballs));
-    process.stdout.write(nextSteps(folder, name.format, tarballs !== undefined));
+    process.stdout.write(nextSteps(folder, name, tarballs !== undefined));
   },
 };
+
+function takenNames(preset: Preset, role: Role): string[] {
+  const names = preset[`${role}s`].map(({ name }) => name);
+  if (role === "reducer") return [...names, "record", "formats", "new-plugin", "help"];
+  if (role !== "operator") return names;
+  const options = preset.reducers.flatMap(({ name }) => preset.optionsOf(name));
+  return [...names, ...RESERVED, ...options.map(({ name }) => dashed(name))];
+}
 
 function findTarballs(folder: string): Tarballs {
   const isFolder = existsSync(folder) && statSync(folder).isDirectory();
@@ -75,20 +93,31 @@ function refuseOccupied(folder: string): void {
   });
 }
 
-function nextSteps(folder: string, format: string, hasTarballs: boolean): string {
+function nextSteps(folder: string, { role, format }: PluginName, hasTarballs: boolean): string {
   const shown = printable(folder);
   const fromTarballs = `
 If npm cannot find @profpipe/core, run \`npm run pack\` in a checkout of profpipe, and here:
 
   npm install CHECKOUT/out/packages/profpipe-core-*.tgz CHECKOUT/out/packages/profpipe-testing-*.tgz
 `;
-  return `Wrote an importer for the format "${format}" to ${shown}. Next:
+  const use = {
+    source: `top ${format}:new`,
+    importer: "top fixtures/sample.txt",
+    operator: `top FILE --${format} PREFIX`,
+    reducer: `${format} FILE`,
+    exporter: `top FILE --to ${format}`,
+  }[role];
+  const then =
+    role === "importer"
+      ? "put a real file in fixtures/, and change src/index.ts to read it"
+      : "change src/index.ts";
+  return `Wrote the ${role} "${format}" to ${shown}. Next:
 
   cd ${/^[\w./-]+$/.test(shown) ? shown : `"${shown}"`}
   npm install
   npm test
-  npx profpipe top fixtures/sample.txt --plugin .
+  npx profpipe ${use} --plugin .
 
-Then put a real file in fixtures/, and change src/index.ts to read it.
+Then ${then}.
 ${hasTarballs ? "" : fromTarballs}`;
 }

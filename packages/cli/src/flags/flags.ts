@@ -37,7 +37,7 @@ export function addFlag(command: Command, name: string, option: QueryOption): Op
 }
 
 /** The flags that only the command line has. */
-const RESERVED = ["output", "to", "json", "plugin", "help", "report"];
+export const RESERVED: readonly string[] = ["output", "to", "json", "plugin", "help", "report"];
 
 /** Importers and exporters may share a flag if they agree on its type. Nothing else may. */
 export function withoutTwins(

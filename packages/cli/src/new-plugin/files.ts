@@ -11,13 +11,6 @@ export interface Tarballs {
   readonly testing: string;
 }
 
-const COPIED = [
-  ["src/index.ts", "index.ts"],
-  ["test/importer.test.js", "importer.test.js"],
-  ["fixtures/sample.txt", "sample.txt"],
-  ["README.md", "README.md"],
-] as const;
-
 const TSCONFIG = {
   compilerOptions: {
     target: "es2023",
@@ -35,33 +28,46 @@ const TSCONFIG = {
 /** The text of each file of a new package, by path. */
 export function packageFiles(name: PluginName, tarballs?: Tarballs): Map<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  const { role, format } = name;
+  const myOption = format.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  const words: Record<string, string> = {
+    "my-format": format,
+    "my-package": name.package,
+    myOption,
+  };
   const fill = (template: string): string =>
-    readFileSync(new URL(template, pluginTemplate), "utf8").replace(
-      /my-(format|package)/g,
-      (word) => (word === "my-format" ? name.format : name.package),
+    readFileSync(new URL(`${role}/${template}`, pluginTemplate), "utf8").replace(
+      /my-format|my-package|myOption/g,
+      (word) => words[word],
     );
-  return new Map([
+  const files = new Map([
     ["package.json", json(manifest(name, tarballs))],
     ["tsconfig.json", json(TSCONFIG)],
     [".gitignore", "node_modules/\ndist/\n"],
-    [".gitattributes", "fixtures/** -text\n"],
-    ...COPIED.map(([path, template]) => [path, fill(template)] as const),
+    ["README.md", fill("README.md")],
+    ["src/index.ts", fill("index.ts")],
+    [`test/${role}.test.js`, fill(`${role}.test.js`)],
   ]);
+  if (role !== "importer") return files;
+  return files
+    .set("fixtures/sample.txt", fill("sample.txt"))
+    .set(".gitattributes", "fixtures/** -text\n");
 }
 
 function manifest(name: PluginName, tarballs: Tarballs | undefined): object {
+  const usesRxjs = name.role === "operator" || name.role === "reducer";
   return {
     name: name.package,
     version: "0.1.0",
-    description: `A profpipe importer for ${name.format} files`,
-    keywords: ["profpipe", "profpipe-importer"],
+    description: `The profpipe ${name.role} ${name.format}`,
+    keywords: ["profpipe", `profpipe-${name.role}`],
     type: "module",
     sideEffects: false,
     engines: { node: ">=20.19" },
     exports: { ".": { types: "./dist/index.d.ts", default: "./dist/index.js" } },
     files: ["dist"],
     scripts: { build: "tsc", test: "tsc && node --test", prepare: "tsc" },
-    peerDependencies: { "@profpipe/core": RANGE },
+    peerDependencies: { "@profpipe/core": RANGE, ...(usesRxjs && { rxjs: "^7.8.0" }) },
     devDependencies: {
       "@profpipe/core": tarballs ? `file:${tarballs.core}` : RANGE,
       "@profpipe/testing": tarballs ? `file:${tarballs.testing}` : RANGE,

@@ -1,13 +1,16 @@
 import { isBuiltin } from "node:module";
-import { ProfpipeError } from "@profpipe/core";
+import { ProfpipeError, type Role } from "@profpipe/core";
+
+export const ROLES: readonly Role[] = ["source", "importer", "operator", "reducer", "exporter"];
 
 export interface PluginName {
   /** As npm knows it: `@acme/profpipe-importer-massif`. */
   readonly package: string;
   /** Without the scope: `profpipe-importer-massif`. */
   readonly folder: string;
-  /** As `--format` takes it: `massif`. */
+  /** The plugin's own, which names its format, flag, command or addresses: `massif`. */
   readonly format: string;
+  readonly role: Role;
 }
 
 const PACKAGE = /^(?:@[a-z0-9][a-z0-9._-]*\/)?([a-z0-9][a-z0-9._-]*)$/;
@@ -15,24 +18,49 @@ const LONGEST = 214;
 /** npm refuses the first, and a package cannot share a name with what it is used with. */
 const RESERVED = /^(node_modules|profpipe|rxjs|typescript|@profpipe\/(core|testing))$/;
 
-/** @param taken - The formats that exist, with which the plugin could never be loaded. */
-export function parsePluginName(name: string, taken: readonly string[]): PluginName {
+/** What a plugin's name becomes, by its role. */
+const NOUNS = {
+  source: "source",
+  importer: "format",
+  operator: "flag",
+  reducer: "command",
+  exporter: "format",
+};
+
+/**
+ * @param given - By default the role that the name has in it, or else importer.
+ * @param takenBy - The names that exist, with which a plugin could never be loaded.
+ */
+export function parsePluginName(
+  name: string,
+  given: Role | undefined,
+  takenBy: (role: Role) => readonly string[],
+): PluginName {
   const folder = name.length <= LONGEST ? PACKAGE.exec(name)?.[1] : undefined;
   if (folder === undefined) {
     throw new ProfpipeError("usage", `"${name}" is not a name for an npm package`, {
       hint: "Use lower-case letters, digits and dashes, as in massif or @acme/profpipe-importer-massif. To choose the folder, give --dir.",
     });
   }
-  const format = folder.replace(/^(profpipe-)?((importer|plugin)-)?(?=[a-z0-9])/, "");
-  if (taken.includes(format)) {
-    throw new ProfpipeError("usage", `there is a format "${format}" already`, {
+  const [prefix, named] = new RegExp(
+    `^(?:profpipe-)?(?:(${ROLES.join("|")})-|plugin-)?(?=[a-z0-9])`,
+  ).exec(folder) ?? [""];
+  const format = folder.slice(prefix.length);
+  const role = given ?? (named as Role | undefined) ?? "importer";
+  if (NOUNS[role] !== "format" && !/^(?!no-)[a-z]([a-z0-9]|-[a-z])+$/.test(format)) {
+    throw new ProfpipeError("usage", `"${format}" cannot be the name of a ${NOUNS[role]}`, {
+      hint: "Use words of lower-case letters and digits with dashes between them, as in drop-gc.",
+    });
+  }
+  if (takenBy(role).includes(format)) {
+    throw new ProfpipeError("usage", `there is a ${NOUNS[role]} "${format}" already`, {
       hint: `Choose another name, such as my-${format}.`,
     });
   }
   if (RESERVED.test(name) || isBuiltin(name)) {
     throw new ProfpipeError("usage", `the package name "${name}" is taken`, {
-      hint: `Choose another, such as profpipe-importer-${format}.`,
+      hint: `Choose another, such as profpipe-${role}-${format}.`,
     });
   }
-  return { package: name, folder, format };
+  return { package: name, folder, format, role };
 }

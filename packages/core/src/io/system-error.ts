@@ -1,7 +1,7 @@
 import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
 
 const REASONS: Readonly<Record<string, string | undefined>> = {
-  ENOENT: "no such file or folder",
+  ENOENT: "no such file or directory",
   ENOTDIR: "a part of the path is not a folder",
   EISDIR: "it is a folder",
   EACCES: "permission denied",

@@ -12,8 +12,11 @@ export interface Runtime {
    * number of a closure. Two runs are matched by it.
    */
   readonly stableName?: (name: string) => string;
-  /** True for a frame of the runtime, its standard library or an installed package. */
-  readonly isLibrary?: (frame: Frame) => boolean;
+  /**
+   * True for a frame of the runtime, its standard library or an installed package. `path` is its
+   * file, with forward slashes.
+   */
+  readonly isLibrary?: (path: string, frame: Frame) => boolean;
 }
 
 /** Leads from an origin to its importer's {@link Runtime}, past any spread and out of JSON. */

@@ -1,5 +1,5 @@
+import { cutText, textWidth } from "@profpipe/core";
 import { type CellKind, type Grid, type GridColumn, isNumeric } from "./grid.js";
-import { cut, widthOf } from "./width.js";
 
 export type Style = "bold" | "dim" | "red" | "green";
 export type Paint = (text: string, style: Style | undefined) => string;
@@ -22,8 +22,8 @@ export function* alignedLines(grid: Grid, width: number, paint: Paint): Iterable
       const room = Math.max(1, widths[i] - lead.length);
       // A path, in a file system or a heap, says most at its end.
       const lose = column.kind === "name" ? "end" : "start";
-      const cell = mayCut && !isNumeric(column) ? cut(cells[i], room, lose) : cells[i];
-      const padding = " ".repeat(Math.max(0, room - widthOf(cell)));
+      const cell = mayCut && !isNumeric(column) ? cutText(cells[i], room, lose) : cells[i];
+      const padding = " ".repeat(Math.max(0, room - textWidth(cell)));
       const painted = paint(cell, style ?? styleOf(column.kind, cell));
       return isNumeric(column) ? padding + painted : paint(lead, "dim") + painted + padding;
     });
@@ -46,10 +46,13 @@ function styleOf(kind: CellKind, cell: string): Style | undefined {
 }
 
 function naturalWidths(grid: Grid): number[] {
-  const widths = grid.columns.map(({ title }) => widthOf(title));
+  const widths = grid.columns.map(({ title }) => textWidth(title));
   for (const { cells, branches } of grid.rows()) {
     grid.columns.forEach(({ kind }, i) => {
-      widths[i] = Math.max(widths[i], widthOf(cells[i]) + (kind === "name" ? branches.length : 0));
+      widths[i] = Math.max(
+        widths[i],
+        textWidth(cells[i]) + (kind === "name" ? branches.length : 0),
+      );
     });
   }
   return widths;

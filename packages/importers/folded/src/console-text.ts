@@ -1,3 +1,5 @@
+import stripAnsi from "strip-ansi";
+
 /** What shells, `time` and loggers print, and no profiler gives to a frame as its name. */
 const CONSOLE = [
   /\bexit(?:ed)? (?:with|(?:with )?(?:status|code))$/i,
@@ -15,12 +17,9 @@ const PHRASE = /^(?!.*\bthread\b)[a-z]+ [\w ,.'-]+$/i;
 
 const LONGEST_LINE = 300;
 
-// eslint-disable-next-line no-control-regex -- colours begin with the escape character
-const COLOUR = /\x1b\[[\d;?]{0,40}[A-Za-z]/g;
-
 /** True for a line with escape codes and no call. A semicolon within a colour's code is none. */
 export function isColouredText(line: string): boolean {
-  return line.includes("\x1b") && !line.replace(COLOUR, "").includes(";");
+  return line.includes("\x1b") && !stripAnsi(line).includes(";");
 }
 
 /** Judges the text before a weight by its looks alone. */

@@ -6,6 +6,7 @@ import {
   type Output,
   type Sample,
 } from "@profpipe/core";
+import { runtime } from "./runtime.js";
 
 /**
  * Reads the `.mem` files of `julia --track-allocation`: bytes for each line of one source file.
@@ -15,6 +16,7 @@ export function juliaMem(): Importer<Sample> {
   return {
     apiVersion: 1,
     name: "julia-mem",
+    runtime,
     description: "Julia bytes per source line, from --track-allocation",
     howToCapture:
       "julia --track-allocation=user script.jl writes script.jl.PID.mem on exit.\n" +

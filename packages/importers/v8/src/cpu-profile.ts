@@ -16,6 +16,7 @@ import {
   sitesOf,
   visitTicks,
 } from "./profile/cpu-samples.js";
+import { runtime } from "./runtime.js";
 
 /** The members of a `.cpuprofile`, as far as the file has them. */
 interface Members {
@@ -31,6 +32,7 @@ export function v8CpuProfile(): Importer<Sample> {
   return {
     apiVersion: 1,
     name: "v8-cpuprofile",
+    runtime,
     description: "A CPU profile of Node.js or Chrome (.cpuprofile)",
     howToCapture: "Run `profpipe record -- node app.js`, or `node --cpu-prof app.js`.",
     whyEmpty:

@@ -3,6 +3,7 @@ import { type Fail, isCount } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
 import { decodeHeapProfile } from "./profile/heap-samples.js";
+import { runtime } from "./runtime.js";
 
 /** A node that is filled in as its members are read, so that a truncated tree is still a tree. */
 interface GrowingNode {
@@ -16,6 +17,7 @@ export function v8HeapProfile(): Importer<Allocation> {
   return {
     apiVersion: 1,
     name: "v8-heapprofile",
+    runtime,
     description: "A sampled allocation profile of Node.js or Chrome (.heapprofile)",
     howToCapture:
       "Run `profpipe record --allocations -- node app.js`. `node --heap-prof app.js` writes one too, of only the objects still alive at exit.",

@@ -1,7 +1,6 @@
 import { type Head, type Input, isProfpipeError, type LinesSummary } from "@profpipe/core";
+import stripAnsi from "strip-ansi";
 
-// eslint-disable-next-line no-control-regex -- colours begin with the escape character
-const COLOR = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g;
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?/;
 
 /**
@@ -9,7 +8,7 @@ const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z ?/;
  * spaces, or trailing space.
  */
 function undecorated(line: string): string {
-  const plain = line.includes("\x1b") ? line.replace(COLOR, "") : line;
+  const plain = stripAnsi(line);
   const untimed = plain[10] === "T" ? plain.replace(TIMESTAMP, "") : plain;
   return untimed.replaceAll("\u00a0", " ").trimEnd();
 }

@@ -2,6 +2,7 @@ import { type Allocation, Column, type Importer, type Input, type Output } from 
 import { hasLine, readConsole } from "./console.js";
 import { INTERNED, type ProfileHeader, Profiles } from "./profile.js";
 import { isCount } from "./report-lines.js";
+import { runtime } from "./runtime.js";
 
 const OPERATION = /^\s*(?:\{|"\w+"\s*:)/;
 const KNOWN_OPERATION = /"op"\s*:\s*"(?:init|alloc|dealloc|report|intern-report)"/;
@@ -17,6 +18,7 @@ export function zigEvents(): Importer<Allocation> {
   return {
     apiVersion: 1,
     name: "zig-events",
+    runtime,
     description: "A log of allocations and frees by type, as JSON lines",
     howToCapture:
       'Have your allocator write {"op":"init","profile":0,"kind":"Pool","name":"main"}, then ' +

@@ -9,6 +9,7 @@ import {
 import { hasLine, readConsole } from "./console.js";
 import { LeakParser, matchHeader } from "./leak-parser.js";
 import { isEntry } from "./trace-frame.js";
+import { runtime } from "./runtime.js";
 
 /** Options of {@link zigLeaks}. */
 export interface ZigLeaksOptions {
@@ -27,6 +28,7 @@ export function zigLeaks({ endMark }: ZigLeaksOptions = {}): Importer<Allocation
   return {
     apiVersion: 1,
     name: "zig-leaks",
+    runtime,
     description: "Leaks by stack, from Zig's DebugAllocator or std.testing.allocator",
     howToCapture:
       "Allocate from std.heap.DebugAllocator(.{ .stack_trace_frames = 32 }), call its deinit() " +

@@ -13,6 +13,7 @@ import {
   TOTAL_BYTES,
   TOTAL_CALLS,
 } from "./report-lines.js";
+import { runtime } from "./runtime.js";
 
 const PROFILE_MARK = "--- MEMORY PROFILE REPORT";
 const INTERNING_HEADER = "--- IR INTERNING REPORT ---";
@@ -26,6 +27,7 @@ export function zigReport(): Importer<Allocation> {
   return {
     apiVersion: 1,
     name: "zig-report",
+    runtime,
     description: "Memory per type, from the Zig stage1 compiler's -fmem-report",
     howToCapture:
       "With a stage1 compiler built with ZIG_ENABLE_MEM_PROFILE, run: " +

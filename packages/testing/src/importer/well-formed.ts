@@ -25,7 +25,10 @@ const OBJECT_METRICS = ["bytes", "count", "live_bytes", "live_count"];
 const CONVERT = "Convert text with Number(), and call input.fail() if the result is not finite.";
 
 /** The first thing in an outcome that reducers could not rely on. */
-export function findFlaw({ events, captures }: Outcome): Flaw | undefined {
+export function findFlaw({
+  events,
+  captures,
+}: Pick<Outcome, "events" | "captures">): Flaw | undefined {
   for (const capture of captures) {
     const flaw = captureFlaw(capture);
     if (flaw) return flaw;

@@ -9,6 +9,7 @@ import {
 import { startsWith } from "../binary.js";
 import { Recording, type Thread } from "./records.js";
 import { weigh } from "./weights.js";
+import { runtime } from "../runtime.js";
 
 /**
  * Reads the `hlprofile.dump` of `hl --profile`. Samples are weighted by their timestamps, and have
@@ -19,6 +20,7 @@ export function hashlinkCpu(): Importer<Sample> {
   return {
     apiVersion: 1,
     name: "hashlink-cpu",
+    runtime,
     description: "HashLink CPU profile (hlprofile.dump)",
     howToCapture:
       "Run: hl --profile 10000 app.hl. It writes hlprofile.dump when the program exits.",

@@ -3,6 +3,7 @@ import { startsWith } from "../binary.js";
 import { type Program, readProgram } from "./block-types.js";
 import { buildHeap } from "./build.js";
 import { Memory } from "./memory.js";
+import { runtime } from "../runtime.js";
 
 /** How to read a HashLink memory dump. */
 export interface HashlinkOptions {
@@ -20,6 +21,7 @@ export function hashlinkHeap({ bytecode, stackRoots }: HashlinkOptions = {}): Im
   return {
     apiVersion: 1,
     name: "hashlink-heap",
+    runtime,
     description: "HashLink memory dump (hlmemory.dump)",
     howToCapture:
       "Call hl.Gc.major() and then hl.Gc.dumpMemory(). Keep the program's .hl file for --bytecode.",

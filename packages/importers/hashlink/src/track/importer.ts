@@ -15,6 +15,7 @@ import { parseFrame } from "../frames.js";
 import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
 import { RowReader } from "./rows.js";
 import { StackEnds } from "./stack-ends.js";
+import { runtime } from "../runtime.js";
 
 /**
  * Reads the text that `hl.Profile.dump()` writes: `track.dump`, and the older `alloc.dump`. Rows
@@ -25,6 +26,7 @@ export function hashlinkTrack(): Importer<Allocation | Sample> {
   return {
     apiVersion: 1,
     name: "hashlink-track",
+    runtime,
     description: "HashLink allocations, casts and dynamic accesses (track.dump, alloc.dump)",
     howToCapture:
       "Call hl.Profile.setMaxDepth(64), set hl.Profile.globalBits = new haxe.EnumFlags(7), " +

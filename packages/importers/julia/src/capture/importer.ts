@@ -2,6 +2,7 @@ import type { Importer, Input, Output } from "@profpipe/core";
 import { type JuliaEvent, WHY_EMPTY } from "../profile.js";
 import { juliaScript } from "../script.js";
 import { CaptureReader, MAGIC } from "./reader.js";
+import { runtime } from "../runtime.js";
 
 const HEADER = new RegExp(`^[ \\t]*${MAGIC}[ \\t]+\\d`, "m");
 
@@ -10,6 +11,7 @@ export function juliaCapture(): Importer<JuliaEvent> {
   return {
     apiVersion: 1,
     name: "julia-capture",
+    runtime,
     description: "Julia allocation or CPU profile, as saved by Profpipe.jl",
     howToCapture: [
       "For a whole script: profpipe record -- julia script.jl",

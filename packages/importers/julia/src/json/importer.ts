@@ -11,6 +11,7 @@ import { Backlog } from "./backlog.js";
 import { amount } from "./fields.js";
 import { RecordParser } from "./record-parser.js";
 import { RecordDecoder, type RecordKind } from "./records.js";
+import { runtime } from "../runtime.js";
 
 /**
  * Reads Julia's allocation results or CPU samples as plain JSON, streamed:
@@ -20,6 +21,7 @@ export function juliaJson(): Importer<JuliaEvent> {
   return {
     apiVersion: 1,
     name: "julia-json",
+    runtime,
     description: "Julia allocation results or CPU samples, as plain JSON",
     howToCapture: [
       "For tools of your own; from Julia itself, julia-capture is far smaller. Write one of:",

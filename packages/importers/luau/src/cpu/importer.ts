@@ -1,6 +1,7 @@
 import { type Head, type Importer, metrics, type Sample, type Stack } from "@profpipe/core";
 import { COLLECTOR, createFrameReader } from "./frames.js";
 import { RecordReader } from "./records.js";
+import { runtime } from "../runtime.js";
 
 /**
  * Reads the `profile.out` of `luau --profile`. Time in the collector is the function `GC`, on top
@@ -10,6 +11,7 @@ export function luauCpu(): Importer<Sample> {
   return {
     apiVersion: 1,
     name: "luau-cpu",
+    runtime,
     description: "Luau CPU profile (profile.out)",
     howToCapture: "Run: luau --profile script.luau. It writes profile.out to the current folder.",
     whyEmpty:

@@ -3,6 +3,7 @@ import { buildHeap } from "./build.js";
 import { addCounters } from "./counters.js";
 import { Dump } from "./dump.js";
 import { parseDump } from "./parse.js";
+import { runtime } from "../runtime.js";
 
 /**
  * Reads the heap dumps of `lua_memorydump` and `luaC_dump`, of any release, including those that
@@ -13,6 +14,7 @@ export function luauHeap(): Importer<HeapObject> {
   return {
     apiVersion: 1,
     name: "luau-heap",
+    runtime,
     description: "Luau heap dump (JSON from lua_memorydump or luaC_dump)",
     howToCapture:
       "In the host, call lua_gc(L, LUA_GCCOLLECT, 0) and then lua_memorydump(L, file, categoryName). " +
