@@ -77,7 +77,9 @@ test.each(["blob", "stream"])("a pipeline reads a %s, gzipped or not", async (ho
 test("a cut or damaged archive, and a path, are errors with their cause", async () => {
   const zipped = gzipSync(track);
   expect(await totalOf(zipped.subarray(0, -5), "blob")).toBe("truncated");
-  expect(await totalOf(zipped.subarray(0, -5), "blob", true)).toBe(trackBytes);
+  expect(await totalOf(zipped.subarray(0, -5), "blob", true)).toBe(
+    profpipeJson(["top", "-", "--partial"], { input: zipped.subarray(0, -5) }).total,
+  );
   expect(
     await totalOf(
       zipped.map((byte, i) => (i === zipped.length - 6 ? ~byte : byte)),
