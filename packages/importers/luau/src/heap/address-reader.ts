@@ -1,13 +1,11 @@
 import { NULL, Spelling } from "./addresses.js";
 import { Phrase } from "./phrase.js";
-import { LETTER_N, QUOTE, type Scanner } from "./scanner.js";
+import { LETTER_N, QUOTE, type Scanner, ZERO } from "./scanner.js";
 
-const ZERO = 0x30;
 const LETTER_X = 0x78;
 const LOW_DIGITS = 8;
-// A table's entry is a value with these flags.
-const UPPER_CASE = 0x100;
-const NOT_HEX = 0x200;
+/** Added to the value of digits that include a capital. Any other byte makes the value negative. */
+const UPPER_CASE = 0x10000;
 
 /**
  * Reads quoted addresses, which are half of a dump's bytes. Nearly all differ from the one before
@@ -21,7 +19,6 @@ export class AddressReader {
   readonly #scanner: Scanner;
   readonly #digits = digitTable();
   readonly #pairs = pairTable(this.#digits);
-  readonly #null = new Phrase("null");
   /** From the opening quote up to the low digits, with what that stood for. */
   readonly #stem = new Phrase('"0x0');
   #stemHigh = 0;
@@ -31,39 +28,39 @@ export class AddressReader {
     this.#scanner = scanner;
   }
 
-  /** Reads an address or, if `mayBeNull`, `null`. */
+  /** Reads the scanner's next token: an address or, if `mayBeNull`, `null`. */
   read(mayBeNull: boolean): void {
-    const scanner = this.#scanner;
-    const { view } = scanner;
-    const at = scanner.at + this.#stem.length;
-    if (this.#stem.isAt(view, scanner.at) && view.getUint8(at + LOW_DIGITS) === QUOTE) {
-      const pairs = this.#pairs;
-      const a = pairs[view.getUint16(at, true)];
-      const b = pairs[view.getUint16(at + 2, true)];
-      const c = pairs[view.getUint16(at + 4, true)];
-      const d = pairs[view.getUint16(at + 6, true)];
-      const flags = a | b | c | d;
-      if (flags < NOT_HEX) {
-        this.high = this.#stemHigh;
-        this.low = (a << 24) | ((b & 0xff) << 16) | ((c & 0xff) << 8) | (d & 0xff);
-        this.spelling = this.#stemSpelling | (flags & UPPER_CASE ? Spelling.upperCase : 0);
-        scanner.at = at + LOW_DIGITS + 1;
-        return;
-      }
-    }
-    if (mayBeNull && scanner.takes(this.#null)) this.high = this.low = NULL;
-    else this.#readSlowly(mayBeNull);
-  }
-
-  #readSlowly(mayBeNull: boolean): void {
     const scanner = this.#scanner;
     if (scanner.peek() === LETTER_N && mayBeNull) {
       scanner.literal("null");
       this.high = this.low = NULL;
       return;
     }
-    const { bytes, at: quote } = scanner;
-    if (bytes[quote] !== QUOTE) scanner.unexpected("an address");
+    if (scanner.peek() !== QUOTE) scanner.unexpected("an address");
+    scanner.at = this.readAt(scanner.view, scanner.at, true);
+  }
+
+  /** Reads the address at `quote` and returns its end. A bad one fails if `isRequired`, or gives -1. */
+  readAt(view: DataView, quote: number, isRequired: boolean): number {
+    const at = quote + this.#stem.length;
+    if (this.#stem.isAt(view, quote) && view.getUint8(at + LOW_DIGITS) === QUOTE) {
+      const upper = fourDigits(view.getInt32(at, true), this.#pairs);
+      const lower = fourDigits(view.getInt32(at + 4, true), this.#pairs);
+      if ((upper | lower) >= 0) {
+        this.high = this.#stemHigh;
+        this.low = (upper << 16) | (lower & 0xffff);
+        this.spelling =
+          this.#stemSpelling | ((upper | lower) >= UPPER_CASE ? Spelling.upperCase : 0);
+        return at + LOW_DIGITS + 1;
+      }
+    }
+    return this.#readSlowly(quote, isRequired);
+  }
+
+  #readSlowly(quote: number, isRequired: boolean): number {
+    const scanner = this.#scanner;
+    const { bytes } = scanner;
+    if (bytes[quote] !== QUOTE) return -1;
     const hasPrefix = bytes[quote + 1] === ZERO && bytes[quote + 2] === LETTER_X;
     const start = quote + (hasPrefix ? 3 : 1);
     let at = start;
@@ -71,29 +68,37 @@ export class AddressReader {
     let low = 0;
     // One bit for each digit, set for a capital.
     let capitals = 0;
-    for (let digit = this.#digits[bytes[at]]; digit < NOT_HEX; digit = this.#digits[bytes[++at]]) {
+    for (let digit = this.#digits[bytes[at]]; digit >= 0; digit = this.#digits[bytes[++at]]) {
       high = (high << 4) | (low >>> 28);
       low = (low << 4) | (digit & 0xf);
-      capitals = (capitals << 1) | (digit >> 8);
+      capitals = (capitals << 1) | (digit >> 16);
     }
-    if (bytes[at] !== QUOTE || at === start) scanner.unexpected("a hexadecimal address", at);
-    if (at - start > 16) scanner.fail("an address has more than 64 bits");
-    scanner.at = at + 1;
+    if (bytes[at] !== QUOTE || at === start) {
+      return isRequired ? scanner.unexpected("a hexadecimal address", at) : -1;
+    }
+    if (at - start > 16) return isRequired ? scanner.fail("an address has more than 64 bits") : -1;
 
     const spelling = (at - start) | (hasPrefix ? Spelling.prefix : 0);
     this.high = high;
     this.low = low;
     this.spelling = spelling | (capitals ? Spelling.upperCase : 0);
     const stemLength = at - LOW_DIGITS - quote;
-    if (stemLength < Phrase.shortest) return;
-    this.#stem.set(scanner.view, quote, stemLength);
-    this.#stemHigh = high;
-    this.#stemSpelling = spelling | (capitals >> LOW_DIGITS ? Spelling.upperCase : 0);
+    if (stemLength >= Phrase.shortest) {
+      this.#stem.set(scanner.view, quote, stemLength);
+      this.#stemHigh = high;
+      this.#stemSpelling = spelling | (capitals >> LOW_DIGITS ? Spelling.upperCase : 0);
+    }
+    return at + 1;
   }
 }
 
-function digitTable(): Uint16Array {
-  const table = new Uint16Array(256).fill(NOT_HEX);
+/** The value of four digits, read as one little-endian number. */
+function fourDigits(text: number, pairs: Int32Array): number {
+  return (pairs[text & 0xffff] << 8) | pairs[text >>> 16];
+}
+
+function digitTable(): Int32Array {
+  const table = new Int32Array(256).fill(-1);
   for (let value = 0; value < 16; value++) {
     const digit = value.toString(16);
     table[digit.toUpperCase().charCodeAt(0)] = value | UPPER_CASE;
@@ -103,13 +108,13 @@ function digitTable(): Uint16Array {
 }
 
 /** The same for two digits, read as one little-endian number. */
-function pairTable(digits: Uint16Array): Uint16Array {
-  const table = new Uint16Array(256 * 256).fill(NOT_HEX);
-  const valid = [...digits.keys()].filter((byte) => digits[byte] < NOT_HEX);
+function pairTable(digits: Int32Array): Int32Array {
+  const table = new Int32Array(256 * 256).fill(-1);
+  const valid = [...digits.keys()].filter((byte) => digits[byte] >= 0);
   for (const first of valid) {
     for (const second of valid) {
       const flags = (digits[first] | digits[second]) & UPPER_CASE;
-      table[first | (second << 8)] = ((digits[first] & 0xf) << 4) | (digits[second] & 0xf) | flags;
+      table[first | (second << 8)] = ((digits[first] & 0xf) << 4) | digits[second] | flags;
     }
   }
   return table;

@@ -1,4 +1,4 @@
-import { Column } from "@profpipe/core";
+import { grow } from "./grow.js";
 
 /** Both halves of the address that stands for `null`. */
 export const NULL = -1;
@@ -13,26 +13,32 @@ export const Spelling = { digits: 0x1f, upperCase: 0x20, prefix: 0x40 } as const
  * `PairIndex`, the hash keeps neighbours together, which spares a cache miss for most look-ups.
  */
 export class Addresses {
-  readonly #high = new Column(Int32Array);
-  readonly #low = new Column(Int32Array);
-  readonly #spelling = new Column(Uint8Array);
+  #high = new Int32Array(0);
+  #low = new Int32Array(0);
+  #spelling = new Uint8Array(0);
   // Chained buckets. Both hold an object plus one, so that 0 ends a chain.
   #heads = new Int32Array(1);
   #next = new Int32Array(0);
 
-  add(high: number, low: number, spelling: number): void {
-    this.#high.push(high);
-    this.#low.push(low);
-    this.#spelling.push(spelling);
+  set(object: number, high: number, low: number, spelling: number): void {
+    this.#high[object] = high;
+    this.#low[object] = low;
+    this.#spelling[object] = spelling;
+  }
+
+  reserve(capacity: number): void {
+    this.#high = grow(this.#high, capacity);
+    this.#low = grow(this.#low, capacity);
+    this.#spelling = grow(this.#spelling, capacity);
   }
 
   /** Readies {@link find}. Returns an object whose address was listed before, or -1. */
-  index(): number {
-    const high = this.#high.view();
-    const low = this.#low.view();
-    this.#heads = new Int32Array(2 ** (32 - Math.clz32(low.length)));
-    this.#next = new Int32Array(low.length);
-    for (let object = 0; object < low.length; object++) {
+  index(count: number): number {
+    const high = this.#high;
+    const low = this.#low;
+    this.#heads = new Int32Array(2 ** (32 - Math.clz32(count)));
+    this.#next = new Int32Array(count);
+    for (let object = 0; object < count; object++) {
       if (this.find(high[object], low[object]) >= 0) return object;
       const bucket = this.#bucketOf(high[object], low[object]);
       this.#next[object] = this.#heads[bucket];
@@ -43,8 +49,8 @@ export class Addresses {
 
   /** The object at an address, or -1. */
   find(high: number, low: number): number {
-    const highs = this.#high.data;
-    const lows = this.#low.data;
+    const highs = this.#high;
+    const lows = this.#low;
     let object = this.#heads[this.#bucketOf(high, low)] - 1;
     while (object >= 0 && (lows[object] !== low || highs[object] !== high)) {
       object = this.#next[object] - 1;
@@ -54,12 +60,12 @@ export class Addresses {
 
   /** An object's address as the dump spells it. */
   spell(object: number): string {
-    const spelling = this.#spelling.data[object];
+    const spelling = this.#spelling[object];
     const alphabet = spelling & Spelling.upperCase ? "0123456789ABCDEF" : "0123456789abcdef";
     // From codes, because joined strings would keep their parts, for each of a million rows.
     const codes = spelling & Spelling.prefix ? [0x30, 0x78] : [];
     for (let digit = (spelling & Spelling.digits) - 1; digit >= 0; digit--) {
-      const half = digit < 8 ? this.#low.data[object] : this.#high.data[object];
+      const half = digit < 8 ? this.#low[object] : this.#high[object];
       codes.push(alphabet.charCodeAt((half >>> ((digit % 8) * 4)) & 0xf));
     }
     return String.fromCharCode(...codes);

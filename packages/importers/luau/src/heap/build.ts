@@ -33,7 +33,7 @@ function addRoots(dump: Dump, builder: HeapBuilder, out: Output): number {
   if (dump.count === 0) return -1;
   if (dump.roots === undefined) {
     // The roots come last, so a dump that is cut short has none. But Luau lists the main thread first.
-    const isThread = dump.types.data[0] === Type.thread;
+    const isThread = dump.types[0] === Type.thread;
     if (isThread) builder.root(0, "");
     const fate = isThread ? "whatever only the registry holds" : "everything";
     out.warn("no-roots", `the dump lists no roots, so ${fate} looks unreachable`);

@@ -5,9 +5,9 @@ import { categoryName } from "./shapes.js";
 /** Records the allocator's own totals, which also cover what no object accounts for. */
 export function addCounters(dump: Dump, capture: CaptureWriter, out: Output): void {
   const sums = new Float64Array(256);
-  const sizes = dump.sizes.view();
-  const categories = dump.categoryIds.view();
-  for (let object = 0; object < sizes.length; object++) {
+  const sizes = dump.sizes;
+  const categories = dump.categoryIds;
+  for (let object = 0; object < dump.count; object++) {
     if (categories[object] !== NO_CATEGORY) sums[categories[object]] += sizes[object];
   }
 

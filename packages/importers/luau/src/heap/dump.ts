@@ -1,11 +1,12 @@
-import { Column } from "@profpipe/core";
 import { Addresses, NULL } from "./addresses.js";
 import { Entries } from "./entries.js";
 import { Field, Type } from "./fields.js";
+import { grow } from "./grow.js";
 import { Texts } from "./texts.js";
 
 /** The category of an object that is written without one: a vector. */
 export const NO_CATEGORY = -1;
+export const MAX_CATEGORY = 255;
 
 export interface Root {
   readonly name: string;
@@ -25,12 +26,14 @@ export interface Category {
  */
 export class Dump {
   readonly typeNames: string[] = Object.keys(Type);
-  readonly types: Column<Uint8Array> = new Column(Uint8Array);
-  readonly categoryIds: Column<Int32Array> = new Column(Int32Array);
-  readonly sizes: Column<Uint32Array> = new Column(Uint32Array);
+  count = 0;
+  // The columns are valid up to `count`. They grow together, so that an object costs one check.
+  types: Uint8Array = new Uint8Array(0);
+  categoryIds: Int16Array = new Int16Array(0);
+  sizes: Uint32Array = new Uint32Array(0);
   readonly addresses: Addresses = new Addresses();
   /** Object `i` has the entries from `first[i]` up to `first[i + 1]`, sorted by field. */
-  readonly first: Column<Uint32Array> = new Column(Uint32Array);
+  first: Uint32Array = new Uint32Array(1);
   readonly entries: Entries = new Entries();
   readonly texts: Texts = new Texts();
 
@@ -39,18 +42,46 @@ export class Dump {
   /** `stats.size`, as printed. */
   allocatorBytes: number | undefined;
 
-  constructor() {
-    this.first.push(0);
+  /** Adds an object, whose entries are those pushed since the object before. */
+  add(
+    high: number,
+    low: number,
+    spelling: number,
+    type: number,
+    category: number,
+    size: number,
+  ): void {
+    const object = this.count++;
+    if (object === this.types.length) this.#grow(Math.max(object * 2, 256));
+    this.addresses.set(object, high, low, spelling);
+    this.types[object] = type;
+    this.categoryIds[object] = category;
+    this.sizes[object] = size;
+    this.first[object + 1] = this.entries.length;
   }
 
-  get count(): number {
-    return this.types.length;
+  #grow(capacity: number): void {
+    this.addresses.reserve(capacity);
+    this.types = grow(this.types, capacity);
+    this.categoryIds = grow(this.categoryIds, capacity);
+    this.sizes = grow(this.sizes, capacity);
+    this.first = grow(this.first, capacity + 1);
+  }
+
+  addText(field: number, bytes: Uint8Array, start: number, end: number): void {
+    const offset = this.texts.add(bytes, start, end);
+    this.entries.push(field, this.texts.page, offset);
+  }
+
+  /** Drops the entries that no object has been added for. */
+  dropUnfinished(): void {
+    this.entries.truncate(this.first[this.count]);
   }
 
   /** An object's first entry in `field` or a later one. */
   lowerBound(object: number, field: number): number {
-    let from = this.first.data[object];
-    let to = this.first.data[object + 1];
+    let from = this.first[object];
+    let to = this.first[object + 1];
     while (from < to) {
       const middle = from + ((to - from) >>> 1);
       if (this.entries.field(middle) < field) from = middle + 1;
@@ -62,15 +93,14 @@ export class Dump {
   /** An object's first entry in `field`, or -1 if it has none or that is `null`. */
   entryOf(object: number, field: Field): number {
     const entry = this.lowerBound(object, field);
-    const exists = entry < this.first.data[object + 1] && this.entries.field(entry) === field;
+    const exists = entry < this.first[object + 1] && this.entries.field(entry) === field;
     return exists && !this.isNull(entry) ? entry : -1;
   }
 
   /** The same as `entryOf(object, Field.metatable)`, without a search: that field sorts last. */
   metatableEntry(object: number): number {
-    const entry = this.first.data[object + 1] - 1;
-    const exists =
-      entry >= this.first.data[object] && this.entries.field(entry) === Field.metatable;
+    const entry = this.first[object + 1] - 1;
+    const exists = entry >= this.first[object] && this.entries.field(entry) === Field.metatable;
     return exists && !this.isNull(entry) ? entry : -1;
   }
 
@@ -85,7 +115,7 @@ export class Dump {
 
   /** The entry with the contents of `object`, or -1 if that is no string. */
   contentsOf(object: number): number {
-    const isString = object >= 0 && this.types.data[object] === Type.string;
+    const isString = object >= 0 && this.types[object] === Type.string;
     return isString ? this.entryOf(object, Field.data) : -1;
   }
 

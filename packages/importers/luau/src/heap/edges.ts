@@ -46,7 +46,7 @@ export class EdgeWriter {
 
   addAll(): void {
     const { entries, count } = this.#dump;
-    const first = this.#dump.first.view();
+    const first = this.#dump.first;
     this.#builder.reserve({ edges: first[count] });
     for (let object = 0; object < count; object++) {
       for (let start = first[object], end = start; start < first[object + 1]; start = end) {
@@ -65,7 +65,7 @@ export class EdgeWriter {
     for (let entry = start; entry < end; entry += 2) {
       const key = this.#resolve(entry);
       const value = this.#resolve(entry + 1);
-      const isNamed = key >= 0 && this.#dump.types.data[key] === Type.string;
+      const isNamed = key >= 0 && this.#dump.types[key] === Type.string;
       const weak = (mode & WEAK_VALUES) !== 0;
       // The value goes first: where it is its own key too, the path that names it should win.
       if (isNamed) this.#add(table, value, EdgeKind.field, key, weak);
@@ -88,7 +88,7 @@ export class EdgeWriter {
 
   /** Under one name, a table that grows would be hidden by one that shrinks. */
   #addUpvalues(closure: number, start: number, end: number): void {
-    const types = this.#dump.types.data;
+    const types = this.#dump.types;
     const targets: number[] = [];
     for (let entry = start; entry < end; entry++) targets.push(this.#resolve(entry));
     targets.forEach((target, at) => {
@@ -108,7 +108,7 @@ export class EdgeWriter {
       name = NO_NAME;
     } else if (field === Field.object) {
       name = NO_NAME;
-    } else if (field === Field.env && this.#dump.types.data[holder] === Type.thread) {
+    } else if (field === Field.env && this.#dump.types[holder] === Type.thread) {
       // A sandboxed script has globals of its own, which a path has to tell from the shared ones.
       kind = holder === this.#mainThread ? EdgeKind.globals : EdgeKind.variable;
       name = GLOBALS;
@@ -122,7 +122,7 @@ export class EdgeWriter {
   #add(holder: number, target: number, kind: EdgeKind, name: number, weak: boolean): void {
     if (target < 0) return;
     // The collector treats strings as values: it never removes one from a weak table.
-    const isWeak = weak && this.#dump.types.data[target] !== Type.string;
+    const isWeak = weak && this.#dump.types[target] !== Type.string;
     this.#builder.edge(holder, target, kind, name, isWeak);
   }
 

@@ -1,6 +1,7 @@
 const PAGE_BITS = 16;
 const PAGE_SIZE = 1 << PAGE_BITS;
 const PAGE_MASK = PAGE_SIZE - 1;
+const ENTRY_BYTES = 9;
 
 /**
  * Every reference, name and line of a dump: a field and two 32-bit numbers each. They outnumber
@@ -8,32 +9,41 @@ const PAGE_MASK = PAGE_SIZE - 1;
  */
 export class Entries {
   length = 0;
-  readonly #fields: Uint8Array[] = [];
-  readonly #values: Int32Array[] = [];
-  #lastFields = new Uint8Array(0);
-  #lastValues = new Int32Array(0);
+  readonly #pages: DataView[] = [];
+  /** The page of the next entry, unless that is the first of its page. */
+  #last: DataView = new DataView(new ArrayBuffer(0));
 
   push(field: number, high: number, low: number): void {
-    const at = this.length++ & PAGE_MASK;
-    if (at === 0) {
-      this.#fields.push((this.#lastFields = new Uint8Array(PAGE_SIZE)));
-      this.#values.push((this.#lastValues = new Int32Array(PAGE_SIZE * 2)));
-    }
-    this.#lastFields[at] = field;
-    this.#lastValues[at * 2] = high;
-    this.#lastValues[at * 2 + 1] = low;
+    const at = (this.length & PAGE_MASK) * ENTRY_BYTES;
+    if (at === 0) this.#turnPage();
+    const page = this.#last;
+    page.setUint8(at, field);
+    page.setInt32(at + 1, high, true);
+    page.setInt32(at + 5, low, true);
+    this.length++;
+  }
+
+  /** Drops the entries from `length` on. */
+  truncate(length: number): void {
+    this.length = length;
+    this.#turnPage();
+  }
+
+  #turnPage(): void {
+    const page = this.length >>> PAGE_BITS;
+    this.#last = this.#pages[page] ??= new DataView(new ArrayBuffer(PAGE_SIZE * ENTRY_BYTES));
   }
 
   field(entry: number): number {
-    return this.#fields[entry >>> PAGE_BITS][entry & PAGE_MASK];
+    return this.#pages[entry >>> PAGE_BITS].getUint8((entry & PAGE_MASK) * ENTRY_BYTES);
   }
 
   high(entry: number): number {
-    return this.#values[entry >>> PAGE_BITS][(entry & PAGE_MASK) * 2];
+    return this.#pages[entry >>> PAGE_BITS].getInt32((entry & PAGE_MASK) * ENTRY_BYTES + 1, true);
   }
 
   low(entry: number): number {
-    return this.#values[entry >>> PAGE_BITS][(entry & PAGE_MASK) * 2 + 1];
+    return this.#pages[entry >>> PAGE_BITS].getInt32((entry & PAGE_MASK) * ENTRY_BYTES + 5, true);
   }
 
   /** Sorts the entries from `start` on by field, keeping the order within each field. */
@@ -44,15 +54,9 @@ export class Entries {
       if (sorted.at(-1)?.field !== field) sorted.push({ field, values: [] });
       sorted[sorted.length - 1].values.push(this.high(entry), this.low(entry));
     }
-    let entry = start;
+    this.truncate(start);
     for (const { field, values } of sorted.sort((a, b) => a.field - b.field)) {
-      for (let i = 0; i < values.length; i += 2, entry++) {
-        const page = entry >>> PAGE_BITS;
-        const at = entry & PAGE_MASK;
-        this.#fields[page][at] = field;
-        this.#values[page][at * 2] = values[i];
-        this.#values[page][at * 2 + 1] = values[i + 1];
-      }
+      for (let i = 0; i < values.length; i += 2) this.push(field, values[i], values[i + 1]);
     }
   }
 }

@@ -52,34 +52,30 @@ export const Type = {
   classinstance: 12,
 } as const;
 
+const NO_REFERENCES = maskOf("data", "name", "source", "line", "stacknames");
+const LISTS = maskOf(
+  "pairs",
+  "array",
+  "upvalues",
+  "stack",
+  "stacknames",
+  "constants",
+  "protos",
+  "membernames",
+  "staticmembers",
+  "members",
+);
+
+/** One bit for each field. */
+function maskOf(...names: (keyof typeof Field)[]): number {
+  return names.reduce((mask, name) => mask | (1 << Field[name]), 0);
+}
+
 /** False for the entries that hold text or a number. */
 export function isReference(field: number): boolean {
-  switch (field) {
-    case Field.data:
-    case Field.name:
-    case Field.source:
-    case Field.line:
-    case Field.stacknames:
-      return false;
-    default:
-      return true;
-  }
+  return (NO_REFERENCES & (1 << field)) === 0;
 }
 
 export function isList(field: number): boolean {
-  switch (field) {
-    case Field.pairs:
-    case Field.array:
-    case Field.upvalues:
-    case Field.stack:
-    case Field.stacknames:
-    case Field.constants:
-    case Field.protos:
-    case Field.membernames:
-    case Field.staticmembers:
-    case Field.members:
-      return true;
-    default:
-      return false;
-  }
+  return (LISTS & (1 << field)) !== 0;
 }

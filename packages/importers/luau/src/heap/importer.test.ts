@@ -158,6 +158,18 @@ describe("edges", () => {
     );
   });
 
+  test("a long table has each edge once, though its last field is spelled oddly", async () => {
+    const items = Array(70_000).fill('"0x2"');
+    const { objects } = await load(
+      dump([`0x1 table ,"array":[${items}],"metatable": "0x2"`, '0x2 table ,"array":["0x1"]']),
+    );
+    expect(objects["0x1"].edges).toEqual([
+      ...items.map(() => "element 0x2"),
+      "internal metatable 0x2",
+    ]);
+    expect(objects["0x2"].edges).toEqual(["element 0x1"]);
+  });
+
   test("a table may be larger than the limit on one value", async () => {
     const text = dump([`0x1 table ,"array":[${Array(100_000).fill('"0x1"')}]`]);
     const { objects } = await load(text, { chunk: 500, limits: { tokenBytes: 1000 } });
@@ -267,6 +279,8 @@ describe("faults", () => {
     ["listed twice", dump(["0x1 table", "0x1 table"])],
     ["without a value", dump(['0x1 table ,"pairs":["0x1"]'])],
     ["hexadecimal", dump(['0x1 table ,"array":["0xg"]'])],
+    ["hexadecimal", dump(['0x55a900000010 table ,"array":["0x55a9000g0010"]'])],
+    ["32 bits", small.replace('"size":16', '"size":4294967312')],
     ["64 bits", dump(["0x10000000000000000 table"])],
     ['no "size"', small.replace(',"size":16', "")],
     ['no "type"', small.replace('"type":"thread",', "")],

@@ -24,7 +24,7 @@ export function luauHeap(): Importer<HeapObject> {
     async read(input, out) {
       const dump = new Dump();
       await parseDump(input, out, dump).catch((error: unknown) => out.recover(error));
-      const repeated = dump.addresses.index();
+      const repeated = dump.addresses.index(dump.count);
       if (repeated >= 0)
         input.fail(`the address ${dump.addresses.spell(repeated)} is listed twice`);
 

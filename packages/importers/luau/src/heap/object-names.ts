@@ -4,7 +4,7 @@ import { Field, Type } from "./fields.js";
 /** What a program's author would call an object: `think (npc.luau:62)`, or a class's name. */
 export function nameOf(dump: Dump, object: number): string | undefined {
   const name = dump.text(dump.entryOf(object, Field.name));
-  switch (dump.types.data[object]) {
+  switch (dump.types[object]) {
     case Type.function: {
       const proto = dump.target(dump.entryOf(object, Field.proto));
       return proto < 0 ? name : located(dump, name ?? "function", proto);

@@ -1,8 +1,8 @@
 import { AddressReader } from "./address-reader.js";
 import { NULL } from "./addresses.js";
-import { type Dump, NO_CATEGORY } from "./dump.js";
+import { CompactReader } from "./compact-reader.js";
+import { type Dump, MAX_CATEGORY, NO_CATEGORY } from "./dump.js";
 import { Field, isList, Type } from "./fields.js";
-import { Phrase } from "./phrase.js";
 import type { NameReader } from "./raw-names.js";
 import {
   CLOSE_LIST,
@@ -27,6 +27,7 @@ const MAX_TYPES = 256;
 /**
  * Reads the members of `objects` into a {@link Dump}. A step reads one field or one item of a
  * list, and changes nothing until it has all of its bytes, so a table may be larger than any buffer.
+ * Most objects take no steps, because {@link CompactReader} reads them whole.
  */
 export class ObjectParser {
   /** The first field met that this parser does not know. */
@@ -35,9 +36,7 @@ export class ObjectParser {
   readonly #names: NameReader;
   readonly #address: AddressReader;
   readonly #dump: Dump;
-  readonly #beforeType = new Phrase(':{"type":');
-  readonly #beforeCategory = new Phrase(',"cat":');
-  readonly #beforeSize = new Phrase(',"size":');
+  readonly #compact: CompactReader;
   readonly #fields = new Vocabulary(Field);
   readonly #types = new Vocabulary(Type);
   #next: number = Next.address;
@@ -58,6 +57,7 @@ export class ObjectParser {
     this.#names = names;
     this.#address = new AddressReader(scanner);
     this.#dump = dump;
+    this.#compact = new CompactReader(scanner, this.#address, dump);
   }
 
   /** Reads up to the closing brace of `objects`. When starved, it can be called again. */
@@ -76,7 +76,7 @@ export class ObjectParser {
   #beginObject(): number {
     const scanner = this.#scanner;
     const address = this.#address;
-    scanner.peek();
+    this.#compact.run();
     address.read(false);
     this.#high = address.high;
     this.#low = address.low;
@@ -85,13 +85,6 @@ export class ObjectParser {
     this.#type = this.#size = MISSING;
     this.#field = 0;
     this.#isSorted = true;
-    // A shortcut for the fields that Luau writes first, in its own spelling.
-    if (scanner.takes(this.#beforeType)) {
-      this.#type = this.#readType();
-      if (scanner.takes(this.#beforeCategory)) this.#category = this.#readCategory();
-      if (scanner.takes(this.#beforeSize)) this.#size = this.#readSize();
-      return this.#afterValue();
-    }
     scanner.expect(COLON, '":"');
     if (scanner.peek() !== COMMA) return scanner.open(OPEN_OBJECT) ? Next.field : this.#endObject();
     // For a vector of doubles, Luau writes the address and no value at all.
@@ -104,15 +97,11 @@ export class ObjectParser {
     const dump = this.#dump;
     // Luau ends the list with a made-up object "0", to spare itself a trailing comma.
     const isFiller = this.#spelling === 1 && this.#low === 0;
-    if (isFiller && dump.entries.length === dump.first.data[dump.count]) return Next.afterObject;
+    if (isFiller && dump.entries.length === dump.first[dump.count]) return Next.afterObject;
     if (this.#type === MISSING) this.#scanner.fail('an object has no "type"');
     if (this.#size === MISSING) this.#scanner.fail('an object has no "size"');
-    if (!this.#isSorted) dump.entries.sortFrom(dump.first.data[dump.count]);
-    dump.addresses.add(this.#high, this.#low, this.#spelling);
-    dump.types.push(this.#type);
-    dump.categoryIds.push(this.#category);
-    dump.sizes.push(this.#size);
-    dump.first.push(dump.entries.length);
+    if (!this.#isSorted) dump.entries.sortFrom(dump.first[dump.count]);
+    dump.add(this.#high, this.#low, this.#spelling, this.#type, this.#category, this.#size);
     return Next.afterObject;
   }
 
@@ -163,7 +152,7 @@ export class ObjectParser {
 
   #readCategory(): number {
     const category = this.#scanner.integer();
-    if (category < 0 || category > 255) this.#scanner.fail('"cat" is not in 0 to 255');
+    if (category < 0 || category > MAX_CATEGORY) this.#scanner.fail('"cat" is not in 0 to 255');
     return category;
   }
 
@@ -235,9 +224,7 @@ export class ObjectParser {
   }
 
   #addText(): void {
-    const { texts, entries } = this.#dump;
     const { textBytes, textStart, textEnd } = this.#scanner;
-    const offset = texts.add(textBytes, textStart, textEnd);
-    entries.push(this.#field, texts.page, offset);
+    this.#dump.addText(this.#field, textBytes, textStart, textEnd);
   }
 }

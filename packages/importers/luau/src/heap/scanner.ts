@@ -1,9 +1,9 @@
 import { ByteBuffer } from "./byte-buffer.js";
-import type { Phrase } from "./phrase.js";
 import { decodeUtf8 } from "./texts.js";
-import { START, type Vocabulary } from "./vocabulary.js";
+import type { Vocabulary } from "./vocabulary.js";
 
 export const LF = 0x0a;
+export const CR = 0x0d;
 export const SPACE = 0x20;
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
@@ -16,10 +16,10 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const MINUS = 0x2d;
 const POINT = 0x2e;
-const ZERO = 0x30;
+export const ZERO = 0x30;
 
 export function isBlank(byte: number): boolean {
-  return byte === SPACE || byte === LF || byte === 0x0d || byte === 0x09;
+  return byte === SPACE || byte === LF || byte === CR || byte === 0x09;
 }
 
 /** Reads JSON tokens from bytes. What a token holds is left in fields, so that nothing is allocated. */
@@ -67,13 +67,6 @@ export class Scanner extends ByteBuffer {
     return byte === COMMA;
   }
 
-  /** Reads `phrase` if exactly that comes next. */
-  takes(phrase: Phrase): boolean {
-    if (!phrase.isAt(this.view, this.at)) return false;
-    this.at += phrase.length;
-    return true;
-  }
-
   literal(word: string): void {
     for (let i = 0; i < word.length; i++, this.at++) {
       if (this.bytes[this.at] !== word.charCodeAt(i)) this.unexpected(word);
@@ -106,18 +99,12 @@ export class Scanner extends ByteBuffer {
   }
 
   /** Reads a string and returns its number in `vocabulary`. For -1, the string is the last text. */
-  word({ transitions, words }: Vocabulary): number {
-    if (this.peek() !== QUOTE) this.unexpected("a string");
-    const { bytes } = this;
-    let at = this.at + 1;
-    let state = START;
-    for (let byte = bytes[at]; byte > QUOTE; byte = bytes[++at]) {
-      state = transitions[(state << 8) | byte];
-    }
-    const word = bytes[at] === QUOTE ? words[state] : -1;
-    if (word < 0) this.string();
-    else this.at = at + 1;
-    return word;
+  word(vocabulary: Vocabulary): number {
+    this.peek();
+    const word = vocabulary.find(this.view, this.at);
+    if (word === undefined) this.string();
+    else this.at += word.phrase.length;
+    return word?.number ?? -1;
   }
 
   /** Reads a valid JSON string as the last text. */

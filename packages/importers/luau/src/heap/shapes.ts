@@ -12,12 +12,12 @@ export function addObjects(dump: Dump, builder: HeapBuilder): void {
   const classes = new Classes(dump);
   const known = new PairIndex();
   const shapes: ShapeId[] = [];
-  const types = dump.types.view();
-  const categories = dump.categoryIds.view();
-  const sizes = dump.sizes.view();
+  const types = dump.types;
+  const categories = dump.categoryIds;
+  const sizes = dump.sizes;
 
   builder.reserve({ objects: dump.count });
-  for (let object = 0, shape = -1; object < types.length; object++) {
+  for (let object = 0, shape = -1; object < dump.count; object++) {
     const type = types[object];
     const category = categories[object];
     const classId = classes.of(object, type);
