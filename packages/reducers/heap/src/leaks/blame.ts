@@ -1,6 +1,6 @@
 import { EdgeKind } from "@profpipe/core";
-import { isPlumbing } from "../paths/machinery.js";
-import { type History, skipPlumbing } from "./history.js";
+import { isPlumbing, skipPlumbing } from "../paths/machinery.js";
+import type { History } from "./history.js";
 
 /** A holder, and everything whose growth is laid at its door. The arrays are by dump. */
 export interface Suspect {

@@ -4,7 +4,7 @@ import { isPlumbing } from "../paths/machinery.js";
 import { parseTitle } from "../paths/step.js";
 import { addPart, change, createSuspect, newMembers, type Suspect } from "./blame.js";
 import type { History } from "./history.js";
-import type { Survey } from "./series.js";
+import type { Survey } from "./survey.js";
 
 /** One suspect for each callback that multiplies in the holder's plumbing, and one for the rest. */
 export function splitByCallback(suspect: Suspect): Suspect[] {

@@ -2,7 +2,7 @@ import { Column, type Heap, PairIndex } from "@profpipe/core";
 import { ROOT } from "../graph/forest.js";
 import { hash, HIGH, LOW } from "../hash.js";
 import type { PathGroup } from "../paths/groups.js";
-import type { Survey } from "./series.js";
+import type { Survey } from "./survey.js";
 
 /**
  * The objects of a dump whose ids are stable. With it, what is new in a later dump can be told

@@ -1,6 +1,6 @@
 import { type Heap, PairIndex } from "@profpipe/core";
 import type { PathGroup, PathGroups } from "../paths/groups.js";
-import { isPlumbing } from "../paths/machinery.js";
+import { skipPlumbing } from "../paths/machinery.js";
 import { change, newMembers, type Suspect } from "./blame.js";
 
 const MOST_CO_HOLDERS = 3;
@@ -55,10 +55,4 @@ export function findCoHolders(
       found[suspectOf[to.index]].add(holder);
   });
   return found.map((holders) => [...holders].slice(0, MOST_CO_HOLDERS));
-}
-
-function skipPlumbing(group: PathGroup): PathGroup {
-  let named = group;
-  while (named.holder && isPlumbing(named)) named = named.holder;
-  return named;
 }

@@ -1,8 +1,8 @@
 import { EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "../paths/groups.js";
-import { isPlumbing } from "../paths/machinery.js";
+import { isPlumbing, skipPlumbing } from "../paths/machinery.js";
 import { parseTitle, type Step } from "../paths/step.js";
-import type { Outline } from "./series.js";
+import type { Outline } from "./survey.js";
 
 /** One group of like paths through a series of dumps. The arrays have a figure for each dump. */
 export interface History {
@@ -17,13 +17,6 @@ export interface History {
   readonly bytes: number[];
   /** The object's id, where there is only one. */
   readonly ids: (string | undefined)[];
-}
-
-/** The nearest holder that the program can name: a map, rather than the map's hash table. */
-export function skipPlumbing(history: History): History {
-  let named = history;
-  while (named.holder && isPlumbing(named.group)) named = named.holder;
-  return named;
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Census } from "./census.js";
 import { findCoHolders } from "./co-holders.js";
 import type { History } from "./history.js";
 import { rank } from "./ranking.js";
-import type { Survey } from "./series.js";
+import type { Survey } from "./survey.js";
 
 export interface Culprit {
   readonly suspect: Suspect;

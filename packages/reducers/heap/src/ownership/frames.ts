@@ -1,7 +1,7 @@
 import { EdgeKind, type FrameInit } from "@profpipe/core";
 import { isShared, type Owner } from "../owners.js";
 import type { PathGroup } from "../paths/groups.js";
-import { isPlumbing } from "../paths/machinery.js";
+import { skipPlumbing } from "../paths/machinery.js";
 import {
   baseFor,
   NO_PATH,
@@ -51,8 +51,5 @@ export function createFrameNamer(): (owner: Owner) => FrameInit {
 
 /** Shared entries are not drawn below their container, so a bare `[*]` would say nothing. */
 function containerName({ step, holder }: PathGroup): string {
-  if (step.kind !== EdgeKind.element) return "";
-  let container = holder;
-  while (container && isPlumbing(container)) container = container.holder;
-  return container ? stepText(container.step) : "";
+  return holder && step.kind === EdgeKind.element ? stepText(skipPlumbing(holder).step) : "";
 }

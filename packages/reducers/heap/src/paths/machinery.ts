@@ -6,6 +6,18 @@ export function isPlumbing({ step, holder, depth }: PathGroup): boolean {
   return step.kind === EdgeKind.internal && depth > 1 && !(holder && isRootList(holder));
 }
 
+/**
+ * The nearest holder that the program can name: a map, rather than the map's hash table. It climbs
+ * groups, or what stands for them and has holders of its own.
+ */
+export function skipPlumbing<T extends Held<T>>(start: T): T {
+  let named = start;
+  while (named.holder && isPlumbing("group" in named ? named.group : named)) named = named.holder;
+  return named;
+}
+
+type Held<T> = { readonly holder: T | undefined } & (PathGroup | { readonly group: PathGroup });
+
 /** True for the nameless objects that hold a function's or a module's variables. */
 export function isScope({ step, children }: PathGroup): boolean {
   const isNameless = step.kind === EdgeKind.internal && step.title === "";
