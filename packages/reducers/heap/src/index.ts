@@ -1,3 +1,4 @@
+export { analysisOf, type HeapAnalysis, type HeapReference } from "./heap-analysis.js";
 export {
   type LeakPart,
   type LeakRow,

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { lastValueFrom } from "rxjs";
 import { describe, expect, test } from "vitest";
 import { eventsOf } from "../../test/heaps.js";
-import { ownership, retained, why } from "../index.js";
+import { analysisOf, ownership, retained, why } from "../index.js";
 import { findShortestPaths } from "./shortest-paths.js";
 
 const graphs = fc.integer({ min: 1, max: 24 }).chain((count) => {
@@ -103,6 +103,56 @@ describe("on random graphs with cycles, weak edges and fallback roots", () => {
       const depths = new Map<number, number>();
       for (const object of order) depths.set(object, (depths.get(parent[object]) ?? -1) + 1);
       expect(depths).toEqual(alive(graph));
+    });
+    fc.assert(agrees, SEEDED);
+  });
+
+  test("the analysis has the dominators and sizes that deleting and recounting gives", () => {
+    const agrees = fc.property(graphs, (graph) => {
+      const analysis = analysisOf(build(graph));
+      const live = [...alive(graph).keys()];
+      const freed = graph.objects.map((_, object) => freedWith(graph, object));
+      const size = (object: number) => sizeOf(graph, freed[object]);
+      // Of all that take an object with them, the nearest takes the fewest others.
+      const dominator = (object: number) =>
+        live
+          .filter((other) => other !== object && freed[other].includes(object))
+          .sort((a, b) => freed[a].length - freed[b].length)
+          .at(0);
+      for (const object of graph.objects.keys()) {
+        expect(analysis.isReachable(object)).toBe(live.includes(object));
+        expect(analysis.retainedSize(object)).toBe(size(object));
+        expect(analysis.dominator(object)).toBe(dominator(object));
+      }
+      for (const object of [undefined, ...graph.objects.keys()]) {
+        const children = live.filter((each) => dominator(each) === object);
+        children.sort((a, b) => size(b) - size(a) || a - b);
+        expect([...analysis.dominated(object)]).toEqual(children);
+      }
+    });
+    fc.assert(agrees, SEEDED);
+  });
+
+  test("the analysis has a shortest path to each object, and all its holders", () => {
+    const agrees = fc.property(graphs, (graph) => {
+      const heap = build(graph);
+      const analysis = analysisOf(heap);
+      const depths = alive(graph);
+      // A heap groups its edges by holder.
+      const edges = graph.edges.toSorted((a, b) => a.from - b.from);
+      for (const object of graph.objects.keys()) {
+        const path = analysis.pathFromRoot(object);
+        expect(path).toHaveLength(depths.get(object) ?? 0);
+        path.forEach(({ holder, edge }, depth) => {
+          const to = path.at(depth + 1)?.holder ?? object;
+          expect(edges[edge]).toMatchObject({ from: holder, to, weak: false });
+          expect(depths.get(holder)).toBe(depth);
+        });
+        const expected = edges.flatMap(({ from, to, weak }, edge) =>
+          to === object && !weak && depths.has(from) ? [{ holder: from, edge }] : [],
+        );
+        expect(analysis.holders(object).sort((a, b) => a.edge - b.edge)).toEqual(expected);
+      }
     });
     fc.assert(agrees, SEEDED);
   });

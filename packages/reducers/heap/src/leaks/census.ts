@@ -1,4 +1,5 @@
 import { Column, type Heap, PairIndex } from "@profpipe/core";
+import { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
 import { hash, HIGH, LOW } from "../hash.js";
 import type { PathGroup } from "../paths/groups.js";
@@ -12,18 +13,18 @@ export class Census {
   readonly #objects = new PairIndex();
   readonly #bytes = new Column(Float64Array);
 
-  constructor({ heap, paths }: Survey) {
+  constructor({ heap }: Survey) {
     const keyOf = createKeys(heap);
-    for (const object of paths.shortest.order) {
+    for (const object of Analysis.of(heap).shortest.order) {
       const isNew = this.#objects.intern(...keyOf(object)) === this.#bytes.length;
       if (isNew) this.#bytes.push(heap.bytes[object]);
     }
   }
 
   /** For each group of a later dump: the bytes of its new objects, and what its old ones gained. */
-  newBytes({ heap, paths, groups }: Survey): Map<PathGroup, number> {
+  newBytes({ heap, groups }: Survey): Map<PathGroup, number> {
     const keyOf = createKeys(heap);
-    const { order, parent } = paths.shortest;
+    const { order, parent } = Analysis.of(heap).shortest;
     const groupOf = groups.groupOf.slice();
     const bytes = new Float64Array(groups.all.length);
     for (const object of order) {

@@ -1,12 +1,12 @@
 import type { Heap } from "@profpipe/core";
+import { Analysis } from "../analysis.js";
 import { groupPaths, type PathGroup, type PathGroups } from "../paths/groups.js";
-import { PathIndex } from "../paths/path-index.js";
+import { weighPaths } from "../paths/path-tree.js";
 import type { Selection } from "../selection.js";
 
 /** A dump with its paths grouped. */
 export interface Survey {
   readonly heap: Heap;
-  readonly paths: PathIndex;
   readonly groups: PathGroups;
 }
 
@@ -18,8 +18,7 @@ export interface Outline {
 }
 
 export function survey({ heap, marks }: Selection): Survey {
-  const paths = new PathIndex(heap);
-  return { heap, paths, groups: groupPaths(heap, paths, { selected: marks }) };
+  return { heap, groups: groupPaths(weighPaths(heap, Analysis.of(heap).paths, marks)) };
 }
 
 export function outlineOf({ heap, groups: { all, groupOf } }: Survey): Outline {

@@ -6,18 +6,15 @@ import {
   type HeapObject,
   type Stack,
 } from "@profpipe/core";
-import { findDominators } from "../graph/dominators.js";
-import { findOwners, isShared, type Owner } from "../owners.js";
-import { groupPaths } from "../paths/groups.js";
+import { Analysis } from "../analysis.js";
+import { isShared, type Owner } from "../owners.js";
 import { belongsToRuntime, isPlumbing, isScope } from "../paths/machinery.js";
-import { PathIndex } from "../paths/path-index.js";
 import { shorten } from "../paths/step.js";
 import { createFrameNamer } from "./frames.js";
 
 /** Gives each object of a heap the stack of those of its dominators that the program can name. */
 export function ownershipStacks(heap: Heap): (object: HeapObject) => Stack {
-  const groups = groupPaths(heap, new PathIndex(heap));
-  const { all, ownerOf } = findOwners(heap, findDominators(heap), groups);
+  const { all, ownerOf } = Analysis.of(heap).owners;
   const table = createStackTable();
   const push = (stack: Stack, frame: FrameInit): Stack => table.push(stack, table.frame(frame));
   const named = (stack: Stack, name: string): Stack => push(stack, { func: { name } });

@@ -1,7 +1,7 @@
-import { EdgeKind, type Heap } from "@profpipe/core";
+import { EdgeKind } from "@profpipe/core";
 import { createKeyFinder } from "./key-finder.js";
 import { EMPTY_PATH, type PathIndex } from "./path-index.js";
-import { type PathTree, weighPaths } from "./path-tree.js";
+import type { PathTree } from "./path-tree.js";
 import { NO_PATH, ROOT_STEP, spell, type Spelling, type Step } from "./step.js";
 
 /** Objects whose paths are alike: `players.ada.bag` and `players.bob.bag` are `players[*].bag`. */
@@ -28,13 +28,6 @@ export interface PathGroups {
   readonly groupOf: Int32Array;
 }
 
-export interface GroupOptions {
-  /** Marks the objects that have weight; see {@link weighPaths}. By default, all. */
-  readonly selected?: Uint8Array;
-  /** Makes groups for these objects, however small, and for their holders; and no others. */
-  readonly leadingTo?: ArrayLike<number>;
-}
-
 const TOP: Step = {
   kind: ROOT_STEP,
   name: "",
@@ -45,11 +38,14 @@ const TOP: Step = {
   skips: false,
 };
 
-/** Merges like paths, from the roots down. */
-export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions = {}): PathGroups {
-  const tree = weighPaths(heap, paths, options.selected);
-  const findKeys = createKeyFinder(paths, tree);
-  const wanted = options.leadingTo && markPathsTo(paths, options.leadingTo);
+/**
+ * Merges like paths, from the roots down. With `leadingTo`, it makes groups for those objects,
+ * however small, and for their holders; and no others.
+ */
+export function groupPaths(tree: PathTree, leadingTo?: ArrayLike<number>): PathGroups {
+  const { paths } = tree;
+  const findKeys = createKeyFinder(tree);
+  const wanted = leadingTo && markPathsTo(paths, leadingTo);
   const smallest = smallestGroup(tree.totalBytes[EMPTY_PATH]);
   const deservesGroup = (members: readonly number[], depth: number): boolean =>
     wanted ? sum(wanted, members) > 0 : sum(tree.totalBytes, members) >= smallest(depth);
@@ -87,10 +83,13 @@ export function groupPaths(heap: Heap, paths: PathIndex, options: GroupOptions =
     }
   }
   groupOfPath[EMPTY_PATH] = -1;
-  const groupOf = paths.ofAll().slice();
-  for (let object = 0; object < heap.count; object++)
-    groupOf[object] = groupOfPath[groupOf[object]];
-  return { all, groupOf };
+  return { all, groupOf: lookUp(paths.pathOf, groupOfPath) };
+}
+
+function lookUp(keys: Int32Array, table: Int32Array): Int32Array {
+  const values = new Int32Array(keys.length);
+  for (let at = 0; at < keys.length; at++) values[at] = table[keys[at]];
+  return values;
 }
 
 /**
@@ -106,7 +105,7 @@ function markPathsTo(paths: PathIndex, objects: ArrayLike<number>): Uint8Array {
   const marked = new Uint8Array(paths.size);
   marked[EMPTY_PATH] = 1;
   for (let at = 0; at < objects.length; at++) {
-    for (let path = paths.pathTo(objects[at]); !marked[path]; path = paths.holderOf(path)) {
+    for (let path = paths.pathOf[objects[at]]; !marked[path]; path = paths.holderOf(path)) {
       marked[path] = 1;
     }
   }

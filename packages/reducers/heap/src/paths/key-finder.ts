@@ -1,5 +1,4 @@
 import { EdgeKind, PairIndex } from "@profpipe/core";
-import type { PathIndex } from "./path-index.js";
 import type { PathTree } from "./path-tree.js";
 
 /** How many names of one holder make it a map rather than a record, by what they have in common. */
@@ -19,9 +18,9 @@ const OUTLIER_SHARE = 1 / 32;
  * gives a test for a step among them.
  */
 export function createKeyFinder(
-  paths: PathIndex,
   tree: PathTree,
 ): (children: readonly number[], holders: number) => (step: number) => boolean {
+  const { paths } = tree;
   const { steps } = paths;
   // By step, and valid for the latest call.
   const seenIn = new Uint32Array(steps.size);

@@ -1,6 +1,6 @@
 import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
-import { findShortestPaths, type ShortestPaths } from "../graph/shortest-paths.js";
+import type { ShortestPaths } from "../graph/shortest-paths.js";
 import { StepIndex } from "./step-index.js";
 import { NO_PATH, pathText, spell, type Spelling, type Step } from "./step.js";
 
@@ -21,10 +21,10 @@ const SKIPS = 2;
  * above its holder's.
  */
 export class PathIndex {
-  readonly shortest: ShortestPaths;
   readonly steps: StepIndex;
-  /** By object; 0 until it is known. */
-  readonly #pathOf: Int32Array;
+  /** By object; the empty path until it is known, and for one that is unreachable. */
+  readonly pathOf: Int32Array;
+  readonly #shortest: ShortestPaths;
   /** Pairs of a holder's path, and a step with its marks. */
   readonly #paths = new PairIndex();
   readonly #depth = new Column(Uint8Array);
@@ -34,10 +34,10 @@ export class PathIndex {
   readonly #pending = new Column(Int32Array);
   readonly #spellings: (Spelling | undefined)[] = [NO_PATH];
 
-  constructor(heap: Heap) {
-    this.shortest = findShortestPaths(heap);
-    this.steps = new StepIndex(heap, this.shortest);
-    this.#pathOf = new Int32Array(heap.count);
+  constructor(heap: Heap, shortest: ShortestPaths) {
+    this.#shortest = shortest;
+    this.steps = new StepIndex(heap, shortest);
+    this.pathOf = new Int32Array(heap.count);
     this.#paths.intern(-1, -1);
     this.#depth.push(0);
   }
@@ -48,9 +48,9 @@ export class PathIndex {
 
   /** The path to a reachable object. */
   pathTo(object: number): number {
-    const pathOf = this.#pathOf;
+    const { pathOf } = this;
     if (pathOf[object] !== 0) return pathOf[object];
-    const { parent } = this.shortest;
+    const { parent } = this.#shortest;
     const pending = this.#pending;
     let known = object;
     for (; known !== ROOT && pathOf[known] === 0; known = parent[known]) pending.push(known);
@@ -62,14 +62,14 @@ export class PathIndex {
     return path;
   }
 
-  /** The path to each object; the empty one for those that are unreachable. */
-  ofAll(): Int32Array {
-    const { parent } = this.shortest;
-    const pathOf = this.#pathOf;
+  /** Numbers the path to every reachable object. */
+  complete(): this {
+    const { parent } = this.#shortest;
+    const { pathOf } = this;
     for (let object = 0; object < parent.length; object++) {
       if (pathOf[object] === 0 && parent[object] !== UNREACHABLE) this.pathTo(object);
     }
-    return pathOf;
+    return this;
   }
 
   holderOf(path: number): number {

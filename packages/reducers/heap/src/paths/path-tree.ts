@@ -3,6 +3,7 @@ import { EMPTY_PATH, type PathIndex } from "./path-index.js";
 
 /** Paths as a tree, with what lies at the end of each. Every array is by path. */
 export interface PathTree {
+  readonly paths: PathIndex;
   readonly count: Uint32Array;
   readonly bytes: Float64Array;
   /** These two include the paths that continue it. */
@@ -16,12 +17,11 @@ export interface PathTree {
 }
 
 /**
- * Adds up the reachable objects by path. With `selected`, only those that it marks have weight;
- * `count` still has them all, since it tells one holder from many.
+ * Adds up the reachable objects by their path in a complete index. With `selected`, only those that
+ * it marks have weight; `count` still has them all, since it tells one holder from many.
  */
 export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array): PathTree {
-  const pathOf = paths.ofAll();
-  const { size } = paths;
+  const { pathOf, size } = paths;
   const count = new Uint32Array(size);
   const totalCount = new Uint32Array(size);
   const bytes = new Float64Array(size);
@@ -47,5 +47,5 @@ export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array):
     const stirred = Math.imul(paths.stepOf(path) + 1, 0x9e3779b1);
     layout[holder] += Math.imul(stirred ^ (stirred >>> 15), 0x85ebca6b);
   }
-  return { count, bytes, totalCount, totalBytes, firstChild, nextSibling, layout };
+  return { paths, count, bytes, totalCount, totalBytes, firstChild, nextSibling, layout };
 }

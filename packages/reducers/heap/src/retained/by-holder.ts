@@ -1,10 +1,8 @@
 import { EdgeKind } from "@profpipe/core";
-import { findDominators } from "../graph/dominators.js";
+import { Analysis } from "../analysis.js";
 import { factsOf, several } from "../objects.js";
-import { findOwners, isShared, type Owner } from "../owners.js";
-import { groupPaths } from "../paths/groups.js";
+import { isShared, type Owner } from "../owners.js";
 import { belongsToRuntime } from "../paths/machinery.js";
-import { PathIndex } from "../paths/path-index.js";
 import { pathText, targetText } from "../paths/step.js";
 import type { Selection } from "../selection.js";
 import type { RetainedRow, RowOptions, Rows } from "./rows.js";
@@ -21,8 +19,7 @@ export function rowsByHolder(
   { heap, marks }: Selection,
   { limit, showStrings, internal }: RowOptions,
 ): Rows {
-  const dominators = findDominators(heap);
-  const { all } = findOwners(heap, dominators, groupPaths(heap, new PathIndex(heap)));
+  const { all } = Analysis.of(heap).owners;
   const retained = Float64Array.from(all, ({ bytes }) => bytes);
   for (const { index, parent } of all.toReversed()) {
     if (parent) retained[parent.index] += retained[index];
@@ -75,7 +72,7 @@ export function rowsByHolder(
         path: pathText(group.spelling, group.step),
       };
     });
-  return { rows, available: holders.length, dominators, machinery };
+  return { rows, available: holders.length, machinery };
 }
 
 /** For each owner, the index of the one in whose row it is counted. */

@@ -1,6 +1,6 @@
 import { type HeapObject, labelOf, type Labels, placeOfLabels } from "@profpipe/core";
-import { findRetention, tallyBy } from "../graph/retention.js";
-import { PathIndex } from "../paths/path-index.js";
+import { Analysis } from "../analysis.js";
+import { tallyBy } from "../graph/retention.js";
 import type { Selection } from "../selection.js";
 import type { Rows } from "./rows.js";
 
@@ -10,7 +10,7 @@ export class LabelKeys {
   readonly #keys = new Map<string, number>();
   readonly #values: Labels[] = [];
   /** By shape: the latest event and its key. Only an operator can tell two of a shape apart. */
-  readonly #latest = new Map<number, { event: HeapObject; key: number }>();
+  #latest: ({ event: HeapObject; key: number } | undefined)[] = [];
   #keyOf: Int32Array | undefined;
 
   constructor(names: readonly string[]) {
@@ -19,27 +19,30 @@ export class LabelKeys {
 
   add(event: HeapObject): void {
     const { heap, index } = event;
-    let latest = this.#latest.get(heap.shapeOf[index]);
-    if (latest?.event.labels !== event.labels || latest.event.class !== event.class) {
-      this.#latest.set(heap.shapeOf[index], (latest = { event, key: this.#intern(event) }));
+    if (!this.#keyOf) {
+      this.#keyOf = new Int32Array(heap.count).fill(-1);
+      this.#latest = heap.shapes.map(() => undefined);
     }
-    (this.#keyOf ??= new Int32Array(heap.count).fill(-1))[index] = latest.key;
+    let latest = this.#latest[heap.shapeOf[index]];
+    if (latest?.event.labels !== event.labels || latest.event.class !== event.class) {
+      latest = this.#latest[heap.shapeOf[index]] = { event, key: this.#intern(event) };
+    }
+    this.#keyOf[index] = latest.key;
   }
 
   /** A row for each key: what its reachable objects retain together, largest first. */
   rows({ heap }: Selection, limit: number): Rows {
-    const retention = findRetention(heap);
-    const tallies = tallyBy(heap, retention, (object) => this.#keyOf?.[object] ?? -1);
-    const paths = new PathIndex(heap);
-    const rows = [...tallies]
-      .sort(([, a], [, b]) => b.retained - a.retained)
+    const analysis = Analysis.of(heap);
+    const tallies = this.#keyOf ? tallyBy(analysis, this.#keyOf, this.#values.length) : [];
+    const rows = tallies
+      .sort((a, b) => b.retained - a.retained)
       .slice(0, limit)
-      .map(([key, { count, self, retained, largest }]) => {
+      .map(({ key, count, self, retained, largest }) => {
         const { name, labels } = placeOfLabels(this.#values[key], this.#names);
-        const path = paths.text(paths.pathTo(largest));
+        const path = analysis.pathText(largest);
         return { id: heap.id(largest), name, labels, count, self, retained, path };
       });
-    return { rows, available: tallies.size, dominators: retention.dominators };
+    return { rows, available: tallies.length };
   }
 
   #intern(event: HeapObject): number {

@@ -1,7 +1,6 @@
+import { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
-import { findRetention } from "../graph/retention.js";
 import { nameOf, textOf } from "../objects.js";
-import { PathIndex } from "../paths/path-index.js";
 import type { Selection } from "../selection.js";
 import type { RetainedRow, RowOptions, Rows } from "./rows.js";
 
@@ -13,7 +12,9 @@ interface Candidate {
 
 /** A row for each selected object that is reachable: largest first, then by id. */
 export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }: RowOptions): Rows {
-  const { dominators, bytes, count } = findRetention(heap);
+  const analysis = Analysis.of(heap);
+  const { dominators } = analysis;
+  const { bytes, count } = analysis.retention;
   const best: Candidate[] = [];
   const trim = (): void => {
     best.sort((a, b) => b.retained - a.retained || compareIds(a.id, b.id));
@@ -32,10 +33,9 @@ export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }:
   }
   trim();
 
-  const paths = new PathIndex(heap);
   const listsMost = best.length > heap.count / 2;
-  // In the order of the heap, this is faster than in the order of the rows.
-  if (listsMost) paths.ofAll();
+  // Paths are found faster in the order of the heap than in the order of the rows.
+  if (listsMost) void analysis.paths;
   // Many rows have the same dominator, and can share one string for its id.
   const dominatorIds = new Array<string | undefined>(listsMost ? heap.count : 0);
   const rows = best.map(({ object, id, retained }): RetainedRow => {
@@ -49,11 +49,11 @@ export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }:
       retained,
       retainedCount: count[object],
       dominator: dominator === ROOT ? null : (dominatorIds[dominator] ??= heap.id(dominator)),
-      path: paths.text(paths.pathTo(object)),
+      path: analysis.pathText(object),
     };
     return text === undefined ? row : { ...row, text };
   });
-  return { rows, available, dominators };
+  return { rows, available };
 }
 
 /** The order of numbers, in whatever base they are spelled. */

@@ -9,7 +9,8 @@ import {
   type ReducerOptions,
   type Table,
 } from "@profpipe/core";
-import { type Forest, UNREACHABLE } from "../graph/forest.js";
+import { Analysis } from "../analysis.js";
+import { UNREACHABLE } from "../graph/forest.js";
 import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
 import { rowsByHolder } from "./by-holder.js";
@@ -83,8 +84,8 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         } else if (view === "label") labelKeys.add(event);
       },
       report() {
-        const { rows, available, dominators, machinery = leftOut } = findRows();
-        const amounts = amountsOf(selection.heap, dominators);
+        const { rows, available, machinery = leftOut } = findRows();
+        const amounts = amountsOf(selection.heap);
         const columns = columnsOf(view, keys, amounts.reachable.bytes);
         if (rows.some((row) => row.text !== undefined))
           columns.push({ key: "text", title: "text" });
@@ -114,10 +115,8 @@ function viewOf(keys: readonly string[]): View {
   });
 }
 
-function amountsOf(
-  heap: Heap,
-  { order, parent }: Forest,
-): Record<"reachable" | "unreachable", Amount> {
+function amountsOf(heap: Heap): Record<"reachable" | "unreachable", Amount> {
+  const { order, parent } = Analysis.of(heap).dominators;
   let reachable = 0;
   let unreachable = 0;
   for (let object = 0; object < heap.count; object++) {

@@ -1,4 +1,3 @@
-import type { Forest } from "../graph/forest.js";
 import type { ObjectFacts } from "../objects.js";
 
 /** One object or, by holder or label, several. Then `id` and `path` are those of one of them. */
@@ -29,7 +28,6 @@ export interface RetainedRow extends ObjectFacts {
 export interface Rows {
   readonly rows: RetainedRow[];
   readonly available: number;
-  readonly dominators: Forest;
   /** The bytes of the runtime's own that have no row. */
   readonly machinery?: number;
 }

@@ -1,8 +1,8 @@
-import { EdgeKind, type Field, formatValue, type Heap, type Table } from "@profpipe/core";
+import { EdgeKind, type Field, formatValue, type Table } from "@profpipe/core";
+import type { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
-import type { Retention } from "../graph/retention.js";
+import { edgesTo, holderOf } from "../graph/holders.js";
 import { factsOf } from "../objects.js";
-import type { PathIndex } from "../paths/path-index.js";
 import { shorten, stepText } from "../paths/step.js";
 
 const FIRST_HOPS = 10;
@@ -16,13 +16,8 @@ const OBJECT: readonly Field[] = [
 ];
 
 /** Every object on the way to one, from the root on. A long way loses its middle. */
-export function stepByStep(
-  heap: Heap,
-  paths: PathIndex,
-  retention: Retention,
-  object: number,
-): Table {
-  const { parent } = paths.shortest;
+export function stepByStep({ heap, shortest, paths, retention }: Analysis, object: number): Table {
+  const { parent } = shortest;
   let length = 0;
   for (let at = object; at !== ROOT; at = parent[at]) length++;
   const skipped = Math.max(0, length - FIRST_HOPS - LAST_HOPS);
@@ -49,33 +44,25 @@ export function stepByStep(
 }
 
 /** The object's other strong holders, nearest a root first, but for those that it dominates. */
-export function otherHolders(
-  heap: Heap,
-  paths: PathIndex,
-  retention: Retention,
-  object: number,
-): Table {
-  const { edges } = heap;
-  const { order, parent } = retention.dominators;
-  const isDominated = new Uint8Array(heap.count);
-  for (const each of order) {
-    isDominated[each] = each === object ? 1 : parent[each] > ROOT ? isDominated[parent[each]] : 0;
-  }
+export function otherHolders(analysis: Analysis, object: number): Table {
+  const { heap, shortest, retention } = analysis;
+  const { position } = analysis.preorder;
+  const isDominated = (other: number): boolean =>
+    position[other] >= position[object] &&
+    position[other] < position[object] + retention.count[object];
 
   const rows: object[] = [];
   let available = 0;
-  for (const holder of paths.shortest.order) {
-    if (isDominated[holder] || holder === paths.shortest.parent[object]) continue;
-    for (let edge = edges.first[holder]; edge < edges.first[holder + 1]; edge++) {
-      if (edges.targets[edge] !== object || edges.isWeak(edge)) continue;
-      if (available++ < MOST_HOLDERS) {
-        const kind = edges.kind(edge);
-        const isNameless = kind === EdgeKind.element || kind === EdgeKind.key;
-        const reference = isNameless ? "[*]" : shorten(edges.name(edge));
-        rows.push({ ...factsOf(heap, holder), path: paths.text(paths.pathTo(holder)), reference });
-      }
-      break;
-    }
+  let previous = ROOT;
+  for (const edge of edgesTo(analysis.holders, object)) {
+    const holder = holderOf(heap.edges, edge);
+    if (holder === previous || holder === shortest.parent[object] || isDominated(holder)) continue;
+    previous = holder;
+    if (available++ >= MOST_HOLDERS) continue;
+    const kind = heap.edges.kind(edge);
+    const isNameless = kind === EdgeKind.element || kind === EdgeKind.key;
+    const reference = isNameless ? "[*]" : shorten(heap.edges.name(edge));
+    rows.push({ ...factsOf(heap, holder), path: analysis.pathText(holder), reference });
   }
   return {
     kind: "table",

@@ -1,4 +1,5 @@
 import { Column, type Heap, ProfpipeError } from "@profpipe/core";
+import { Analysis } from "../analysis.js";
 import { parseTitle } from "../paths/step.js";
 import type { Selection } from "../selection.js";
 
@@ -18,8 +19,7 @@ const MOST_SUGGESTIONS = 8;
 
 /** The selected objects that match. It is an error if a criterion matches nothing in the heap. */
 export function findTargets({ heap, marks, origin }: Selection, targets: Targets): Int32Array {
-  const { class: wanted, type } = targets;
-  const id = targets.id === undefined ? undefined : plainId(targets.id);
+  const { id, class: wanted, type } = targets;
   const isExact = heap.shapes.some((shape) => shape.class === wanted);
   const hasClass = heap.shapes.map(
     (shape) => shape.class === wanted || (!isExact && isShortFor(wanted, shape.class)),
@@ -30,13 +30,14 @@ export function findTargets({ heap, marks, origin }: Selection, targets: Targets
     const name = isClass ? undefined : heap.name(object);
     return name !== undefined && (name === wanted || parseTitle(name).name === wanted);
   };
+  const hasType = heap.shapes.map((shape) => type === undefined || shape.type === type);
+  const withId = id === undefined ? undefined : Analysis.of(heap).ids.find(id);
   const found = new Column(Int32Array);
   let matches = 0;
-  for (let object = 0; object < heap.count; object++) {
-    const shape = heap.shapes[heap.shapeOf[object]];
-    if (type !== undefined && shape.type !== type) continue;
-    if (wanted !== undefined && !hasClass[heap.shapeOf[object]] && !isNamed(object)) continue;
-    if (id !== undefined && plainId(heap.id(object)) !== id) continue;
+  for (let at = 0, end = withId?.length ?? heap.count; at < end; at++) {
+    const object = withId ? withId[at] : at;
+    const shape = heap.shapeOf[object];
+    if (!hasType[shape] || (wanted !== undefined && !hasClass[shape] && !isNamed(object))) continue;
     matches++;
     if (marks[object]) found.push(object);
   }
@@ -47,10 +48,6 @@ export function findTargets({ heap, marks, origin }: Selection, targets: Targets
 function isShortFor(wanted: string | undefined, className: string): boolean {
   const [bare] = className.split(/[{<]/, 1);
   return wanted !== undefined && (bare === wanted || bare.endsWith(`.${wanted}`));
-}
-
-function plainId(id: string): string {
-  return id.toLowerCase().replace(/^@?(0x)?0*/, "");
 }
 
 function noMatch(heap: Heap, targets: Targets, source: string | undefined): ProfpipeError {

@@ -1,16 +1,16 @@
 import {
+  Column,
   createReducer,
   type Field,
-  type Heap,
   type Reducer,
   type ReducerOptions,
   type Table,
 } from "@profpipe/core";
-import { UNREACHABLE } from "../graph/forest.js";
-import { findRetention, type Retention, tallyBy } from "../graph/retention.js";
+import { Analysis } from "../analysis.js";
+import { type Forest, UNREACHABLE } from "../graph/forest.js";
+import { tallyBy } from "../graph/retention.js";
 import { factsOf, type ObjectFacts } from "../objects.js";
 import { groupPaths } from "../paths/groups.js";
-import { PathIndex } from "../paths/path-index.js";
 import { pathText } from "../paths/step.js";
 import { provenance, Selection } from "../selection.js";
 import { otherHolders, stepByStep } from "./one-object.js";
@@ -68,21 +68,19 @@ function explain(selection: Selection, options: WhyOptions): WhyTable {
   const { heap } = selection;
   const { limit = Infinity, showStrings } = options;
   const targets = findTargets(selection, options);
-  const retention = findRetention(heap);
-  const paths = new PathIndex(heap);
-  const alive = targets.filter((object) => paths.shortest.parent[object] !== UNREACHABLE);
-  const dead = targets.filter((object) => paths.shortest.parent[object] === UNREACHABLE);
+  const analysis = Analysis.of(heap);
+  const { alive, dead } = splitByReach(targets, analysis.shortest);
 
-  const all = rowsByPath(heap, paths, retention, alive, showStrings);
+  const all = rowsByPath(analysis, alive, showStrings);
   if (dead.length > 0) {
     const self = dead.reduce((sum, object) => sum + heap.bytes[object], 0);
     const facts = factsOf(heap, dead[0], showStrings);
-    all.push({ ...facts, path: "(unreachable)", count: dead.length, self, retained: 0 });
+    all.push({ ...facts, path: analysis.pathText(dead[0]), count: dead.length, self, retained: 0 });
   }
   const rows = all.slice(0, limit);
   const details = targets.length === 1 && alive.length === 1 ? [stepByStep, otherHolders] : [];
   const related = details
-    .map((detail) => detail(heap, paths, retention, alive[0]))
+    .map((detail) => detail(analysis, alive[0]))
     .filter((table) => table.rows.length > 0);
   const hasText = rows.some(({ text }) => text !== undefined);
   return {
@@ -97,14 +95,25 @@ function explain(selection: Selection, options: WhyOptions): WhyTable {
   };
 }
 
+function splitByReach(
+  objects: Int32Array,
+  { parent }: Forest,
+): Record<"alive" | "dead", Int32Array> {
+  const alive = new Column(Int32Array, objects.length);
+  const dead = new Column(Int32Array);
+  for (let at = 0; at < objects.length; at++) {
+    (parent[objects[at]] === UNREACHABLE ? dead : alive).push(objects[at]);
+  }
+  return { alive: alive.view(), dead: dead.view() };
+}
+
 function rowsByPath(
-  heap: Heap,
-  paths: PathIndex,
-  retention: Retention,
+  analysis: Analysis,
   objects: Int32Array,
   showStrings: boolean | undefined,
 ): WhyRow[] {
-  const groups = groupPaths(heap, paths, { leadingTo: objects });
+  const { heap } = analysis;
+  const groups = groupPaths(analysis.pathTree, objects);
   // Paths that differ only in plumbing read the same, and share the row of the first.
   const firstWithText = new Map<string, number>();
   const rowOf = groups.all.map(({ index, spelling, step }) => {
@@ -113,12 +122,13 @@ function rowsByPath(
     return firstWithText.get(text) ?? index;
   });
   const groupOf = new Int32Array(heap.count).fill(-1);
-  for (const object of objects) groupOf[object] = rowOf[groups.groupOf[object]];
-  const tallies = tallyBy(heap, retention, (object) => groupOf[object]);
-  const rows = [...tallies].map(([index, { count, self, retained, largest }]) => {
-    const { spelling, step } = groups.all[index];
+  for (let at = 0; at < objects.length; at++)
+    groupOf[objects[at]] = rowOf[groups.groupOf[objects[at]]];
+  const tallies = tallyBy(analysis, groupOf, rowOf.length);
+  const rows = tallies.map(({ key, count, self, retained, largest }) => {
+    const { spelling, step } = groups.all[key];
     // One object keeps the keys that its group has lost.
-    const path = count === 1 ? paths.text(paths.pathTo(largest)) : pathText(spelling, step);
+    const path = count === 1 ? analysis.pathText(largest) : pathText(spelling, step);
     return { ...factsOf(heap, largest, showStrings), path, count, self, retained };
   });
   return rows.sort((a, b) => b.retained - a.retained || b.count - a.count);
