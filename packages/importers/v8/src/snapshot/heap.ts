@@ -1,4 +1,5 @@
 import type { EdgeKind, Heap, HeapEdges, Labels, Shape } from "@profpipe/core";
+import { TYPE_CODES } from "./header.js";
 import type { Snapshot } from "./snapshot.js";
 import { NO_POSITION } from "./tables.js";
 
@@ -15,8 +16,10 @@ export const UNNAMED = 0b10_0000;
 export interface Dialect extends Pick<Heap, "name" | "text"> {
   /** It may depend on nothing but the node's type, name and detachedness. */
   classify(node: number): Omit<Shape, "labels">;
-  /** Writes the {@link Role} of each edge of `holder`, whose class is given. */
-  assignRoles(holder: number, holderClass: string, roles: Uint8Array): void;
+  /** False for a type whose nodes are classified alike whatever their names, such as strings. */
+  classifiesByName(type: string): boolean;
+  /** The {@link Role} of each edge. */
+  findRoles(nodes: Pick<Heap, "shapes" | "shapeOf">): Uint8Array;
   edgeName(edge: number): string;
 }
 
@@ -28,14 +31,6 @@ export function heapOf(snapshot: Snapshot, dialect: Dialect, labels: Labels): He
   const { shapes, shapeOf } = shapesOf(snapshot, dialect, labels);
   let edges: HeapEdges | undefined;
 
-  function resolveEdges(): HeapEdges {
-    const roles = new Uint8Array(snapshot.targets.length);
-    for (let holder = 0; holder < snapshot.count; holder++) {
-      dialect.assignRoles(holder, shapes[shapeOf[holder]].class, roles);
-    }
-    return viewEdges(snapshot, dialect, roles);
-  }
-
   return {
     count: snapshot.count,
     bytes: snapshot.sizes,
@@ -43,7 +38,7 @@ export function heapOf(snapshot: Snapshot, dialect: Dialect, labels: Labels): He
     shapes,
     roots: snapshot.count > 0 ? [{ index: 0, name: "", fallback: false }] : [],
     get edges(): HeapEdges {
-      return (edges ??= resolveEdges());
+      return (edges ??= viewEdges(snapshot, dialect, dialect.findRoles({ shapes, shapeOf })));
     },
     id: (node) => String(snapshot.ids[node]),
     name: (node) => dialect.name(node),
@@ -85,7 +80,7 @@ function viewEdges(snapshot: Snapshot, dialect: Dialect, roles: Uint8Array): Hea
 }
 
 function shapesOf(
-  { count, types, names, links, strings }: Snapshot,
+  { header, count, types, names, links, strings }: Snapshot,
   dialect: Dialect,
   labels: Labels,
 ): Pick<Heap, "shapes" | "shapeOf"> {
@@ -93,13 +88,16 @@ function shapesOf(
   const shapeIds = new Map<string, number>();
   const shapeOf = new Uint32Array(count);
   // By name, the latest node that had it, plus one. Names that a truncated file lacks share a slot.
-  const latest = new Uint32Array(strings.count + 1);
+  // After that comes a slot for each type whose names do not matter.
+  const latest = new Uint32Array(strings.count + 1 + TYPE_CODES);
+  const isByName = header.nodeTypes.map((type) => dialect.classifiesByName(type));
 
   for (let node = 0; node < count; node++) {
-    const slot = Math.min(names[node], strings.count);
+    const type = types[node];
+    const slot = isByName[type] ? Math.min(names[node], strings.count) : strings.count + 1 + type;
     const like = latest[slot] - 1;
     latest[slot] = node + 1;
-    if (like >= 0 && types[like] === types[node] && links[like] === links[node]) {
+    if (like >= 0 && types[like] === type && links[like] === links[node]) {
       shapeOf[node] = shapeOf[like];
       continue;
     }

@@ -27,7 +27,7 @@ const VARIABLES = new Map([
 export function describeJuliaEdges(
   snapshot: Snapshot,
   isModule: (node: number) => boolean,
-): Pick<Dialect, "assignRoles" | "edgeName"> {
+): Pick<Dialect, "findRoles" | "edgeName"> {
   const { header, first, targets, edgeTypes } = snapshot;
   const property = header.edgeTypes.indexOf("property");
   const element = header.edgeTypes.indexOf("element");
@@ -78,13 +78,18 @@ export function describeJuliaEdges(
   }
 
   return {
-    assignRoles(holder, holderClass, roles) {
-      globals ??= findGlobals(snapshot, isModule);
-      const isBinding = holderClass.startsWith(BINDING);
-      for (let edge = first[holder]; edge < first[holder + 1]; edge++) {
-        const isGlobal = isBinding && globals.has(edge);
-        roles[edge] = isGlobal ? EdgeKind.variable | RENAMED : roleOf(edge, holderClass);
+    findRoles({ shapes, shapeOf }) {
+      globals = findGlobals(snapshot, isModule);
+      const roles = new Uint8Array(targets.length);
+      for (let holder = 0; holder < snapshot.count; holder++) {
+        const holderClass = shapes[shapeOf[holder]].class;
+        const isBinding = holderClass.startsWith(BINDING);
+        for (let edge = first[holder]; edge < first[holder + 1]; edge++) {
+          const isGlobal = isBinding && globals.has(edge);
+          roles[edge] = isGlobal ? EdgeKind.variable | RENAMED : roleOf(edge, holderClass);
+        }
       }
+      return roles;
     },
     edgeName(edge) {
       const name = snapshot.edgeName(edge);

@@ -41,6 +41,7 @@ export function describeJulia(snapshot: Snapshot): Dialect {
       const type = kindOf(node) ?? (snapshot.nameOf(node) || "object");
       return { type, class: type, internal: MACHINERY.test(type) };
     },
+    classifiesByName: () => true,
     name(node) {
       if (holdsText(kinds.get(types[node])) || kindOf(node) === undefined) return undefined;
       return snapshot.nameOf(node) || undefined;

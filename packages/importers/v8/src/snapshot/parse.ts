@@ -35,9 +35,10 @@ export async function parseSnapshot(input: Input, out: Output): Promise<Snapshot
       seen.add(key);
       if (key === "snapshot") return begin(parseHeader(await json.value(), input));
       if (key === "strings") {
-        return json.values((text, index) => {
-          strings.add(typeof text === "string" ? text : fail(`string ${index} is not a string`));
-        });
+        return json.parseItems(
+          (bytes, at, end) => strings.parse(bytes, at, end),
+          () => fail(`string ${strings.count} is not a string`),
+        );
       }
       const table = key as keyof Tables;
       return json.numbers((batch) => {
@@ -71,7 +72,7 @@ function checkCounts({ nodeCount, edgeCount }: Header, tables: Tables, fail: Fai
   const { nodes, edges } = tables;
   if (nodes.count !== nodeCount) fail(`${nodeCount} nodes are declared, but ${nodes.count} given`);
   if (edges.count !== edgeCount) fail(`${edgeCount} edges are declared, but ${edges.count} given`);
-  const claimed = nodes.edgeCounts.view().reduce((sum, count) => sum + count, 0);
+  const claimed = nodes.claimedEdges;
   if (claimed !== edgeCount) fail(`the nodes claim ${claimed} edges, but there are ${edgeCount}`);
 }
 

@@ -55,6 +55,10 @@ export class Snapshot {
     return this.header.nodeTypes[this.types[node]];
   }
 
+  nodesOfType(type: string): Iterable<number> {
+    return indicesOf(this.types, this.header.nodeTypes.indexOf(type));
+  }
+
   /** For a string, this is its contents. */
   nameOf(node: number): string {
     return this.strings.get(this.names[node]);
@@ -106,6 +110,11 @@ export class Snapshot {
     }
     return undefined;
   }
+}
+
+/** Where a rare value is. The built-in search skips the rest faster than a loop that runs once. */
+export function* indicesOf(values: Uint8Array, value: number): Iterable<number> {
+  for (let at = -1; (at = values.indexOf(value, at + 1)) >= 0;) yield at;
 }
 
 function offsetsOf(counts: Uint32Array, limit: number): Uint32Array {

@@ -1,6 +1,6 @@
 import { Column, type NumberArray } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
-import { type Header, TYPE_CODES } from "./header.js";
+import type { Header } from "./header.js";
 
 /** The position of an element that has none. Julia writes 2^64 - 1. */
 export const NO_POSITION = 0xffff_ffff;
@@ -75,6 +75,8 @@ export class NodeTable extends Table {
   readonly sizes: Column<Float64Array> = this.column(Float64Array);
   readonly edgeCounts: Column<Uint32Array> = this.column(Uint32Array);
   readonly links: Column<Uint8Array> = this.column(Uint8Array);
+  /** The sum of `edgeCounts`. */
+  claimedEdges = 0;
 
   constructor(header: Header, fail: Fail) {
     super(header, fail, header.node.width, header.nodeCount);
@@ -91,11 +93,13 @@ export class NodeTable extends Table {
       if (!isIndex(name)) this.fail(`node ${node} has an impossible name`);
       if (!Number.isSafeInteger(size) || size < 0) this.fail(`node ${node} has an impossible size`);
       if (!isIndex(edgeCount)) this.fail(`node ${node} has an impossible number of edges`);
-      this.types.data[node] = type % TYPE_CODES;
+      // The byte keeps it modulo TYPE_CODES.
+      this.types.data[node] = type;
       this.names.data[node] = name;
       this.ids.data[node] = rows[at + field.id];
       this.sizes.data[node] = size;
       this.edgeCounts.data[node] = edgeCount;
+      this.claimedEdges += edgeCount;
       if (field.detachedness >= 0) this.links.data[node] = rows[at + field.detachedness];
     }
   }

@@ -1,4 +1,4 @@
-import type { Snapshot } from "./snapshot.js";
+import { indicesOf, type Snapshot } from "./snapshot.js";
 import { Link } from "./tables.js";
 
 /**
@@ -10,8 +10,7 @@ export function spreadLinks({ links, types, first, targets, edgeTypes, header }:
   const native = header.nodeTypes.indexOf("native");
   const passesOn = header.edgeTypes.map((type) => type !== "weak" && type !== "hidden");
   for (const state of [Link.attached, Link.detached]) {
-    const pending: number[] = [];
-    links.forEach((link, node) => link === state && types[node] === native && pending.push(node));
+    const pending = [...indicesOf(links, state)].filter((node) => types[node] === native);
     for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
       for (let edge = first[node]; edge < first[node + 1]; edge++) {
         const target = targets[edge];

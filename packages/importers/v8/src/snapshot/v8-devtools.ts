@@ -45,8 +45,9 @@ function shallowSizes(snapshot: Snapshot): Float64Array {
   const owners = new Int32Array(count).map((_, node) =>
     isOwnable(snapshot, node) ? NOBODY : node,
   );
+  const pending: number[] = [];
   for (let owner = 0; owner < count; owner++) {
-    const pending = owners[owner] === owner ? [owner] : [];
+    if (owners[owner] === owner) pending.push(owner);
     for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
       for (let edge = first[node]; edge < first[node + 1]; edge++) {
         const target = targets[edge];

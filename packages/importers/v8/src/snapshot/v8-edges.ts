@@ -1,4 +1,4 @@
-import { EdgeKind } from "@profpipe/core";
+import { EdgeKind, type Shape } from "@profpipe/core";
 import { type Dialect, RENAMED, type Role, UNNAMED, WEAK } from "./heap.js";
 import type { Snapshot } from "./snapshot.js";
 import { findExportCells } from "./v8-exports.js";
@@ -49,7 +49,7 @@ const GLOBAL_SLOTS = ["global_object", "global_proxy_object", "extension"];
 export function describeV8Edges(
   snapshot: Snapshot,
   landmarks: () => ReadonlyMap<number, string>,
-): Pick<Dialect, "assignRoles" | "edgeName"> {
+): Pick<Dialect, "findRoles" | "edgeName"> {
   const { first, edgeTypes, edgeNames, targets, strings, header } = snapshot;
   const roleOfType = header.edgeTypes.map((type) => ROLES.get(type) ?? EdgeKind.internal);
   const [internal, element, shortcut, property] = [
@@ -60,7 +60,6 @@ export function describeV8Edges(
   ].map((type) => header.edgeTypes.indexOf(type));
   const meanings = new Uint8Array(strings.count);
   const hiddenType = header.nodeTypes.indexOf("hidden");
-  let isLandmark: Uint8Array | undefined;
   let exportCells: Map<number, string> | undefined;
 
   function exportIn(node: number): string | undefined {
@@ -74,21 +73,31 @@ export function describeV8Edges(
     return (meanings[id] ||= readMeaning(strings.get(id)));
   }
 
-  function isTableOf(pair: number, holder: number, type: string): boolean {
-    if (type === "array" || type === "hidden") return true;
+  function isTableOf(pair: number, holder: number): boolean {
     return snapshot.edgeName(pair).endsWith(`(table @${snapshot.ids[holder]})`);
   }
 
-  function internalRole(edge: number, holder: number, type: string, holderClass: string): Role {
+  function roleOf(edge: number, holder: number, traits: Traits): Role {
+    const type = edgeTypes[edge];
+    if (type === internal) return internalRole(edge, holder, traits);
+    if (type === element && traits.isNative) return numberedRole(edge);
+    if (type === shortcut && holder === ROOT) return globalRole(edge);
+    const isDocument = traits.isWindow && type === property && meaningOf(edge) === Meaning.document;
+    return isDocument ? roleOfType[type] | RENAMED : roleOfType[type];
+  }
+
+  function internalRole(edge: number, holder: number, traits: Traits): Role {
     switch (meaningOf(edge)) {
       case Meaning.slot:
-        return isList(type, holderClass) && !exportIn(targets[edge]) ? EdgeKind.element : PLUMBING;
+        return traits.isList && !exportIn(targets[edge]) ? EdgeKind.element : PLUMBING;
       case Meaning.value:
         return exportIn(holder) ? EdgeKind.variable | RENAMED : EdgeKind.internal;
       case Meaning.weakMapPair:
-        return isTableOf(edge, holder, type) ? PLUMBING | WEAK : EdgeKind.field | RENAMED;
+        return traits.isTable || isTableOf(edge, holder)
+          ? PLUMBING | WEAK
+          : EdgeKind.field | RENAMED;
       case Meaning.global:
-        return holderClass === "system / NativeContext" ? globalRole(edge) : EdgeKind.internal;
+        return traits.isNativeContext ? globalRole(edge) : EdgeKind.internal;
       default:
         return EdgeKind.internal;
     }
@@ -114,29 +123,22 @@ export function describeV8Edges(
     return LISTS.find(([ending]) => name.endsWith(ending))?.[1];
   }
 
-  function markLandmarks(): Uint8Array {
-    const marks = new Uint8Array(snapshot.count);
-    for (const node of landmarks().keys()) marks[node] = 1;
-    return marks;
-  }
-
   return {
-    assignRoles(holder, holderClass, roles) {
-      const type = snapshot.typeOf(holder);
-      const isNative = type === "synthetic" || type === "native";
-      const isWindow = holderClass.startsWith("Window");
-      isLandmark ??= markLandmarks();
-      for (let edge = first[holder], end = first[holder + 1]; edge < end; edge++) {
-        const edgeType = edgeTypes[edge];
-        if (edgeType === internal) roles[edge] = internalRole(edge, holder, type, holderClass);
-        else if (edgeType === element && isNative) roles[edge] = numberedRole(edge);
-        else if (edgeType === shortcut && holder === ROOT) roles[edge] = globalRole(edge);
-        else roles[edge] = roleOfType[edgeType];
-        if (isWindow && edgeType === property && meaningOf(edge) === Meaning.document)
-          roles[edge] |= RENAMED;
-        if (isLandmark[targets[edge]])
-          roles[edge] = (roles[edge] & WEAK) | EdgeKind.globals | UNNAMED;
+    findRoles({ shapes, shapeOf }) {
+      const isLandmark = new Uint8Array(snapshot.count);
+      for (const node of landmarks().keys()) isLandmark[node] = 1;
+      const traitsByShape = shapes.map(traitsOf);
+      const roles = new Uint8Array(targets.length);
+      for (let holder = 0, edge = 0; holder < snapshot.count; holder++) {
+        const traits = traitsByShape[shapeOf[holder]];
+        for (const end = first[holder + 1]; edge < end; edge++) {
+          const role = roleOf(edge, holder, traits);
+          roles[edge] = isLandmark[targets[edge]]
+            ? (role & WEAK) | EdgeKind.globals | UNNAMED
+            : role;
+        }
       }
+      return roles;
     },
     edgeName(edge) {
       if (edgeTypes[edge] === element) {
@@ -149,9 +151,18 @@ export function describeV8Edges(
   };
 }
 
-/** The tables of Maps and Sets, and the stores of arrays, are lists of the program's values. */
-function isList(type: string, holderClass: string): boolean {
-  return type === "array" ? holderClass !== "(object properties)" : holderClass.includes("Hash");
+/** What the roles of a holder's edges depend on. */
+type Traits = Record<"isList" | "isTable" | "isNative" | "isNativeContext" | "isWindow", boolean>;
+
+function traitsOf({ type, class: name }: Shape): Traits {
+  return {
+    // The tables of Maps and Sets, and the stores of arrays, are lists of the program's values.
+    isList: type === "array" ? name !== "(object properties)" : name.includes("Hash"),
+    isTable: type === "array" || type === "hidden",
+    isNative: type === "synthetic" || type === "native",
+    isNativeContext: name === "system / NativeContext",
+    isWindow: name.startsWith("Window"),
+  };
 }
 
 function readMeaning(name: string): number {

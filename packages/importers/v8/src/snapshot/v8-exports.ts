@@ -22,8 +22,8 @@ export function findExportCells(snapshot: Snapshot): Map<number, string> {
     }
   }
 
-  for (let node = 0; node < snapshot.count; node++) {
-    if (types[node] !== hidden || !MODULE.test(snapshot.nameOf(node))) continue;
+  for (const node of snapshot.nodesOfType("hidden")) {
+    if (!MODULE.test(snapshot.nameOf(node))) continue;
     for (let edge = first[node]; edge < first[node + 1]; edge++) {
       if (snapshot.typeOf(targets[edge]) === "array") readTable(targets[edge]);
     }

@@ -9,7 +9,7 @@ export function findLandmarks(
   scriptOf: (closure: number) => string,
 ): Map<number, string> {
   const { count, types, header } = snapshot;
-  const [closure, object] = ["closure", "object"].map((type) => header.nodeTypes.indexOf(type));
+  const object = header.nodeTypes.indexOf("object");
   const landmarks = new Map<number, string>();
   function isOutermost(scope: number): boolean {
     const outer = snapshot.follow(scope, "internal", "previous");
@@ -17,9 +17,8 @@ export function findLandmarks(
   }
 
   const isSeen = new Uint8Array(count);
-  for (let node = 0; node < count; node++) {
-    const scope =
-      types[node] === closure ? snapshot.follow(node, "internal", "context") : undefined;
+  for (const node of snapshot.nodesOfType("closure")) {
+    const scope = snapshot.follow(node, "internal", "context");
     if (scope === undefined || isSeen[scope]) continue;
     isSeen[scope] = 1;
     const script = isOutermost(scope) ? scriptOf(node) : "";

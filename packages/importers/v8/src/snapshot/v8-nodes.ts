@@ -22,7 +22,7 @@ const MOST_WRAPPERS = 4;
 /** V8 cuts the strings in a snapshot at this length too. */
 const LONGEST_TEXT = 1024;
 
-export interface V8Nodes extends Pick<Dialect, "classify" | "name" | "text"> {
+export interface V8Nodes extends Pick<Dialect, "classify" | "classifiesByName" | "name" | "text"> {
   /** See {@link findLandmarks}. They are found on first use. */
   readonly landmarks: () => ReadonlyMap<number, string>;
 }
@@ -34,7 +34,7 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
     snapshot.follow(node, "internal", name);
 
   function classOf(node: number, type: string): string | undefined {
-    if (type !== "code" && !NAMED_BY_KIND.has(type)) return undefined;
+    if (!classifiesByName(type)) return undefined;
     const name = snapshot.nameOf(node);
     const element = type === "native" ? ELEMENT.exec(name) : null;
     const isDetached = type === "native" && snapshot.links[node] === Link.detached;
@@ -46,11 +46,17 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
     return type === "code" ? undefined : head;
   }
 
+  /** By the string that holds a script's URL. */
+  const files = new Map<number, string>();
+
   function scriptOf(closure: number): string {
     const shared = internal(closure, "shared");
     const holder = internal(shared, "script") ?? internal(shared, "script_or_debug_info");
     const url = internal(internal(holder, "script") ?? holder, "name");
-    return url === undefined ? "" : shortPath(scriptPath(flatten(url)));
+    if (url === undefined) return "";
+    let file = files.get(url);
+    if (file === undefined) files.set(url, (file = shortPath(scriptPath(flatten(url)))));
+    return file;
   }
 
   function closureName(closure: number): string | undefined {
@@ -117,6 +123,7 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
 
   return {
     landmarks,
+    classifiesByName,
     classify(node) {
       const type = snapshot.typeOf(node);
       const finer = classOf(node, type) || type;
@@ -148,6 +155,10 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
       }
     },
   };
+}
+
+function classifiesByName(type: string): boolean {
+  return type === "code" || NAMED_BY_KIND.has(type);
 }
 
 /** A script's file name, with its folder where the name alone says nothing: `express/index.js`. */
