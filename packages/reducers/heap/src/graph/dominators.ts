@@ -1,5 +1,5 @@
 import type { Heap } from "@profpipe/core";
-import { searchDepthFirst, type SpanningTree } from "./depth-first.js";
+import { SpanningTree } from "./depth-first.js";
 import { type Forest, ROOT, UNREACHABLE } from "./forest.js";
 
 /**
@@ -8,10 +8,9 @@ import { type Forest, ROOT, UNREACHABLE } from "./forest.js";
  * Algorithm for Finding Dominators in a Flowgraph" (1979).
  */
 export function findDominators(heap: Heap): Forest {
-  const scratch = new Uint32Array(heap.count + 2);
-  const tree = searchDepthFirst(heap, scratch);
+  const tree = new SpanningTree(heap);
   const { size, objectOf } = tree;
-  const dominator = immediateDominators(tree, findPredecessors(heap, tree, scratch.fill(0)));
+  const dominator = immediateDominators(tree);
 
   const parent = tree.vertexOf.fill(UNREACHABLE);
   for (let vertex = 1; vertex < size; vertex++) {
@@ -20,52 +19,8 @@ export function findDominators(heap: Heap): Forest {
   return { order: objectOf.subarray(1, size), parent };
 }
 
-/** Of the earlier predecessors only the least matters, so only the later ones are listed. */
-interface Predecessors {
-  readonly least: Int32Array;
-  /** Vertex `v` has `later[first[v]]` up to, but not including, `later[first[v + 1]]`. */
-  readonly first: Uint32Array;
-  readonly later: Int32Array;
-}
-
-function findPredecessors(heap: Heap, tree: SpanningTree, first: Uint32Array): Predecessors {
-  const { size, firstFallback, vertexOf } = tree;
-  const { edges } = heap;
-  const { first: firstEdge, targets } = edges;
-
-  function forEachEdge(visit: (from: number, to: number) => void): void {
-    for (let object = 0; object < heap.count; object++) {
-      const from = vertexOf[object];
-      if (from === 0) continue;
-      // What a fallback root reaches has no say in who owns the rest.
-      const lowest = from < firstFallback ? 1 : firstFallback;
-      for (let edge = firstEdge[object], end = firstEdge[object + 1]; edge < end; edge++) {
-        const to = vertexOf[targets[edge]];
-        if (to >= lowest && !edges.isWeak(edge)) visit(from, to);
-      }
-    }
-  }
-
-  const least = tree.parent.slice(0, size);
-  for (const { index, fallback } of heap.roots) {
-    if (!fallback || vertexOf[index] >= firstFallback) least[vertexOf[index]] = 0;
-  }
-  forEachEdge((from, to) => {
-    if (from > to) first[to]++;
-    else if (from < least[to]) least[to] = from;
-  });
-  for (let vertex = 1; vertex <= size; vertex++) first[vertex] += first[vertex - 1];
-  const later = new Int32Array(first[size]);
-  forEachEdge((from, to) => {
-    if (from > to) later[--first[to]] = from;
-  });
-  return { least, first, later };
-}
-
-function immediateDominators(tree: SpanningTree, predecessors: Predecessors): Int32Array {
-  const { size, parent: ancestor } = tree;
-  const { least: semi, first, later } = predecessors;
-  const label = new Int32Array(size);
+function immediateDominators(tree: SpanningTree): Int32Array {
+  const { size, parent: ancestor, least: semi, firstLater, later, nextEdge: label } = tree;
   // Until a vertex has its turn, its slot heads the list of those that it semidominates; while it
   // waits in such a list, the slot links to the next.
   const dominator = new Int32Array(size);
@@ -99,7 +54,7 @@ function immediateDominators(tree: SpanningTree, predecessors: Predecessors): In
       waiting = next;
     }
     let least = semi[turn];
-    for (let at = first[turn]; at < first[turn + 1] && least !== 0; at++) {
+    for (let at = firstLater[turn]; at !== 0 && least !== 0; at = later[at + 1]) {
       least = Math.min(least, semi[evaluate(later[at], turn)]);
     }
     semi[turn] = least;
