@@ -1,6 +1,6 @@
-import { Column, type Heap, PairIndex } from "@profpipe/core";
+import type { Heap } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
-import { ROOT } from "../graph/forest.js";
+import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { hash, HIGH, LOW } from "../hash.js";
 import type { PathGroup } from "../paths/groups.js";
 import type { Survey } from "./survey.js";
@@ -10,39 +10,76 @@ import type { Survey } from "./survey.js";
  * from what has only come to have another shortest path.
  */
 export class Census {
-  readonly #objects = new PairIndex();
-  readonly #bytes = new Column(Float64Array);
+  readonly #bytes: Float64Array;
+  readonly #keys: Keys;
+  /** A hash table of chains. Both arrays hold an object plus one, so that 0 is the end. */
+  readonly #first: Uint32Array;
+  readonly #next: Uint32Array;
 
-  constructor({ heap }: Survey) {
-    const keyOf = createKeys(heap);
-    for (const object of Analysis.of(heap).shortest.order) {
-      const isNew = this.#objects.intern(...keyOf(object)) === this.#bytes.length;
-      if (isNew) this.#bytes.push(heap.bytes[object]);
+  constructor(heap: Heap) {
+    const { parent } = Analysis.of(heap).shortest;
+    const { serial } = (this.#keys = keysOf(heap));
+    const first = (this.#first = new Uint32Array(2 ** Math.ceil(Math.log2(heap.count + 1))));
+    const next = (this.#next = new Uint32Array(heap.count));
+    this.#bytes = heap.bytes;
+    for (let object = 0; object < heap.count; object++) {
+      if (parent[object] === UNREACHABLE || this.#find(this.#keys, object) >= 0) continue;
+      const slot = serial[object] & (first.length - 1);
+      next[object] = first[slot];
+      first[slot] = object + 1;
     }
   }
 
   /** For each group of a later dump: the bytes of its new objects, and what its old ones gained. */
   newBytes({ heap, groups }: Survey): Map<PathGroup, number> {
-    const keyOf = createKeys(heap);
+    const keys = keysOf(heap);
     const { order, parent } = Analysis.of(heap).shortest;
     const groupOf = groups.groupOf.slice();
-    const bytes = new Float64Array(groups.all.length);
-    for (const object of order) {
+    for (let at = 0; at < order.length; at++) {
+      const object = order[at];
       if (groupOf[object] < 0)
         groupOf[object] = parent[object] === ROOT ? 0 : groupOf[parent[object]];
-      const known = this.#objects.find(...keyOf(object));
-      bytes[groupOf[object]] += heap.bytes[object] - (known < 0 ? 0 : this.#bytes.data[known]);
+    }
+    const bytes = new Float64Array(groups.all.length);
+    for (let object = 0; object < heap.count; object++) {
+      if (groupOf[object] < 0) continue;
+      const known = this.#find(keys, object);
+      bytes[groupOf[object]] += heap.bytes[object] - (known < 0 ? 0 : this.#bytes[known]);
     }
     return new Map(groups.all.map((group) => [group, bytes[group.index]]));
   }
+
+  /** The counted object that has the same keys as this one, or -1. */
+  #find({ serial, check }: Keys, object: number): number {
+    const own = this.#keys;
+    let known = this.#first[serial[object] & (this.#first.length - 1)] - 1;
+    while (
+      known >= 0 &&
+      (own.serial[known] !== serial[object] || own.check[known] !== check[object])
+    )
+      known = this.#next[known] - 1;
+    return known;
+  }
 }
 
-/** The class is part of the key, so that dumps of two processes do not match by chance. */
-function createKeys(heap: Heap): (object: number) => [number, number] {
-  const classes = heap.shapes.map((shape) => hash(shape.class, 0, LOW));
-  return (object) => {
+/** Two hashes of each object's id. */
+interface Keys {
+  /** Close for ids that are close. Dumps list them mostly in order, so the table stays in cache. */
+  readonly serial: Int32Array;
+  /** It includes the class, so that dumps of two processes do not match by chance. */
+  readonly check: Int32Array;
+}
+
+function keysOf(heap: Heap): Keys {
+  const classes = Int32Array.from(heap.shapes, (shape) => hash(shape.class, 0, LOW));
+  const serial = new Int32Array(heap.count);
+  const check = new Int32Array(heap.count);
+  for (let object = 0; object < heap.count; object++) {
     const id = heap.id(object);
-    const seed = classes[heap.shapeOf[object]];
-    return [hash(id, seed, LOW), hash(id, seed, HIGH)];
-  };
+    let sum = 0;
+    for (let at = 0; at < id.length; at++) sum = (Math.imul(sum, 11) + id.charCodeAt(at)) | 0;
+    serial[object] = sum;
+    check[object] = hash(id, classes[heap.shapeOf[object]], HIGH);
+  }
+  return { serial, check };
 }

@@ -55,7 +55,7 @@ export class Series {
     if (this.origins.length > 0) {
       const finished = survey(this.#current);
       this.#earlier.push(outlineOf(finished));
-      if (first.stableIds) this.census ??= new Census(finished);
+      if (first.stableIds) this.census ??= new Census(finished.heap);
     }
     this.origins.push(origin);
     this.#current = new Selection();
