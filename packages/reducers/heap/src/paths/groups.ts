@@ -24,7 +24,9 @@ export interface PathGroup {
 export interface PathGroups {
   /** Holders first, beginning with one that stands for all the roots. */
   readonly all: readonly PathGroup[];
-  /** By object: its group's index, or -1 if it is unreachable or too small to get a group. */
+  /** By path: its group's index, or -1 if it is too small to get a group. */
+  readonly groupOfPath: Int32Array;
+  /** The same by object, with -1 for an unreachable one too. It is made on first use. */
   readonly groupOf: Int32Array;
 }
 
@@ -83,7 +85,14 @@ export function groupPaths(tree: PathTree, leadingTo?: ArrayLike<number>): PathG
     }
   }
   groupOfPath[EMPTY_PATH] = -1;
-  return { all, groupOf: lookUp(paths.pathOf, groupOfPath) };
+  let groupOf: Int32Array | undefined;
+  return {
+    all,
+    groupOfPath,
+    get groupOf(): Int32Array {
+      return (groupOf ??= lookUp(paths.pathOf, groupOfPath));
+    },
+  };
 }
 
 function lookUp(keys: Int32Array, table: Int32Array): Int32Array {

@@ -1,5 +1,6 @@
-import { Column, type Heap, ProfpipeError } from "@profpipe/core";
+import { Column, type Heap, ProfpipeError, type Shape } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
+import { UNREACHABLE } from "../graph/forest.js";
 import { parseTitle } from "../paths/step.js";
 import type { Selection } from "../selection.js";
 
@@ -17,37 +18,57 @@ export interface Targets {
 
 const MOST_SUGGESTIONS = 8;
 
-/** The selected objects that match. It is an error if a criterion matches nothing in the heap. */
-export function findTargets({ heap, marks, origin }: Selection, targets: Targets): Int32Array {
-  const { id, class: wanted, type } = targets;
-  const isExact = heap.shapes.some((shape) => shape.class === wanted);
-  const hasClass = heap.shapes.map(
-    (shape) => shape.class === wanted || (!isExact && isShortFor(wanted, shape.class)),
-  );
-  // A constructor has its class's name, and is not what the question is about.
-  const isClass = hasClass.includes(true);
-  const isNamed = (object: number): boolean => {
-    const name = isClass ? undefined : heap.name(object);
-    return name !== undefined && (name === wanted || parseTitle(name).name === wanted);
-  };
-  const hasType = heap.shapes.map((shape) => type === undefined || shape.type === type);
-  const withId = id === undefined ? undefined : Analysis.of(heap).ids.find(id);
-  const found = new Column(Int32Array);
+/** Whether the objects of a shape match. */
+const Match = { no: 0, yes: 1, ifNamed: 2 } as const;
+
+/**
+ * The selected objects that match, by whether a root reaches them. It is an error if a criterion
+ * matches nothing in the heap.
+ */
+export function findTargets(
+  { heap, marks, origin }: Selection,
+  targets: Targets,
+): Record<"alive" | "dead", Int32Array> {
+  const analysis = Analysis.of(heap);
+  const { shapeOf } = heap;
+  const matchOf = matchShapes(heap, targets);
+  const withId = targets.id === undefined ? undefined : analysis.ids.find(targets.id);
+  const end = withId?.length ?? heap.count;
+  const { parent } = analysis.shortest;
+  const alive = new Column(Int32Array, end);
+  const dead = new Column(Int32Array);
   let matches = 0;
-  for (let at = 0, end = withId?.length ?? heap.count; at < end; at++) {
+  for (let at = 0; at < end; at++) {
     const object = withId ? withId[at] : at;
-    const shape = heap.shapeOf[object];
-    if (!hasType[shape] || (wanted !== undefined && !hasClass[shape] && !isNamed(object))) continue;
+    const match = matchOf[shapeOf[object]];
+    if (match === Match.no) continue;
+    if (match === Match.ifNamed && !isNamed(heap.name(object), targets.class)) continue;
     matches++;
-    if (marks[object]) found.push(object);
+    if (marks[object]) (parent[object] === UNREACHABLE ? dead : alive).push(object);
   }
   if (matches === 0 && heap.count > 0) throw noMatch(heap, targets, origin?.source);
-  return found.view();
+  return { alive: alive.view(), dead: dead.view() };
 }
 
-function isShortFor(wanted: string | undefined, className: string): boolean {
+function matchShapes({ shapes }: Heap, { class: wanted, type }: Targets): Uint8Array {
+  const isExact = shapes.some((shape) => shape.class === wanted);
+  const hasClass = (shape: Shape): boolean =>
+    wanted === undefined || shape.class === wanted || (!isExact && isShortFor(wanted, shape.class));
+  // A constructor has its class's name, and is not what the question is about.
+  const otherwise = shapes.some(hasClass) ? Match.no : Match.ifNamed;
+  return Uint8Array.from(shapes, (shape) => {
+    if (type !== undefined && shape.type !== type) return Match.no;
+    return hasClass(shape) ? Match.yes : otherwise;
+  });
+}
+
+function isNamed(name: string | undefined, wanted: string | undefined): boolean {
+  return name !== undefined && (name === wanted || parseTitle(name).name === wanted);
+}
+
+function isShortFor(wanted: string, className: string): boolean {
   const [bare] = className.split(/[{<]/, 1);
-  return wanted !== undefined && (bare === wanted || bare.endsWith(`.${wanted}`));
+  return bare === wanted || bare.endsWith(`.${wanted}`);
 }
 
 function noMatch(heap: Heap, targets: Targets, source: string | undefined): ProfpipeError {

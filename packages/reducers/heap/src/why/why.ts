@@ -1,5 +1,4 @@
 import {
-  Column,
   createReducer,
   type Field,
   type Reducer,
@@ -7,7 +6,6 @@ import {
   type Table,
 } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
-import { type Forest, UNREACHABLE } from "../graph/forest.js";
 import { tallyBy } from "../graph/retention.js";
 import { factsOf, type ObjectFacts } from "../objects.js";
 import { groupPaths } from "../paths/groups.js";
@@ -67,18 +65,24 @@ export function why(options: WhyOptions = {}): Reducer<WhyTable> {
 function explain(selection: Selection, options: WhyOptions): WhyTable {
   const { heap } = selection;
   const { limit = Infinity, showStrings } = options;
-  const targets = findTargets(selection, options);
+  const { alive, dead } = findTargets(selection, options);
+  const count = alive.length + dead.length;
   const analysis = Analysis.of(heap);
-  const { alive, dead } = splitByReach(targets, analysis.shortest);
 
-  const all = rowsByPath(analysis, alive, showStrings);
-  if (dead.length > 0) {
+  const { rows, available } = rowsByPath(analysis, alive, options);
+  if (dead.length > 0 && rows.length < limit) {
     const self = dead.reduce((sum, object) => sum + heap.bytes[object], 0);
     const facts = factsOf(heap, dead[0], showStrings);
-    all.push({ ...facts, path: analysis.pathText(dead[0]), count: dead.length, self, retained: 0 });
+    rows.push({
+      ...facts,
+      path: analysis.pathText(dead[0]),
+      count: dead.length,
+      self,
+      retained: 0,
+    });
   }
-  const rows = all.slice(0, limit);
-  const details = targets.length === 1 && alive.length === 1 ? [stepByStep, otherHolders] : [];
+  const omitted = available + Math.min(dead.length, 1) - rows.length;
+  const details = count === 1 && alive.length === 1 ? [stepByStep, otherHolders] : [];
   const related = details
     .map((detail) => detail(analysis, alive[0]))
     .filter((table) => table.rows.length > 0);
@@ -86,32 +90,20 @@ function explain(selection: Selection, options: WhyOptions): WhyTable {
   return {
     kind: "table",
     ...provenance([selection.origin], options),
-    count: targets.length,
+    count,
     summary: [{ key: "count", title: "objects", unit: "count" }],
     columns: hasText ? [...COLUMNS, { key: "text", title: "text" }] : COLUMNS,
     rows,
-    ...(all.length > rows.length && { omitted: all.length - rows.length }),
+    ...(omitted > 0 && { omitted }),
     ...(related.length > 0 && { related }),
   };
-}
-
-function splitByReach(
-  objects: Int32Array,
-  { parent }: Forest,
-): Record<"alive" | "dead", Int32Array> {
-  const alive = new Column(Int32Array, objects.length);
-  const dead = new Column(Int32Array);
-  for (let at = 0; at < objects.length; at++) {
-    (parent[objects[at]] === UNREACHABLE ? dead : alive).push(objects[at]);
-  }
-  return { alive: alive.view(), dead: dead.view() };
 }
 
 function rowsByPath(
   analysis: Analysis,
   objects: Int32Array,
-  showStrings: boolean | undefined,
-): WhyRow[] {
+  { limit, showStrings }: WhyOptions,
+): { rows: WhyRow[]; available: number } {
   const { heap } = analysis;
   const groups = groupPaths(analysis.pathTree, objects);
   // Paths that differ only in plumbing read the same, and share the row of the first.
@@ -121,15 +113,25 @@ function rowsByPath(
     if (!firstWithText.has(text)) firstWithText.set(text, index);
     return firstWithText.get(text) ?? index;
   });
-  const groupOf = new Int32Array(heap.count).fill(-1);
-  for (let at = 0; at < objects.length; at++)
-    groupOf[objects[at]] = rowOf[groups.groupOf[objects[at]]];
-  const tallies = tallyBy(analysis, groupOf, rowOf.length);
-  const rows = tallies.map(({ key, count, self, retained, largest }) => {
+  const rowOfPath = groups.groupOfPath.map((group) => (group < 0 ? -1 : rowOf[group]));
+  const tallies = tallyBy(
+    analysis,
+    keysOf(objects, analysis.paths.pathOf, rowOfPath),
+    rowOf.length,
+  );
+  tallies.sort((a, b) => b.retained - a.retained || b.count - a.count);
+  const rows = tallies.slice(0, limit).map(({ key, count, self, retained, largest }) => {
     const { spelling, step } = groups.all[key];
     // One object keeps the keys that its group has lost.
     const path = count === 1 ? analysis.pathText(largest) : pathText(spelling, step);
     return { ...factsOf(heap, largest, showStrings), path, count, self, retained };
   });
-  return rows.sort((a, b) => b.retained - a.retained || b.count - a.count);
+  return { rows, available: tallies.length };
+}
+
+/** By object: its row, or -1 if it is not among `objects`. */
+function keysOf(objects: Int32Array, pathOf: Int32Array, rowOfPath: Int32Array): Int32Array {
+  const keyOf = new Int32Array(pathOf.length).fill(-1);
+  for (let at = 0; at < objects.length; at++) keyOf[objects[at]] = rowOfPath[pathOf[objects[at]]];
+  return keyOf;
 }
