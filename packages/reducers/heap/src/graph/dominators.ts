@@ -59,8 +59,10 @@ function immediateDominators(tree: SpanningTree): Int32Array {
     }
     semi[turn] = least;
     label[turn] = turn;
-    dominator[turn] = least === 0 ? 0 : dominator[least];
-    if (least !== 0) dominator[least] = turn;
+    // Most vertices are semidominated by their parent, which then dominates them too.
+    const isSettled = least === 0 || least === ancestor[turn];
+    dominator[turn] = isSettled ? least : dominator[least];
+    if (!isSettled) dominator[least] = turn;
   }
   for (let vertex = 1; vertex < size; vertex++) {
     if (dominator[vertex] !== semi[vertex]) dominator[vertex] = dominator[dominator[vertex]];

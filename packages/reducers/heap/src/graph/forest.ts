@@ -10,13 +10,3 @@ export interface Forest {
   /** By object: another object, {@link ROOT} or {@link UNREACHABLE}. */
   readonly parent: Int32Array;
 }
-
-/** Adds each object's value to those of its ancestors, in place. */
-export function sumUpwards<T extends Float64Array | Uint32Array>(forest: Forest, values: T): T {
-  const { order, parent } = forest;
-  for (let at = order.length - 1; at >= 0; at--) {
-    const object = order[at];
-    if (parent[object] !== ROOT) values[parent[object]] += values[object];
-  }
-  return values;
-}

@@ -1,5 +1,5 @@
 import type { Heap } from "@profpipe/core";
-import { type Forest, ROOT, sumUpwards } from "./forest.js";
+import { type Forest, ROOT } from "./forest.js";
 
 /** What each reachable object keeps alive, itself included. The arrays are by object. */
 export interface Retention {
@@ -24,11 +24,17 @@ export interface Tally {
   largest: number;
 }
 
-export function findRetention(heap: Heap, dominators: Forest): Retention {
-  return {
-    bytes: sumUpwards(dominators, heap.bytes.slice()),
-    count: sumUpwards(dominators, new Uint32Array(heap.count).fill(1)),
-  };
+export function findRetention(heap: Heap, { order, parent }: Forest): Retention {
+  const bytes = heap.bytes.slice();
+  const count = new Uint32Array(heap.count);
+  for (let at = order.length - 1; at >= 0; at--) {
+    const object = order[at];
+    count[object]++;
+    if (parent[object] === ROOT) continue;
+    bytes[parent[object]] += bytes[object];
+    count[parent[object]] += count[object];
+  }
+  return { bytes, count };
 }
 
 export function findPreorder(dominators: Forest, { count }: Retention): Preorder {
