@@ -21,6 +21,19 @@ test("groups like paths, largest first, with unreachable objects apart", async (
   ]);
 });
 
+test.each([
+  [1, ["app.old[*]"], 2],
+  [2, ["app.old[*]", "app.current"], 1],
+  [3, ["app.old[*]", "app.current", "(unreachable)"], undefined],
+])("a limit of %i counts the unreachable as the last row", async (limit, paths, expected) => {
+  const app = { current: new Session(), old: times(3, () => new Session()) };
+  const { rows, omitted } = await run(sketch({ app }, [new Session()]), {
+    class: "Session",
+    limit,
+  });
+  expect([rows.map((row) => row.path), omitted]).toEqual([paths, expected]);
+});
+
 test("one object gets each step, and its other strong holders", async () => {
   const session = new Session();
   Object.assign(session.data, { owner: session });
