@@ -23,6 +23,13 @@ export function inputsIn(folder) {
   }
   const fromText = (name, pieces) => once(name, (path) => writeFile(path, encodeText(pieces)));
   const workload = join(import.meta.dirname, "v8-workload.js");
+  const snapshot = (sessions, paths) =>
+    execFileSync(process.execPath, [
+      "--max-old-space-size=16000",
+      workload,
+      `${sessions}`,
+      ...paths,
+    ]);
 
   return {
     luauHeap: (objects) => fromText(`luau-${objects}.json`, luauHeap(objects)),
@@ -35,13 +42,15 @@ export function inputsIn(folder) {
     pprof: (stacks) =>
       once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),
     v8Snapshot: (sessions) =>
-      once(`v8-${sessions}.heapsnapshot`, (path) =>
-        execFileSync(process.execPath, [
-          "--max-old-space-size=16000",
-          workload,
-          `${sessions}`,
-          path,
-        ]),
-      ),
+      once(`v8-${sessions}.heapsnapshot`, (path) => snapshot(sessions, [path])),
+    /** Three snapshots of one process that leaks. */
+    async v8Series(sessions) {
+      const filesIn = (series) => [1, 2, 3].map((round) => join(series, `${round}.heapsnapshot`));
+      const series = await once(`v8-${sessions}-series`, (path) => {
+        mkdirSync(path, { recursive: true });
+        snapshot(sessions, filesIn(path));
+      });
+      return filesIn(series);
+    },
   };
 }

@@ -1,5 +1,6 @@
 // Fills the heap with sessions of about 90 objects each, and has V8 write a snapshot of it.
-// Usage: node v8-workload.js SESSIONS FILE
+// Before each further snapshot, it leaks a hundredth more.
+// Usage: node v8-workload.js SESSIONS FILE...
 import { EventEmitter } from "node:events";
 import { writeHeapSnapshot } from "node:v8";
 
@@ -20,5 +21,9 @@ class Session {
   }
 }
 
-for (let id = 0; id < Number(process.argv[2]); id++) new Session(id);
-writeHeapSnapshot(process.argv[3]);
+const [sessions, ...files] = process.argv.slice(2);
+let id = 0;
+for (const [round, file] of files.entries()) {
+  while (id < (sessions * (100 + round)) / 100) new Session(id++);
+  writeHeapSnapshot(file);
+}
