@@ -1,5 +1,5 @@
 import { EdgeKind } from "@profpipe/core";
-import { createKeyFinder } from "./key-finder.js";
+import { branchesOf } from "./branches.js";
 import { EMPTY_PATH, type PathIndex } from "./path-index.js";
 import type { PathTree } from "./path-tree.js";
 import { NO_PATH, ROOT_STEP, spell, type Spelling, type Step } from "./step.js";
@@ -46,7 +46,6 @@ const TOP: Step = {
  */
 export function groupPaths(tree: PathTree, leadingTo?: ArrayLike<number>): PathGroups {
   const { paths } = tree;
-  const findKeys = createKeyFinder(tree);
   const wanted = leadingTo && markPathsTo(paths, leadingTo);
   const smallest = smallestGroup(tree.totalBytes[EMPTY_PATH]);
   const deservesGroup = (members: readonly number[], depth: number): boolean =>
@@ -77,8 +76,7 @@ export function groupPaths(tree: PathTree, leadingTo?: ArrayLike<number>): PathG
   add(undefined, TOP, [EMPTY_PATH]);
   for (let next = pending.pop(); next; next = pending.pop()) {
     const { group } = next;
-    const children = childrenOf(tree, next.members);
-    for (const [key, members] of partition(paths, children, findKeys(children, group.count))) {
+    for (const [key, members] of branchesOf(tree, next.members, group.count)) {
       if (!deservesGroup(members, group.depth)) continue;
       const step = paths.describe(members);
       add(group, key < 0 ? { ...step, kind: EdgeKind.element, name: "" } : step, members);
@@ -121,37 +119,8 @@ function markPathsTo(paths: PathIndex, objects: ArrayLike<number>): Uint8Array {
   return marked;
 }
 
-function childrenOf(tree: PathTree, holders: readonly number[]): number[] {
-  const children: number[] = [];
-  for (const holder of holders) {
-    for (let path = tree.firstChild[holder]; path !== 0; path = tree.nextSibling[path]) {
-      children.push(path);
-    }
-  }
-  return children;
-}
-
-/** Paths by their last step. Elements and keys go by its target alone, as a negative number. */
-function partition(
-  paths: PathIndex,
-  children: readonly number[],
-  isKey: (step: number) => boolean,
-): Map<number, number[]> {
-  const { steps } = paths;
-  const parts = new Map<number, number[]>();
-  for (const path of children) {
-    const step = paths.stepOf(path);
-    const isNameless = steps.kind(step) === EdgeKind.element || isKey(step);
-    const key = isNameless ? -1 - steps.target(step) : step;
-    const part = parts.get(key);
-    if (part) part.push(path);
-    else parts.set(key, [path]);
-  }
-  return parts;
-}
-
 function sum(values: ArrayLike<number>, paths: readonly number[]): number {
   let total = 0;
-  for (const path of paths) total += values[path];
+  for (let at = 0; at < paths.length; at++) total += values[paths[at]];
   return total;
 }

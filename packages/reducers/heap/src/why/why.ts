@@ -1,6 +1,7 @@
 import {
   createReducer,
   type Field,
+  type Heap,
   type Reducer,
   type ReducerOptions,
   type Table,
@@ -113,12 +114,9 @@ function rowsByPath(
     if (!firstWithText.has(text)) firstWithText.set(text, index);
     return firstWithText.get(text) ?? index;
   });
-  const rowOfPath = groups.groupOfPath.map((group) => (group < 0 ? -1 : rowOf[group]));
-  const tallies = tallyBy(
-    analysis,
-    keysOf(objects, analysis.paths.pathOf, rowOfPath),
-    rowOf.length,
-  );
+  const { pathOf } = analysis.paths;
+  const keyOf = keysOf(heap, objects, (object) => rowOf[groups.groupOfPath[pathOf[object]]]);
+  const tallies = tallyBy(analysis, keyOf, rowOf.length);
   tallies.sort((a, b) => b.retained - a.retained || b.count - a.count);
   const rows = tallies.slice(0, limit).map(({ key, count, self, retained, largest }) => {
     const { spelling, step } = groups.all[key];
@@ -130,8 +128,8 @@ function rowsByPath(
 }
 
 /** By object: its row, or -1 if it is not among `objects`. */
-function keysOf(objects: Int32Array, pathOf: Int32Array, rowOfPath: Int32Array): Int32Array {
-  const keyOf = new Int32Array(pathOf.length).fill(-1);
-  for (let at = 0; at < objects.length; at++) keyOf[objects[at]] = rowOfPath[pathOf[objects[at]]];
+function keysOf(heap: Heap, objects: Int32Array, rowOf: (object: number) => number): Int32Array {
+  const keyOf = new Int32Array(heap.count).fill(-1);
+  for (let at = 0; at < objects.length; at++) keyOf[objects[at]] = rowOf(objects[at]);
   return keyOf;
 }
