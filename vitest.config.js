@@ -1,8 +1,18 @@
+import { relative } from "node:path";
 import { defineConfig } from "vitest/config";
-import { sourceAliases } from "./tools/build/workspace.js";
+import { BaseSequencer } from "vitest/node";
+import { root, sourceAliases } from "./tools/build/workspace.js";
 
 // These need the corpus or other programs, so they run only when asked for: `--mode corpus`.
 const SUITES = ["corpus", "interop", "packaging"];
+
+/** The files outside the packages take longest. Started last, one would leave the other cores idle. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const isUnit = ({ moduleId }) => relative(root, moduleId).startsWith("packages");
+    return (await super.sort(files)).toSorted((a, b) => isUnit(a) - isUnit(b));
+  }
+}
 
 export default defineConfig(({ mode }) => {
   const isSuite = SUITES.includes(mode);
@@ -18,6 +28,7 @@ export default defineConfig(({ mode }) => {
       isolate: isSuite,
       // The default leaves a core idle, which is half of a small machine.
       maxWorkers: "100%",
+      sequence: { sequencer: LongestFirst },
       // With it, every start of Node.js parses certificates. Only the packaging tests go online.
       env: mode === "packaging" ? {} : { NODE_EXTRA_CA_CERTS: "" },
       // A guard against hangs, not a measure of speed.
