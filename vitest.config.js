@@ -16,9 +16,12 @@ class LongestFirst extends BaseSequencer {
 
 export default defineConfig(({ mode }) => {
   const isSuite = SUITES.includes(mode);
+  // The npm scripts build first, and Node.js runs built packages faster than Vitest runs sources.
+  const isBuilt = isSuite || mode === "built";
   return {
-    resolve: { alias: sourceAliases },
+    resolve: { alias: isBuilt ? {} : sourceAliases },
     test: {
+      server: { deps: { external: [/\/packages\/.*\/dist\//] } },
       include: [isSuite ? `tests/${mode}/**/*.test.ts` : "**/*.test.{ts,js}"],
       exclude: [
         "**/{node_modules,dist,bundle,assets,out}/**",
