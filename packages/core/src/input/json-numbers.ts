@@ -28,20 +28,10 @@ export class NumberParser {
     let stop: NumbersStop = "starved";
 
     while (at < end) {
-      // Nearly all of a large array is small whole numbers, each with its comma.
-      for (
-        const last = end - SMALL_DIGITS - 2;
-        !afterNumber && at < last && count < batch.length;
-      ) {
-        let next = at;
-        let value = 0;
-        let digit = bytes[next];
-        for (; digit >= 0x30 && digit <= 0x39 && next - at < SMALL_DIGITS; digit = bytes[++next]) {
-          value = (value * 10 + digit - 0x30) | 0;
-        }
-        if (next === at || (digit === LF ? bytes[++next] : digit) !== COMMA) break;
-        batch[count++] = value;
-        at = next + 1;
+      if (!afterNumber) {
+        this.count = count;
+        at = this.#takeSmall(bytes, at, end);
+        count = this.count;
       }
       const byte = bytes[at];
       if (byte === COMMA && afterNumber) {
@@ -82,6 +72,33 @@ export class NumberParser {
     this.count = count;
     this.#afterNumber = afterNumber;
     return stop;
+  }
+
+  /**
+   * Takes small whole numbers, each with its comma, which are nearly all of a large array. It
+   * returns the index of the first thing that is none, or that may be cut off.
+   */
+  #takeSmall(bytes: Uint8Array, start: number, end: number): number {
+    const { batch } = this;
+    let { count } = this;
+    // A number takes two bytes or more, so the batch cannot overflow.
+    const last = Math.min(end - SMALL_DIGITS - 2, start + (batch.length - count) * 2 - 1);
+    let at = start;
+    while (at < last) {
+      let value = bytes[at] - 0x30;
+      if (value < 0 || value > 9) break;
+      let next = (at + 1) | 0;
+      let byte = bytes[next];
+      for (; byte >= 0x30 && byte <= 0x39; byte = bytes[(next = (next + 1) | 0)]) {
+        value = (Math.imul(value, 10) + byte - 0x30) | 0;
+      }
+      if (next - at > SMALL_DIGITS) break;
+      if (byte !== COMMA && (byte !== LF || bytes[++next] !== COMMA)) break;
+      batch[count++] = value;
+      at = (next + 1) | 0;
+    }
+    this.count = count;
+    return at;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { ProfileEvent } from "../events/event.js";
+import type { HeapObject, ProfileEvent } from "../events/event.js";
 import type { Labels } from "../events/labels.js";
 import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
@@ -29,6 +29,8 @@ export class StackCollector implements Accumulator<Stacks> {
   /** The entries that are not part of a timeline. */
   readonly #indexed = new Column(Int32Array);
   #index = new EntryIndex();
+  /** By shape: the latest heap object of `#origin`, as far as it decides the entry. */
+  #byShape: (Pick<HeapObject, "stack" | "labels" | "type" | "class"> & { entry: number })[] = [];
 
   /** Those of the first origin. */
   #metrics: readonly Metric[] = [];
@@ -51,13 +53,7 @@ export class StackCollector implements Accumulator<Stacks> {
 
   add(event: ProfileEvent): void {
     if (event.origin !== this.#origin) this.#meet(event);
-    let stack = this.#implied && !event.origin.hasStacks ? this.#implied(event) : event.stack;
-    if (stack !== null && stack.frame.table !== this.#table) stack = this.#bringHome(stack);
-    const labels = this.#pickLabels(event);
-    const entry =
-      this.#isTimeline && event.kind === "sample"
-        ? this.#nextInTime(stack, labels)
-        : this.#entryFor(stack, labels);
+    const entry = event.kind === "heap-object" ? this.#entryOfObject(event) : this.#entryOf(event);
 
     const metrics = this.#metrics;
     const places = this.#places;
@@ -107,6 +103,7 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#isHeap ||= kind === "heap-object";
     this.#origins.add(origin);
     this.#origin = origin;
+    this.#byShape = [];
     this.#isTimeline = origin.ordered && this.#options.keepOrder === true;
     this.#metrics = this.#origins.origins[0].metrics;
     this.#places = this.#metrics.map(({ name }) =>
@@ -129,6 +126,28 @@ export class StackCollector implements Accumulator<Stacks> {
       }
     }
     return this.#adopt(stack);
+  }
+
+  #entryOf(event: ProfileEvent): number {
+    let stack = this.#implied && !event.origin.hasStacks ? this.#implied(event) : event.stack;
+    if (stack !== null && stack.frame.table !== this.#table) stack = this.#bringHome(stack);
+    const labels = this.#pickLabels(event);
+    return this.#isTimeline && event.kind === "sample"
+      ? this.#nextInTime(stack, labels)
+      : this.#entryFor(stack, labels);
+  }
+
+  /** Objects of one shape share an entry, unless an operator has told them apart. */
+  #entryOfObject(event: HeapObject): number {
+    const { stack, labels, type, class: finer } = event;
+    const shape = event.heap.shapeOf[event.index];
+    const last = this.#byShape[shape];
+    if (last?.labels === labels && last.stack === stack) {
+      if (last.type === type && last.class === finer) return last.entry;
+    }
+    const entry = this.#entryOf(event);
+    this.#byShape[shape] = { stack, labels, type, class: finer, entry };
+    return entry;
   }
 
   #entryFor(stack: Stack, labels: Labels): number {
