@@ -67,6 +67,9 @@ export function isProfpipeError(error: unknown, code?: ErrorCode): error is Prof
   return candidate.name === "ProfpipeError" && (code === undefined || candidate.code === code);
 }
 
+export const TRUNCATED_HINT =
+  "The capture was probably cut short; to report on what is there, ask for a partial result (--partial).";
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -16,7 +16,8 @@ export {
   withFields,
 } from "./events/event.js";
 export { isIdle } from "./events/idle.js";
-export { labelOf, type Labels } from "./events/labels.js";
+export { labelOf } from "./events/label-of.js";
+export type { Labels } from "./events/labels.js";
 export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,

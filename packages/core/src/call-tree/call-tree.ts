@@ -32,6 +32,7 @@ export class CallTree extends WeightTree {
   readonly #groups: { readonly place: Place; readonly labels: Labels; row?: number }[] = [];
   /** By node, where its frame prints otherwise than the first of its row. Usually empty. */
   readonly #variants: (Frame | undefined)[] = [];
+  #isOutermost: Uint8Array | undefined;
 
   /**
    * @param entries - Their stacks are of one table. Of frames that differ only in how they print,
@@ -47,10 +48,7 @@ export class CallTree extends WeightTree {
     this.#grouping = grouping;
     this.#nodes = new PrefixTree(prefixCount + 1);
     this.#rows = new Rows(grouping, keyOf);
-    const nodeOfPrefix = new Int32Array(prefixCount);
-    for (const [group, members] of this.#addGroups(entries)) {
-      this.#addStacks(group, members, entries, nodeOfPrefix);
-    }
+    this.#addStacks(entries, prefixCount);
   }
 
   get parents(): Int32Array {
@@ -80,7 +78,7 @@ export class CallTree extends WeightTree {
   child(parent: number, frame: Frame): number {
     const row = this.#nodes.keys.data[parent];
     const group = row < 0 ? parent : this.#rows.groupOf(row);
-    return this.#child(parent, this.#rows.of(group, frame), frame);
+    return this.#nodes.child(parent, this.#rows.of(group, frame));
   }
 
   accumulate(weights: Float64Array): Float64Array {
@@ -117,16 +115,10 @@ export class CallTree extends WeightTree {
     const total = new Float64Array(this.rowCount);
     for (const { row } of this.#groups) if (row !== undefined) total[row] = self[row];
 
+    const isOutermost = this.#outermost();
     const totals = this.accumulate(this.selfWeights(weightOf));
-    const onPath = new Int32Array(this.rowCount);
-    this.walk(
-      (node) => {
-        if (rows[node] >= 0 && onPath[rows[node]]++ === 0) total[rows[node]] += totals[node];
-      },
-      (node) => {
-        if (rows[node] >= 0) onPath[rows[node]]--;
-      },
-    );
+    for (let node = 1; node < rows.length; node++)
+      if (isOutermost[node]) total[rows[node]] += totals[node];
     return { self, total };
   }
 
@@ -174,49 +166,69 @@ export class CallTree extends WeightTree {
     return members;
   }
 
-  /** @param nodeOfPrefix - By stack id. What an earlier group left there is below `first`. */
-  #addStacks(
-    group: number,
-    members: number[],
-    entries: readonly Entry[],
-    nodeOfPrefix: Int32Array,
-  ): void {
-    const first = this.#nodes.keys.length;
-    const pendingIds = new Column(Int32Array);
-    const pendingRows = new Column(Int32Array);
-    for (const entry of members) {
-      const { stack } = entries[entry];
-      if (stack === null || !this.#grouping.frames) {
-        this.#groups[group].row ??= this.#rows.of(group, undefined);
-        this.ends[entry] = group;
-        continue;
+  #addStacks(entries: readonly Entry[], prefixCount: number): void {
+    const [nodes, rows] = [this.#nodes, this.#rows];
+    const table = entries.find(({ stack }) => stack !== null)?.stack?.frame.table;
+    const prefixes = table && this.#grouping.frames && prefixesOf(table);
+    // By the id of a stack and of a frame. Each holds a number plus one, which counts only if the
+    // current group made it.
+    const nodeOfPrefix = new Int32Array(prefixCount);
+    const rowOfFrame = new Column(Int32Array);
+    const isVariant = new Column(Uint8Array);
+    const pending = new Column(Int32Array);
+
+    for (const [group, members] of this.#addGroups(entries)) {
+      const [firstNode, firstRow] = [nodes.keys.length, rows.count];
+      for (const entry of members) {
+        const { stack } = entries[entry];
+        if (stack === null || !prefixes) {
+          this.#groups[group].row ??= rows.of(group, undefined);
+          this.ends[entry] = group;
+          continue;
+        }
+        let id = prefixes.idOf(stack);
+        rowOfFrame.extend(prefixes.frames.length);
+        isVariant.extend(prefixes.frames.length);
+        for (
+          pending.length = 0;
+          id !== EMPTY_STACK && nodeOfPrefix[id] <= firstNode;
+          id = prefixes.parentOf(id)
+        ) {
+          pending.push(id);
+          const frame = prefixes.frameIdOf(id);
+          if (rowOfFrame.data[frame] > firstRow) continue;
+          const row = rows.of(group, prefixes.frames[frame]);
+          rowOfFrame.data[frame] = row + 1;
+          isVariant.data[frame] = Number(rows.isVariant(row, prefixes.frames[frame]));
+        }
+        let node = id === EMPTY_STACK ? group : nodeOfPrefix[id] - 1;
+        for (let i = pending.length - 1; i >= 0; i--) {
+          const frame = prefixes.frameIdOf(pending.data[i]);
+          const size = nodes.keys.length;
+          node = nodes.child(node, rowOfFrame.data[frame] - 1);
+          nodeOfPrefix[pending.data[i]] = node + 1;
+          if (isVariant.data[frame] && node === size) this.#showAs(node, prefixes.frames[frame]);
+        }
+        this.ends[entry] = node;
       }
-      const prefixes = prefixesOf(stack.frame.table);
-      let id = prefixes.idOf(stack);
-      pendingIds.length = pendingRows.length = 0;
-      for (; id !== EMPTY_STACK && nodeOfPrefix[id] < first; id = prefixes.parentOf(id)) {
-        pendingIds.push(id);
-        pendingRows.push(this.#rows.of(group, prefixes.frameOf(id)));
-      }
-      let node = id === EMPTY_STACK ? group : nodeOfPrefix[id];
-      for (let i = pendingIds.length - 1; i >= 0; i--) {
-        id = pendingIds.data[i];
-        node = nodeOfPrefix[id] = this.#child(node, pendingRows.data[i], prefixes.frameOf(id));
-      }
-      this.ends[entry] = node;
     }
   }
 
-  #child(parent: number, row: number, frame: Frame): number {
-    const size = this.#nodes.keys.length;
-    const node = this.#nodes.child(parent, row);
-    const usual = this.#rows.frameOf(row) as Frame;
-    const printsAlike =
-      frame.displayName === usual.displayName && frame.displayPath === usual.displayPath;
-    if (node === size && !printsAlike) {
-      while (this.#variants.length < node) this.#variants.push(undefined);
-      this.#variants.push(frame);
-    }
-    return node;
+  #showAs(node: number, frame: Frame): void {
+    while (this.#variants.length < node) this.#variants.push(undefined);
+    this.#variants.push(frame);
+  }
+
+  /** 1 for each node that has no caller of its own row. */
+  #outermost(): Uint8Array {
+    const { rows } = this;
+    if (this.#isOutermost?.length === rows.length) return this.#isOutermost;
+    const isOutermost = new Uint8Array(rows.length);
+    const onPath = new Int32Array(this.rowCount);
+    this.walk(
+      (node) => void (rows[node] >= 0 && onPath[rows[node]]++ === 0 && (isOutermost[node] = 1)),
+      (node) => void (rows[node] >= 0 && onPath[rows[node]]--),
+    );
+    return (this.#isOutermost = isOutermost);
   }
 }

@@ -1,7 +1,6 @@
 import type { Labels } from "../events/labels.js";
 import { createRowIndex, type Grouping, NONE, placeOf, placeOfLabels } from "../reports/places.js";
 import type { Place } from "../reports/report.js";
-import { perFrame } from "../stacks/memo.js";
 import type { Frame } from "../stacks/stack.js";
 import { checkMemory } from "../util/check-memory.js";
 import { PairIndex } from "../util/pair-index.js";
@@ -9,8 +8,7 @@ import { PairIndex } from "../util/pair-index.js";
 /** Numbers the rows of a call tree: each is a group of labels, and a key of frames or none. */
 export class Rows {
   readonly #grouping: Grouping;
-  /** A frame's key, and its row in the group that last asked, which spares most of the hashing. */
-  readonly #latest: (frame: Frame) => { readonly key: number; group: number; row: number };
+  readonly #keyOf: (frame: Frame) => number;
   readonly #index = new PairIndex();
   readonly #frames: (Frame | undefined)[] = [];
 
@@ -19,7 +17,7 @@ export class Rows {
     keyOf: (frame: Frame) => number = createRowIndex(grouping.frames ?? "function"),
   ) {
     this.#grouping = grouping;
-    this.#latest = perFrame((frame) => ({ key: keyOf(frame), group: -1, row: -1 }));
+    this.#keyOf = keyOf;
   }
 
   get count(): number {
@@ -27,13 +25,18 @@ export class Rows {
   }
 
   of(group: number, frame: Frame | undefined): number {
-    if (frame === undefined) return this.#intern(group, -1, frame);
-    const latest = this.#latest(frame);
-    if (latest.group !== group) {
-      latest.group = group;
-      latest.row = this.#intern(group, latest.key, frame);
+    const row = this.#index.intern(group, frame ? this.#keyOf(frame) : -1);
+    if (row === this.#frames.length) {
+      checkMemory();
+      this.#frames.push(frame);
     }
-    return latest.row;
+    return row;
+  }
+
+  /** True when `frame` prints otherwise than the first frame of its row. */
+  isVariant(row: number, { displayName, displayPath }: Frame): boolean {
+    const first = this.#frames[row] as Frame;
+    return displayName !== first.displayName || displayPath !== first.displayPath;
   }
 
   groupOf(row: number): number {
@@ -52,14 +55,5 @@ export class Rows {
     const frame = this.#frames[row];
     const place = frame ? placeOf(frame, frames) : { name: NONE, file: "", line: 0 };
     return keys.length > 0 ? { ...place, labels: placeOfLabels(labels, keys).labels } : place;
-  }
-
-  #intern(group: number, key: number, frame: Frame | undefined): number {
-    const row = this.#index.intern(group, key);
-    if (row === this.#frames.length) {
-      checkMemory();
-      this.#frames.push(frame);
-    }
-    return row;
   }
 }

@@ -1,4 +1,4 @@
-import { type Position, ProfpipeError } from "../errors.js";
+import { type Position, ProfpipeError, TRUNCATED_HINT } from "../errors.js";
 import { limitError, type Limits } from "../limits.js";
 import type { Output } from "../plugins/output.js";
 import { WindowBinaryReader } from "./binary.js";
@@ -6,9 +6,6 @@ import type { Input } from "./input.js";
 import { WindowJsonReader } from "./json.js";
 import { LineReader } from "./lines.js";
 import { ByteWindow, type NextChunk } from "./window.js";
-
-export const TRUNCATED_HINT =
-  "The capture was probably cut short; to report on what is there, ask for a partial result (--partial).";
 
 /** An {@link Input}, and where its reader has got to. */
 export interface TrackedInput extends Input {

@@ -1,5 +1,4 @@
-import { messageOf, ProfpipeError } from "../errors.js";
-import { TRUNCATED_HINT } from "../input/create-input.js";
+import { messageOf, ProfpipeError, TRUNCATED_HINT } from "../errors.js";
 import { codeOf } from "./system-error.js";
 
 /** zlib's code for data that ends too soon. */

@@ -90,12 +90,11 @@ export class StackCollector implements Accumulator<Stacks> {
   #entries(): WeightedStack[] {
     const kept = this.#origins.shared.map((metric) => 1 + this.#metrics.indexOf(metric));
     const figures = this.#figures.data;
-    const share = createSharer();
+    const valuesAt = createSharer(figures, kept);
     return this.#stacks.map((stack, entry) => {
       const at = entry * (1 + this.#metrics.length);
       checkMemory();
-      const values = share(kept.map((column) => figures[at + column]));
-      return { stack, labels: this.#labels[entry], values, last: figures[at] };
+      return { stack, labels: this.#labels[entry], values: valuesAt(at), last: figures[at] };
     });
   }
 
@@ -183,14 +182,24 @@ function aboutUnusedMetric(
 
 const MOST_SHARED = 4096;
 
-/** Gives one array for equal values. Most stacks of a large profile have one sample, or two. */
-function createSharer(): (values: readonly number[]) => readonly number[] {
-  const bySum = new Map<number, readonly number[]>();
-  return (values) => {
-    const sum = values.reduce((a, b) => a + b, 0);
-    const known = bySum.get(sum);
-    if (known?.every((value, i) => value === values[i])) return known;
-    if (bySum.size < MOST_SHARED) bySum.set(sum, values);
+/**
+ * Reads these columns from a place in `figures`, and gives one array for equal values. Most stacks
+ * of a large profile have one sample, or two.
+ */
+function createSharer(
+  figures: Float64Array,
+  columns: readonly number[],
+): (at: number) => readonly number[] {
+  const byLast = new Map<number, readonly number[]>();
+  return (at) => {
+    const key = figures[at + columns[columns.length - 1]];
+    const known = byLast.get(key);
+    let equal = 0;
+    while (known && equal < columns.length && known[equal] === figures[at + columns[equal]])
+      equal++;
+    if (known && equal === columns.length) return known;
+    const values = columns.map((column) => figures[at + column]);
+    if (byLast.size < MOST_SHARED) byLast.set(key, values);
     return values;
   };
 }

@@ -1,5 +1,6 @@
 import type { ProfileEvent } from "../events/event.js";
-import { createLabelTable, labelOf, type Labels, noLabels } from "../events/labels.js";
+import { labelOf } from "../events/label-of.js";
+import { createLabelTable, type Labels, noLabels } from "../events/labels.js";
 import type { Origin } from "../events/origin.js";
 import { cached } from "../util/cached.js";
 import type { StacksOptions } from "./stacks-options.js";

@@ -1,6 +1,6 @@
 import { defer, map, type MonoTypeOperatorFunction } from "rxjs";
 import { type ProfileEvent, withFields } from "../events/event.js";
-import { labelOf } from "../events/labels.js";
+import { labelOf } from "../events/label-of.js";
 import type { Origin } from "../events/origin.js";
 import { cached } from "../util/cached.js";
 import type { Frame, Stack } from "./stack.js";

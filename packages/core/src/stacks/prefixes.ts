@@ -17,15 +17,25 @@ export function prefixesOf(table: StackTable): Prefixes {
 function throughNodes(table: StackTable): Prefixes {
   const nodes = new Map<number, StackNode>();
   const stackOf = (id: number): Stack => nodes.get(id) ?? null;
-  const idOf = (stack: Stack): number =>
-    stack ? cached(nodes, stack.id, () => stack).id : EMPTY_STACK;
+  const frames: Frame[] = [];
+  function idOf(stack: Stack): number {
+    for (let node = stack; node !== null && !nodes.has(node.id); node = node.parent) {
+      nodes.set(node.id, node);
+      frames[node.frame.id] = node.frame;
+    }
+    return stack?.id ?? EMPTY_STACK;
+  }
+  const frameOf = (id: number): Frame => (stackOf(id) as StackNode).frame;
   return {
+    frames,
     idOf,
     stackOf,
     parentOf: (id) => idOf((stackOf(id) as StackNode).parent),
-    frameOf: (id) => (stackOf(id) as StackNode).frame,
+    frameOf,
+    frameIdOf: (id) => frameOf(id).id,
     depthOf: (id) => stackOf(id)?.depth ?? 0,
-    push: (parent, frame) => idOf(table.push(stackOf(parent), frame)),
+    push: (parent, frame) =>
+      idOf(table.push(stackOf(parent), typeof frame === "number" ? frames[frame] : frame)),
   };
 }
 

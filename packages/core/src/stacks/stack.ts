@@ -68,15 +68,20 @@ export interface StackTable {
  * way costs no object.
  */
 export interface Prefixes {
+  /** The table's frames, by their id. It grows with the table. */
+  readonly frames: readonly Frame[];
   /** @param stack - Of this table. */
   idOf(stack: Stack): number;
-  stackOf(id: number): Stack;
+  /** @param depth - Spares finding it out, if the caller knows. */
+  stackOf(id: number, depth?: number): Stack;
   parentOf(id: number): number;
   /** The innermost frame. */
   frameOf(id: number): Frame;
+  /** Its id. A loop over millions of prefixes is far quicker if it looks at no frame. */
+  frameIdOf(id: number): FrameId;
   depthOf(id: number): number;
-  /** `parent` with `frame` called from it. The frame may come from another table. */
-  push(parent: number, frame: Frame): number;
+  /** `parent` with `frame` called from it: one of any table, or the id of one of this. */
+  push(parent: number, frame: Frame | FrameId): number;
 }
 
 /** A stack's frames, outermost first. Lighter than following `parent`. */

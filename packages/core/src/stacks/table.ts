@@ -80,7 +80,7 @@ class InternedNode implements StackNode {
   // A prefix becomes an object only once it is asked for.
   get parent(): Stack {
     if (this.#parent !== undefined) return this.#parent;
-    const prefixes = prefixesOf(this.frame.table) as TablePrefixes;
+    const prefixes = prefixesOf(this.frame.table);
     return (this.#parent = prefixes.stackOf(prefixes.parentOf(this.id), this.depth - 1));
   }
 }
@@ -177,7 +177,11 @@ class TablePrefixes implements Prefixes {
   }
 
   frameOf(id: number): Frame {
-    return this.frames[this.#tree.keys.data[id]];
+    return this.frames[this.frameIdOf(id)];
+  }
+
+  frameIdOf(id: number): FrameId {
+    return this.#tree.keys.data[id] as FrameId;
   }
 
   depthOf(id: number): number {
@@ -189,7 +193,8 @@ class TablePrefixes implements Prefixes {
     return id === EMPTY_STACK ? 0 : depths.data[id];
   }
 
-  push(parent: number, frame: Frame): number {
+  push(parent: number, frame: Frame | FrameId): number {
+    if (typeof frame === "number") return this.#tree.child(parent, frame);
     const own = frame.table === this.#table ? frame : this.#adoptFrame(frame);
     return this.#tree.child(parent, own.id);
   }

@@ -18,7 +18,7 @@ export async function emitProfile(profile: Profile, input: Input, out: Output): 
 
   const capture = begin(profile, out, dialect);
   const factors = sampleTypes.map(({ unit }) => conversionOf(profile.text(unit)).factor);
-  const stacks = new StackResolver(profile, out, dialect, await dropRuleOf(profile, out));
+  const stacks = new StackResolver(profile, input, out, dialect, await dropRuleOf(profile, out));
   const labelsOf = createLabelResolver(profile, out, dialect);
   const emit: Emit = dialect.typeOf
     ? allocationEmitter(capture, out, dialect.typeOf)

@@ -1,4 +1,13 @@
-import type { Frame, Output, Stack } from "@profpipe/core";
+import {
+  EMPTY_STACK,
+  type Frame,
+  type FrameId,
+  type Input,
+  type Output,
+  type Prefixes,
+  prefixesOf,
+  type Stack,
+} from "@profpipe/core";
 import type { Dialect } from "./dialect.js";
 import type { DropRule } from "./drop-frames.js";
 import type { Id } from "./fields.js";
@@ -21,28 +30,56 @@ export class StackResolver {
   readonly #out: Output;
   readonly #dialect: Dialect;
   readonly #isDropped: DropRule;
+  readonly #input: Input;
   readonly #sites = new Map<Id, Site>();
+  /**
+   * By small location ids: the frame's id plus one, for a location of one frame that stays. Nearly
+   * all are, and looking at an object for each would take most of the time.
+   */
+  readonly #plain: Int32Array;
+  #prefixes: Prefixes | undefined;
 
-  constructor(profile: Profile, out: Output, dialect: Dialect, isDropped: DropRule) {
+  constructor(profile: Profile, input: Input, out: Output, dialect: Dialect, isDropped: DropRule) {
     this.#profile = profile;
+    this.#input = input;
     this.#out = out;
+    this.#plain = new Int32Array(profile.locations.size + 1);
     this.#dialect = dialect;
     this.#isDropped = isDropped;
   }
 
   /** `ids` are innermost first, and `offset` is where their sample is in the input. */
   stackOf(ids: readonly Id[], offset: number): Stack {
-    const stack: Frame[] = [];
+    if (ids.length === 0) return null;
+    const prefixes = (this.#prefixes ??= prefixesOf(
+      this.#siteOf(ids[ids.length - 1], offset).frames[0].table,
+    ));
+    const plain = this.#plain;
+    let stack = EMPTY_STACK;
+    let depth = 0;
     // As in pprof, a stack is not cut before it has a location that stays whole.
     let mayCut = false;
     for (let i = ids.length - 1; i >= 0; i--) {
-      const { frames, dropped } = this.#sites.get(ids[i]) ?? this.#resolve(ids[i], offset);
+      const id = ids[i];
+      if (typeof id === "number" && id < plain.length && plain[id] > 0) {
+        stack = prefixes.push(stack, (plain[id] - 1) as FrameId);
+        depth++;
+        mayCut = true;
+        continue;
+      }
+      const { frames, dropped } = this.#siteOf(id, offset);
       const kept = dropped > 0 || (dropped === 0 && mayCut) ? dropped : frames.length;
-      for (let k = 0; k < kept; k++) stack.push(frames[k]);
+      for (let k = 0; k < kept; k++) stack = prefixes.push(stack, frames[k]);
+      depth += kept;
       if (dropped < 0) mayCut = true;
       else if (mayCut) break;
     }
-    return this.#out.stack(stack);
+    this.#input.checkLimit("stackDepth", depth);
+    return prefixes.stackOf(stack, depth);
+  }
+
+  #siteOf(id: Id, offset: number): Site {
+    return this.#sites.get(id) ?? this.#resolve(id, offset);
   }
 
   #resolve(id: Id, offset: number): Site {
@@ -51,6 +88,9 @@ export class StackResolver {
     const frames = this.#framesOf(location ?? { id, mappingId: 0, address: 0, lines: [] });
     const site = { frames, dropped: frames.findIndex(({ func }) => this.#isDropped(func.name)) };
     this.#sites.set(id, site);
+    const isPlain = frames.length === 1 && site.dropped < 0;
+    if (isPlain && typeof id === "number" && id < this.#plain.length)
+      this.#plain[id] = frames[0].id + 1;
     return site;
   }
 

@@ -1,11 +1,14 @@
 import {
+  Column,
   createStackTable,
+  EMPTY_STACK,
   formatName,
   type Frame,
+  type FrameId,
   type FrameKey,
   type Func,
-  perFrame,
-  rewriteStacks,
+  perPrefixId,
+  prefixesOf,
   type Stack,
 } from "@profpipe/core";
 import { pairFunctions } from "./pair-functions.js";
@@ -41,13 +44,19 @@ export function commonFrames(
     earlierBases.set(old.func, base);
   }
 
-  const translator = (known: Map<Func, Frame>): Translate => {
-    const translate = perFrame((frame) => withDetail(known.get(frame.func) ?? frame, frame, key));
-    return rewriteStacks(
-      (parent, frame, prefixes) => prefixes.push(parent, translate(frame)),
-      table,
-    );
-  };
+  const into = prefixesOf(table);
+  function translator(known: Map<Func, Frame>): Translate {
+    // By the id of a run's frame: that of its translation, plus one.
+    const translated = new Column(Int32Array);
+    const idOf = perPrefixId(EMPTY_STACK, (parent, frame, from, id) => {
+      const own = from.frameIdOf(id);
+      translated.extend(own + 1);
+      translated.data[own] ||=
+        table.frame(withDetail(known.get(frame.func) ?? frame, frame, key)).id + 1;
+      return into.push(parent, (translated.data[own] - 1) as FrameId);
+    });
+    return (stack) => into.stackOf(idOf(stack), stack?.depth);
+  }
   return [translator(earlierBases), translator(bases)];
 }
 

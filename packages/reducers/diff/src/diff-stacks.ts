@@ -69,7 +69,8 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
       checkMemory(2);
       entries[last] ??= { stack, labels, before: zeros(), values: zeros(), last };
       const sums = side === 0 ? entries[last].before : entries[last].values;
-      columns.forEach((column, i) => (sums[i] += entry.values[column] * (side ? 1 : scales[i])));
+      for (let i = 0; i < columns.length; i++)
+        sums[i] += entry.values[columns[i]] * (side ? 1 : scales[i]);
     }
   });
 

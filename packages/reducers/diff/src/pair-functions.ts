@@ -1,6 +1,6 @@
 import type { Func } from "@profpipe/core";
 import { align } from "./align.js";
-import type { Sighting } from "./survey.js";
+import type { Context, Sighting } from "./survey.js";
 
 type Pair = [before: Sighting, after: Sighting];
 
@@ -93,11 +93,12 @@ function pairNamesakes([before, after]: Namesakes, around: ShiftsAround, scale: 
       Math.abs(moved - (above ?? 0)),
       Math.abs(moved - (below ?? above ?? 0)),
     );
+    const [was, is] = [old.context(old.func), now.context(now.func)];
     const hints =
-      likeness(old.weight * scale, now.weight) +
+      likeness(was.weight * scale, is.weight) +
       0.5 / (1 + distance) +
       0.25 * Number(old.func.name === now.func.name);
-    return 1 + 4 * Number(isInPlace) + 2 * overlap(old, now) + hintWeight * hints;
+    return 1 + 4 * Number(isInPlace) + 2 * overlap(was, is) + hintWeight * hints;
   });
 }
 
@@ -107,7 +108,7 @@ function likeness(a: number, b: number): number {
 }
 
 /** The share of callers and callees that two functions have in common. */
-function overlap({ neighbours: a }: Sighting, { neighbours: b }: Sighting): number {
+function overlap({ neighbours: a }: Context, { neighbours: b }: Context): number {
   const [fewer, more] = a.size < b.size ? [a, b] : [b, a];
   let shared = 0;
   for (const key of fewer) shared += Number(more.has(key));

@@ -1,10 +1,12 @@
 import {
   CallTree,
   checkMemory,
+  EMPTY_STACK,
   type Frame,
   type Func,
   groupingOf,
   PairIndex,
+  prefixesOf,
   type Stacks,
 } from "@profpipe/core";
 
@@ -17,52 +19,85 @@ export interface Sighting {
   readonly key: string;
   /** Where it is defined or, failing that, the first line that it was seen to run. */
   line: number;
+  /** Found for the whole run on first use, since only namesakes that have moved need it. */
+  readonly context: (func: Func) => Context;
+}
+
+export interface Context {
   /** The weight of its calls. Recursion inflates it, which does so in both runs. */
   weight: number;
   /** The keys of its callers and, behind a `>`, of its callees. */
   readonly neighbours: Set<string>;
 }
 
-const OBJECTS_PER_SIGHTING = 4;
-
 /** Every function on the stacks. */
 export function survey(
-  { entries }: Stacks,
+  run: Stacks,
   column: number,
   stableName: (name: string) => string,
 ): Sighting[] {
-  const calls = new CallTree(entries, groupingOf("frame"), (frame) => frame.id);
   const sightings = new Map<Func, Sighting>();
-  const byRow = Array.from({ length: calls.rowCount }, (_, row) => {
-    const frame = calls.frameOfRow(row);
-    if (!frame) return undefined;
+  let contexts: Map<Func, Context> | undefined;
+  const context = (func: Func): Context =>
+    (contexts ??= contextsOf(run, column, sightings)).get(func) as Context;
+  for (const frame of framesIn(run)) {
     const { func } = frame;
     let seen = sightings.get(func);
     if (!seen) {
       const key = JSON.stringify([func.file, stableName(func.name)]);
-      seen = { func, frame, key, line: Math.max(func.line, 0), weight: 0, neighbours: new Set() };
-      sightings.set(func, seen);
-      checkMemory(OBJECTS_PER_SIGHTING);
+      sightings.set(func, (seen = { func, frame, key, line: Math.max(func.line, 0), context }));
+      checkMemory(2);
     }
     const isEarlier = frame.line > 0 && (seen.line === 0 || frame.line < seen.line);
     if (func.line < 1 && isEarlier) seen.line = frame.line;
-    return seen;
-  }) as Sighting[];
-
-  const { parents, rows } = calls;
-  const weights = calls.accumulate(
-    calls.selfWeights((entry) => Math.abs(entries[entry].values[column] ?? 0)),
-  );
-  const edges = new PairIndex();
-  for (let node = 1; node < rows.length; node++) {
-    byRow[rows[node]].weight += weights[node];
-    if (parents[node] > 0) edges.intern(rows[parents[node]], rows[node]);
-  }
-  for (let edge = 0; edge < edges.size; edge++) {
-    const [caller, callee] = [byRow[edges.first(edge)], byRow[edges.second(edge)]];
-    caller.neighbours.add(`>${callee.key}`);
-    callee.neighbours.add(caller.key);
-    checkMemory();
   }
   return [...sightings.values()];
+}
+
+/** A table may have further frames, of events that a filter dropped. */
+function framesIn({ entries }: Stacks): Frame[] {
+  const table = entries.find(({ stack }) => stack !== null)?.stack?.frame.table;
+  if (!table) return [];
+  const prefixes = prefixesOf(table);
+  const ids = Int32Array.from(entries, ({ stack }) => prefixes.idOf(stack));
+  const isVisited = new Uint8Array(ids.reduce((most, id) => Math.max(most, id + 1), 0));
+  const isUsed = new Uint8Array(prefixes.frames.length);
+  for (let id of ids) {
+    for (; id !== EMPTY_STACK && !isVisited[id]; id = prefixes.parentOf(id)) {
+      isVisited[id] = isUsed[prefixes.frameIdOf(id)] = 1;
+    }
+  }
+  return prefixes.frames.filter((_, id) => isUsed[id]);
+}
+
+function contextsOf(
+  { entries }: Stacks,
+  column: number,
+  sightings: ReadonlyMap<Func, Sighting>,
+): Map<Func, Context> {
+  const calls = new CallTree(entries, groupingOf("function"));
+  const { parents, rows } = calls;
+  const totals = calls.accumulate(
+    calls.selfWeights((entry) => Math.abs(entries[entry].values[column] ?? 0)),
+  );
+  const weights = new Float64Array(calls.rowCount);
+  const edges = new PairIndex();
+  for (let node = 1; node < rows.length; node++) {
+    weights[rows[node]] += totals[node];
+    if (parents[node] > 0) edges.intern(rows[parents[node]], rows[node]);
+  }
+
+  const contexts = Array.from(
+    weights,
+    (weight) => (checkMemory(2), { weight, neighbours: new Set<string>() }),
+  );
+  const funcOf = (row: number): Func => calls.frameOfRow(row)?.func as Func;
+  const keyOf = (row: number): string => sightings.get(funcOf(row))?.key as string;
+  for (let edge = 0; edge < edges.size; edge++) {
+    const [caller, callee] = [edges.first(edge), edges.second(edge)];
+    contexts[caller].neighbours.add(`>${keyOf(callee)}`);
+    contexts[callee].neighbours.add(keyOf(caller));
+    checkMemory();
+  }
+  return new Map(contexts.map((context, row) => [funcOf(row), context]));
 }

@@ -58,13 +58,19 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
 }
 
 function changedRows(calls: CallTree, measures: Measures): DiffRow[] {
-  const [before, after, wasSeen, isSeen] = measures.map((measure) => calls.weighRows(measure));
+  const [before, after] = measures.slice(0, 2).map((measure) => calls.weighRows(measure));
+  let seen: Float64Array[] | undefined;
+  function statusAt(row: number): DiffStatus | undefined {
+    if (before.total[row] !== 0 && after.total[row] !== 0) return undefined;
+    seen ??= measures.slice(2).map((measure) => calls.weighRows(measure).total);
+    return statusOf(seen[0][row], seen[1][row]);
+  }
   const rows: DiffRow[] = [];
   for (let row = 0; row < calls.rowCount; row++) {
     const self = changeOf(before.self[row], after.self[row]);
     const total = changeOf(before.total[row], after.total[row]);
     if (self.delta === 0 && total.delta === 0) continue;
-    const status = statusOf(wasSeen.total[row], isSeen.total[row]);
+    const status = statusAt(row);
     rows.push({ ...calls.placeOfRow(row), ...self, total, ...(status && { status }) });
   }
   return rows;
