@@ -28,6 +28,10 @@ const { metafile } = await build({
   splitting: true,
   platform: "node",
   target: "node20.19",
+  // Parsing is a third of a short run. Names stay, for stack traces and profiles.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 500,
   metafile: true,
   logLevel: "warning",
   // Commander is CommonJS, and requires Node.js's own modules.

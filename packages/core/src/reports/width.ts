@@ -1,7 +1,7 @@
 import { eastAsianWidth } from "get-east-asian-width";
 
-/** Below the combining marks, and among the box-drawing signs, each character is one column. */
-const ALL_NARROW = /^[ -~\xa0-\xac\xae-\u02ff…│├└]*$/;
+/** Below the combining marks, and among the dots and lines that trees are drawn with, each character is one column. */
+const ALL_NARROW = /^[ -~\xa0-\xac\xae-\u02ff\u2026\u2500-\u257f]*$/;
 const ZERO_WIDTH = /[\p{Mn}\p{Me}\p{Cf}]/u;
 
 /** The columns that printable text takes in a terminal, code point by code point. */

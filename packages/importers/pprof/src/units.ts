@@ -9,7 +9,7 @@ export interface Conversion {
 const CONVERSIONS: readonly (readonly [spelling: RegExp, unit: Unit, factor: number])[] = [
   [/^(|counts?|samples?|objects?|units?)$/i, "count", 1],
   [/^(ns|nanoseconds?)$/i, "nanoseconds", 1],
-  [/^(us|[µμ]s|microseconds?)$/i, "nanoseconds", 1e3],
+  [/^(us|[\u00b5\u03bc]s|microseconds?)$/i, "nanoseconds", 1e3],
   [/^(ms|milliseconds?)$/i, "nanoseconds", 1e6],
   [/^(s|secs?|seconds?)$/i, "nanoseconds", 1e9],
   [/^(mins?|minutes?)$/i, "nanoseconds", 60e9],

@@ -23,7 +23,7 @@ const SUFFIXES: readonly (readonly [suffix: RegExp, unit: Unit, factor: number])
   [/^gb$/i, "bytes", 1e9],
   [/^tb$/i, "bytes", 1e12],
   [/^ns$/, "nanoseconds", 1],
-  [/^[uµμ]s$/, "nanoseconds", 1e3],
+  [/^[u\u00b5\u03bc]s$/, "nanoseconds", 1e3],
   [/^ms$/, "nanoseconds", 1e6],
   [/^s$/, "nanoseconds", 1e9],
   [/^min$/, "nanoseconds", 60e9],
