@@ -26,10 +26,7 @@ export class Rows {
 
   of(group: number, frame: Frame | undefined): number {
     const row = this.#index.intern(group, frame ? this.#keyOf(frame) : -1);
-    if (row === this.#frames.length) {
-      checkMemory();
-      this.#frames.push(frame);
-    }
+    if (row === this.#frames.length) this.#frames.push(frame);
     return row;
   }
 

@@ -14,6 +14,7 @@ import type { Heap } from "../heap/heap.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
 import { framesOf, type Stack, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
+import { checkMemory } from "../util/check-memory.js";
 import { RUNTIME, type Runtime } from "./runtime.js";
 
 /** `stack` and `labels` come from the same {@link Output}. */
@@ -216,6 +217,8 @@ class Writer implements CaptureWriter {
   }
 
   #emit(event: ProfileEvent): void {
+    // This guards what any operator or reducer keeps of an event.
+    checkMemory();
     this.#entry.events++;
     this.#sink.next(event);
   }

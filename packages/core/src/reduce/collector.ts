@@ -162,7 +162,6 @@ export class StackCollector implements Accumulator<Stacks> {
 
   #append(stack: Stack, labels: Labels): number {
     this.#figures.extend(this.#figures.length + 1 + this.#metrics.length);
-    checkMemory();
     this.#labels.push(labels);
     return this.#stacks.push(stack) - 1;
   }

@@ -1,5 +1,4 @@
 import { cached } from "../util/cached.js";
-import { checkMemory } from "../util/check-memory.js";
 import { Column } from "../util/column.js";
 import { PairIndex } from "../util/pair-index.js";
 import { perFrame } from "./memo.js";
@@ -106,7 +105,6 @@ class Table implements StackTable {
       `${id}:${line}:${column}:${+inlined}${+internal}` +
       (optional(address) + optional(displayName) + optional(displayPath));
     return cached(this.#frames, key, () => {
-      checkMemory(OBJECTS_PER_FRAME);
       const id = this.#frames.size as FrameId;
       return (this.#prefixes.frames[id] = new InternedFrame(this, id, func, init));
     });
@@ -138,9 +136,6 @@ class Table implements StackTable {
   }
 }
 
-/** The frame, its function, and their keys. */
-const OBJECTS_PER_FRAME = 4;
-
 class TablePrefixes implements Prefixes {
   /** By id. */
   readonly frames: Frame[] = [];
@@ -167,7 +162,6 @@ class TablePrefixes implements Prefixes {
     if (ordinal === this.#nodes.length) {
       depth ??= this.depthOf(id);
       this.#nodes.push(new InternedNode(this.frameOf(id), depth, id as StackId, ordinal));
-      checkMemory();
     }
     return this.#nodes[ordinal];
   }

@@ -1,3 +1,4 @@
+import { checkMemory } from "./check-memory.js";
 import { Column } from "./column.js";
 
 /**
@@ -23,6 +24,8 @@ export class PairIndex {
   intern(first: number, second: number): number {
     const slot = this.#slotOf(first | 0, second | 0);
     if (this.#slots[slot] !== 0) return this.#slots[slot] - 1;
+    // Callers often keep an object for each new pair.
+    checkMemory();
     this.#pairs.push(first);
     this.#pairs.push(second);
     const size = this.size;

@@ -1,5 +1,4 @@
 import {
-  checkMemory,
   formatValue,
   groupingOf,
   type GroupKey,
@@ -66,7 +65,6 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
       const stack = translators[side](entry.stack);
       const { id, labels } = pickLabels(entry.labels);
       const last = index.intern(stack?.id ?? -1, id);
-      checkMemory(2);
       entries[last] ??= { stack, labels, before: zeros(), values: zeros(), last };
       const sums = side === 0 ? entries[last].before : entries[last].values;
       for (let i = 0; i < columns.length; i++)
