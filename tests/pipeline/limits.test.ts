@@ -1,12 +1,13 @@
-import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { defaultLimits } from "@profpipe/core";
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
+import { HEAP_SHAPES } from "../../tools/bench/inputs/shapes.js";
 import { profpipe } from "../support/cli.js";
 import { loadFixtures } from "../support/fixtures.js";
 import { outcomeOf } from "../support/outcome.js";
-import { root } from "../support/paths.js";
+import { root, scratchFolder } from "../support/paths.js";
 
 const fixtures = await loadFixtures();
 const fixture = (wanted: string) => fixtures.find(({ name }) => name === wanted).bytes;
@@ -75,6 +76,40 @@ it("more distinct stacks than memory holds are refused before Node.js aborts", (
   const env = { ...process.env, NODE_OPTIONS: "--max-old-space-size=128" };
   const { status, stderr } = profpipe(["top", "-"], { input, env });
   expect([status, stderr]).toEqual([2, expect.stringContaining("--max-old-space-size=")]);
+});
+
+describe("running out of memory is our message", () => {
+  const cwd = scratchFolder();
+  const lines = (count: number, lineOf: (i: number) => string) =>
+    Array.from({ length: count }, (_, i) => lineOf(i));
+  beforeAll(() => {
+    const callers = lines(60, (i) => `fn${i}`).join(";");
+    writeFileSync(
+      join(cwd, "shared"),
+      lines(10_000, (i) => `${callers};a${i % 100};b${i % 101} 1\n`).join(""),
+    );
+    writeFileSync(join(cwd, "small"), "main 1\n");
+    const nodes = lines(
+      200_000,
+      (i) =>
+        `{"id":${i + 1},${i ? '"parent":1,' : ""}"callFrame":{"functionName":"f${i}"},"hitCount":1}`,
+    );
+    writeFileSync(join(cwd, "cpu"), `{"nodes":[${nodes.join()}],"startTime":0,"endTime":9}`);
+    writeFileSync(join(cwd, "heap"), [...HEAP_SHAPES.wide(300_000, 0)].join(""));
+  });
+
+  // The input of each report is read within the limit, as the command beside it shows.
+  it.each([
+    ["top cpu"],
+    ["tree shared --inverted --json", "tree shared --inverted --max-depth 3"],
+    ["diff small shared --inverted --json", "diff small shared"],
+    ["retained heap --json", "retained heap"],
+  ])("in %s", (line, lighter = undefined) => {
+    const options = { cwd, env: { ...process.env, NODE_OPTIONS: "--max-old-space-size=64" } };
+    const { status, stderr } = profpipe(line.split(" "), options);
+    expect([status, stderr]).toEqual([2, expect.stringContaining("--max-old-space-size=128")]);
+    if (lighter) expect(profpipe(lighter.split(" "), options).status).toBe(0);
+  });
 });
 
 it.runIf(existsSync("/dev/full"))(

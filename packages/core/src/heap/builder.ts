@@ -1,6 +1,5 @@
 import { createLabelTable } from "../events/labels.js";
 import { cached } from "../util/cached.js";
-import { checkMemory } from "../util/check-memory.js";
 import { Column } from "../util/column.js";
 import { EdgeBuilder } from "./edge-builder.js";
 import type { EdgeKind, Heap, HeapEdges, HeapRoot, Shape } from "./heap.js";
@@ -97,7 +96,6 @@ export function createHeapBuilder(): HeapBuilder {
     build(details = {}) {
       const stray = roots.find(({ index }) => !(index >= 0 && index < bytes.length));
       if (stray) throw new RangeError(`root ${stray.index} is no object of this heap`);
-      const { id = String, name = nothing } = details;
       const resolveEdges = lazyEdges(details);
       return {
         count: bytes.length,
@@ -108,9 +106,8 @@ export function createHeapBuilder(): HeapBuilder {
         get edges(): HeapEdges {
           return resolveEdges();
         },
-        // A report asks for these once for each row, so they guard its memory.
-        id: (index) => (checkMemory(), id(index)),
-        name: (index) => (checkMemory(), name(index)),
+        id: details.id ?? String,
+        name: details.name ?? nothing,
         text: details.text ?? nothing,
       };
     },

@@ -1,4 +1,5 @@
 import type { Func } from "../stacks/stack.js";
+import { checkMemory } from "../util/check-memory.js";
 import { formatName } from "./format.js";
 
 /** How much of its place a name carries. */
@@ -31,6 +32,7 @@ export function distinctNames(funcs: readonly Func[], qualifyAll: boolean = fals
 }
 
 function qualify(func: Func, detail: number): string {
+  checkMemory();
   const { file, line, column } = func;
   let place = detail >= FILE ? file : "";
   if (detail === COLUMN) place += `:${line}:${column}`;

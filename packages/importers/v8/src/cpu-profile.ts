@@ -1,4 +1,5 @@
 import {
+  checkMemory,
   Column,
   type Importer,
   type Input,
@@ -105,6 +106,7 @@ function checkMembers({ nodes, samples, timeDeltas }: Members, fail: Fail): void
   for (const node of nodes) {
     for (const child of node.children ?? []) {
       if (!ids.has(child)) fail(`node ${node.id} has the child ${child}, which is not there`);
+      checkMemory();
       children.add(child);
     }
   }

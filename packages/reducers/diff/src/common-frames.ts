@@ -1,4 +1,5 @@
 import {
+  checkMemory,
   Column,
   createStackTable,
   EMPTY_STACK,
@@ -27,8 +28,10 @@ export function commonFrames(
   scale: number,
 ): [before: Translate, after: Translate] {
   const table = createStackTable();
-  const baseOf = ({ func, frame: { internal, displayPath } }: Sighting): Frame =>
-    table.frame({ func, internal, displayPath });
+  function baseOf({ func, frame: { internal, displayPath } }: Sighting): Frame {
+    checkMemory();
+    return table.frame({ func, internal, displayPath });
+  }
 
   const bases = new Map<Func, Frame>(after.map((now) => [now.func, baseOf(now)]));
   const taken = new Set([...bases.values()].map(({ func }) => func));

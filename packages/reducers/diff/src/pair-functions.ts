@@ -1,4 +1,4 @@
-import type { Func } from "@profpipe/core";
+import { checkMemory, type Func } from "@profpipe/core";
 import { align } from "./align.js";
 import type { Context, Sighting } from "./survey.js";
 
@@ -28,6 +28,7 @@ export function pairFunctions(
       const group = groups.get(sighting.key) ?? [[], []];
       groups.set(sighting.key, group);
       group[side].push(sighting);
+      checkMemory();
     }
   });
 
@@ -61,6 +62,7 @@ function landmarks(unique: readonly Pair[]): ShiftsAround {
     if (old.line === 0 || now.line === 0) continue;
     const marks = byFile.get(old.func.file) ?? [];
     byFile.set(old.func.file, marks);
+    checkMemory();
     marks.push({ line: old.line, shift: now.line - old.line });
   }
   return ({ func, line }) => {

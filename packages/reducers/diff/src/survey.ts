@@ -54,20 +54,24 @@ export function survey(
   return [...sightings.values()];
 }
 
-/** A table may have further frames, of events that a filter dropped. */
+/** The latest first. A table may have further frames, of events that a filter dropped. */
 function framesIn({ entries }: Stacks): Frame[] {
   const table = entries.find(({ stack }) => stack !== null)?.stack?.frame.table;
   if (!table) return [];
   const prefixes = prefixesOf(table);
   const ids = Int32Array.from(entries, ({ stack }) => prefixes.idOf(stack));
   const isVisited = new Uint8Array(ids.reduce((most, id) => Math.max(most, id + 1), 0));
-  const isUsed = new Uint8Array(prefixes.frames.length);
   for (let id of ids) {
-    for (; id !== EMPTY_STACK && !isVisited[id]; id = prefixes.parentOf(id)) {
-      isVisited[id] = isUsed[prefixes.frameIdOf(id)] = 1;
-    }
+    for (; id !== EMPTY_STACK && !isVisited[id]; id = prefixes.parentOf(id)) isVisited[id] = 1;
   }
-  return prefixes.frames.filter((_, id) => isUsed[id]);
+  const frames: Frame[] = [];
+  const isListed = new Uint8Array(prefixes.frames.length);
+  for (let id = isVisited.length - 1; id >= 0; id--) {
+    if (!isVisited[id] || isListed[prefixes.frameIdOf(id)]) continue;
+    isListed[prefixes.frameIdOf(id)] = 1;
+    frames.push(prefixes.frameOf(id));
+  }
+  return frames;
 }
 
 function contextsOf(

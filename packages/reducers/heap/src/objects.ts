@@ -1,4 +1,4 @@
-import { formatValue, type Heap } from "@profpipe/core";
+import { checkMemory, formatValue, type Heap } from "@profpipe/core";
 import { shorten } from "./paths/step.js";
 
 /** What a row says of the object that it stands for. */
@@ -12,6 +12,8 @@ export interface ObjectFacts {
 }
 
 export function nameOf(heap: Heap, object: number): string {
+  // Each row asks once, so this guards the memory of a long table.
+  checkMemory();
   return heap.name(object) ?? heap.shapes[heap.shapeOf[object]].class;
 }
 

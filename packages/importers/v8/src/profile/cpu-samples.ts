@@ -1,4 +1,4 @@
-import { ProfpipeError, type SampleInit, type Stack } from "@profpipe/core";
+import { checkMemory, ProfpipeError, type SampleInit, type Stack } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
 import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
 
@@ -87,6 +87,7 @@ export function sitesOf(
   };
   for (const node of nodes) {
     if (byId.has(node.id)) fail(`two nodes have the id ${node.id}`);
+    checkMemory();
     byId.set(node.id, node);
     if (node.parent !== undefined) link(node.id, node.parent);
     for (const child of node.children ?? []) link(child, node.id);

@@ -1,4 +1,4 @@
-import { EdgeKind } from "@profpipe/core";
+import { checkMemory, EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "../paths/groups.js";
 import { isPlumbing, skipPlumbing } from "../paths/machinery.js";
 import { parseTitle, type Step } from "../paths/step.js";
@@ -88,6 +88,7 @@ function successorOf({ step }: PathGroup, holder: History): History | undefined 
 }
 
 function record(history: History, group: PathGroup, dump: number, { ids }: Outline): void {
+  checkMemory(4);
   history.ids[dump] = ids[group.index];
   history.count[dump] += group.count;
   history.objects[dump] += group.totalCount;
@@ -111,6 +112,7 @@ class Newcomers {
     this.#dump = dump;
     const newcomers = histories.filter(({ holder, count }) => holder && count[dump] === 0);
     for (const history of newcomers.sort((a, b) => a.group.totalBytes - b.group.totalBytes)) {
+      checkMemory(2);
       for (const looks of looksOf(history.group)) {
         const alike = this.#byLooks.get(looks);
         if (alike) alike.push(history);

@@ -1,4 +1,4 @@
-import { EdgeKind } from "@profpipe/core";
+import { checkMemory, EdgeKind } from "@profpipe/core";
 import { branchesOf } from "./branches.js";
 import { EMPTY_PATH, type PathIndex } from "./path-index.js";
 import type { PathTree } from "./path-tree.js";
@@ -67,6 +67,7 @@ export function groupPaths(tree: PathTree, leadingTo?: ArrayLike<number>): PathG
       totalCount: sum(tree.totalCount, members),
       totalBytes: sum(tree.totalBytes, members),
     };
+    checkMemory(4);
     all.push(group);
     holder?.children.push(group);
     for (const path of members) groupOfPath[path] = group.index;

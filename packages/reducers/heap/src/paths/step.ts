@@ -1,4 +1,4 @@
-import { EdgeKind } from "@profpipe/core";
+import { checkMemory, EdgeKind } from "@profpipe/core";
 
 /** The kind of a path's first step, beside the kinds of edge. */
 export const ROOT_STEP = 7;
@@ -85,6 +85,7 @@ export function baseFor(holder: Spelling, { kind, internal }: Step): string {
 
 /** The text of a path, which for an object without any name is its class. */
 export function pathText(path: Spelling, step: Step): string {
+  checkMemory();
   return path.text || `(${shorten(step.class)})`;
 }
 

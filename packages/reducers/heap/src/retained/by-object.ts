@@ -1,3 +1,4 @@
+import { checkMemory } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
 import { nameOf, textOf } from "../objects.js";
@@ -26,6 +27,7 @@ export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }:
     if (!marks[object]) continue;
     available++;
     if (bytes[object] < least) continue;
+    checkMemory();
     best.push({ object, id: heap.id(object), retained: bytes[object] });
     if (best.length < limit * 2 + 1024) continue;
     trim();
