@@ -9,22 +9,18 @@ export function expectLabels(
   if (labels.length === 0) return identity;
   return (source) =>
     defer(() => {
-      let missing = labels;
-      let isEmpty = true;
-      return source.pipe(
-        tap({
-          next(event) {
-            isEmpty = false;
-            if (missing.length > 0)
-              missing = missing.filter((key) => labelOf(event, key) === undefined);
-          },
-          complete() {
-            for (const label of isEmpty ? [] : missing) {
-              const message = `no event has the label "${label}"; \`profpipe info\` lists those there are`;
-              onWarning({ code: "no-match", message });
-            }
-          },
-        }),
-      );
+      // Undefined until the first event: without events, a missing label is no slip.
+      let missing: readonly string[] | undefined;
+      function next(event: ProfileEvent): void {
+        if (missing?.length === 0) return;
+        missing = (missing ?? labels).filter((key) => labelOf(event, key) === undefined);
+      }
+      function complete(): void {
+        for (const label of missing ?? []) {
+          const message = `no event has the label "${label}"; \`profpipe info\` lists those there are`;
+          onWarning({ code: "no-match", message });
+        }
+      }
+      return source.pipe(tap({ next, complete }));
     });
 }

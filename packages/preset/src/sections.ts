@@ -13,43 +13,36 @@ export function withCaptures(
   captures: () => readonly Capture[],
 ): Reading {
   // A new object, since an operator that does nothing returns its source.
-  return Object.defineProperty(
-    defer(() => events),
-    "captures",
-    { get: captures },
-  ) as Reading;
+  const copy = defer(() => events);
+  return Object.defineProperty(copy, "captures", { get: captures }) as Reading;
 }
 
 /** @param wanted - A section's name, or its place in its file, from 1. */
 export function pickSection(reading: Reading, wanted: string): Reading {
+  const originsIn = (source: string): Origin[] =>
+    reading.captures.map(({ origin }) => origin).filter((origin) => origin.source === source);
   const verdicts = new WeakMap<Origin, boolean>();
-  function isWanted(origin: Origin): boolean {
-    let verdict = verdicts.get(origin);
-    if (verdict === undefined) {
-      const siblings = reading.captures.filter((each) => each.origin.source === origin.source);
-      verdict = sectionName(origin) === wanted || siblings[Number(wanted) - 1]?.origin === origin;
-      verdicts.set(origin, verdict);
-    }
+  function isWanted({ origin }: Capture | ProfileEvent): boolean {
+    const known = verdicts.get(origin);
+    if (known !== undefined) return known;
+    const byNumber = originsIn(origin.source)[Number(wanted) - 1];
+    const verdict = sectionName(origin) === wanted || origin === byNumber;
+    verdicts.set(origin, verdict);
     return verdict;
   }
-  const captures = (): Capture[] => reading.captures.filter(({ origin }) => isWanted(origin));
+  const captures = (): Capture[] => reading.captures.filter(isWanted);
 
   function checkFound(): typeof EMPTY {
     const found = new Set(captures().map(({ origin }) => origin.source));
-    const lacking = reading.captures.find(({ origin }) => !found.has(origin.source))?.origin.source;
-    if (lacking === undefined) return EMPTY;
-    const names = reading.captures
-      .filter(({ origin }) => origin.source === lacking)
-      .map(({ origin }, i) => `${sectionName(origin)} (${i + 1})`);
-    throw new ProfpipeError("usage", `there is no section "${wanted}"`, {
-      source: lacking,
-      hint: `Choose by name or number from: ${names.join(", ")}.`,
-    });
+    const source = reading.captures.find(({ origin }) => !found.has(origin.source))?.origin.source;
+    if (source === undefined) return EMPTY;
+    const names = originsIn(source).map((origin, i) => `${sectionName(origin)} (${i + 1})`);
+    const hint = `Choose by name or number from: ${names.join(", ")}.`;
+    throw new ProfpipeError("usage", `there is no section "${wanted}"`, { source, hint });
   }
 
-  const events = reading.pipe(
-    filter(({ origin }) => isWanted(origin)),
-    concatWith(defer(checkFound)),
+  return withCaptures(
+    reading.pipe(filter<ProfileEvent>(isWanted), concatWith(defer(checkFound))),
+    captures,
   );
-  return withCaptures(events, captures);
 }

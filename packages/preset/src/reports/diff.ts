@@ -20,10 +20,10 @@ import {
   type DiffTableOptions,
   diffTree,
 } from "@profpipe/reducer-diff";
-import { concat, identity, map, type Observable, toArray } from "rxjs";
+import { concat, map, type Observable, toArray } from "rxjs";
 import type { Filters } from "../operators.js";
 import { count, flag, limitOf, threshold, type View, viewOptions } from "../options.js";
-import { IdleMeter, withNote } from "./idle-meter.js";
+import { type IdleMeter, idleMeter, noteIdle, withNotes } from "./idle-meter.js";
 
 interface DiffQuery extends View, Filters {
   readonly tree?: boolean;
@@ -33,6 +33,7 @@ interface DiffQuery extends View, Filters {
   readonly normalize?: boolean;
 }
 
+type Run = Sections<Stacks>;
 type Shape = "table" | "tree" | "stacks";
 
 const USUAL_ROWS = 25;
@@ -70,10 +71,11 @@ export const diff: ReducerPlugin<DiffQuery> = {
     if (context.sources.length !== 2) {
       throw new ProfpipeError("usage", `diff compares two runs, not ${context.sources.length}`);
     }
-    const idle = [new IdleMeter(), new IdleMeter()];
+    const idle = context.sources.map(() => idleMeter(query.metric, context.forPeople));
     return concat(...idle.map((meter, side) => collect(query, context, side, meter))).pipe(
       toArray(),
-      map(([before, after]) => IdleMeter.note(compare(before, after, query, context), ...idle)),
+      map(([before, after]) => compare(before, after, query, context)),
+      noteIdle(...idle),
     );
   },
 };
@@ -88,7 +90,7 @@ function collect(
   context: ReportContext,
   side: number,
   idle: IdleMeter,
-): Observable<Sections<Stacks>> {
+): Observable<Run> {
   const { by, metric, ownership } = query;
   const { frames, labels } = groupingOf(by);
   const shape = shapeOf(query, context);
@@ -96,21 +98,13 @@ function collect(
     if (by !== undefined) return frames !== undefined || shape === "stacks";
     return shape !== "table" || (ownership !== false && first?.kind === "heap-object");
   };
-  const events = context.events({ sources: [context.sources[side]], stacks, compared: true });
-  return events.pipe(
-    context.forPeople ? idle.watch(metric) : identity,
-    bySection((from) => collectStacks({ metric, from, labels: [...labels, "type"] }), {
-      from: events,
-    }),
-  );
+  const from = context.events({ sources: [context.sources[side]], stacks, compared: true });
+  const options = { metric, labels: [...labels, "type"] };
+  const sections = bySection((from) => collectStacks({ ...options, from }), { from });
+  return from.pipe(idle.watch, sections);
 }
 
-function compare(
-  before: Sections<Stacks>,
-  after: Sections<Stacks>,
-  query: DiffQuery,
-  context: ReportContext,
-): Report {
+function compare(before: Run, after: Run, query: DiffQuery, context: ReportContext): Report {
   const pairs = pairSections(before, after);
   if (pairs.length > 1 && shapeOf(query, context) === "stacks") {
     throw new ProfpipeError("incompatible", "the sections must not be added together", {
@@ -127,17 +121,13 @@ function compare(
 }
 
 /** By name and ordinal. A section that only one input has is compared with nothing. */
-function pairSections(
-  before: Sections<Stacks>,
-  after: Sections<Stacks>,
-): { name: string | undefined; old: Stacks; now: Stacks }[] {
+function pairSections(before: Run, after: Run): { name?: string; old: Stacks; now: Stacks }[] {
   if (before.sections.length === 1 && after.sections.length === 1) {
     const [[old], [now]] = [before.sections, after.sections];
     return [{ name: old.name === now.name ? now.name : undefined, old, now }];
   }
-  const [olds, nows] = [before, after].map(
-    (run) => new Map(run.sections.map((each) => [each.name, each])),
-  );
+  const olds = new Map(before.sections.map((each) => [each.name, each]));
+  const nows = new Map(after.sections.map((each) => [each.name, each]));
   const names = new Set([...nows.keys(), ...olds.keys()]);
   if (names.size === olds.size + nows.size) {
     const [first, second] = [before, after].map(({ captures }) => captures?.at(0)?.origin.source);
@@ -164,23 +154,14 @@ const NOTHING: Stacks = {
 function reportOf(diff: Diff, query: DiffQuery, context: ReportContext): Report {
   const shape = shapeOf(query, context);
   if (shape === "stacks") return diff;
-  const { inverted, maxDepth, limit } = query;
+  const { inverted, maxDepth } = query;
   const sort = query.sort as DiffTableOptions["sort"];
   const min = query.min === undefined ? undefined : parseThreshold(query.min)(largerRun(diff));
-  if (shape === "tree") {
-    return diffTree(diff, {
-      sort,
-      min,
-      limit: limitOf(query, context, USUAL_CHILDREN),
-      inverted,
-      maxDepth,
-    });
-  }
+  const limit = limitOf(query, context, shape === "tree" ? USUAL_CHILDREN : USUAL_ROWS);
+  if (shape === "tree") return diffTree(diff, { sort, min, limit, inverted, maxDepth });
   const table = diffTable(diff, { sort, min });
-  const isUsual = context.forPeople && [sort, min, limit].every((each) => each === undefined);
-  return pruneReport(isUsual ? withoutCallers(table) : table, {
-    limit: limitOf(query, context, USUAL_ROWS),
-  });
+  const isUsual = context.forPeople && (sort ?? min ?? query.limit) === undefined;
+  return pruneReport(isUsual ? withoutCallers(table) : table, { limit });
 }
 
 /** Every caller of a changed function has changed in total, which buries the news. */
@@ -188,7 +169,7 @@ function withoutCallers(table: DiffTable): DiffTable {
   const rows = table.rows.filter(({ delta, status }) => delta !== 0 || status);
   if (rows.length === 0 || rows.length === table.rows.length) return table;
   const note = "Rows whose self weight is unchanged are hidden; --min 0 shows them.";
-  return withNote({ ...table, rows }, note);
+  return withNotes({ ...table, rows }, note);
 }
 
 function largerRun({ metrics, metric, entries }: Diff): Parameters<Threshold>[0] {

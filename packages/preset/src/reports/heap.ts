@@ -53,11 +53,8 @@ export const retained: ReducerPlugin<HeapQuery> = {
     const { by = [isOverview ? "holder" : "object"], showStrings } = query;
     const { internal = isOverview ? false : undefined } = query;
     const limit = limitOf(query, context, USUAL_ROWS);
-    const from = objectsOf(
-      query,
-      context,
-      by.filter((key) => key !== "holder" && key !== "object"),
-    );
+    const labels = by.filter((key) => key !== "holder" && key !== "object");
+    const from = objectsOf(query, context, labels);
     return from.pipe(heap.retained({ by, limit, showStrings, internal, from }));
   },
 };
@@ -89,9 +86,8 @@ export const why: ReducerPlugin<HeapQuery> = {
   report(query, context) {
     const limit = limitOf(query, context, USUAL_ROWS);
     const from = objectsOf(query, context);
-    return from.pipe(
-      heap.why({ ...targetsOf(query), limit, showStrings: query.showStrings, from }),
-    );
+    const { showStrings } = query;
+    return from.pipe(heap.why({ ...targetsOf(query), limit, showStrings, from }));
   },
 };
 
@@ -130,11 +126,7 @@ export const leaks: ReducerPlugin<HeapQuery> = {
 };
 
 /** @param labels - Expected on the objects. */
-function objectsOf(
-  query: HeapQuery,
-  { events }: ReportContext,
-  labels?: readonly string[],
-): Reading {
+function objectsOf(query: HeapQuery, { events }: ReportContext, labels?: string[]): Reading {
   const { focus, ignore, metric = "bytes" } = query;
   if (metric !== "bytes") {
     throw new ProfpipeError("usage", `--metric ${metric} does not apply: rows are ranked by bytes`);

@@ -1,4 +1,5 @@
 import {
+  type Accumulator,
   type Capture,
   type CaptureSource,
   createReducer,
@@ -9,8 +10,8 @@ import {
   type Metric,
   type Origin,
   type ProfileEvent,
-  type Reducer,
   type ReducerPlugin,
+  type ReportBase,
   type Sections,
   sectionName,
   type Table,
@@ -30,90 +31,75 @@ export const info: ReducerPlugin<object> = {
   filters: "none",
   report(_, { events }) {
     const from = events();
-    return from.pipe(describe(from));
+    return from.pipe(createReducer(() => describe(from)));
   },
 };
 
-interface MetricTotal extends Metric {
-  /** `null` across sections that must not be added together. */
-  readonly total: number | null;
-}
-
 interface Described {
   readonly format: string;
-  readonly metrics: readonly MetricTotal[];
+  /** A total is `null` across sections that must not be added together. */
+  readonly metrics: readonly (Metric & { readonly total: number | null })[];
   readonly warnings: readonly Warning[];
   readonly partial: boolean;
 }
 
 /** What the events of one format and section add up to. */
-class Tally {
+interface Tally {
   readonly origin: Origin;
   readonly totals: number[];
-  readonly labels = new Map<string, Set<string | number>>();
-  readonly #seen = new WeakSet<Labels>();
+  readonly labels: Map<string, Set<string | number>>;
+  readonly seen: WeakSet<Labels>;
+}
 
-  constructor(origin: Origin) {
-    this.origin = origin;
-    this.totals = origin.metrics.map(() => 0);
-  }
+function add({ origin, totals, labels, seen }: Tally, event: ProfileEvent): void {
+  origin.metrics.forEach(({ name }, i) => (totals[i] += valueOf(event, name)));
+  note(labels, "type", labelOf(event, "type"));
+  if (event.kind === "heap-object") note(labels, "class", event.class);
+  if (seen.has(event.labels)) return;
+  seen.add(event.labels);
+  for (const [name, value] of Object.entries(event.labels)) note(labels, name, value);
+}
 
-  add(event: ProfileEvent): void {
-    this.origin.metrics.forEach(({ name }, i) => (this.totals[i] += valueOf(event, name)));
-    this.#note("type", labelOf(event, "type"));
-    if (event.kind === "heap-object") this.#note("class", event.class);
-    if (this.#seen.has(event.labels)) return;
-    this.#seen.add(event.labels);
-    for (const [name, value] of Object.entries(event.labels)) this.#note(name, value);
-  }
-
-  #note(name: string, value: string | number | undefined): void {
-    if (value === undefined) return;
-    const values = this.labels.get(name);
-    if (values) values.add(value);
-    else this.labels.set(name, new Set([value]));
-  }
+function note(labels: Tally["labels"], name: string, value: string | number | undefined): void {
+  if (value === undefined) return;
+  const values = labels.get(name);
+  if (values) values.add(value);
+  else labels.set(name, new Set([value]));
 }
 
 /** Inputs that cannot be added together are described one by one. */
-function describe(from: CaptureSource): Reducer<(Table | Sections) & Described> {
-  return createReducer(() => {
-    const byKey = new Map<string, Tally>();
-    const byOrigin = new WeakMap<Origin, Tally>();
-    function tallyOf(origin: Origin): Tally {
-      let tally = byOrigin.get(origin);
-      if (tally) return tally;
-      const { format, metrics, separate } = origin;
-      const key = JSON.stringify([format, metrics, separate && sectionName(origin)]);
-      tally = byKey.get(key) ?? new Tally(origin);
-      byKey.set(key, tally);
-      byOrigin.set(origin, tally);
-      return tally;
-    }
+function describe(from: CaptureSource): Accumulator<(Table | Sections) & Described> {
+  const byKey = new Map<string, Tally>();
+  const byOrigin = new WeakMap<Origin, Tally>();
+  function tallyOf(origin: Origin): Tally {
+    const known = byOrigin.get(origin);
+    if (known) return known;
+    const { format, metrics, separate } = origin;
+    const key = JSON.stringify([format, metrics, separate && sectionName(origin)]);
+    const totals = metrics.map(() => 0);
+    const tally = byKey.get(key) ?? { origin, totals, labels: new Map(), seen: new WeakSet() };
+    byKey.set(key, tally);
+    byOrigin.set(origin, tally);
+    return tally;
+  }
 
-    return {
-      add: (event) => tallyOf(event.origin).add(event),
-      report() {
-        const { captures } = from;
-        const tallies = [...new Set(captures.map(({ origin }) => tallyOf(origin)))];
-        const sections = tallies.map((tally) =>
-          tableOf(
-            tally,
-            captures.filter(({ origin }) => tallyOf(origin) === tally),
-            tallies.length > 1,
-          ),
-        );
-        if (sections.length === 1) return sections[0];
-        const metrics = sections[0].metrics.map((metric) => ({ ...metric, total: null }));
-        return { kind: "sections", ...factsOf(captures), metrics, sections };
-      },
-    };
-  });
+  return {
+    add: (event) => add(tallyOf(event.origin), event),
+    report() {
+      const { captures } = from;
+      const tallies = [...new Set(captures.map(({ origin }) => tallyOf(origin)))];
+      const sections = tallies.map((tally) => {
+        const own = captures.filter(({ origin }) => tallyOf(origin) === tally);
+        return tableOf(tally, own, tallies.length > 1);
+      });
+      if (sections.length === 1) return sections[0];
+      const metrics = sections[0].metrics.map((metric) => ({ ...metric, total: null }));
+      return { kind: "sections", ...factsOf(captures), metrics, sections };
+    },
+  };
 }
 
-function factsOf(
-  captures: readonly Capture[],
-): Omit<Described, "metrics"> & Pick<Table, "origins" | "captures"> {
+function factsOf(captures: readonly Capture[]): Omit<Described, "metrics"> & ReportBase {
   return {
     format: [...new Set(captures.map(({ origin }) => origin.format))].join(", "),
     warnings: [...new Set(captures.flatMap(({ warnings }) => warnings))],
@@ -123,26 +109,21 @@ function factsOf(
   };
 }
 
-const METRIC_COLUMNS: readonly Field[] = [
-  { key: "name", title: "metric" },
-  { key: "total", title: "total", unitKey: "unit" },
-  { key: "remark", title: "" },
-];
-
-function tableOf(
-  tally: Tally,
-  captures: readonly Capture[],
-  isOneOfMany: boolean,
-): Table & Described {
-  const { origin, totals } = tally;
-  const { period } = origin;
+function tableOf(tally: Tally, captures: Capture[], isOneOfMany: boolean): Table & Described {
+  const { origin, totals, labels } = tally;
+  const { period, defaultMetric } = origin;
   const metrics = origin.metrics.map((metric, i) => ({ ...metric, total: totals[i] }));
   const name = origin.separate ? sectionName(origin) : isOneOfMany && origin.format;
   const facts = {
     events: captures.reduce((sum, { events }) => sum + events, 0),
-    labels: [...tally.labels].map(([label, values]) => ({ name: label, distinct: values.size })),
+    labels: [...labels].map(([label, values]) => ({ name: label, distinct: values.size })),
     period: period?.value,
   };
+  const examples = [...labels].map(([label, values]) => [label, examplesOf(values)] as const);
+  const counters = new Map<string, number>();
+  for (const [counter, value] of captures.flatMap((each) => Object.entries(each.counters))) {
+    counters.set(counter, (counters.get(counter) ?? 0) + value);
+  }
   return {
     kind: "table",
     ...(name && { name }),
@@ -153,51 +134,38 @@ function tableOf(
       { key: "events", title: "events", unit: "count" },
       { key: "period", title: "sampled every", unit: period?.unit },
     ],
-    columns: METRIC_COLUMNS,
-    rows: metrics.map((metric) => ({
-      ...metric,
-      remark: metric.name === origin.defaultMetric ? "default" : "",
+    columns: [
+      { key: "name", title: "metric" },
+      { key: "total", title: "total", unitKey: "unit" },
+      { key: "remark", title: "" },
+    ],
+    rows: metrics.map((each) => ({
+      ...each,
+      remark: each.name === defaultMetric ? "default" : "",
     })),
-    related: [labelsTable(tally), countersTable(captures)].filter(({ rows }) => rows.length > 0),
+    related: [
+      ...pairs("label", { key: "values", title: "values" }, examples),
+      ...pairs("counter", { key: "value", title: "value", unit: "count" }, [...counters]),
+    ],
   };
+}
+
+/** A table of names and their values, unless there are none. */
+function pairs(title: string, field: Field, entries: (readonly [string, unknown])[]): Table[] {
+  const columns = [{ key: "name", title }, field];
+  const rows = entries.map(([name, value]) => ({ name, [field.key]: value }));
+  return rows.length > 0 ? [{ kind: "table", origins: [], columns, rows }] : [];
 }
 
 const EXAMPLE_VALUES = 4;
 const EXAMPLE_LENGTH = 24;
 
-function labelsTable({ labels }: Tally): Table {
-  const rows = [...labels].map(([name, values]) => {
-    const first = [...values].slice(0, EXAMPLE_VALUES).map(String).map(shorten);
-    const more = values.size - first.length;
-    return {
-      name,
-      values: first.join(", ") + (more > 0 ? ` and ${formatValue(more, "count")} more` : ""),
-    };
-  });
-  const columns = [
-    { key: "name", title: "label" },
-    { key: "values", title: "values" },
-  ];
-  return { kind: "table", origins: [], columns, rows };
+function examplesOf(values: ReadonlySet<string | number>): string {
+  const first = [...values].slice(0, EXAMPLE_VALUES).map(String).map(shorten);
+  const more = values.size - first.length;
+  return first.join(", ") + (more > 0 ? ` and ${formatValue(more, "count")} more` : "");
 }
 
 function shorten(value: string): string {
   return value.length > EXAMPLE_LENGTH ? `${value.slice(0, EXAMPLE_LENGTH - 1)}…` : value;
-}
-
-function countersTable(captures: readonly Capture[]): Table {
-  const sums = new Map<string, number>();
-  for (const [name, value] of captures.flatMap(({ counters }) => Object.entries(counters))) {
-    sums.set(name, (sums.get(name) ?? 0) + value);
-  }
-  const columns = [
-    { key: "name", title: "counter" },
-    { key: "value", title: "value", unit: "count" },
-  ];
-  return {
-    kind: "table",
-    origins: [],
-    columns,
-    rows: [...sums].map(([name, value]) => ({ name, value })),
-  };
 }

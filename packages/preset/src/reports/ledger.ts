@@ -1,12 +1,14 @@
 import {
   ProfpipeError,
   pruneReport,
+  type Reading,
+  type Reducer,
   type ReducerPlugin,
   type ReportContext,
   sortReport,
 } from "@profpipe/core";
 import { type Ledger, ledger as balance } from "@profpipe/reducer-ledger";
-import { map } from "rxjs";
+import { map, pipe } from "rxjs";
 import { flag, limitOf, type View, viewOptions } from "../options.js";
 
 export interface LedgerQuery extends View {
@@ -43,25 +45,29 @@ export const ledger: ReducerPlugin<LedgerQuery> = {
   },
   kinds: ["sections"],
   report(query, context) {
-    const { by, lenient, metric } = query;
-    if (metric !== undefined)
+    if (query.metric !== undefined) {
       throw new ProfpipeError("usage", "--metric does not apply: a ledger shows them all");
+    }
     const from = context.events();
-    return from.pipe(
-      balance({ by, lenient, onWarning: context.onWarning, from }),
-      map((report) => arrangeLedger(report, query, context)),
-    );
+    return from.pipe(ledgerOf(query, context, from));
   },
 };
 
-/** Sorts and prunes as the query says. Three columns of calls would leave no room for the names. */
-export function arrangeLedger(report: Ledger, query: LedgerQuery, context: ReportContext): Ledger {
-  const { sort = "remaining", calls } = query;
-  const sections = report.sections.map((table) => ({
-    ...table,
-    columns: table.columns.filter(({ key }) => calls || !key.endsWith(".calls")),
-  }));
-  const by = sort === "name" ? sort : [`${sort}.bytes`, `${sort}.count`];
-  const sorted = sortReport({ ...report, sections }, { by });
-  return pruneReport(sorted, { limit: limitOf(query, context, USUAL_ROWS) });
+/** Sorted and pruned as the query says. Three columns of calls would leave no room for the names. */
+export function ledgerOf(
+  query: LedgerQuery,
+  context: ReportContext,
+  from: Reading,
+): Reducer<Ledger> {
+  const { by, lenient, sort = "remaining", calls } = query;
+  const order = { by: sort === "name" ? sort : [`${sort}.bytes`, `${sort}.count`] };
+  const limit = limitOf(query, context, USUAL_ROWS);
+  const arrange = map((report: Ledger) => {
+    const sections = report.sections.map((table) => ({
+      ...table,
+      columns: table.columns.filter(({ key }) => calls || !key.endsWith(".calls")),
+    }));
+    return pruneReport(sortReport({ ...report, sections }, order), { limit });
+  });
+  return pipe(balance({ by, lenient, onWarning: context.onWarning, from }), arrange);
 }

@@ -7,8 +7,9 @@ import {
   type Reducer,
 } from "@profpipe/core";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
-import { connect, filter, forkJoin, map, pipe } from "rxjs";
+import { connect, forkJoin, map, partition, pipe } from "rxjs";
 import type { Filters } from "../operators.js";
+import { withNotes } from "./idle-meter.js";
 
 /** The table that a summary leads with. Programs get that of `top`, whole. */
 export function mainTable(
@@ -23,17 +24,10 @@ export function mainTable(
     labelOf(first, "state") !== undefined &&
     !where.some((condition) => condition.startsWith("state="));
   const table = selfTable(options, forPeople);
-  return pipe(
-    hidesSleep ? whileAwake(table, options) : table,
-    map((report) => ({
-      ...report,
-      notes: [
-        ...(report.notes ?? []),
-        ...(internal ? [] : aboutNone(report)),
-        ...otherMetrics(report),
-      ],
-    })),
+  const explain = map((report: FlatTable) =>
+    withNotes(report, ...(internal ? [] : aboutNone(report)), ...otherMetrics(report)),
   );
+  return pipe(hidesSleep ? whileAwake(table, options) : table, explain);
 }
 
 /** For people, only the rows that have weight of their own: a short table has no room for callers. */
@@ -56,21 +50,16 @@ export function isAsleep(event: ProfileEvent): boolean {
 
 /** Some runtimes sample sleeping threads too, whose waiting would head the table. */
 function whileAwake(table: Reducer<FlatTable>, { metric, from }: FlatOptions): Reducer<FlatTable> {
-  return connect((events) =>
-    forkJoin([
-      events.pipe(
-        filter((event) => !isAsleep(event)),
-        table,
-      ),
-      events.pipe(filter(isAsleep), flat({ by: "state", metric, from })),
-    ]).pipe(
-      map(([awake, { total, unit }]) => {
-        if (total === 0) return awake;
+  return connect((events) => {
+    const [asleep, awake] = partition(events, isAsleep);
+    return forkJoin([table(awake), asleep.pipe(flat({ by: "state", metric, from }))]).pipe(
+      map(([report, { total, unit }]) => {
+        if (total === 0) return report;
         const note = `Sleeping threads (${formatValue(total, unit)}) are left out of this table; \`top\` lists them.`;
-        return { ...awake, total: awake.total + total, notes: [note] };
+        return { ...report, total: report.total + total, notes: [note] };
       }),
-    ),
-  );
+    );
+  });
 }
 
 function aboutNone({ rows, origins }: FlatTable): string[] {
@@ -79,8 +68,7 @@ function aboutNone({ rows, origins }: FlatTable): string[] {
 }
 
 function otherMetrics({ metric, origins }: FlatTable): string[] {
-  const others = (origins.at(0)?.metrics ?? [])
-    .map(({ name }) => name)
-    .filter((name) => name !== metric);
+  const names = origins.at(0)?.metrics.map(({ name }) => name) ?? [];
+  const others = names.filter((name) => name !== metric);
   return others.length > 1 ? [`With --metric: ${others.join(", ")}.`] : [];
 }

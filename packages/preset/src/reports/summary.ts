@@ -1,4 +1,5 @@
 import {
+  type CaptureSource,
   metrics,
   NONE,
   perSection,
@@ -10,19 +11,17 @@ import {
 import { own } from "@profpipe/operators";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { retained } from "@profpipe/reducer-heap";
-import { ledger } from "@profpipe/reducer-ledger";
 import { connect, filter, forkJoin, map, type OperatorFunction, pipe } from "rxjs";
 import { byFirst } from "../by-first.js";
 import type { Filters } from "../operators.js";
 import { limitOf, type View, viewOptions } from "../options.js";
-import { arrangeLedger } from "./ledger.js";
+import { ledgerOf } from "./ledger.js";
 import { isAsleep, mainTable, selfTable } from "./summary-table.js";
 
 const USUAL_ROWS = 12;
 
 /** A further table, or none when it would say nothing that the main one does not. */
-type Addition = (main: FlatTable) => Report[];
-type Extra = OperatorFunction<ProfileEvent, Addition>;
+type Extra = OperatorFunction<ProfileEvent, (main: FlatTable) => Report[]>;
 
 export const summary: ReducerPlugin<View & Filters> = {
   apiVersion: 1,
@@ -38,33 +37,28 @@ export const summary: ReducerPlugin<View & Filters> = {
   options: viewOptions({ limit: `show this many rows of each table (text: ${USUAL_ROWS})` }),
   // The first event decides which reports are worth making.
   report(query, context) {
-    const { forPeople, onWarning } = context;
+    const { forPeople } = context;
     const events = context.events();
     const view = { metric: query.metric, limit: limitOf(query, context, USUAL_ROWS) };
     return events.pipe(
       byFirst((first): Reducer<Report> => {
         if (first && isLedger(first) && view.metric === undefined) {
-          return pipe(
-            ledger({ from: events, lenient: true, onWarning }),
-            map((report) => arrangeLedger(report, query, context)),
-          );
+          return ledgerOf({ ...query, lenient: true }, context, events);
         }
         // Retained sizes belong to one heap, and cannot be added up over several.
         const isOneHeap = first?.kind === "heap-object" && context.sources.length === 1;
         const extras = isOneHeap ? [holders(view)] : extrasFor(first, view, forPeople);
-        return perSection(
-          (from) => withExtras(mainTable(first, { ...view, from }, query, forPeople), extras),
-          { from: events },
-        );
+        const tables = (from?: CaptureSource): Reducer<Report> =>
+          withExtras(mainTable(first, { ...view, from }, query, forPeople), extras);
+        return perSection(tables, { from: events });
       }),
     );
   },
 };
 
 function isLedger({ kind, origin }: ProfileEvent): boolean {
-  return (
-    kind === "allocation" && !origin.hasStacks && origin.defaultMetric === metrics.liveBytes.name
-  );
+  const isLive = origin.defaultMetric === metrics.liveBytes.name;
+  return kind === "allocation" && isLive && !origin.hasStacks;
 }
 
 function extrasFor(
@@ -73,24 +67,29 @@ function extrasFor(
   forPeople: boolean,
 ): Extra[] {
   if (!first?.origin.hasStacks) return [];
-  const ownLines = pipe(own(), selfTable({ ...view, by: "line" }, forPeople));
-  if (first.kind === "allocation") {
-    const keys = [...new Set(["type", ...first.origin.breakdowns])];
-    return [pipe(ownLines, ofOwnCode()), ...keys.map((by) => split(by, view))];
-  }
-  const splits = ["type", "state", "thread"].map((by) => split(by, view));
-  const awake = filter((event: ProfileEvent) => !isAsleep(event));
-  return [pipe(awake, ownLines, ofOwnCode(isLedByLibrary)), ...splits];
+  const allocates = first.kind === "allocation";
+  const awake = filter((event: ProfileEvent) => allocates || !isAsleep(event));
+  const ownLines = extra(
+    "By line of your own code",
+    pipe(awake, own(), selfTable({ ...view, by: "line" }, forPeople)),
+    (lines, main) =>
+      lines.rows.some(({ name }) => name !== NONE) && (allocates || isLedByLibrary(main, lines)),
+  );
+  const keys = new Set(["type", ...(allocates ? first.origin.breakdowns : ["state", "thread"])]);
+  const split = (by: string): Extra =>
+    extra(`By ${by}`, flat({ ...view, by }), ({ rows }) => rows.length > 1);
+  return [ownLines, ...[...keys].map(split)];
 }
 
-function ofOwnCode(
-  isNews: (main: FlatTable, own: FlatTable) => boolean = () => true,
-): OperatorFunction<FlatTable, Addition> {
-  return map(
-    (table) => (main) =>
-      table.rows.some(isNamed) && isNews(main, table)
-        ? [titled(table, "By line of your own code")]
-        : [],
+/** Its total is that of the main table, and need not be said again. */
+function extra(
+  name: string,
+  reducer: Reducer<FlatTable>,
+  isNews: (table: FlatTable, main: FlatTable) => boolean,
+): Extra {
+  return pipe(
+    reducer,
+    map((table) => (main) => (isNews(table, main) ? [{ ...table, name, summary: [] }] : [])),
   );
 }
 
@@ -105,22 +104,6 @@ function holders({ limit }: FlatOptions): Extra {
     retained({ by: "holder", limit }),
     map((table) => () => [{ ...table, name: "What keeps it alive" }]),
   );
-}
-
-function split(by: string, view: FlatOptions): Extra {
-  return pipe(
-    flat({ ...view, by }),
-    map((table) => () => (table.rows.length > 1 ? [titled(table, `By ${by}`)] : [])),
-  );
-}
-
-function isNamed({ name }: { readonly name: string }): boolean {
-  return name !== NONE;
-}
-
-/** Its total is that of the main table, and need not be said again. */
-function titled(table: FlatTable, name: string): FlatTable {
-  return { ...table, name, summary: [] };
 }
 
 function withExtras(main: Reducer<FlatTable>, extras: Extra[]): Reducer<Report> {

@@ -1,9 +1,9 @@
 import { perSection, pruneReport, type ReducerPlugin } from "@profpipe/core";
 import { parseThreshold } from "@profpipe/reducer-budget";
-import { flat, type FlatOptions } from "@profpipe/reducer-flat";
+import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { map, pipe } from "rxjs";
 import { limitOf, threshold, type View, viewOptions } from "../options.js";
-import { notingIdle } from "./idle-meter.js";
+import { idleMeter, noteIdle } from "./idle-meter.js";
 
 const USUAL_ROWS = 25;
 
@@ -33,15 +33,12 @@ export const top: ReducerPlugin<View & { readonly min?: string }> = {
     const { by, metric, min = 0 } = query;
     const sort = query.sort as FlatOptions["sort"];
     const limit = limitOf(query, context, USUAL_ROWS);
-    const events = context.events();
-    const tables = perSection(
-      (from) =>
-        pipe(
-          flat({ by, metric, sort, from }),
-          map((table) => pruneReport(table, { limit, min: parseThreshold(min)(table) })),
-        ),
-      { from: events },
+    const prune = map((table: FlatTable) =>
+      pruneReport(table, { limit, min: parseThreshold(min)(table) }),
     );
-    return events.pipe(notingIdle(tables, metric, context.forPeople));
+    const from = context.events();
+    const tables = perSection((from) => pipe(flat({ by, metric, sort, from }), prune), { from });
+    const idle = idleMeter(metric, context.forPeople);
+    return from.pipe(idle.watch, tables, noteIdle(idle));
   },
 };

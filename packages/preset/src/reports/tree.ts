@@ -13,7 +13,7 @@ import { tree as callTree, type TreeOptions } from "@profpipe/reducer-tree";
 import { map, pipe } from "rxjs";
 import type { Filters } from "../operators.js";
 import { count, flag, parseNonNegative, threshold, type View, viewOptions } from "../options.js";
-import { notingIdle, withNote } from "./idle-meter.js";
+import { idleMeter, noteIdle, withNotes } from "./idle-meter.js";
 
 export interface TreeQuery extends View, Filters {
   readonly inverted?: boolean;
@@ -62,10 +62,8 @@ export const tree: ReducerPlugin<TreeQuery> = {
     const { by, metric, limit, maxDepth, noiseFloor, min, inverted, internal } = query;
     const mode = foldModeOf(query);
     if (query.sort === "flat" && !mode) {
-      throw new ProfpipeError(
-        "usage",
-        "only a tree with --recursion flat or flatc has flat counts",
-      );
+      const reason = "only a tree with --recursion flat or flatc has flat counts";
+      throw new ProfpipeError("usage", reason);
     }
     const isUsual = forPeople && [limit, noiseFloor, min].every((each) => each === undefined);
     const threshold = parseThreshold(isUsual ? USUAL_MIN : (min ?? 0));
@@ -77,14 +75,15 @@ export const tree: ReducerPlugin<TreeQuery> = {
         : callTree({ ...options, inverted, from });
     const explain = map((report: Tree) =>
       isUsual && hidesSmall(report, maxDepth)
-        ? withNote(report, `Branches below ${USUAL_MIN} are hidden; --min 0 shows them.`)
+        ? withNotes(report, `Branches below ${USUAL_MIN} are hidden; --min 0 shows them.`)
         : report,
     );
 
     const stacks = by === undefined || groupingOf(by).frames !== undefined;
     const from = events({ stacks, overrides: mode && UNFOLDED });
     const trees = perSection((from) => pipe(reducerOf(from), explain), { from });
-    return from.pipe(notingIdle(trees, metric, forPeople));
+    const idle = idleMeter(metric, forPeople);
+    return from.pipe(idle.watch, trees, noteIdle(idle));
   },
 };
 

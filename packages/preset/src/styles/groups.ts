@@ -9,11 +9,8 @@ interface Group {
 }
 
 /** Runs a reducer for each value of each label, as nested sections named like `Thread 1`. */
-export function grouped(
-  labels: readonly string[],
-  reducer: () => Reducer<Report>,
-): Reducer<Report> {
-  if (labels.length === 0) return reducer();
+export function grouped(labels: readonly string[], reducer: Reducer<Report>): Reducer<Report> {
+  if (labels.length === 0) return reducer;
   const [label, ...inner] = labels;
   return (source) =>
     defer(() => {

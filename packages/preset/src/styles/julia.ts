@@ -2,7 +2,6 @@ import {
   type CaptureSource,
   groupingOf,
   perSection,
-  type ProfileEvent,
   ProfpipeError,
   type Reducer,
   type Report,
@@ -40,19 +39,17 @@ export const julia: Style = {
     }
     const foldsLater = shape === "tree" ? foldModeOf(query) : undefined;
     const from = events({ stacks: false, overrides: foldsLater && UNFOLDED });
-    return from.pipe(
-      perSection((from) => grouped(labels, () => profile(query, shape, from)), { from }),
-    );
+    const groups = (from?: CaptureSource): Reducer<Report> =>
+      grouped(labels, profile(query, shape, from));
+    return from.pipe(perSection(groups, { from }));
   },
   layout: ({ sort, min, maxDepth, noiseFloor }) => ({
     ...juliaLayout(),
     // A share of the total is a count only once the report is there.
     export(report: Table | Tree | Sections, options) {
       const minCount = min === undefined ? min : parseThreshold(min)(weightOf(report));
-      return juliaLayout({ sortedBy: SORTED_BY.get(sort), minCount, maxDepth, noiseFloor }).export(
-        report,
-        options,
-      );
+      const sortedBy = SORTED_BY.get(sort);
+      return juliaLayout({ sortedBy, minCount, maxDepth, noiseFloor }).export(report, options);
     },
   }),
 };
@@ -64,8 +61,8 @@ function profile(query: StyleQuery, shape: Shape, from?: CaptureSource): Reducer
   const mode = foldModeOf(query);
   const ofTree = mode ? foldedTree({ ...options, mode, internal }) : tree({ ...options, inverted });
   const main: Reducer<Report> = shape === "tree" ? ofTree : flat({ ...options, sort: "none" });
-  return connect<ProfileEvent, ReturnType<Reducer<Report>>>((events) =>
-    forkJoin([events.pipe(main), events.pipe(flat({ by: "state", metric, from }))]).pipe(
+  return connect((events) =>
+    forkJoin([main(events), events.pipe(flat({ by: "state", metric, from }))]).pipe(
       map(([report, states]) => ({ ...report, related: [states] })),
     ),
   );
