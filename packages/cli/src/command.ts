@@ -1,9 +1,16 @@
+import type { Plugin } from "@profpipe/core";
+import type { Preset } from "@profpipe/preset";
 import type { Command } from "commander";
-import type { Plugins, Session } from "./session.js";
+import type { Session } from "./session.js";
 
 /** 0 is done, 1 a failed `check`, 2 wrong usage or unusable input. */
 export type ExitStatus = number;
 export const UNUSABLE: ExitStatus = 2;
+
+export interface Plugins extends Preset {
+  /** What the user named to load each plugin. Ours are not here. */
+  readonly modules: ReadonlyMap<Plugin | undefined, string>;
+}
 
 export interface CommandDefinition<F extends object = object> {
   /** The arguments in Commander's notation, such as `<before> <after>`. */

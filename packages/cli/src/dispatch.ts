@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import type { Plugin } from "@profpipe/core";
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { type CommandDefinition, type ExitStatus, UNUSABLE } from "./command.js";
-import { commandsOf, DEFAULT_COMMAND } from "./commands/index.js";
+import { type CommandDefinition, type ExitStatus, type Plugins, UNUSABLE } from "./command.js";
+import { commandsOf } from "./commands/index.js";
 import { reclaimFileFromOwn } from "./flags/own.js";
 import { loadPlugins, splitPluginFlags } from "./plugins/load.js";
-import { createSession, type Plugins } from "./session.js";
+import { Session } from "./session.js";
 
 const EXAMPLES: CommandDefinition["examples"] = [
   ["profile.out", "what matters in this file"],
@@ -17,18 +17,12 @@ const EXAMPLES: CommandDefinition["examples"] = [
 ];
 
 /** Finds the command that the words name, and runs it. */
-export async function dispatch(
-  words: readonly string[],
-  given: readonly Plugin[],
-): Promise<ExitStatus> {
+export async function dispatch(words: readonly string[], given: Plugin[]): Promise<ExitStatus> {
   // Plugins bring commands and flags, so they are loaded before anything is parsed.
-  const { modules, others } = splitPluginFlags(words);
+  const [modules, others] = splitPluginFlags(words);
   const plugins = await loadPlugins(given, modules);
-  const commands = commandsOf(plugins.preset);
-  const argv = withCommandFirst(
-    others,
-    commands.map(({ name }) => name),
-  );
+  const commands = commandsOf(plugins);
+  const argv = withCommandFirst(others, (word) => commands.has(word));
   const program = new Command("profpipe")
     .usage("[command] FILE... [flags]")
     .description(
@@ -44,9 +38,15 @@ export async function dispatch(
 
   let status: ExitStatus = 0;
   const wanted = argv[0] === "help" ? argv[1] : argv[0];
-  for (const { name, summary, load } of commands) {
+  for (const [name, { summary, load }] of commands) {
     const command = program.command(name).summary(summary);
-    if (name === wanted) define(command, await load(), plugins, (result) => (status = result));
+    if (name !== wanted) continue;
+    const definition = await load();
+    define(command, definition, plugins);
+    command.action(async () => {
+      const session = new Session(command.opts(), plugins);
+      status = (await definition.run(session, command.args).finally(() => session.end())) ?? 0;
+    });
   }
   try {
     await program.parseAsync(argv, { from: "user" });
@@ -58,12 +58,7 @@ export async function dispatch(
   }
 }
 
-function define(
-  command: Command,
-  definition: CommandDefinition,
-  plugins: Plugins,
-  onDone: (status: ExitStatus) => void,
-): void {
+function define(command: Command, definition: CommandDefinition, plugins: Plugins): void {
   command
     .arguments(definition.arguments)
     .description(definition.description)
@@ -71,27 +66,16 @@ function define(
     .showHelpAfterError(`See: profpipe ${command.name()} --help`);
   definition.addFlags(command, plugins);
   reclaimFileFromOwn(command);
-  command.action(async () => {
-    const session = createSession(command.opts(), plugins.preset);
-    try {
-      onDone((await definition.run(session, command.args)) ?? 0);
-    } finally {
-      session.end();
-    }
-  });
 }
 
 /** `profpipe FILE` means `profpipe summary FILE`; a mistyped command is left for Commander. */
-function withCommandFirst(argv: readonly string[], names: readonly string[]): readonly string[] {
-  const isCommand = (word: string): boolean => names.includes(word);
+function withCommandFirst(argv: string[], isCommand: (word: string) => boolean): string[] {
   const [first = "--help"] = argv;
-  if (argv.length === 0 || isCommand(first) || /^(help|--help|-h|--version|-V)$/.test(first)) {
-    return argv;
-  }
+  if (isCommand(first) || /^(help|--help|-h|--version|-V)$/.test(first)) return argv;
   // Flags may come before the command, as in `profpipe --json formats`.
   const at = first.startsWith("--") ? argv.findIndex(isCommand) : -1;
   if (at > 0) return [argv[at], ...argv.toSpliced(at, 1)];
-  return /^[a-z][a-z-]*$/.test(first) && !existsSync(first) ? argv : [DEFAULT_COMMAND, ...argv];
+  return /^[a-z][a-z-]*$/.test(first) && !existsSync(first) ? argv : ["summary", ...argv];
 }
 
 function examplesText(examples: CommandDefinition["examples"]): string {

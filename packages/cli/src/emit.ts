@@ -1,11 +1,5 @@
-import {
-  type Exporter,
-  isProfpipeError,
-  type OptionValues,
-  ProfpipeError,
-  type Report,
-  write,
-} from "@profpipe/core";
+import type { WriteStream } from "node:tty";
+import { type Exporter, isProfpipeError, ProfpipeError, type Report, write } from "@profpipe/core";
 import type { Session } from "./session.js";
 import { writeInterruptibly } from "./terminal/interrupt.js";
 
@@ -25,41 +19,35 @@ export function refuseTerminal({ name, binary }: Exporter, output = "-"): void {
   });
 }
 
-/** Writes a report where the flags say. */
-export async function emit(
-  session: Session<{ readonly output?: string }>,
-  report: Report,
-  exporter: Exporter,
-): Promise<void> {
-  const { output = "-" } = session.flags;
-  session.clearProgress();
-  if (!exporter.accepts.includes(report.kind)) {
-    throw new ProfpipeError(
-      "usage",
-      `this command's result cannot be written as ${exporter.name}`,
-      {
-        hint: exporter.accepts.includes("stacks")
-          ? "Use `profpipe convert` for that."
-          : `Its kind is "${report.kind}", and ${exporter.name} takes: ${exporter.accepts.join(", ")}.`,
-      },
-    );
+/** Writes a report where the flags say. Each exporter takes the flags that it declared. */
+export async function emit(session: Session, report: Report, exporter: Exporter): Promise<void> {
+  const { name, accepts } = exporter;
+  if (!accepts.includes(report.kind)) {
+    const hint = accepts.includes("stacks")
+      ? "Use `profpipe convert` for that."
+      : `Its kind is "${report.kind}", and ${name} takes: ${accepts.join(", ")}.`;
+    throw new ProfpipeError("usage", `this command's result cannot be written as ${name}`, {
+      hint,
+    });
   }
-
-  const terminal = output === "-" && process.stdout.isTTY ? process.stdout : undefined;
-  // Each exporter takes the flags that it declared.
-  const options: OptionValues = {
-    width: terminal?.columns,
-    color: terminal?.hasColors() ?? false,
-    ...session.flags,
-  };
-  if (output === "-")
-    await write(report, exporter, process.stdout, { options }).catch(unlessReaderLeft);
-  else await writeInterruptibly(report, exporter, output, { options, inputs: session.inputs });
+  const { output = "-", ...flags } = session.flags as { output?: string };
+  if (output === "-") return print(report, exporter, process.stdout, flags);
+  const options = { color: false, ...flags };
+  await writeInterruptibly(report, exporter, output, { options, inputs: session.inputs });
 }
 
-function unlessReaderLeft(error: unknown): void {
-  const cause = isProfpipeError(error)
-    ? (error.cause as NodeJS.ErrnoException | undefined)
-    : undefined;
-  if (cause?.code !== "EPIPE") throw error;
+/** Writes to a standard stream, fitted to it if it is a terminal. Its reader may leave early. */
+export async function print(
+  report: Report,
+  exporter: Exporter,
+  to: WriteStream,
+  flags = {},
+): Promise<void> {
+  const options = to.isTTY ? { width: to.columns, color: to.hasColors() } : { color: false };
+  try {
+    await write(report, exporter, to, { options: { ...options, ...flags } });
+  } catch (error) {
+    const cause = isProfpipeError(error) ? (error.cause as NodeJS.ErrnoException) : undefined;
+    if (cause?.code !== "EPIPE") throw error;
+  }
 }

@@ -22,7 +22,7 @@ export async function run(
 ): Promise<number> {
   const assertWritten = watchStandardStreams();
   try {
-    const status = await dispatch(argv, plugins as readonly Plugin[]);
+    const status = await dispatch(argv, plugins as Plugin[]);
     await assertWritten();
     return status;
   } catch (error) {

@@ -6,46 +6,43 @@ import {
   type OperatorPlugin,
   type Query,
   type QueryOptions,
-  type Warning,
+  type ReducerPlugin,
 } from "@profpipe/core";
 import { catchError, pipe } from "rxjs";
-import { blame } from "./blame.js";
+import { blame } from "./errors.js";
 import { byFirst } from "./by-first.js";
 import { expectLabels } from "./expect-labels.js";
-import { chain, needed, OPERATORS, SCALING, type Step } from "./operators.js";
+import { chain, insisting, OPERATORS, type Step } from "./operators.js";
 import { dashed, flag } from "./options.js";
 
-const STAGES = ["events", "stacks", "values"];
+/** Those of ours that pick objects of a heap, and leave its edges alone. */
+const PICK_OBJECTS = ["where", "ownership", "focus", "ignore"];
+/** The origin tells of these, so a report need not name them as filters. */
+const SCALING = ["estimate", "per"];
 
-/** By stage, and within one in the order given. */
-export function inOrder(operators: readonly OperatorPlugin[]): OperatorPlugin[] {
-  const rank = ({ stage = "stacks" }: OperatorPlugin): number => STAGES.indexOf(stage);
-  return operators.toSorted((a, b) => rank(a) - rank(b));
+export function optionsOfOperator(plugin: OperatorPlugin): QueryOptions {
+  const { name, description = "", options = {}, always } = plugin;
+  if (always || Object.keys(options).length > 0) return options;
+  const camelCased = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  return { [camelCased]: flag(description) };
 }
 
-export function optionsOfOperator({
-  name,
-  description = "",
-  options = {},
-  always,
-}: OperatorPlugin): QueryOptions {
-  if (always || Object.keys(options).length > 0) return options;
-  return {
-    [name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())]: flag(description),
-  };
+export function isOffered(plugin: OperatorPlugin, { filters }: ReducerPlugin): boolean {
+  if (filters !== "objects") return filters !== "none";
+  return PICK_OBJECTS.includes(plugin.name) || !OPERATORS.includes(plugin);
 }
 
 /** @param given - A query without the defaults of its options. */
 export function isAskedFor(plugin: OperatorPlugin, given: Query): boolean {
-  const isSet = (name: string): boolean => (given[name] ?? false) !== false;
-  return plugin.always === true || Object.keys(optionsOfOperator(plugin)).some(isSet);
+  const values = Object.keys(optionsOfOperator(plugin)).flatMap((name) => given[name] ?? []);
+  return plugin.always === true || values.some((value) => value !== false);
 }
 
 /** Gives the operators of one report, as one, for each run that it reads. Bad patterns throw at once. */
 export function createFilters(
   plugins: readonly OperatorPlugin[],
   asked: Query,
-  warn: (warning: Warning) => void,
+  warn: OperatorContext["onWarning"],
 ): (needs: EventNeeds) => Step {
   /** Which run first gave each warning. */
   const held = new Map<string, EventNeeds>();
@@ -68,7 +65,7 @@ export function createFilters(
     });
     const stepsFor = (stacks: boolean): Step =>
       chain([
-        expectLabels(labels, needed(contextOf("by", stacks)).onWarning),
+        expectLabels(labels, insisting(contextOf("by", stacks)).onWarning),
         ...plugins.map((plugin) => stepOf(plugin, query, contextOf(plugin.name, stacks))),
       ]);
     if (typeof stacks === "boolean") return stepsFor(stacks);
@@ -91,7 +88,7 @@ function stepOf(plugin: OperatorPlugin, query: Query, context: OperatorContext):
 
 /** The operators' options as flags, in the words that saved baselines have. */
 export function describeFilters(plugins: readonly OperatorPlugin[], query: Query): string[] {
-  const named = plugins.filter((plugin) => !SCALING.includes(plugin));
+  const named = plugins.filter((plugin) => !SCALING.includes(plugin.name));
   return named.flatMap((plugin) => {
     const options = Object.entries(optionsOfOperator(plugin));
     if (options.length === 0) return `--${plugin.name}`;

@@ -1,2 +1,2 @@
-export { parseOption, viewOptions } from "./options.js";
-export { createPreset, type DeclaredOption, type Preset, type RunOptions } from "./preset.js";
+export { type DeclaredOption, viewOptions } from "./options.js";
+export { createPreset, type Preset, type RunOptions } from "./preset.js";

@@ -1,11 +1,10 @@
 import {
-  type Capture,
+  type CaptureSource,
   createOutput,
   defaultLimits,
-  type Importer,
-  type Limits,
   metrics,
   type OptionValues,
+  type Output,
   type ProfileEvent,
   type Query,
   type QueryOptions,
@@ -16,9 +15,10 @@ import {
   type SourcePlugin,
 } from "@profpipe/core";
 import { catchError, concat, Observable } from "rxjs";
-import { blame } from "./blame.js";
+import { blame } from "./errors.js";
 import { identify } from "./identify.js";
 import { flag, parseNonNegative, text } from "./options.js";
+import type { Plugins } from "./plugins.js";
 import { pickSection, withCaptures } from "./sections.js";
 
 export const INPUT_OPTIONS: QueryOptions = {
@@ -42,77 +42,59 @@ interface InputQuery {
   readonly raise?: readonly string[];
 }
 
-export interface Readers {
-  readonly sources: readonly SourcePlugin[];
-  readonly importers: readonly Importer[];
-}
-
 /** The events of files and addresses, one after the other, as the query's input options say. */
 export function open(
   inputs: readonly Readable[],
-  { sources, importers }: Readers,
+  { sources, importers }: Plugins,
   query: Query,
-  listeners: Pick<ReadOptions, "onWarning" | "onProgress">,
+  listeners: ReadOptions,
 ): Reading {
   const { format, section, partial, raise = [] } = query as InputQuery;
-  const raised = raise
-    .map((setting) => setting.split("="))
-    .map(([name, value]) => [name, Number(value)]);
-  const limits = { ...defaultLimits, ...Object.fromEntries(raised) } as Limits;
-  const options = {
-    ...listeners,
-    format,
-    partial,
-    limits,
-    identify,
-    options: query as OptionValues,
-  };
+  const limits = { ...defaultLimits };
+  for (const [name, value] of raise.map((setting) => setting.split("="))) {
+    limits[name as keyof typeof limits] = Number(value);
+  }
+  const options = query as OptionValues;
+  const settings = { ...listeners, format, partial, limits, identify, options };
   const sourceOf = (input: Readable): SourcePlugin | undefined =>
     sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
 
-  const parts = inputs.some(sourceOf)
-    ? inputs.map((input) => {
-        const source = sourceOf(input);
-        return source
-          ? readAddress(source, input as string, query, options)
-          : read(input, importers, options);
-      })
-    : [read(inputs, importers, options)];
-  const reading =
-    parts.length === 1
-      ? parts[0]
-      : withCaptures(concat(...parts), () => parts.flatMap(({ captures }) => captures));
+  function readAddress(plugin: SourcePlugin, address: string): Reading {
+    let latest: CaptureSource | undefined;
+    const events = new Observable<ProfileEvent>((sink) => {
+      const abort = new AbortController();
+      const out = createOutput({ ...settings, format: plugin.name, source: address, sink });
+      latest = out;
+      fill(out, () => plugin.open(address, out, query, abort.signal)).then(
+        () => sink.complete(),
+        (error: unknown) => sink.error(error),
+      );
+      return () => abort.abort();
+    });
+    const blamed = events.pipe(catchError(blame("source", plugin)));
+    return withCaptures(blamed, () => latest?.captures ?? []);
+  }
+
+  function readEach(): Reading {
+    const parts = inputs.map((input) => {
+      const source = sourceOf(input);
+      return source ? readAddress(source, input as string) : read(input, importers, settings);
+    });
+    return withCaptures(concat(...parts), () => parts.flatMap(({ captures }) => captures));
+  }
+
+  const reading = inputs.some(sourceOf) ? readEach() : read(inputs, importers, settings);
   return section === undefined ? reading : pickSection(reading, section);
 }
 
-function readAddress(
-  plugin: SourcePlugin,
-  address: string,
-  query: Query,
-  options: ReadOptions & { limits: Limits },
-): Reading {
-  let captures = (): readonly Capture[] => [];
-  const events = new Observable<ProfileEvent>((sink) => {
-    const abort = new AbortController();
-    const out = createOutput({ ...options, format: plugin.name, source: address, sink });
-    captures = () => out.captures;
-    async function run(): Promise<void> {
-      try {
-        await plugin.open(address, out, query, abort.signal);
-      } catch (error) {
-        out.recover(error);
-      }
-      if (out.captures.length === 0) out.begin({ metrics: [metrics.count] });
-      const isEmpty = out.captures.every(
-        ({ events, origin }) => events === 0 && !origin.conclusive,
-      );
-      if (isEmpty) out.warn("empty", "there are no events at this address.");
-    }
-    run().then(
-      () => sink.complete(),
-      (error: unknown) => sink.error(error),
-    );
-    return () => abort.abort();
-  });
-  return withCaptures(events.pipe(catchError(blame("source", plugin))), () => captures());
+/** Runs a source, and ends its output as `read` ends an importer's. */
+async function fill(out: Output & CaptureSource, source: () => Promise<void>): Promise<void> {
+  try {
+    await source();
+  } catch (error) {
+    out.recover(error);
+  }
+  if (out.captures.length === 0) out.begin({ metrics: [metrics.count] });
+  const isEmpty = out.captures.every(({ events, origin }) => events === 0 && !origin.conclusive);
+  if (isEmpty) out.warn("empty", "there are no events at this address.");
 }

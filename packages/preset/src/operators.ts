@@ -6,7 +6,6 @@ import {
   type ProfileEvent,
   ProfpipeError,
   type QueryOption,
-  type Warning,
 } from "@profpipe/core";
 import * as operators from "@profpipe/operators";
 import { ownership } from "@profpipe/reducer-heap";
@@ -32,59 +31,66 @@ export function chain(steps: readonly (Step | false)[]): Step {
 }
 
 /** For an option that shapes the rows or the figures, and so must apply in a check. */
-export function needed({ strict, onWarning }: OperatorContext): {
-  onWarning: (warning: Warning) => void;
-} {
-  function refuse({ message, source }: Warning): never {
-    throw new ProfpipeError("usage", message.replace(/\.$/, ""), {
-      source,
-      hint: "A check needs each of these flags to apply: correct it, or leave it out.",
-    });
-  }
-  return { onWarning: strict ? refuse : onWarning };
+export function insisting(context: OperatorContext): OperatorContext {
+  const hint = "A check needs each of these flags to apply: correct it, or leave it out.";
+  const onWarning: OperatorContext["onWarning"] = ({ message, source }) => {
+    throw new ProfpipeError("usage", message.replace(/\.$/, ""), { source, hint });
+  };
+  return context.strict ? { ...context, onWarning } : context;
 }
 
-/** An operator with one option, which it is named after. */
-function filter<Value>(
-  name: string,
-  option: QueryOption,
-  steps: (value: Value, context: OperatorContext) => Step | Step[],
-  stage?: OperatorPlugin["stage"],
-): OperatorPlugin {
-  return {
+/** Makes the operator for an option's value. */
+type Make<Value> = (value: Value, context: OperatorContext) => Step;
+
+function needed<Value>(make: Make<Value>): Make<Value> {
+  return (value, context) => make(value, insisting(context));
+}
+
+function each(make: Make<string>): Make<Patterns> {
+  return (values, context) => chain(values.map((value) => make(value, context)));
+}
+
+function anyOf(make: Make<string>): Make<Patterns> {
+  return (patterns, context) => make(patterns.join("|"), context);
+}
+
+/** Operators with one option each, which they are named after. */
+function filters(
+  stage: OperatorPlugin["stage"],
+  table: Record<string, [QueryOption, Make<never>]>,
+): OperatorPlugin[] {
+  return Object.entries(table).map(([name, [option, make]]) => ({
     apiVersion: 1,
     name: dashed(name),
     options: { [name]: option },
     stage,
-    operator: (query, context) => chain([steps(query[name] as Value, context)].flat()),
-  };
+    operator: (query, context) => make(query[name] as never, context),
+  }));
 }
 
 function patterns(description: string): QueryOption {
   return text("<pattern>", description, { repeatable: true });
 }
 
-const where = filter<readonly string[]>(
-  "where",
-  text("<label=value>", "keep only events with this label, type or class", {
-    repeatable: true,
-    parse(condition) {
-      if (condition.indexOf("=") < 1) throw new Error("Expected LABEL=VALUE.");
-      return condition;
-    },
-  }),
-  (conditions, { onWarning }) => {
-    // Values of one label are alternatives; different labels must all match.
-    const wanted = new Map<string, string[]>();
-    for (const [label, ...value] of conditions.map((each) => each.split("="))) {
-      wanted.set(label, [...(wanted.get(label) ?? []), value.join("=")]);
-    }
-    return [...wanted].map(([label, values]) =>
-      operators.where(label, values, { onWarning: (warning) => onWarning(warning, label) }),
-    );
+const CONDITIONS = text("<label=value>", "keep only events with this label, type or class", {
+  repeatable: true,
+  parse(condition) {
+    if (condition.indexOf("=") < 1) throw new Error("Expected LABEL=VALUE.");
+    return condition;
   },
-  "events",
-);
+});
+
+/** Values of one label are alternatives; different labels must all match. */
+const where: Make<readonly string[]> = (conditions, { onWarning }) => {
+  const wanted = new Map<string, string[]>();
+  for (const [label, ...value] of conditions.map((each) => each.split("="))) {
+    wanted.set(label, [...(wanted.get(label) ?? []), value.join("=")]);
+  }
+  const steps = [...wanted].map(([label, values]): Step =>
+    operators.where(label, values, { onWarning: (warning) => onWarning(warning, label) }),
+  );
+  return chain(steps);
+};
 
 const stacks: OperatorPlugin<Filters> = {
   apiVersion: 1,
@@ -98,17 +104,8 @@ const stacks: OperatorPlugin<Filters> = {
     chain(context.stacks ? [query.ownership !== false && ownership(), implyStacks()] : []),
 };
 
-const focus = filter<Patterns>(
-  "focus",
-  patterns("keep only stacks with a matching frame"),
-  (each, context) => operators.focus(each.join("|"), context),
-);
-
-const ignore = filter<Patterns>(
-  "ignore",
-  patterns("drop stacks with a matching frame"),
-  (each, context) => each.map((pattern) => operators.ignore(pattern, context)),
-);
+const own: Make<string | true> = (pattern, context) =>
+  pattern === true ? operators.own(undefined, context) : operators.own(pattern, insisting(context));
 
 const recursion: OperatorPlugin<Filters> = {
   apiVersion: 1,
@@ -129,79 +126,54 @@ const recursion: OperatorPlugin<Filters> = {
     ]),
 };
 
-const per = filter<string>(
-  "per",
-  text("<n:name>", "divide by N, as in 600:frame", {
-    parse(value) {
-      if (parseNumber(value.split(":")[0]) > 0) return value;
-      throw new Error("Expected N:NAME, such as 600:frame.");
-    },
-  }),
-  (value) => {
-    const [count, ...name] = value.split(":");
-    return operators.per(Number(count), name.join(":") || "unit");
-  },
-  "values",
-);
+/** The first label is to be the outermost, so it is added last. */
+const labelRoot: Make<readonly string[]> = (labels, context) =>
+  each(operators.labelRoot)(labels.toReversed(), context);
 
-/** Those that pick objects of a heap, and leave its edges alone. */
-export const OBJECT_OPERATORS: readonly OperatorPlugin[] = [where, stacks, focus, ignore];
+function parsePer(value: string): string {
+  if (parseNumber(value.split(":")[0]) > 0) return value;
+  throw new Error("Expected N:NAME, such as 600:frame.");
+}
 
-/** The origin tells of these, so a report need not name them as filters. */
-export const SCALING: readonly OperatorPlugin[] = [
-  filter(
-    "estimate",
-    flag("scale sampled data up by its rate"),
-    (_, context) => operators.estimate(needed(context)),
-    "values",
-  ),
-  per,
-];
+function per(value: string): Step {
+  const [count, ...name] = value.split(":");
+  return operators.per(Number(count), name.join(":") || "unit");
+}
+
+const estimate: Make<true> = (_, context) => operators.estimate(context);
 
 export const OPERATORS: readonly OperatorPlugin[] = [
-  filter(
-    "busy",
-    flag("leave out the time of idle and sleeping threads"),
-    () => operators.busy(),
-    "events",
-  ),
-  ...OBJECT_OPERATORS,
-  filter<Patterns>(
-    "showFrom",
-    patterns("remove the callers of the outermost match"),
-    (each, context) => operators.showFrom(each.join("|"), needed(context)),
-  ),
-  filter<string | true>(
-    "own",
-    text("[pattern]", "charge everything to the innermost frame of your own code"),
-    (pattern, context) =>
-      pattern === true
-        ? operators.own(undefined, context)
-        : operators.own(pattern, needed(context)),
-  ),
-  filter<Patterns>("hide", patterns("remove matching frames"), (each, context) =>
-    each.map((pattern) => operators.hide(pattern, context)),
-  ),
-  filter<Patterns>("show", patterns("keep only matching frames"), (each, context) =>
-    operators.show(each.join("|"), needed(context)),
-  ),
+  ...filters("events", {
+    busy: [flag("leave out the time of idle and sleeping threads"), () => operators.busy()],
+    where: [CONDITIONS, where],
+  }),
+  stacks,
+  ...filters("stacks", {
+    focus: [patterns("keep only stacks with a matching frame"), anyOf(operators.focus)],
+    ignore: [patterns("drop stacks with a matching frame"), each(operators.ignore)],
+    showFrom: [
+      patterns("remove the callers of the outermost match"),
+      needed(anyOf(operators.showFrom)),
+    ],
+    own: [text("[pattern]", "charge everything to the innermost frame of your own code"), own],
+    hide: [patterns("remove matching frames"), each(operators.hide)],
+    show: [patterns("keep only matching frames"), needed(anyOf(operators.show))],
+  }),
   recursion,
-  filter<Patterns>(
-    "labelRoot",
-    list("<label>", "add a label, or type, as the outermost frame"),
-    (labels, context) =>
-      labels.toReversed().map((label) => operators.labelRoot(label, needed(context))),
-  ),
-  filter<Patterns>(
-    "labelLeaf",
-    list("<label>", "add a label, or type, as the innermost frame"),
-    (labels, context) => labels.map((label) => operators.labelLeaf(label, needed(context))),
-  ),
-  // Late, because `own` judges a frame by its whole path.
-  filter<Patterns>(
-    "stripPath",
-    text("<prefix>", "remove this prefix from file paths", { repeatable: true }),
-    (prefixes, context) => prefixes.map((prefix) => operators.stripPath(prefix, context)),
-  ),
-  ...SCALING,
+  ...filters("stacks", {
+    labelRoot: [list("<label>", "add a label, or type, as the outermost frame"), needed(labelRoot)],
+    labelLeaf: [
+      list("<label>", "add a label, or type, as the innermost frame"),
+      needed(each(operators.labelLeaf)),
+    ],
+    // Late, because `own` judges a frame by its whole path.
+    stripPath: [
+      text("<prefix>", "remove this prefix from file paths", { repeatable: true }),
+      each(operators.stripPath),
+    ],
+  }),
+  ...filters("values", {
+    estimate: [flag("scale sampled data up by its rate"), needed(estimate)],
+    per: [text("<n:name>", "divide by N, as in 600:frame", { parse: parsePer }), per],
+  }),
 ];

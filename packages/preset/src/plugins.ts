@@ -24,7 +24,6 @@ import { pprofImporter } from "@profpipe/importer-pprof";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
 import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
-import { inOrder } from "./filters.js";
 import { isPacked } from "./identify.js";
 import { OPERATORS } from "./operators.js";
 import { convert } from "./reports/convert.js";
@@ -47,52 +46,45 @@ export interface Plugins {
   readonly exporters: readonly Exporter[];
 }
 
-function builtins(): Plugin[] {
-  return [
-    ...[luau(), hashlink(), julia(), zig(), v8()].flat(),
-    ...[pprofImporter(), speedscopeImporter(), foldedImporter()],
-    ...OPERATORS,
-    ...[withStyles(summary), info, withStyles(top), withStyles(tree, "tree", ["julia"])],
-    ...[
-      retained,
-      why,
-      leaks,
-      withStyles(ledger, "table", ["zig"]),
-      withStyles(convert, "tree"),
-      diff,
-    ],
-    ...[text(), json(), markdown(), html(), pprof(), speedscope(), folded()],
-  ];
-}
+const STAGES = ["events", "stacks", "values"];
+
+const REDUCERS: readonly ReducerPlugin[] = [
+  withStyles(summary),
+  info,
+  withStyles(top),
+  withStyles(tree, "tree", ["julia"]),
+  retained,
+  why,
+  leaks,
+  withStyles(ledger, "table", ["zig"]),
+  withStyles(convert, "tree"),
+  diff,
+];
 
 export function register(added: readonly Plugin[]): Plugins {
-  const byRole: Record<Role, Plugin[]> = {
-    source: [],
-    importer: [],
-    operator: [],
-    reducer: [],
-    exporter: [],
-  };
-  for (const plugin of [...builtins(), ...added]) {
-    const peers = byRole[roleOf(plugin)];
-    const rival = peers.find(({ name }) => name === plugin.name);
-    if (rival) {
-      const owner = added.includes(rival) ? "another plugin" : "profpipe itself";
-      throw new ProfpipeError("plugin", `the name "${plugin.name}" is taken by ${owner}`, {
-        hint: "Rename it, or load only one of the two.",
-      });
+  function theirs<P extends Plugin>(role: Role, ours: readonly P[]): P[] {
+    const plugins = added.filter((plugin) => roleOf(plugin) === role) as P[];
+    for (const [i, { name }] of plugins.entries()) {
+      const rival = [...ours, ...plugins.slice(0, i)].find((each) => each.name === name);
+      if (!rival) continue;
+      const owner = ours.includes(rival) ? "profpipe itself" : "another plugin";
+      const hint = "Rename it, or load only one of the two.";
+      throw new ProfpipeError("plugin", `the name "${name}" is taken by ${owner}`, { hint });
     }
-    peers.push(plugin);
+    return plugins;
   }
-  const isAdded = (plugin: Plugin): boolean => added.includes(plugin);
-  const importers = byRole.importer as Importer[];
-  const theirs = importers.filter(isAdded);
+
+  const ofRuntimes: Importer[] = [luau(), hashlink(), julia(), zig(), v8()].flat();
+  const importers = [...ofRuntimes, pprofImporter(), speedscopeImporter(), foldedImporter()];
+  const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
+  const theirImporters = theirs("importer", importers);
+  const rank = ({ stage = "stacks" }: OperatorPlugin): number => STAGES.indexOf(stage);
   return {
-    sources: byRole.source as SourcePlugin[],
-    importers: importers.map((each) => (isAdded(each) ? each : yieldingTo(theirs, each))),
-    operators: inOrder([...(byRole.operator.filter(isAdded) as OperatorPlugin[]), ...OPERATORS]),
-    reducers: byRole.reducer as ReducerPlugin[],
-    exporters: byRole.exporter as Exporter[],
+    sources: theirs<SourcePlugin>("source", []),
+    importers: [...importers.map((each) => yieldingTo(theirImporters, each)), ...theirImporters],
+    operators: [...theirs("operator", OPERATORS), ...OPERATORS].sort((a, b) => rank(a) - rank(b)),
+    reducers: [...REDUCERS, ...theirs("reducer", REDUCERS)],
+    exporters: [...exporters, ...theirs("exporter", exporters)],
   };
 }
 

@@ -1,21 +1,17 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
-import { type Data, type Importer, isProfpipeError, ProfpipeError, read } from "@profpipe/core";
+import { type Importer, isProfpipeError, ProfpipeError, read, type Source } from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
 
-/** Bytes whose source has been opened already. */
-interface NamedData {
-  readonly name: string;
-  readonly data: Data;
-}
+/** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
+type Earlier = { readonly saved?: Baseline; readonly capture?: Source };
 
 const VERSION_KEY = /"baselineVersion"\s*:/;
 /** A tool may have reordered the keys, and put a long list of sections first. */
 const OTHER_FIRST_KEY = /^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
 
-/** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
-export async function openBaseline(path: string): Promise<Baseline | string | NamedData> {
+export async function openBaseline(path: string): Promise<Earlier> {
   const stream = path === "-" ? process.stdin : createReadStream(path);
   const chunks: AsyncIterator<Uint8Array> = stream[Symbol.asyncIterator]();
   // A pipe can be read only once, so the bytes that it takes to tell are kept.
@@ -30,10 +26,10 @@ export async function openBaseline(path: string): Promise<Baseline | string | Na
 
   const name = path === "-" ? "(standard input)" : path;
   const saved = await baselineText({ name, data: remaining(true) });
-  if (saved !== undefined) return parseBaseline(saved, name);
-  if (path === "-" || !(await stat(path)).isFile()) return { name, data: remaining(false) };
-  stream.destroy();
-  return path;
+  if (saved !== undefined) return { saved: parseBaseline(saved, name) };
+  const canReopen = path !== "-" && (await stat(path)).isFile();
+  if (canReopen) stream.destroy();
+  return { capture: canReopen ? path : { name, data: remaining(false) } };
 }
 
 /** `--save-baseline *.json` would otherwise replace the first capture. */
@@ -51,7 +47,7 @@ export async function checkReplaceable(path: string): Promise<void> {
 }
 
 /** The text of what begins like a baseline, unzipped and decoded as any input is. */
-async function baselineText(source: string | NamedData): Promise<string | undefined> {
+async function baselineText(source: Source): Promise<string | undefined> {
   let found: string | undefined;
   const importer: Importer = {
     apiVersion: 1,

@@ -2,22 +2,22 @@ import {
   encodeText,
   type Exporter,
   ProfpipeError,
+  type QueryOption,
+  type Reducer,
   type ReducerPlugin,
   type Report,
   type ReportContext,
 } from "@profpipe/core";
 import { type Preset, viewOptions } from "@profpipe/preset";
 import {
-  type Baseline,
   baseline,
   baselineFile,
-  type BaselineOptions,
   budget,
   type BudgetRule,
   formatVerdict,
   type Verdict,
 } from "@profpipe/reducer-budget";
-import { connect, defer, lastValueFrom, merge, mergeMap, type Observable, toArray } from "rxjs";
+import { connect, defer, lastValueFrom, merge, mergeAll, type Observable, toArray } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
 import { emit } from "../emit.js";
 import type { Session } from "../session.js";
@@ -42,16 +42,7 @@ type CheckFlags = ReportFlags & {
 const FAILED = 1;
 
 /** The flags of one value that decide a verdict. A second one must not silently replace the first. */
-const DECISIVE = [
-  "baseline",
-  "max-growth",
-  "min-delta",
-  "save-baseline",
-  "metric",
-  "section",
-  "per",
-  "own",
-];
+const DECISIVE = /^--(baseline|max-growth|min-delta|save-baseline|metric|section|per|own)$/;
 
 /** Gives a verdict, a baseline to save, or both. It is here because it works with files. */
 export const check: ReducerPlugin<CheckFlags> = {
@@ -83,102 +74,66 @@ export const check: ReducerPlugin<CheckFlags> = {
       description: "a budget for the total, or for the matching rows and what they call",
     },
     baseline: { type: "file", description: "compare with a capture, or with a saved baseline" },
-    maxGrowth: {
-      type: "string",
-      argument: "<amount>",
-      description: "how far the total may grow, such as 5% (default: 0%)",
-    },
-    minDelta: {
-      type: "string",
-      argument: "<amount>",
-      description: "let growth below this pass, such as 64KiB",
-    },
+    maxGrowth: text("<amount>", "how far the total may grow, such as 5% (default: 0%)"),
+    minDelta: text("<amount>", "let growth below this pass, such as 64KiB"),
     eachRow: { type: "flag", description: "hold each row to --max-growth and --min-delta too" },
     includeIdle: { type: "flag", description: "count the time of idle and sleeping threads too" },
-    saveBaseline: {
-      type: "string",
-      argument: "<file>",
-      description: "save this run as a baseline, unless a check fails",
-    },
+    saveBaseline: text("<file>", "save this run as a baseline, unless a check fails"),
     warnOnly: { type: "flag", description: "report what is over its limit, but exit with 0" },
     ...viewOptions({ by: "what makes a row: function, line, file, type, class or a label" }),
   },
   kinds: ["table"],
-  report: (flags, context) =>
-    defer(() => loadBaseline(flags, context)).pipe(
-      mergeMap(({ earlier, compared }) => {
-        const { max = [], maxGrowth, minDelta, eachRow } = flags;
-        const saves = flags.saveBaseline !== undefined;
-        const events = context.events({ strict: true, compared });
-        const measure = measureOf(flags, context, events);
-        const limits = {
-          rules: max.map(parseRule),
-          baseline: earlier,
-          maxGrowth,
-          minDelta,
-          eachRow,
-        };
-        const onlySaves =
-          saves && max.length === 0 && !(earlier ?? maxGrowth ?? minDelta ?? eachRow);
-        const reducers = [
-          ...(onlySaves ? [] : [budget({ ...measure, ...limits, onWarning: context.onWarning })]),
-          ...(saves ? [baseline(measure)] : []),
-        ];
-        return events.pipe(
-          connect((shared) =>
-            merge(...reducers.map((reducer): Observable<Report> => reducer(shared))),
-          ),
-        );
-      }),
-    ),
+  report: (flags, context) => defer(() => judge(flags, context)).pipe(mergeAll()),
 };
 
-export function checkCommand(preset: Preset): CommandDefinition<CheckFlags> {
-  const definition = reportCommand(check, preset, finish);
+function text(argument: string, description: string): QueryOption {
+  return { type: "string", argument, description };
+}
+
+async function judge(flags: CheckFlags, context: ReportContext): Promise<Observable<Report>> {
+  const { metric, by, where = [], max = [], maxGrowth, minDelta, eachRow } = flags;
+  // Whoever picks an idle state by name means it to count.
+  const { includeIdle = where.some((each) => /^state=(idle|sleeping)$/.test(each)) } = flags;
+  const measure = { metric, by, includeIdle, filters: context.filters };
+
+  const { saved, capture } = flags.baseline === undefined ? {} : await openBaseline(flags.baseline);
+  const before = capture && context.events({ sources: [capture], compared: true });
+  const earlier = before
+    ? await lastValueFrom(baseline({ ...measure, from: before })(before))
+    : saved;
+
+  const from = context.events({ strict: true, compared: before !== undefined });
+  const limits = { rules: max.map(parseRule), baseline: earlier, maxGrowth, minDelta, eachRow };
+  const saves = flags.saveBaseline !== undefined;
+  const onlySaves = saves && max.length === 0 && !(earlier ?? maxGrowth ?? minDelta ?? eachRow);
+  const reducers: Reducer<Report>[] = [
+    ...(onlySaves ? [] : [budget({ ...measure, ...limits, onWarning: context.onWarning, from })]),
+    ...(saves ? [baseline({ ...measure, from })] : []),
+  ];
+  return from.pipe(connect((events) => merge(...reducers.map((reducer) => reducer(events)))));
+}
+
+export function checkCommand(reducer: ReducerPlugin, preset: Preset): CommandDefinition {
+  const definition = reportCommand(reducer, preset, finish);
   return {
     ...definition,
     addFlags(command, plugins) {
       definition.addFlags(command, plugins);
-      for (const flag of DECISIVE) {
+      for (const option of command.options.filter(({ long = "" }) => DECISIVE.test(long))) {
         const values = new Set<unknown>();
-        command.on(`option:${flag}`, (value) => {
+        command.on(`option:${option.name()}`, (value) => {
           if (values.add(value).size === 1) return;
-          throw new ProfpipeError("usage", `--${flag} is given twice, and takes one value`);
+          throw new ProfpipeError("usage", `${option.long} is given twice, and takes one value`);
         });
       }
     },
   };
 }
 
-function measureOf(
-  flags: CheckFlags,
-  { filters }: ReportContext,
-  from: BaselineOptions["from"],
-): BaselineOptions {
-  const { metric, by, where = [] } = flags;
-  // Whoever picks an idle state by name means it to count.
-  const includeIdle =
-    flags.includeIdle ?? where.some((each) => /^state=(idle|sleeping)$/.test(each));
-  return { metric, by, includeIdle, filters, from };
-}
-
 /** An amount has no `=` in it, but a pattern may. */
 function parseRule(text: string): BudgetRule {
   const at = text.lastIndexOf("=");
   return at < 0 ? { max: text } : { match: text.slice(0, at), max: text.slice(at + 1) };
-}
-
-/** The baseline, if there is one. It is `compared` when it went through this run's filters. */
-async function loadBaseline(
-  flags: CheckFlags,
-  context: ReportContext,
-): Promise<{ earlier?: Baseline; compared?: boolean }> {
-  if (flags.baseline === undefined) return {};
-  const found = await openBaseline(flags.baseline);
-  if (typeof found !== "string" && "kind" in found) return { earlier: found };
-  const events = context.events({ sources: [found], compared: true });
-  const earlier = await lastValueFrom(events.pipe(baseline(measureOf(flags, context, events))));
-  return { earlier, compared: true };
 }
 
 /** A few lines suit a log better than the tables that `text` would make. */
@@ -199,7 +154,17 @@ async function finish(
   const results = await lastValueFrom(reports.pipe(toArray()));
   const verdict = results.find((report): report is Verdict => report.kind === "table");
   const current = results.find(({ kind }) => kind === "sections");
-  if (saveBaseline !== undefined && current) await save(session, current, saveBaseline, verdict);
+  if (saveBaseline !== undefined && current) {
+    // A baseline may replace the one that it was compared with.
+    const inputs = session.inputs.filter((input) => input !== session.flags.baseline);
+    session.inputs.push(saveBaseline);
+    if (verdict?.passed === false) {
+      session.tell(`A check failed, so ${saveBaseline} was not written.`);
+    } else {
+      await writeInterruptibly(current, baselineFile(), saveBaseline, { inputs });
+      session.tell(`Saved the baseline ${saveBaseline}.`);
+    }
+  }
   if (!verdict) return 0;
 
   await emit(session, verdict, exporter.name === "text" ? LOG_LINES : exporter);
@@ -208,20 +173,6 @@ async function finish(
     for (const line of formatVerdict(verdict).trimEnd().split("\n")) session.tell(line);
   }
   return statusOf(session, verdict);
-}
-
-async function save(
-  session: Session<CheckFlags>,
-  current: Report,
-  path: string,
-  verdict?: Verdict,
-): Promise<void> {
-  // A baseline may replace the one that it was compared with.
-  const inputs = session.inputs.filter((input) => input !== session.flags.baseline);
-  session.inputs.push(path);
-  if (verdict?.passed === false) return session.tell(`A check failed, so ${path} was not written.`);
-  await writeInterruptibly(current, baselineFile(), path, { inputs });
-  session.tell(`Saved the baseline ${path}.`);
 }
 
 function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict): ExitStatus {

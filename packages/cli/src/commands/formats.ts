@@ -1,18 +1,19 @@
 import {
   type Exporter,
   type Importer,
+  type Plugin,
   printable,
   ProfpipeError,
-  type SourcePlugin,
-  type Table,
+  roleOf,
 } from "@profpipe/core";
 import type { CommandDefinition } from "../command.js";
 import { emit } from "../emit.js";
 import { addPluginFlag } from "../flags/flags.js";
 
-type Listed = SourcePlugin | Importer | Exporter;
+/** What is listed of a source, an importer or an exporter. */
+type Listed = Partial<Importer & Exporter> & { readonly role: string; readonly name: string };
 
-export const command: CommandDefinition<{ readonly json?: boolean; readonly output?: string }> = {
+export const command: CommandDefinition<{ readonly json?: boolean }> = {
   arguments: "[name]",
   description: "Lists the importers and exporters. With a name, says how to capture that format.",
   examples: [
@@ -25,21 +26,20 @@ export const command: CommandDefinition<{ readonly json?: boolean; readonly outp
     addPluginFlag(command);
   },
   async run(session, [wanted]) {
-    const isWanted = ({ name }: Listed): boolean =>
-      wanted === undefined || name === familyOf(wanted) || name.startsWith(`${familyOf(wanted)}-`);
-    const sources = session.preset.sources.filter(isWanted);
-    const importers = session.preset.importers.filter(isWanted);
-    const exporters = session.preset.exporters.filter(isWanted);
-    if (sources.length + importers.length + exporters.length === 0) {
-      throw new ProfpipeError("usage", `there is no format "${wanted}"`, {
-        hint: "`profpipe formats` lists them.",
-      });
+    const { sources, importers, exporters } = session.preset;
+    const family = FAMILIES.get(wanted?.toLowerCase()) ?? wanted;
+    const rows = [...sources, ...importers, ...exporters]
+      .filter(({ name }) => wanted === undefined || `${name}-`.startsWith(`${family}-`))
+      .map(rowOf);
+    if (rows.length === 0) {
+      const hint = "`profpipe formats` lists them.";
+      throw new ProfpipeError("usage", `there is no format "${wanted}"`, { hint });
     }
     if (session.flags.json) {
       const json = session.preset.exporterOf({ to: "json" }) as Exporter;
-      await emit(session, listing(sources, importers, exporters), json);
-    } else if (wanted === undefined) process.stdout.write(overview(sources, importers, exporters));
-    else process.stdout.write([...sources, ...importers, ...exporters].map(details).join("\n"));
+      return emit(session, { kind: "table", origins: [], columns: [], rows }, json);
+    }
+    process.stdout.write(wanted === undefined ? overview(rows) : rows.map(details).join("\n"));
   },
 };
 
@@ -53,70 +53,34 @@ const FAMILIES = new Map([
   ["go", "pprof"],
 ]);
 
-function familyOf(name: string): string {
-  return FAMILIES.get(name.toLowerCase()) ?? name;
+const HEADINGS = {
+  importer: "Reads (recognised by content, gzipped or not):",
+  source: "Reads from (NAME:ADDRESS in place of a file):",
+  exporter: "Writes (--to NAME, or by the ending of -o):",
+};
+
+function rowOf(plugin: Plugin): Listed {
+  const { name, description, howToCapture, accepts, extensions, options } = plugin as Listed;
+  return { role: roleOf(plugin), name, description, howToCapture, accepts, extensions, options };
 }
 
-function listing(
-  sources: readonly SourcePlugin[],
-  importers: readonly Importer[],
-  exporters: readonly Exporter[],
-): Table {
-  const rows = [
-    ...sources.map(({ name, description, options }) => ({
-      role: "source",
-      name,
-      description,
-      options,
-    })),
-    ...importers.map(({ name, description, howToCapture, options }) => ({
-      role: "importer",
-      name,
-      description,
-      howToCapture,
-      options,
-    })),
-    ...exporters.map(({ name, description, accepts, extensions, options }) => ({
-      role: "exporter",
-      name,
-      description,
-      accepts,
-      extensions,
-      options,
-    })),
-  ];
-  return { kind: "table", origins: [], columns: [], rows };
+function overview(rows: readonly Listed[]): string {
+  const width = Math.max(...rows.map(({ name }) => name.length));
+  const lists = Object.entries(HEADINGS).map(([role, heading]) => {
+    const lines = rows
+      .filter((row) => row.role === role)
+      .map((row) => `  ${printable(row.name.padEnd(width))}  ${descriptionOf(row)}\n`);
+    return lines.length > 0 ? `${heading}\n${lines.join("")}\n` : "";
+  });
+  return `${lists.join("")}How to capture one: profpipe formats NAME, such as luau, hashlink, julia, zig or node.\n`;
 }
 
-function overview(
-  sources: readonly SourcePlugin[],
-  importers: readonly Importer[],
-  exporters: readonly Exporter[],
-): string {
-  const width = Math.max(
-    ...[...sources, ...importers, ...exporters].map(({ name }) => name.length),
-  );
-  const line = (plugin: Listed): string =>
-    `  ${printable(plugin.name.padEnd(width))}  ${descriptionOf(plugin)}`;
-  return [
-    "Reads (recognised by content, gzipped or not):",
-    ...importers.map(line),
-    ...(sources.length > 0 ? ["\nReads from (NAME:ADDRESS in place of a file):"] : []),
-    ...sources.map(line),
-    "\nWrites (--to NAME, or by the ending of -o):",
-    ...exporters.map(line),
-    "\nHow to capture one: profpipe formats NAME, such as luau, hashlink, julia, zig or node.\n",
-  ].join("\n");
+function descriptionOf({ description = "", extensions = [] }: Listed): string {
+  return printable(description + (extensions.length > 0 ? ` (${extensions.join(", ")})` : ""));
 }
 
-function descriptionOf(plugin: Listed): string {
-  const endings = "accepts" in plugin ? plugin.extensions?.join(", ") : undefined;
-  return printable((plugin.description ?? "") + (endings ? ` (${endings})` : ""));
-}
-
-function details(plugin: Listed): string {
-  const steps = "detect" in plugin ? (plugin.howToCapture?.split("\n") ?? []) : [];
-  const heading = `${printable(plugin.name)} (${"accepts" in plugin ? "output" : "input"})`;
-  const lines = steps.map((step) => `  ${printable(step)}`.trimEnd());
-  return [`${heading}: ${descriptionOf(plugin)}`, ...lines, ""].join("\n");
+function details(row: Listed): string {
+  const heading = `${printable(row.name)} (${row.role === "exporter" ? "output" : "input"})`;
+  const steps = row.howToCapture?.split("\n").map((step) => `  ${printable(step)}`.trimEnd()) ?? [];
+  return [`${heading}: ${descriptionOf(row)}`, ...steps, ""].join("\n");
 }

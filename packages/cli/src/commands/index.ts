@@ -5,46 +5,37 @@ import { check, checkCommand } from "./check.js";
 import { reportCommand } from "./report.js";
 
 interface CommandEntry {
-  readonly name: string;
   readonly summary: string;
   /** Only the command that runs is loaded, to keep the start quick. */
-  readonly load: () => Promise<CommandDefinition>;
+  readonly load: () => CommandDefinition | Promise<CommandDefinition>;
 }
 
-/** The command for `profpipe FILE`. */
-export const DEFAULT_COMMAND = "summary";
-
 /** The commands that make no report of a capture. */
-const TOOLS: readonly CommandEntry[] = [
-  {
-    name: "record",
+const TOOLS: Readonly<Record<string, CommandEntry>> = {
+  record: {
     summary: "run a Node.js or Julia program, and capture its profile",
     load: async () => (await import("./record.js")).command,
   },
-  {
-    name: "formats",
+  formats: {
     summary: "the formats at hand, and how to capture each",
     load: async () => (await import("./formats.js")).command,
   },
-  {
-    name: "new-plugin",
+  "new-plugin": {
     summary: "start a plugin of your own",
     load: async () => (await import("./new-plugin.js")).command,
   },
-];
+};
 
 /** A command for each reducer, and the tools. */
-export function commandsOf(preset: Preset): CommandEntry[] {
-  const reports = preset.reducers.map((reducer): CommandEntry => {
-    const { name, description = "" } = reducer;
-    if (name === "help" || TOOLS.some((tool) => tool.name === name)) {
-      throw new ProfpipeError("plugin", `the name of the reducer "${name}" is taken by a command`, {
-        hint: "Rename it.",
-      });
+export function commandsOf(preset: Preset): Map<string, CommandEntry> {
+  const reports = preset.reducers.map((reducer): [string, CommandEntry] => {
+    const { name, description: summary = "" } = reducer;
+    if (name === "help" || Object.hasOwn(TOOLS, name)) {
+      const reason = `the name of the reducer "${name}" is taken by a command`;
+      throw new ProfpipeError("plugin", reason, { hint: "Rename it." });
     }
-    const load = async (): Promise<CommandDefinition> =>
-      reducer === check ? checkCommand(preset) : reportCommand(reducer, preset);
-    return { name, summary: description, load };
+    const commandOf = reducer === check ? checkCommand : reportCommand;
+    return [name, { summary, load: () => commandOf(reducer, preset) }];
   });
-  return [...reports, ...TOOLS];
+  return new Map([...reports, ...Object.entries(TOOLS)]);
 }

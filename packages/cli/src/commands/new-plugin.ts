@@ -4,7 +4,7 @@ import { printable, ProfpipeError, type Role, unwritable } from "@profpipe/core"
 import type { Preset } from "@profpipe/preset";
 import { Option } from "commander";
 import type { CommandDefinition } from "../command.js";
-import { dashed, RESERVED } from "../flags/flags.js";
+import { RESERVED } from "../flags/flags.js";
 import { packageFiles, type Tarballs } from "../new-plugin/files.js";
 import { parsePluginName, type PluginName, ROLES } from "../new-plugin/name.js";
 
@@ -27,11 +27,8 @@ export const command: CommandDefinition<NewPluginFlags> = {
     ["new-plugin massif --packages profpipe/out/packages", "with profpipe from its tarballs"],
   ],
   addFlags(command) {
-    const role = new Option(
-      "--role <role>",
-      "what it does (default: as the name says, or importer)",
-    );
-    command.addOption(role.choices(ROLES));
+    const role = "what it does (default: as the name says, or importer)";
+    command.addOption(new Option("--role <role>", role).choices(Object.keys(ROLES)));
     command.option("--dir <folder>", "where to write it (default: the name without its scope)");
     command.option("--packages <folder>", "depend on the profpipe tarballs in this folder");
   },
@@ -49,7 +46,7 @@ function takenNames(preset: Preset, role: Role): string[] {
   if (role === "reducer") return [...names, "record", "formats", "new-plugin", "help"];
   if (role !== "operator") return names;
   const options = preset.reducers.flatMap(({ name }) => preset.optionsOf(name));
-  return [...names, ...RESERVED, ...options.map(({ name }) => dashed(name))];
+  return [...names, ...RESERVED, ...options.map(({ flag }) => flag)];
 }
 
 function findTarballs(folder: string): Tarballs {
@@ -58,9 +55,8 @@ function findTarballs(folder: string): Tarballs {
     b.localeCompare(a, "en", { numeric: true }),
   );
   const find = (part: string): string => {
-    const file = newestFirst.find((each) =>
-      new RegExp(`^profpipe-${part}-\\d.*\\.tgz$`).test(each),
-    );
+    const tarball = new RegExp(`^profpipe-${part}-\\d.*\\.tgz$`);
+    const file = newestFirst.find((each) => tarball.test(each));
     if (file) return resolve(folder, file);
     throw new ProfpipeError("usage", `there is no profpipe-${part}-VERSION.tgz here`, {
       source: folder,
@@ -100,13 +96,6 @@ If npm cannot find @profpipe/core, run \`npm run pack\` in a checkout of profpip
 
   npm install CHECKOUT/out/packages/profpipe-core-*.tgz CHECKOUT/out/packages/profpipe-testing-*.tgz
 `;
-  const use = {
-    source: `top ${format}:new`,
-    importer: "top fixtures/sample.txt",
-    operator: `top FILE --${format} PREFIX`,
-    reducer: `${format} FILE`,
-    exporter: `top FILE --to ${format}`,
-  }[role];
   const then =
     role === "importer"
       ? "put a real file in fixtures/, and change src/index.ts to read it"
@@ -116,7 +105,7 @@ If npm cannot find @profpipe/core, run \`npm run pack\` in a checkout of profpip
   cd ${/^[\w./-]+$/.test(shown) ? shown : `"${shown}"`}
   npm install
   npm test
-  npx profpipe ${use} --plugin .
+  npx profpipe ${ROLES[role].use(format)} --plugin .
 
 Then ${then}.
 ${hasTarballs ? "" : fromTarballs}`;

@@ -1,12 +1,11 @@
 import { constants } from "node:os";
-import { type Exporter, isProfpipeError, ProfpipeError, write } from "@profpipe/core";
-import { viewOptions } from "@profpipe/preset";
-import { InvalidArgumentError, Option } from "commander";
+import { type Exporter, isProfpipeError, ProfpipeError } from "@profpipe/core";
+import { InvalidArgumentError } from "commander";
 import { lastValueFrom } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
-import { byExtension } from "../emit.js";
-import { addFlag, dashed } from "../flags/flags.js";
-import { prepareCapture } from "../record/capture-file.js";
+import { byExtension, print } from "../emit.js";
+import { addFlag } from "../flags/flags.js";
+import { keepCapture, prepareCapture } from "../record/capture-file.js";
 import { type Ending, runProgram } from "../record/run-program.js";
 import type { Recording, Runtime } from "../record/runtime.js";
 import { runtimeOf } from "../record/runtimes.js";
@@ -30,51 +29,42 @@ export const command: CommandDefinition<RecordFlags> = {
     ["record --allocations --sample-rate 1 -- julia script.jl", "every allocation"],
     ["record -o before.cpuprofile -- node_modules/.bin/tsc", "a tool that is a Node.js script"],
   ],
-  addFlags(command) {
-    const cpuOnly = (option: Option): Option =>
-      option.conflicts(["allocations", "sampleRate", "sampleBytes"]);
-    const forAllocations = (flags: string, description: string): Option =>
-      new Option(flags, description).implies({ allocations: true });
+  addFlags(command, preset) {
     // Flags after the program's name are the program's, with or without `--`.
     command.parent?.enablePositionalOptions();
     command
       .passThroughOptions()
       .usage("[options] -- <command...>")
-      .addOption(cpuOnly(new Option("--cpu", "record where the time goes (the default)")))
+      .option("--cpu", "record where the time goes (the default)")
       .option("--allocations", "record what allocates")
-      .addOption(
-        cpuOnly(
-          new Option("--frequency <hz>", "CPU samples a second").argParser(within(1, 100_000)),
-        ),
+      .option("--frequency <hz>", "CPU samples a second", within(1, 100_000))
+      .option(
+        "--sample-bytes <n>",
+        "Node.js: the mean bytes between sampled allocations",
+        within(1, 2 ** 30),
       )
-      .addOption(
-        forAllocations(
-          "--sample-bytes <n>",
-          "Node.js: the mean bytes between sampled allocations",
-        ).argParser(within(1, 2 ** 30)),
-      )
-      .addOption(
-        forAllocations(
-          "--sample-rate <fraction>",
-          "Julia: the share of allocations to record",
-        ).argParser(within(0, 1)),
-      )
+      .option("--sample-rate <fraction>", "Julia: the share of allocations to record", within(0, 1))
       .option("-o, --output <file>", "the capture (default: profpipe.cpuprofile or the like)");
-    addFlag(command, "limit", viewOptions({ limit: "show this many rows in the summary" }).limit);
+    for (const option of command.options) {
+      if (!["--cpu", "--frequency"].includes(option.long ?? "")) continue;
+      option.conflicts(["allocations", "sampleRate", "sampleBytes"]);
+    }
+    const [limit] = preset.optionsOf("summary").filter(({ name }) => name === "limit");
+    addFlag(command, { ...limit, description: "rows in the summary (default: 12)" });
   },
   async run(session, words) {
     const [program, ...args] = words;
     const { allocations, frequency, sampleRate, sampleBytes, output } = session.flags;
-    const runtime = runtimeOf(program);
+    const runtime = await runtimeOf(program);
     checkFlags(session, runtime);
-    const mode = allocations ? "allocations" : "cpu";
+    const mode = (allocations ?? sampleRate ?? sampleBytes) === undefined ? "cpu" : "allocations";
     const path = output ?? `profpipe${runtime.extensions[mode]}`;
-    const file = await prepareCapture(path, words);
-    const recording = { mode, capture: file.draft, frequency, sampleRate, sampleBytes } as const;
+    const draft = await prepareCapture(path, words);
+    const recording = { mode, capture: draft.path, frequency, sampleRate, sampleBytes } as const;
 
     const ending = await runProgram(program, runtime.launch(args, recording));
     try {
-      if (!(await file.keep())) throw noCapture(program, ending);
+      if (!(await keepCapture(draft))) throw noCapture(program, ending);
       await printSummary(session, path);
     } catch (error) {
       // That the program failed matters more to a script than that we did.
@@ -93,23 +83,18 @@ function within(least: number, most: number): (text: string) => number {
   };
 }
 
-function checkFlags(session: Session<RecordFlags>, { name, allocationSetting }: Runtime): void {
-  const other = allocationSetting === "sampleRate" ? "sampleBytes" : "sampleRate";
-  if (session.flags[other] !== undefined) {
-    throw new ProfpipeError("usage", `${name} has no --${dashed(other)}`, {
-      hint: `Use --${dashed(allocationSetting)}.`,
-    });
+function checkFlags({ flags, preset }: Session<RecordFlags>, runtime: Runtime): void {
+  const given = { "--sample-rate": flags.sampleRate, "--sample-bytes": flags.sampleBytes };
+  for (const [flag, value] of Object.entries(given)) {
+    if (value === undefined || flag === runtime.allocationFlag) continue;
+    const hint = `Use ${runtime.allocationFlag}.`;
+    throw new ProfpipeError("usage", `${runtime.name} has no ${flag}`, { hint });
   }
-  const exporter = byExtension(session.preset.exporters, session.flags.output ?? "");
-  if (exporter && !["json", "text", "markdown"].includes(exporter.name)) {
-    throw new ProfpipeError(
-      "usage",
-      `record writes the runtime's own format, not ${exporter.name}`,
-      {
-        hint: `Record first, then: profpipe convert CAPTURE -o ${session.flags.output}`,
-      },
-    );
-  }
+  const format = byExtension(preset.exporters, flags.output ?? "")?.name;
+  if (format === undefined || ["json", "text", "markdown"].includes(format)) return;
+  throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format}`, {
+    hint: `Record first, then: profpipe convert CAPTURE -o ${flags.output}`,
+  });
 }
 
 function noCapture(program: string, ending: Ending): ProfpipeError {
@@ -119,17 +104,11 @@ function noCapture(program: string, ending: Ending): ProfpipeError {
 
 /** To standard error, since standard output is the program's. */
 async function printSummary(session: Session<RecordFlags>, path: string): Promise<void> {
-  const { stderr } = process;
   session.tell("");
   session.tell(`Wrote ${path}`);
-  const { preset, flags, warn, showProgress } = session;
-  const query = { limit: flags.limit, to: "text" };
-  const report = await lastValueFrom(
-    preset.run(path, query, { onWarning: warn, onProgress: showProgress }),
-  );
-  session.clearProgress();
-  const options = stderr.isTTY ? { width: stderr.columns, color: stderr.hasColors() } : {};
-  await write(report, preset.exporterOf(query) as Exporter, stderr, { options });
+  const query = { limit: session.flags.limit, to: "text" };
+  const report = await lastValueFrom(session.run([path], query));
+  await print(report, session.preset.exporterOf(query) as Exporter, process.stderr);
 }
 
 /** Dies of the program's signal, so that a shell's loop stops on Ctrl-C as it would without us. */

@@ -5,33 +5,21 @@ import {
   type ReducerPlugin,
   type Report,
 } from "@profpipe/core";
-import type { DeclaredOption, Preset } from "@profpipe/preset";
-import { Option } from "commander";
+import type { Preset } from "@profpipe/preset";
 import { lastValueFrom, type Observable } from "rxjs";
 import type { CommandDefinition, ExitStatus } from "../command.js";
 import { byExtension, emit, refuseTerminal } from "../emit.js";
-import { addFlag, addPluginFlag, withoutTwins } from "../flags/flags.js";
+import { addReportFlags } from "../flags/flags.js";
 import type { Session } from "../session.js";
 
-export type ReportFlags = Query & {
-  readonly output?: string;
-  readonly to?: string;
-  readonly json?: boolean;
-};
+export type ReportFlags = Query & { readonly output?: string };
 
 /** What becomes of a command's reports. */
-export type Finish<F extends ReportFlags> = (
-  session: Session<F>,
+export type Finish = (
+  session: Session<ReportFlags>,
   reports: Observable<Report>,
   exporter: Exporter,
 ) => Promise<ExitStatus | void>;
-
-const HEADINGS: Readonly<Record<DeclaredOption["group"], string>> = {
-  report: "Report:",
-  filters: "Filters (a pattern is a regular expression on function and file):",
-  output: "Output:",
-  input: "Input:",
-};
 
 const HOW_TO_OPEN = new Map([
   ["html", (path: string) => `Open ${path} in a browser; it needs no network.`],
@@ -40,95 +28,50 @@ const HOW_TO_OPEN = new Map([
 ]);
 
 /** The command for a reducer: it turns flags into a query, and the preset does the rest. */
-export function reportCommand<F extends ReportFlags>(
+export function reportCommand(
   reducer: ReducerPlugin,
   preset: Preset,
-  finish: Finish<F> = print,
-): CommandDefinition<F> {
-  const {
-    name,
-    details,
-    description = "",
-    examples = [],
-    kinds = ["table", "tree", "sections"],
-  } = reducer;
+  finish: Finish = print,
+): CommandDefinition<ReportFlags> {
+  const { name, description = "", details = description, examples = [] } = reducer;
   const declared = preset.optionsOf(name);
-  const positional = declared.find(({ option }) => option.positional);
+  const positional = declared.find((option) => option.positional);
+  const fileOptions = new Set(declared.flatMap(({ name, type }) => (type === "file" ? name : [])));
   return {
-    arguments: `${reducer.arguments ?? "<file...>"} ${positional?.option.argument ?? ""}`.trim(),
-    description: details ?? description,
+    arguments: `${reducer.arguments ?? "<file...>"} ${positional?.argument ?? ""}`.trim(),
+    description: details,
     examples,
-    addFlags(command, plugins) {
-      const flags = withoutTwins(declared, plugins).filter((each) => each !== positional);
-      for (const [group, heading] of Object.entries(HEADINGS)) {
-        command.optionsGroup(heading);
-        if (group === "output") {
-          const formats = preset.exporters.filter(({ accepts }) =>
-            accepts.some((kind) => kinds.includes(kind)),
-          );
-          command
-            .option("-o, --output <file>", "write to a file; its ending picks the format")
-            .addOption(
-              new Option(
-                "--to <format>",
-                `the format: ${formats.map(({ name }) => name).join(", ")}`,
-              ).conflicts("style"),
-            )
-            .addOption(
-              new Option("--json", "exact numbers and every row, for programs").conflicts([
-                "to",
-                "style",
-              ]),
-            );
-        }
-        for (const each of flags)
-          if (each.group === group) addFlag(command, each.name, each.option);
-      }
-      addPluginFlag(command);
-    },
+    addFlags: (command, plugins) => addReportFlags(command, reducer, plugins),
     async run(session, args) {
       const { output, json, ...flags } = session.flags;
       const files = positional ? args.slice(0, 1) : args;
+      const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
-      if (to === undefined && kinds[0] === "stacks" && !flags.style)
-        throw noFormat(name, preset, output);
-      const query: Query = {
-        ...flags,
-        ...(positional && { [positional.name]: args.at(1) }),
-        report: name,
-        to: to ?? "text",
-      };
+      const isForViewer = reducer.kinds?.[0] === "stacks" && !flags.style;
+      if (isForViewer && to === undefined) throw noFormat(name, preset, output);
+      const query: Query = { ...flags, ...word, report: name, to: to ?? "text" };
       const exporter = preset.exporterOf(query) as Exporter;
       refuseTerminal(exporter, output);
-      const fileOptions = new Set(
-        declared.flatMap(({ name, option }) => (option.type === "file" ? name : [])),
-      );
-      for (const file of [...files, ...[...fileOptions].flatMap((name) => query[name] ?? [])])
-        claimInput(session, String(file));
-      const reports = preset.run(files, query, {
-        onWarning: session.warn,
-        onProgress: session.showProgress,
-      });
-      return finish(session, reports, exporter);
+      const further = [...fileOptions].flatMap((option) => query[option] ?? []);
+      for (const file of [...files, ...further]) claimInput(session, String(file));
+      return (isForViewer ? handOver : finish)(session, session.run(files, query), exporter);
     },
   };
 }
 
-async function print(
-  session: Session<ReportFlags>,
-  reports: Observable<Report>,
-  exporter: Exporter,
-): Promise<void> {
+const print: Finish = async (session, reports, exporter) =>
+  emit(session, await lastValueFrom(reports), exporter);
+
+/** Writes for another viewer, and says how to go on. */
+const handOver: Finish = async (session, reports, exporter) => {
   const report = await lastValueFrom(reports);
-  const { output = "-", style } = session.flags;
-  const isForViewer = report.kind === "stacks" && !style;
+  const { output = "-" } = session.flags;
   // Most formats of stacks have no place for a note.
-  if (isForViewer) report.notes?.forEach((note) => session.tell(note));
+  if (report.kind === "stacks") report.notes?.forEach((note) => session.tell(note));
   await emit(session, report, exporter);
-  if (isForViewer && output !== "-" && process.stderr.isTTY) {
-    session.tell(`Wrote ${output}. ${HOW_TO_OPEN.get(exporter.name)?.(output) ?? ""}`.trim());
-  }
-}
+  if (output === "-" || !process.stderr.isTTY) return;
+  session.tell(`Wrote ${output}. ${HOW_TO_OPEN.get(exporter.name)?.(output) ?? ""}`.trim());
+};
 
 /** The path by which a file that was redirected to standard input can be recognised. */
 const STANDARD_INPUT = "/dev/stdin";
@@ -142,11 +85,7 @@ function claimInput({ inputs }: Session, file: string): void {
   inputs.push(path);
 }
 
-function noFormat(
-  command: string,
-  { exporters }: Preset,
-  output: string | undefined,
-): ProfpipeError {
+function noFormat(command: string, { exporters }: Preset, output?: string): ProfpipeError {
   const endings = exporters.flatMap(({ accepts, extensions = [] }) =>
     accepts.includes("stacks") ? extensions.slice(0, 1) : [],
   );
@@ -154,7 +93,6 @@ function noFormat(
     output === undefined
       ? `${command} needs -o FILE or --to FORMAT`
       : `cannot tell the format from the name ${output}`;
-  return new ProfpipeError("usage", reason, {
-    hint: `End the name with ${endings.join(", ")}; or give --to.`,
-  });
+  const hint = `End the name with ${endings.join(", ")}; or give --to.`;
+  return new ProfpipeError("usage", reason, { hint });
 }

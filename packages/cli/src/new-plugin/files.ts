@@ -35,11 +35,10 @@ export function packageFiles(name: PluginName, tarballs?: Tarballs): Map<string,
     "my-package": name.package,
     myOption,
   };
-  const fill = (template: string): string =>
-    readFileSync(new URL(`${role}/${template}`, pluginTemplate), "utf8").replace(
-      /my-format|my-package|myOption/g,
-      (word) => words[word],
-    );
+  function fill(template: string): string {
+    const text = readFileSync(new URL(`${role}/${template}`, pluginTemplate), "utf8");
+    return text.replace(/my-format|my-package|myOption/g, (word) => words[word]);
+  }
   const files = new Map([
     ["package.json", json(manifest(name, tarballs))],
     ["tsconfig.json", json(TSCONFIG)],

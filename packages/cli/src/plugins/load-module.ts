@@ -42,11 +42,8 @@ function resolveFrom(specifier: string, folder: string): URL | undefined {
 
 function entryOfFolder(folder: string): URL | undefined {
   const file = join(folder, "package.json");
-  const manifest = (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {}) as {
-    name?: string;
-    main?: string;
-    exports?: unknown;
-  };
+  const text = existsSync(file) ? readFileSync(file, "utf8") : "{}";
+  const manifest = JSON.parse(text) as { name?: string; main?: string; exports?: unknown };
   // A package with an `exports` map can import itself by name.
   if (manifest.exports && manifest.name) return resolveFrom(manifest.name, folder);
   return resolveFrom(pathToFileURL(join(folder, manifest.main ?? "index.js")).href, folder);

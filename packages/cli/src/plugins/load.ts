@@ -1,31 +1,23 @@
 import { isProfpipeError, type Plugin, ProfpipeError } from "@profpipe/core";
 import { createPreset } from "@profpipe/preset";
+import type { Plugins } from "../command.js";
 import { check } from "../commands/check.js";
-import type { Plugins } from "../session.js";
 
 /** Our own plugins, those that were given in code, and the modules'. Nothing else is ever loaded. */
-export async function loadPlugins(
-  given: readonly Plugin[],
-  modules: readonly string[],
-): Promise<Plugins> {
-  const origins = new Map<Plugin | undefined, string>(
-    given.map((plugin) => [plugin, String(plugin?.name)]),
-  );
-  const added = [check, ...given];
-  let preset = createPreset(added);
-  for (const module of new Set(modules)) {
+export async function loadPlugins(given: readonly Plugin[], names: Set<string>): Promise<Plugins> {
+  const modules = new Map(given.map((plugin) => [plugin, String(plugin?.name)]));
+  let preset = createPreset([check, ...given]);
+  for (const name of names) {
     const { loadModule } = await import("./load-module.js");
     try {
-      for (const plugin of await loadModule(module, process.cwd())) {
-        added.push(plugin);
-        origins.set(plugin, module);
-      }
-      preset = createPreset(added);
+      for (const plugin of await loadModule(name, process.cwd())) modules.set(plugin, name);
+      // After each module, so that a refusal names the right one.
+      preset = createPreset([check, ...modules.keys()]);
     } catch (cause) {
-      throw loadError(module, cause);
+      throw loadError(name, cause);
     }
   }
-  return { preset, moduleOf: (plugin) => origins.get(plugin) };
+  return { ...preset, modules };
 }
 
 function loadError(module: string, cause: unknown): ProfpipeError {
@@ -34,26 +26,20 @@ function loadError(module: string, cause: unknown): ProfpipeError {
   const advice = /\.[cm]?ts$/.test(module)
     ? "Compile it, and name the JavaScript file or the package's folder."
     : "Set PROFPIPE_DEBUG=1 to see where.";
-  return new ProfpipeError("plugin", `plugin ${module}: ${reason}`, {
-    hint: known ? known.hint : advice,
-    cause,
-  });
+  const hint = known ? known.hint : advice;
+  return new ProfpipeError("plugin", `plugin ${module}: ${reason}`, { hint, cause });
 }
 
 /** Takes each `--plugin` and its value out of a command line. */
-export function splitPluginFlags(words: readonly string[]): {
-  modules: string[];
-  others: string[];
-} {
-  const modules: string[] = [];
+export function splitPluginFlags(argv: readonly string[]): [names: Set<string>, others: string[]] {
+  const names = new Set<string>();
   const others: string[] = [];
-  for (let i = 0; i < words.length; i++) {
-    // What follows is files, or the words of a recorded program.
-    if (words[i] === "--" || others[0] === "record")
-      return { modules, others: [...others, ...words.slice(i)] };
-    if (words[i].startsWith("--plugin=")) modules.push(words[i].slice("--plugin=".length));
-    else if (words[i] === "--plugin" && i + 1 < words.length) modules.push(words[++i]);
-    else others.push(words[i]);
+  let i = 0;
+  // What follows either of these is files, or the words of a recorded program.
+  for (; i < argv.length && argv[i] !== "--" && others[0] !== "record"; i++) {
+    if (argv[i].startsWith("--plugin=")) names.add(argv[i].slice("--plugin=".length));
+    else if (argv[i] === "--plugin" && i + 1 < argv.length) names.add(argv[++i]);
+    else others.push(argv[i]);
   }
-  return { modules, others };
+  return [names, [...others, ...argv.slice(i)]];
 }

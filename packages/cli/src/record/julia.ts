@@ -28,7 +28,7 @@ export const julia: Runtime = {
   name: "Julia",
   executable: /^julia(-?\d.*|-debug)?$/,
   extensions: { cpu: ".cpu.jlprofile", allocations: ".allocs.jlprofile" },
-  allocationSetting: "sampleRate",
+  allocationFlag: "--sample-rate",
   // `--load` leaves the script, its arguments and every other flag to mean what they always do.
   launch(args, { mode, capture, frequency = USUAL_FREQUENCY, sampleRate = USUAL_SAMPLE_RATE }) {
     // Juliaup's `+1.10` has to stay the first argument.

@@ -11,7 +11,7 @@ export const node: Runtime = {
   name: "Node.js",
   executable: /^node(js)?([-\d].*)?$/,
   extensions: { cpu: ".cpuprofile", allocations: ".heapprofile" },
-  allocationSetting: "sampleBytes",
+  allocationFlag: "--sample-bytes",
   runsScripts: true,
   // A flag would show in `process.execArgv`, and so reach the program's own child processes.
   launch(args, { mode, capture, frequency = USUAL_FREQUENCY, sampleBytes = USUAL_SAMPLE_BYTES }) {

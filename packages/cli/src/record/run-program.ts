@@ -2,10 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Writable } from "node:stream";
 import { ProfpipeError } from "@profpipe/core";
+import { SIGNALS } from "../terminal/interrupt.js";
 import type { Launch } from "./runtime.js";
 import { Witness } from "./witness.js";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** How a program ended: with a status, or by a signal. */
 export type Ending = number | NodeJS.Signals;

@@ -28,7 +28,7 @@ export interface Runtime {
   /** The ending of a capture's name, for each mode. */
   readonly extensions: Readonly<Record<Recording["mode"], string>>;
   /** The one of the two ways to sample allocations that it has. */
-  readonly allocationSetting: "sampleRate" | "sampleBytes";
+  readonly allocationFlag: "--sample-rate" | "--sample-bytes";
   /** True when `launch` leaves the arguments alone, so that it suits a script with a `#!` line. */
   readonly runsScripts?: boolean;
   /** Takes the arguments after the executable. Throws a usage error if it cannot record them. */

@@ -1,5 +1,6 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { basename, delimiter, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { ProfpipeError } from "@profpipe/core";
 import { julia } from "./julia.js";
 import { node } from "./node.js";
@@ -11,7 +12,7 @@ const RUNTIMES: readonly Runtime[] = [node, julia];
 const LAUNCHERS = /^(npm|npx|pnpm|pnpx|yarn|corepack|nodemon|tsx)$/;
 
 /** The runtime of an executable, by its name or by the `#!` line of a script. */
-export function runtimeOf(program: string): Runtime {
+export async function runtimeOf(program: string): Promise<Runtime> {
   const name = nameOf(program);
   const named = RUNTIMES.find(({ executable }) => executable.test(name));
   if (named) return named;
@@ -20,10 +21,9 @@ export function runtimeOf(program: string): Runtime {
       hint: "Give the command that it would run, as in: profpipe record -- node app.js",
     });
   }
-  const interpreter = interpreterLine(program).split(/\s+/).map(nameOf);
+  const interpreter = (await interpreterLine(program)).split(/\s+/).map(nameOf);
   const scripted = RUNTIMES.find(
-    ({ executable, runsScripts }) =>
-      runsScripts && interpreter.some((word) => executable.test(word)),
+    (each) => each.runsScripts && interpreter.some((word) => each.executable.test(word)),
   );
   if (scripted) return scripted;
   const known = RUNTIMES.map((runtime) => runtime.name).join(" or ");
@@ -37,25 +37,12 @@ function nameOf(path: string): string {
 }
 
 /** What follows `#!` in the file that the system would run; empty if there is none. */
-function interpreterLine(program: string): string {
+async function interpreterLine(program: string): Promise<string> {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const paths = program.includes("/") ? [program] : folders.map((folder) => join(folder, program));
   for (const path of paths) {
-    const head = headOf(path);
+    const head = await text(createReadStream(path, { end: 255 })).catch(() => undefined);
     if (head !== undefined) return /^#!(.*)/.exec(head)?.[1] ?? "";
   }
   return "";
-}
-
-function headOf(path: string): string | undefined {
-  let file: number | undefined;
-  try {
-    file = openSync(path, "r");
-    const head = Buffer.alloc(256);
-    return head.toString("utf8", 0, readSync(file, head));
-  } catch {
-    return undefined;
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
 }

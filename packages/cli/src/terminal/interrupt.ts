@@ -1,6 +1,6 @@
 import { type Exporter, type Report, write, type WriteOptions } from "@profpipe/core";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+export const SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /**
  * Writes a file. On a signal it removes the draft, then dies by that signal. A handler cannot run

@@ -1,4 +1,5 @@
 import { type Exporter, ProfpipeError, type Query, type ReducerPlugin } from "@profpipe/core";
+import { notAmong } from "../errors.js";
 import { text } from "../options.js";
 import { julia } from "./julia.js";
 import { hashlink, heapstat, luau, zig } from "./simple.js";
@@ -49,8 +50,6 @@ function checkOptions(query: StyleQuery, { options, sorts }: Style): void {
     throw new ProfpipeError("usage", `--${key} does not apply to --style ${query.style}`);
   }
   if (query.sort !== undefined && sorts?.includes(query.sort) === false) {
-    throw new ProfpipeError("usage", `--style ${query.style} cannot sort by ${query.sort}`, {
-      hint: `Choose from: ${sorts.join(", ")}.`,
-    });
+    throw notAmong(sorts, `--style ${query.style} cannot sort by ${query.sort}`);
   }
 }

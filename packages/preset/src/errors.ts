@@ -8,3 +8,8 @@ export function blame(role: Role, { name }: { readonly name: string }): (cause: 
     throw new ProfpipeError("plugin", `the ${role} "${name}" failed: ${message}`, { cause });
   };
 }
+
+/** The error for a name that is not among those at hand. */
+export function notAmong(names: Iterable<string>, reason: string): ProfpipeError {
+  return new ProfpipeError("usage", reason, { hint: `Choose from: ${[...names].join(", ")}.` });
+}
