@@ -1,35 +1,30 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
-import { type Importer, isProfpipeError, ProfpipeError, read, type Source } from "@profpipe/core";
+import { type Importer, isProfpipeError, ProfpipeError, read, type Readable } from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
 
 /** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
-type Earlier = { readonly saved?: Baseline; readonly capture?: Source };
+type Earlier = { readonly saved?: Baseline; readonly capture?: Readable };
 
 const VERSION_KEY = /"baselineVersion"\s*:/;
 /** A tool may have reordered the keys, and put a long list of sections first. */
 const OTHER_FIRST_KEY = /^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
 
 export async function openBaseline(path: string): Promise<Earlier> {
-  const stream = path === "-" ? process.stdin : createReadStream(path);
-  const chunks: AsyncIterator<Uint8Array> = stream[Symbol.asyncIterator]();
-  // A pipe can be read only once, so the bytes that it takes to tell are kept.
-  const seen: Uint8Array[] = [];
-  async function* remaining(keep: boolean): AsyncIterable<Uint8Array> {
-    if (!keep) yield* seen.splice(0);
-    for (let next = await chunks.next(); !next.done; next = await chunks.next()) {
-      if (keep) seen.push(next.value);
-      yield next.value;
-    }
-  }
-
   const name = path === "-" ? "(standard input)" : path;
-  const saved = await baselineText({ name, data: remaining(true) });
-  if (saved !== undefined) return { saved: parseBaseline(saved, name) };
-  const canReopen = path !== "-" && (await stat(path)).isFile();
-  if (canReopen) stream.destroy();
-  return { capture: canReopen ? path : { name, data: remaining(false) } };
+  const isPipe = path === "-" || (await stat(path).catch(() => undefined))?.isFile() === false;
+  const [probe, capture] = isPipe ? twice(path, name) : [path, path];
+  const saved = await baselineText(probe);
+  return saved === undefined ? { capture } : { saved: parseBaseline(saved, name) };
+}
+
+/** A pipe can be read only once, so the bytes that it takes to tell are kept for a second reader. */
+function twice(path: string, name: string): Readable[] {
+  const stream = ReadableStream.from<Uint8Array>(
+    path === "-" ? process.stdin : createReadStream(path),
+  );
+  return stream.tee().map((data) => ({ name, data }));
 }
 
 /** `--save-baseline *.json` would otherwise replace the first capture. */
@@ -47,7 +42,7 @@ export async function checkReplaceable(path: string): Promise<void> {
 }
 
 /** The text of what begins like a baseline, unzipped and decoded as any input is. */
-async function baselineText(source: Source): Promise<string | undefined> {
+async function baselineText(source: Readable): Promise<string | undefined> {
   let found: string | undefined;
   const importer: Importer = {
     apiVersion: 1,

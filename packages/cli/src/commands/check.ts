@@ -42,7 +42,7 @@ type CheckFlags = ReportFlags & {
 const FAILED = 1;
 
 /** The flags of one value that decide a verdict. A second one must not silently replace the first. */
-const DECISIVE = /^--(baseline|max-growth|min-delta|save-baseline|metric|section|per|own)$/;
+const DECISIVE = "baseline max-growth min-delta save-baseline metric section per own".split(" ");
 
 /** Gives a verdict, a baseline to save, or both. It is here because it works with files. */
 export const check: ReducerPlugin<CheckFlags> = {
@@ -119,11 +119,11 @@ export function checkCommand(reducer: ReducerPlugin, preset: Preset): CommandDef
     ...definition,
     addFlags(command, plugins) {
       definition.addFlags(command, plugins);
-      for (const option of command.options.filter(({ long = "" }) => DECISIVE.test(long))) {
+      for (const flag of DECISIVE) {
         const values = new Set<unknown>();
-        command.on(`option:${option.name()}`, (value) => {
+        command.on(`option:${flag}`, (value) => {
           if (values.add(value).size === 1) return;
-          throw new ProfpipeError("usage", `${option.long} is given twice, and takes one value`);
+          throw new ProfpipeError("usage", `--${flag} is given twice, and takes one value`);
         });
       }
     },

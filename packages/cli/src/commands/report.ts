@@ -15,7 +15,7 @@ import type { Session } from "../session.js";
 export type ReportFlags = Query & { readonly output?: string };
 
 /** What becomes of a command's reports. */
-export type Finish = (
+type Finish = (
   session: Session<ReportFlags>,
   reports: Observable<Report>,
   exporter: Exporter,
