@@ -9,8 +9,8 @@ import {
   type ReducerPlugin,
 } from "@profpipe/core";
 import { catchError, pipe } from "rxjs";
-import { blame } from "./errors.js";
 import { byFirst } from "./by-first.js";
+import { blame } from "./errors.js";
 import { expectLabels } from "./expect-labels.js";
 import { chain, insisting, OPERATORS, type Step } from "./operators.js";
 import { dashed, flag } from "./options.js";

@@ -96,7 +96,7 @@ const stacks: OperatorPlugin<Filters> = {
   apiVersion: 1,
   name: "ownership",
   options: {
-    ownership: { ...flag("show a heap by owner, not by category, type and class"), value: true },
+    ownership: { ...flag("show a heap by owner (else by category, type and class)"), value: true },
   },
   stage: "events",
   always: true,

@@ -48,19 +48,6 @@ export interface Plugins {
 
 const STAGES = ["events", "stacks", "values"];
 
-const REDUCERS: readonly ReducerPlugin[] = [
-  withStyles(summary),
-  info,
-  withStyles(top),
-  withStyles(tree, "tree", ["julia"]),
-  retained,
-  why,
-  leaks,
-  withStyles(ledger, "table", ["zig"]),
-  withStyles(convert, "tree"),
-  diff,
-];
-
 export function register(added: readonly Plugin[]): Plugins {
   function theirs<P extends Plugin>(role: Role, ours: readonly P[]): P[] {
     const plugins = added.filter((plugin) => roleOf(plugin) === role) as P[];
@@ -76,6 +63,7 @@ export function register(added: readonly Plugin[]): Plugins {
 
   const ofRuntimes: Importer[] = [luau(), hashlink(), julia(), zig(), v8()].flat();
   const importers = [...ofRuntimes, pprofImporter(), speedscopeImporter(), foldedImporter()];
+  const reducers = [summary, info, top, tree, retained, why, leaks, ledger, convert, diff];
   const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
   const theirImporters = theirs("importer", importers);
   const rank = ({ stage = "stacks" }: OperatorPlugin): number => STAGES.indexOf(stage);
@@ -83,7 +71,7 @@ export function register(added: readonly Plugin[]): Plugins {
     sources: theirs<SourcePlugin>("source", []),
     importers: [...importers.map((each) => yieldingTo(theirImporters, each)), ...theirImporters],
     operators: [...theirs("operator", OPERATORS), ...OPERATORS].sort((a, b) => rank(a) - rank(b)),
-    reducers: [...REDUCERS, ...theirs("reducer", REDUCERS)],
+    reducers: [...reducers.map(withStyles), ...theirs<ReducerPlugin>("reducer", reducers)],
     exporters: [...exporters, ...theirs("exporter", exporters)],
   };
 }

@@ -15,7 +15,7 @@ import type { DeclaredOption } from "./options.js";
 import { type Plugins, register } from "./plugins.js";
 import { checkedQuery, optionsOf } from "./query.js";
 import { withCaptures } from "./sections.js";
-import { layoutOf } from "./styles/styles.js";
+import { styleOf } from "./styles/styles.js";
 
 export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress">;
 
@@ -47,9 +47,10 @@ export interface Preset extends Plugins {
 export function createPreset(added: readonly Plugin[] = []): Preset {
   const plugins = register(added);
 
-  function exporterOf({ to, ...query }: Query): Exporter | undefined {
-    const layout = layoutOf(query);
-    return layout || to === undefined ? layout : named(plugins.exporters, to, "output format");
+  function exporterOf(query: Query): Exporter | undefined {
+    const layout = styleOf(query)?.layout(query);
+    if (layout || query.to === undefined) return layout;
+    return named(plugins.exporters, query.to, "output format");
   }
 
   function reportOf(sources: Readable[], given: Query, options: RunOptions): Observable<Report> {

@@ -37,14 +37,14 @@ function declare(
 /** With defaults. An option that nobody declares is refused: ignoring it would give another report. */
 export function checkedQuery(given: Query, plugins: Plugins, reducer: ReducerPlugin): Query {
   const values = new Map(Object.entries(given));
-  const query = new Map<string, Query[string]>();
+  const query = new Map<string, Query[string]>([["report", reducer.name]]);
   for (const option of optionsOf(plugins, reducer)) {
     const { name, shared } = option;
     const value = values.get(name);
     query.set(name, query.get(name) ?? (shared ? value : checked(option, value ?? option.value)));
   }
   for (const [name, value] of values) {
-    if (name === "report" || query.has(name) || value === undefined) continue;
+    if (query.has(name) || value === undefined) continue;
     throw notAmong(query.keys(), `the report "${reducer.name}" has no option "${name}"`);
   }
   return Object.fromEntries(query);

@@ -17,50 +17,51 @@ import { tree } from "@profpipe/reducer-tree";
 import { connect, forkJoin, map } from "rxjs";
 import { foldModeOf, UNFOLDED } from "../reports/tree.js";
 import { grouped } from "./groups.js";
-import type { Shape, Style, StyleQuery } from "./style.js";
+import type { Style, StyleQuery } from "./style.js";
 
 type Weight = Parameters<Threshold>[0];
 
-const SORTED_BY = new Map<string | undefined, JuliaLayoutOptions["sortedBy"]>([
-  ["location", "filefuncline"],
-  ["total", "count"],
-  ["count", "count"],
-  ["self", "overhead"],
-  ["flat", "flat_count"],
-]);
+const SORTED_BY: Readonly<Record<string, JuliaLayoutOptions["sortedBy"]>> = {
+  location: "filefuncline",
+  total: "count",
+  count: "count",
+  self: "overhead",
+  flat: "flat_count",
+};
 
 export const julia: Style = {
   options: ["metric", "by", "sort", "min", "inverted"],
-  sorts: ["location", "total", "count", "self", "flat"],
-  report(query, { events }, shape) {
+  sorts: Object.keys(SORTED_BY),
+  report(query, { events }) {
     const { labels } = groupingOf(query.by);
     if (labels.length > 2) {
       throw new ProfpipeError("usage", "--style julia groups by two labels at most");
     }
-    const foldsLater = shape === "tree" ? foldModeOf(query) : undefined;
+    const isTree = query.report === "tree" || query.report === "convert";
+    const foldsLater = isTree ? foldModeOf(query) : undefined;
     const from = events({ stacks: false, overrides: foldsLater && UNFOLDED });
     const groups = (from?: CaptureSource): Reducer<Report> =>
-      grouped(labels, profile(query, shape, from));
+      grouped(labels, profile(query, isTree, from));
     return from.pipe(perSection(groups, { from }));
   },
-  layout: ({ sort, min, maxDepth, noiseFloor }) => ({
+  layout: ({ sort = "", min, maxDepth, noiseFloor }) => ({
     ...juliaLayout(),
     // A share of the total is a count only once the report is there.
     export(report: Table | Tree | Sections, options) {
       const minCount = min === undefined ? min : parseThreshold(min)(weightOf(report));
-      const sortedBy = SORTED_BY.get(sort);
+      const sortedBy = SORTED_BY[sort];
       return juliaLayout({ sortedBy, minCount, maxDepth, noiseFloor }).export(report, options);
     },
   }),
 };
 
 /** The table or tree, with the table by state that utilization is read from. */
-function profile(query: StyleQuery, shape: Shape, from?: CaptureSource): Reducer<Report> {
+function profile(query: StyleQuery, isTree: boolean, from?: CaptureSource): Reducer<Report> {
   const { metric, internal, inverted } = query;
   const options = { by: groupingOf(query.by).frames ?? "frame", metric, from };
   const mode = foldModeOf(query);
   const ofTree = mode ? foldedTree({ ...options, mode, internal }) : tree({ ...options, inverted });
-  const main: Reducer<Report> = shape === "tree" ? ofTree : flat({ ...options, sort: "none" });
+  const main: Reducer<Report> = isTree ? ofTree : flat({ ...options, sort: "none" });
   return connect((events) =>
     forkJoin([main(events), events.pipe(flat({ by: "state", metric, from }))]).pipe(
       map(([report, states]) => ({ ...report, related: [states] })),

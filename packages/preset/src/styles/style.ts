@@ -5,11 +5,9 @@ import type { TreeQuery } from "../reports/tree.js";
 
 /** The options of the reports that have `style`. */
 export interface StyleQuery extends TreeQuery, LedgerQuery {
+  readonly report?: string;
   readonly style?: string;
 }
-
-/** What the report would have been without a style. */
-export type Shape = "table" | "tree";
 
 /** The reducers that feed a layout, and the layout. */
 export interface Style {
@@ -17,6 +15,6 @@ export interface Style {
   readonly options: readonly (keyof StyleQuery)[];
   /** The values of `sort` that it knows. */
   readonly sorts?: readonly string[];
-  report(query: StyleQuery, context: ReportContext, shape: Shape): Observable<Report>;
+  report(query: StyleQuery, context: ReportContext): Observable<Report>;
   layout(query: StyleQuery): Exporter;
 }

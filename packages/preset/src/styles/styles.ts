@@ -1,11 +1,20 @@
-import { type Exporter, ProfpipeError, type Query, type ReducerPlugin } from "@profpipe/core";
+import { ProfpipeError, type ReducerPlugin } from "@profpipe/core";
 import { notAmong } from "../errors.js";
 import { text } from "../options.js";
 import { julia } from "./julia.js";
 import { hashlink, heapstat, luau, zig } from "./simple.js";
-import type { Shape, Style, StyleQuery } from "./style.js";
+import type { Style, StyleQuery } from "./style.js";
 
-const STYLES = new Map<unknown, Style>(Object.entries({ heapstat, luau, hashlink, julia, zig }));
+const STYLES: Readonly<Record<string, Style>> = { heapstat, luau, hashlink, julia, zig };
+
+/** The styles that each report offers. */
+const CHOICES = new Map<unknown, string[]>([
+  ["summary", Object.keys(STYLES)],
+  ["top", Object.keys(STYLES)],
+  ["convert", Object.keys(STYLES)],
+  ["tree", ["julia"]],
+  ["ledger", ["zig"]],
+]);
 
 const REPORT_OPTIONS = ["metric", "by", "sort", "limit", "min", "inverted"] as const;
 
@@ -18,12 +27,10 @@ const SORT_ALIASES = new Map([
   ["size", "self"],
 ]);
 
-/** Gives a report the option `style`, and teaches its `sort` the other tools' words. */
-export function withStyles(
-  plugin: ReducerPlugin<StyleQuery>,
-  shape: Shape = "table",
-  choices: readonly string[] = [...STYLES.keys()] as string[],
-): ReducerPlugin<StyleQuery> {
+/** Gives a report that has styles the option `style`, and teaches its `sort` the other tools' words. */
+export function withStyles(plugin: ReducerPlugin<StyleQuery>): ReducerPlugin {
+  const choices = CHOICES.get(plugin.name);
+  if (!choices) return plugin;
   const sort = plugin.options?.sort;
   const parse = (key: string): string =>
     sort?.choices?.includes(key) ? key : (SORT_ALIASES.get(key) ?? key);
@@ -32,16 +39,16 @@ export function withStyles(
     ...plugin,
     options: { ...plugin.options, ...(sort && { sort: { ...sort, parse } }), style },
     report(query, context) {
-      const chosen = STYLES.get(query.style);
-      if (!chosen) return plugin.report(query, context);
-      checkOptions(query, chosen);
-      return chosen.report(query, context, shape);
+      const chosen = styleOf(query);
+      if (chosen) checkOptions(query, chosen);
+      return (chosen ?? plugin).report(query, context);
     },
   };
 }
 
-export function layoutOf(query: Query): Exporter | undefined {
-  return STYLES.get(query.style)?.layout(query);
+/** On another report, `style` is some plugin's own option. */
+export function styleOf({ report = "summary", style = "" }: StyleQuery): Style | undefined {
+  return CHOICES.get(report)?.includes(style) ? STYLES[style] : undefined;
 }
 
 function checkOptions(query: StyleQuery, { options, sorts }: Style): void {
