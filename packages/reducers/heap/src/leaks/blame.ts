@@ -1,4 +1,4 @@
-import { EdgeKind } from "@profpipe/core";
+import { checkMemory, EdgeKind } from "@profpipe/core";
 import { isPlumbing, skipPlumbing } from "../paths/machinery.js";
 import type { History } from "./history.js";
 
@@ -28,6 +28,7 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
   const suspects = new Map<History, Suspect>();
   const suspectAt = (start: History): Suspect => {
     const holder = skipPlumbing(start);
+    checkMemory();
     let suspect = suspects.get(holder);
     if (!suspect) suspects.set(holder, (suspect = createSuspect(holder)));
     return suspect;
