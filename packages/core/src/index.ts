@@ -52,7 +52,7 @@ export { stableName } from "./stacks/stable-name.js";
 export { createStackTable } from "./stacks/table.js";
 
 export { CallTree } from "./call-tree/call-tree.js";
-export type { NodeOptions, Run, WeightTree, Weights } from "./call-tree/weight-tree.js";
+export type { NodeOptions, FrameRun, WeightTree, Weights } from "./call-tree/weight-tree.js";
 
 export {
   createHeapBuilder,
@@ -142,7 +142,7 @@ export { cutText, textWidth } from "./reports/width.js";
 export type { Progress } from "./io/open-input.js";
 export type { ByteSink, Destination, Draft } from "./io/output.js";
 export { read, type Reading, type ReadOptions } from "./io/read.js";
-export type { Data, Readable, Source, WebData, WebStream } from "./io/source.js";
+export type { Data, InputSource, Source, WebData, WebStream } from "./io/source.js";
 export { unwritable } from "./io/system-error.js";
 export {
   draftFile,

@@ -9,7 +9,7 @@ import {
   type Query,
   type QueryOptions,
   read,
-  type Readable,
+  type InputSource,
   type Reading,
   type ReadOptions,
   type SourcePlugin,
@@ -44,7 +44,7 @@ interface InputQuery {
 
 /** The events of files and addresses, one after the other, as the query's input options say. */
 export function open(
-  inputs: readonly Readable[],
+  inputs: readonly InputSource[],
   { sources, importers }: Plugins,
   query: Query,
   listeners: ReadOptions,
@@ -56,7 +56,7 @@ export function open(
   }
   const options = query as OptionValues;
   const settings = { ...listeners, format, partial, limits, identify, options };
-  const sourceOf = (input: Readable): SourcePlugin | undefined =>
+  const sourceOf = (input: InputSource): SourcePlugin | undefined =>
     sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
 
   function readAddress(plugin: SourcePlugin, address: string): Reading {

@@ -2,7 +2,7 @@ import {
   type Exporter,
   type Plugin,
   type Query,
-  type Readable,
+  type InputSource,
   type ReadOptions,
   type Report,
   type ReportContext,
@@ -25,7 +25,7 @@ export interface Preset extends Plugins {
    * `to`, the report is made for that: the top rows for text, or stacks for a flame graph.
    */
   run(
-    sources: Readable | readonly Readable[],
+    sources: InputSource | readonly InputSource[],
     query?: Query,
     options?: RunOptions,
   ): Observable<Report>;
@@ -53,7 +53,7 @@ export function createPreset(added: readonly Plugin[] = []): Preset {
     return named(plugins.exporters, query.to, "output format");
   }
 
-  function reportOf(sources: Readable[], given: Query, options: RunOptions): Observable<Report> {
+  function reportOf(sources: InputSource[], given: Query, options: RunOptions): Observable<Report> {
     const { onWarning = () => {} } = options;
     const reducer = named(plugins.reducers, given.report ?? "summary", "report");
     const query = checkedQuery(given, plugins, reducer);

@@ -1,11 +1,17 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { text } from "node:stream/consumers";
-import { type Importer, isProfpipeError, ProfpipeError, read, type Readable } from "@profpipe/core";
+import {
+  type Importer,
+  isProfpipeError,
+  ProfpipeError,
+  read,
+  type InputSource,
+} from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
 
 /** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
-type Earlier = { readonly saved?: Baseline; readonly capture?: Readable };
+type Earlier = { readonly saved?: Baseline; readonly capture?: InputSource };
 
 const VERSION_KEY = /"baselineVersion"\s*:/;
 /** A tool may have reordered the keys, and put a long list of sections first. */
@@ -20,7 +26,7 @@ export async function openBaseline(path: string): Promise<Earlier> {
 }
 
 /** A pipe can be read only once, so the bytes that it takes to tell are kept for a second reader. */
-function twice(path: string, name: string): Readable[] {
+function twice(path: string, name: string): InputSource[] {
   const stream = ReadableStream.from<Uint8Array>(
     path === "-" ? process.stdin : createReadStream(path),
   );
@@ -42,7 +48,7 @@ export async function checkReplaceable(path: string): Promise<void> {
 }
 
 /** The text of what begins like a baseline, unzipped and decoded as any input is. */
-async function baselineText(source: Readable): Promise<string | undefined> {
+async function baselineText(source: InputSource): Promise<string | undefined> {
   let found: string | undefined;
   const importer: Importer = {
     apiVersion: 1,

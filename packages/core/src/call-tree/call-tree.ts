@@ -8,7 +8,7 @@ import { cached } from "../util/cached.js";
 import { Column } from "../util/column.js";
 import { InvertedTree } from "./inverted.js";
 import { Rows } from "./rows.js";
-import { type Run, WeightTree, type Weights } from "./weight-tree.js";
+import { type FrameRun, WeightTree, type Weights } from "./weight-tree.js";
 
 type Entry = Pick<WeightedStack, "stack" | "labels">;
 
@@ -135,7 +135,7 @@ export class CallTree extends WeightTree {
     });
   }
 
-  protected runOf(node: number): Run {
+  protected runOf(node: number): FrameRun {
     if (node < this.#groups.length) return this.#groups[node];
     const frame = this.#variants.at(node) ?? this.#rows.frameOf(this.#nodes.keys.data[node]);
     return { place: placeOf(frame as Frame, this.#grouping.frames ?? "function") };

@@ -2,7 +2,7 @@ import type { Place } from "../reports/report.js";
 import { Column } from "../util/column.js";
 import { PairIndex } from "../util/pair-index.js";
 import { CallerMatcher, type Callers } from "./caller-matcher.js";
-import { type Run, WeightTree } from "./weight-tree.js";
+import { type FrameRun, WeightTree } from "./weight-tree.js";
 
 /** The call tree that is turned over. */
 interface TopDown extends Callers {
@@ -52,9 +52,9 @@ export class InvertedTree extends WeightTree {
     return weights;
   }
 
-  protected runOf(node: number): Run {
+  protected runOf(node: number): FrameRun {
     const calls = this.#calls;
-    const from = (source: number, length: number): Run => ({
+    const from = (source: number, length: number): FrameRun => ({
       place: calls.placeOf(source),
       next: length > 1 ? () => from(calls.parents[source], length - 1) : undefined,
     });

@@ -23,15 +23,15 @@ export interface NodeOptions<Figures extends object> {
 }
 
 /** A node's frames: the first, and the way to the others if it has any. */
-export interface Run {
+export interface FrameRun {
   readonly place: Place;
-  readonly next?: () => Run;
+  readonly next?: () => FrameRun;
 }
 
 /** One frame of a node, as an object whose children are still to come. */
 interface Branch {
   readonly node: number;
-  readonly next: Run["next"];
+  readonly next: FrameRun["next"];
   readonly shown: { name: string; group?: boolean; children: TreeNode[]; omitted?: number };
 }
 
@@ -85,7 +85,7 @@ export abstract class WeightTree {
   toNodes<Figures extends object>(options: NodeOptions<Figures>): TreeNode & Figures {
     const { figuresOf, prune, includes = () => true } = options;
     const compare = comparisonOf(options.sort);
-    const branchOf = (node: number, { place, next }: Run): Branch => {
+    const branchOf = (node: number, { place, next }: FrameRun): Branch => {
       checkMemory();
       return { node, next, shown: { ...place, ...figuresOf(node, !next), children: [] } };
     };
@@ -113,7 +113,7 @@ export abstract class WeightTree {
     return root.shown as TreeNode & Figures;
   }
 
-  protected abstract runOf(node: number): Run;
+  protected abstract runOf(node: number): FrameRun;
 
   /** Made on first use, and again if the tree has grown since. Children are in ascending order. */
   #linked(): { firstChildren: Int32Array; nextSiblings: Int32Array } {

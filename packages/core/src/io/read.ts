@@ -14,7 +14,7 @@ import { type OptionValues, resolveOptions } from "../plugins/options.js";
 import { createLoggedOutput, type Output } from "../plugins/output.js";
 import { decodeSource, guardedReader, type Progress } from "./open-input.js";
 import type { OpenSource } from "./open-source.js";
-import { alreadyRead, openSource, type Readable } from "./source.js";
+import { alreadyRead, openSource, type InputSource } from "./source.js";
 
 export interface ReadOptions {
   /** Picks among the importers by name, or by family: `luau` for `luau-heap` and `luau-cpu`. */
@@ -45,17 +45,17 @@ export type Reading<E extends ProfileEvent = ProfileEvent> = Observable<E> & Cap
  * ```
  */
 export function read<I extends Importer>(
-  sources: Readable | readonly Readable[],
+  sources: InputSource | readonly InputSource[],
   importers: I | readonly I[],
   options?: ReadOptions,
 ): Reading<I extends Importer<infer E> ? E : never>;
 export function read(
-  sources: Readable | readonly Readable[],
+  sources: InputSource | readonly InputSource[],
   importers: Importer | readonly Importer[],
   options: ReadOptions = {},
 ): Reading {
   let latest = new CaptureLog();
-  const pipes = new Set<Readable>();
+  const pipes = new Set<InputSource>();
   const events = new Observable<ProfileEvent>((sink) => {
     const given = [importers].flat();
     given.forEach(assertImporter);
@@ -97,10 +97,10 @@ interface Run {
   readonly signal: AbortSignal;
   readonly log: CaptureLog;
   /** The sources that are no regular files and gave bytes before, in any subscription. */
-  readonly pipes: Set<Readable>;
+  readonly pipes: Set<InputSource>;
 }
 
-async function importAll(sources: readonly Readable[], run: Run): Promise<void> {
+async function importAll(sources: readonly InputSource[], run: Run): Promise<void> {
   for (const source of sources) {
     run.signal.throwIfAborted();
     const opened: OpenSource[] = [];
@@ -124,9 +124,9 @@ async function importAll(sources: readonly Readable[], run: Run): Promise<void> 
 }
 
 async function importOne(
-  from: Readable,
+  from: InputSource,
   { options, limits, candidates, isNamed, sink, signal, log, pipes }: Run,
-  open: (source: Readable) => Promise<OpenSource>,
+  open: (source: InputSource) => Promise<OpenSource>,
 ): Promise<void> {
   const opened = await open(from);
   const source = opened.name;

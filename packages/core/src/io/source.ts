@@ -21,9 +21,9 @@ export type WebData =
   WebStream | { readonly name?: string; readonly size: number; stream(): WebStream };
 
 /** Anything that `read` takes. Paths and URLs work only in Node.js. */
-export type Readable = Source | WebData | { readonly name: string; readonly data: WebData };
+export type InputSource = Source | WebData | { readonly name: string; readonly data: WebData };
 
-export async function openSource(source: Readable): Promise<OpenSource> {
+export async function openSource(source: InputSource): Promise<OpenSource> {
   if (source === "-") return openData(standardInput(), "(standard input)");
   // Plain JavaScript can pass anything, and often passes a missing argument.
   const has = (key: PropertyKey): boolean => typeof source === "object" && key in Object(source);

@@ -1,7 +1,7 @@
 import type { Observable } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
 import type { CaptureSource, Warning } from "../events/origin.js";
-import type { Readable } from "../io/source.js";
+import type { InputSource } from "../io/source.js";
 import type { Report } from "../reports/report.js";
 import type { Exporter } from "./exporter.js";
 import type { Query, QueryOptions } from "./query.js";
@@ -46,7 +46,7 @@ export interface ReducerPlugin<Q extends object = Query> {
 }
 
 export interface ReportContext {
-  readonly sources: readonly Readable[];
+  readonly sources: readonly InputSource[];
   /** The events of the sources, behind the query's operators. Pass the result on as `from`. */
   readonly events: (needs?: EventNeeds) => Observable<ProfileEvent> & CaptureSource;
   /** Names the operators in effect, as flags, less those that only scale the values. */
@@ -60,7 +60,7 @@ export interface ReportContext {
 
 export interface EventNeeds {
   /** In place of all the sources. */
-  readonly sources?: readonly Readable[];
+  readonly sources?: readonly InputSource[];
   /**
    * True when the report shows stacks. A heap then gets those of its owners, and other data without
    * stacks those that its types imply. By default, when the query's `by` names frames.

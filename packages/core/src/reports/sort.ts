@@ -32,9 +32,10 @@ function comparisonBy(key: string, options: SortOptions): (a: object, b: object)
   const textSign = options.order === "descending" ? -1 : 1;
   if (key === "location") return (a, b) => textSign * compareLocations(a as Place, b as Place);
   const size = options.absolute ? Math.abs : (value: number): number => value;
+  const read = key.includes(".") ? fieldOf : Reflect.get;
   return (a, b) => {
-    const left = fieldOf(a, key);
-    const right = fieldOf(b, key);
+    const left: unknown = read(a, key);
+    const right: unknown = read(b, key);
     if (typeof left === "number" && typeof right === "number") {
       return numberSign * (size(left) - size(right) || 0);
     }

@@ -1,7 +1,7 @@
 import { createLabelTable, type Labels } from "../events/labels.js";
 import type { Unit } from "../events/origin.js";
 import { cached } from "../util/cached.js";
-import type { Field, Stacks, WeightedStack } from "./report.js";
+import type { Field, ReportBase, Stacks, WeightedStack } from "./report.js";
 
 /** Weighted stacks seen through their one metric: where a table or a tree starts from. */
 export interface Weighed {
@@ -12,6 +12,9 @@ export interface Weighed {
   readonly count: number | undefined;
   /** The headline of a report that has `total` and `count`. */
   readonly summary: readonly Field[];
+  /** All of the above as a report has it, with the origins, captures and notes of the stacks. */
+  readonly head: ReportBase &
+    Pick<Weighed, "metric" | "unit" | "total"> & { readonly count?: number };
   /** Less those that are worth nothing, unless they stand for objects of size 0. */
   readonly entries: readonly WeightedStack[];
   /** More than the id of any stack. */
@@ -27,7 +30,7 @@ const COUNT_METRICS = new Map([
   ["live_bytes", "live_count"],
 ]);
 
-export function weigh({ metrics, metric, entries }: Stacks): Weighed {
+export function weigh({ metrics, metric, entries, origins, captures, notes }: Stacks): Weighed {
   const column = metrics.findIndex(({ name }) => name === metric);
   const countColumn = metrics.findIndex(({ name }) => name === COUNT_METRICS.get(metric));
   const { unit } = metrics[column];
@@ -61,12 +64,12 @@ export function weigh({ metrics, metric, entries }: Stacks): Weighed {
   const summary: Field[] = [{ key: "total", title: metric, unit }];
   if (countColumn >= 0)
     summary.push({ key: "count", title: metrics[countColumn].name, unit: "count" });
+  const figures = { metric, unit, total, ...(countColumn >= 0 && { count }), summary };
+  const head = { ...figures, origins, ...(captures && { captures }), ...(notes && { notes }) };
   return {
-    metric,
-    unit,
-    total,
-    count: countColumn < 0 ? undefined : count,
-    summary,
+    count: undefined,
+    ...figures,
+    head,
     entries: weighty,
     stackCount,
     weightOf,

@@ -29,20 +29,8 @@ export interface FlatTable extends Table<FlatRow> {
 /** Every row, in the order first met. */
 export function tabulate(stacks: Stacks, grouping: Grouping): FlatTable {
   const weighed = weigh(stacks);
-  const { metric, unit, total, count, summary } = weighed;
-  return {
-    kind: "table",
-    metric,
-    unit,
-    total,
-    ...(count !== undefined && { count }),
-    summary,
-    columns: columnsOf(weighed, grouping),
-    rows: rowsOf(weighed, grouping),
-    origins: stacks.origins,
-    ...(stacks.captures && { captures: stacks.captures }),
-    ...(stacks.notes && { notes: stacks.notes }),
-  };
+  const columns = columnsOf(weighed, grouping);
+  return { kind: "table", ...weighed.head, columns, rows: rowsOf(weighed, grouping) };
 }
 
 function rowsOf(weighed: Weighed, grouping: Grouping): FlatRow[] {

@@ -65,7 +65,7 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
     collectStacks({ metric, from, labels, implyStacks }),
     map((stacks): FoldedTree => {
       const weighed = weigh(stacks);
-      const { unit, total, count, summary } = weighed;
+      const { unit, total } = weighed;
       const root = foldTree(weighed.entries, {
         mode,
         internal,
@@ -77,26 +77,14 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
         sort: { by: [sort, "total", "location"], absolute: true },
         prune: { limit, min: threshold?.(weighed) ?? min, maxDepth, noiseFloor },
       });
-      return {
-        kind: "tree",
-        metric: weighed.metric,
-        unit,
-        total,
-        ...(count !== undefined && { count }),
-        recursion: mode,
-        summary,
-        columns: [
-          { key: "total", title: "total", unit, shareOf: total },
-          { key: "self", title: "self", unit },
-          { key: "flat", title: "flat", unit },
-          { key: "recursionDepth", title: "depth", unit: "count" },
-          { key: "name", title: "name" },
-        ],
-        root,
-        origins: stacks.origins,
-        ...(stacks.captures && { captures: stacks.captures }),
-        ...(stacks.notes && { notes: stacks.notes }),
-      };
+      const columns = [
+        { key: "total", title: "total", unit, shareOf: total },
+        { key: "self", title: "self", unit },
+        { key: "flat", title: "flat", unit },
+        { key: "recursionDepth", title: "depth", unit: "count" },
+        { key: "name", title: "name" },
+      ];
+      return { kind: "tree", ...weighed.head, recursion: mode, columns, root };
     }),
   );
 }

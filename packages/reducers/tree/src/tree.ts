@@ -64,27 +64,15 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
     collectStacks({ metric, from, labels, implyStacks }),
     map((stacks): CallTree => {
       const weighed = weigh(stacks);
-      const { unit, total, count, summary } = weighed;
+      const { unit, total } = weighed;
       const columns: Field[] = [
         { key: "total", title: "total", unit, shareOf: total },
         // Inverted, it is the weight of the stacks that begin at a node, which only distracts.
         ...(inverted ? [] : [{ key: "self", title: "self", unit }]),
         { key: "name", title: inverted ? "name, then callers" : "name" },
       ];
-      return {
-        kind: "tree",
-        metric: weighed.metric,
-        unit,
-        total,
-        ...(count !== undefined && { count }),
-        inverted,
-        summary,
-        columns,
-        root: rootOf(weighed, { frames: frames ?? "function", labels }, options),
-        origins: stacks.origins,
-        ...(stacks.captures && { captures: stacks.captures }),
-        ...(stacks.notes && { notes: stacks.notes }),
-      };
+      const root = rootOf(weighed, { frames: frames ?? "function", labels }, options);
+      return { kind: "tree", ...weighed.head, inverted, columns, root };
     }),
   );
 }
