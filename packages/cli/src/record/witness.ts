@@ -1,5 +1,5 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
-import type { InputSource, Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 
 /**
  * Tells a signal to our whole process group, as Ctrl-C is, from one to this process alone. The
@@ -36,7 +36,7 @@ export class Witness {
 }
 
 interface Cat {
-  readonly process: ChildProcessByStdio<Writable, InputSource, null>;
+  readonly process: ChildProcessByStdio<Writable, Readable, null>;
   readonly death: Promise<true>;
 }
 
