@@ -37,6 +37,7 @@ function plain(value: number): string {
 
 // By hand, because the first call of toLocaleString takes longer than reading a small capture.
 function withCommas(figure: string): string {
+  if (Math.abs(Number(figure)) < 1000) return figure;
   return figure.replace(/\d+/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 

@@ -1,7 +1,7 @@
 import { Column } from "@profpipe/core";
 
-const PAGE_BYTES = 1 << 20;
-const CACHE_SLOTS = 1 << 14;
+const PAGE_BYTES = 1 << 16;
+const CACHE_SLOTS = 1 << 13;
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
