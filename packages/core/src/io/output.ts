@@ -1,4 +1,4 @@
-import { unwritable } from "./system-error.js";
+import { failAt } from "./system-error.js";
 
 /** What `write` needs of a Node.js stream, such as `process.stdout`. It is left open. */
 export interface ByteSink {
@@ -53,9 +53,7 @@ export function openStream(stream: ByteSink): PendingOutput {
 }
 
 export function withClearErrors(name: string, output: PendingOutput): PendingOutput {
-  const fail = (error: unknown): never => {
-    throw unwritable(name, error);
-  };
+  const fail = failAt(name);
   return {
     write: (chunk) => output.write(chunk).catch(fail),
     flush: () => output.flush().catch(fail),

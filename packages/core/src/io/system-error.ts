@@ -28,3 +28,10 @@ export function unwritable(source: string, cause: unknown): ProfpipeError {
   if (isProfpipeError(cause)) return cause;
   return new ProfpipeError("unwritable", `cannot write: ${systemReason(cause)}`, { source, cause });
 }
+
+/** For `catch`: rethrows as {@link unwritable}. */
+export function failAt(path: string): (error: unknown) => never {
+  return (error) => {
+    throw unwritable(path, error);
+  };
+}

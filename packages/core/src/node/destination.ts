@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { ProfpipeError } from "../errors.js";
 import { type Draft, openStream, type PendingOutput, withClearErrors } from "../io/output.js";
-import { unwritable } from "../io/system-error.js";
+import { failAt, unwritable } from "../io/system-error.js";
 
 /** @param inputs - The names of what was read; none of them may be replaced. */
 export async function openFileOutput(
@@ -72,12 +72,6 @@ async function openOutput(path: string, draft: Draft | undefined): Promise<Pendi
 }
 
 async function nothing(): Promise<undefined> {}
-
-function failAt(path: string): (error: unknown) => never {
-  return (error) => {
-    throw unwritable(path, error);
-  };
-}
 
 /** A new file has the writer's umask and owner. Not every user or file system may change them. */
 async function inherit(path: string, { uid, gid, mode }: Stats): Promise<void> {
