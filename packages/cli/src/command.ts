@@ -7,6 +7,9 @@ import type { Session } from "./session.js";
 export type ExitStatus = number;
 export const UNUSABLE: ExitStatus = 2;
 
+/** The commands that make no report of a capture. No reducer may have one of these names. */
+export const TOOL_NAMES = ["record", "formats", "new-plugin", "help"] as const;
+
 export interface Plugins extends Preset {
   /** What the user named to load each plugin. Ours are not here. */
   readonly modules: ReadonlyMap<Plugin | undefined, string>;

@@ -1,6 +1,6 @@
 import { ProfpipeError } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
-import type { CommandDefinition } from "../command.js";
+import { type CommandDefinition, TOOL_NAMES } from "../command.js";
 import { check, checkCommand } from "./check.js";
 import { reportCommand } from "./report.js";
 
@@ -10,8 +10,8 @@ interface CommandEntry {
   readonly load: () => CommandDefinition | Promise<CommandDefinition>;
 }
 
-/** The commands that make no report of a capture. */
-const TOOLS: Readonly<Record<string, CommandEntry>> = {
+/** Commander brings `help`. */
+const TOOLS: Readonly<Record<Exclude<(typeof TOOL_NAMES)[number], "help">, CommandEntry>> = {
   record: {
     summary: "run a Node.js or Julia program, and capture its profile",
     load: async () => (await import("./record.js")).command,
@@ -30,7 +30,7 @@ const TOOLS: Readonly<Record<string, CommandEntry>> = {
 export function commandsOf(preset: Preset): Map<string, CommandEntry> {
   const reports = preset.reducers.map((reducer): [string, CommandEntry] => {
     const { name, description: summary = "" } = reducer;
-    if (name === "help" || Object.hasOwn(TOOLS, name)) {
+    if (TOOL_NAMES.some((tool) => tool === name)) {
       const reason = `the name of the reducer "${name}" is taken by a command`;
       throw new ProfpipeError("plugin", reason, { hint: "Rename it." });
     }

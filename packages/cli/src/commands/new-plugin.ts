@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { printable, ProfpipeError, type Role, unwritable } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
 import { Option } from "commander";
-import type { CommandDefinition } from "../command.js";
+import { type CommandDefinition, TOOL_NAMES } from "../command.js";
 import { RESERVED } from "../flags/flags.js";
 import { packageFiles, type Tarballs } from "../new-plugin/files.js";
 import { parsePluginName, type PluginName, ROLES } from "../new-plugin/name.js";
@@ -43,7 +43,7 @@ export const command: CommandDefinition<NewPluginFlags> = {
 
 function takenNames(preset: Preset, role: Role): string[] {
   const names = preset[`${role}s`].map(({ name }) => name);
-  if (role === "reducer") return [...names, "record", "formats", "new-plugin", "help"];
+  if (role === "reducer") return [...names, ...TOOL_NAMES];
   if (role !== "operator") return names;
   const options = preset.reducers.flatMap(({ name }) => preset.optionsOf(name));
   return [...names, ...RESERVED, ...options.map(({ flag }) => flag)];
