@@ -116,7 +116,7 @@ export class CallTree extends WeightTree {
     for (const { row } of this.#groups) if (row !== undefined) total[row] = self[row];
 
     const isOutermost = this.#outermost();
-    const totals = this.accumulate(this.selfWeights(weightOf));
+    const totals = this.totalWeights(weightOf);
     for (let node = 1; node < rows.length; node++)
       if (isOutermost[node]) total[rows[node]] += totals[node];
     return { self, total };

@@ -55,6 +55,11 @@ export abstract class WeightTree {
     return self;
   }
 
+  /** The totals alone, in half the memory of {@link WeightTree.weigh}. */
+  totalWeights(weightOf: (entry: number) => number): Float64Array {
+    return this.accumulate(this.selfWeights(weightOf));
+  }
+
   /** Turns self weights into totals, in place. */
   abstract accumulate(weights: Float64Array): Float64Array;
 

@@ -45,7 +45,7 @@ export function limitWidth(
   }
   if (crowded.length === 0) return;
 
-  const sizes = tree.accumulate(tree.selfWeights(sizeOf));
+  const sizes = tree.totalWeights(sizeOf);
   const other = marker("(other)");
   const kept = new Int32Array(parents.length);
   const targets = new Int32Array(parents.length);

@@ -81,9 +81,7 @@ function contextsOf(
 ): Map<Func, Context> {
   const calls = new CallTree(entries, groupingOf("function"));
   const { parents, rows } = calls;
-  const totals = calls.accumulate(
-    calls.selfWeights((entry) => Math.abs(entries[entry].values[column] ?? 0)),
-  );
+  const totals = calls.totalWeights((entry) => Math.abs(entries[entry].values[column] ?? 0));
   const weights = new Float64Array(calls.rowCount);
   const edges = new PairIndex();
   for (let node = 1; node < rows.length; node++) {

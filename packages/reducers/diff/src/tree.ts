@@ -47,9 +47,7 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
   const tree = inverted ? calls.inverted() : calls;
   const measures = measuresOf(diff);
   const [before, after] = measures.slice(0, 2).map((measure) => tree.weigh(measure));
-  const [wasSeen, isSeen] = measures
-    .slice(2)
-    .map((measure) => tree.accumulate(tree.selfWeights(measure)));
+  const [wasSeen, isSeen] = measures.slice(2).map((measure) => tree.totalWeights(measure));
   const changes = tree.accumulate(
     before.self.map((self, node) => Number(deltaOf(self, after.self[node]) !== 0)),
   );

@@ -48,7 +48,7 @@ export function foldTree(stacks: readonly WeightedStack[], options: FoldOptions)
   const withCalls = entries.map(({ stack, labels }) => ({ stack: stackOf(stack), labels }));
   const calls = new CallTree(withCalls, { frames: "frame", labels }, (frame) => frame.id);
   const weights = calls.weigh((entry) => options.weightOf(entries[entry]));
-  const records = calls.accumulate(calls.selfWeights((entry) => options.recordsOf(entries[entry])));
+  const records = calls.totalWeights((entry) => options.recordsOf(entries[entry]));
   const { rows } = calls;
   const callAt = (node: number): Call => callOf(calls.frameOfRow(rows[node]) as Frame);
 
