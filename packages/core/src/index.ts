@@ -15,9 +15,10 @@ export {
   type Sample,
   withFields,
 } from "./events/event.js";
+export { durationOf } from "./events/duration.js";
 export { isIdle } from "./events/idle.js";
 export { labelOf } from "./events/label-of.js";
-export type { Labels } from "./events/labels.js";
+export { type Labels, numberIn } from "./events/labels.js";
 export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
@@ -34,6 +35,7 @@ export {
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks } from "./stacks/map-stacks.js";
 export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
+export { functionPicker, toRegExp } from "./stacks/pattern.js";
 export { EMPTY_STACK } from "./stacks/prefix-tree.js";
 export { perPrefixId, prefixesOf, type PrefixStep, rewriteStacks } from "./stacks/prefixes.js";
 export {
@@ -60,10 +62,18 @@ export {
   type HeapDetails,
   type ShapeId,
 } from "./heap/builder.js";
-export { EdgeKind, type Heap, type HeapEdges, type HeapRoot, type Shape } from "./heap/heap.js";
+export {
+  EdgeKind,
+  type Heap,
+  type HeapEdges,
+  type HeapFunctions,
+  type HeapRoot,
+  type Shape,
+} from "./heap/heap.js";
 export { checkMemory } from "./util/check-memory.js";
 export { Column, type NumberArray } from "./util/column.js";
 export { PairIndex } from "./util/pair-index.js";
+export { partitionPoint } from "./util/partition-point.js";
 
 export type { Identify } from "./input/detect.js";
 export type {
@@ -97,7 +107,7 @@ export {
 export type { Query, QueryOption, QueryOptions } from "./plugins/query.js";
 export type { EventNeeds, ReducerPlugin, ReportContext } from "./plugins/reducer.js";
 export type { SourcePlugin } from "./plugins/source.js";
-export { type Runtime, runtimeOf, stableNamesOf } from "./plugins/runtime.js";
+export { type Runtime, runtimeOf, stableNamesOf, withRuntime } from "./plugins/runtime.js";
 
 export { bySection, perSection } from "./reduce/by-section.js";
 export { collectStacks } from "./reduce/collect-stacks.js";
@@ -109,6 +119,7 @@ export {
   type ReducerOptions,
 } from "./reduce/reducer.js";
 
+export { noteLines } from "./reports/note-lines.js";
 export { distinctNames } from "./reports/distinct-names.js";
 export { caveatsOf, formatLocation, formatName, formatValue, printable } from "./reports/format.js";
 export {
@@ -143,6 +154,8 @@ export type { Progress } from "./io/open-input.js";
 export type { ByteSink, Destination, Draft } from "./io/output.js";
 export { read, type Reading, type ReadOptions } from "./io/read.js";
 export type { Data, InputSource, Source, WebData, WebStream } from "./io/source.js";
+export type { SourceFile, SourceRoot } from "./io/source-file.js";
+export { sourceRoot } from "./io/source-root.js";
 export { unwritable } from "./io/system-error.js";
 export {
   draftFile,

@@ -1,3 +1,4 @@
+export { between, type TimeRange } from "./between.js";
 export { busy } from "./busy.js";
 export { focus, ignore } from "./focus.js";
 export { hide, hideInternal, show } from "./hide.js";
@@ -7,5 +8,6 @@ export type { Pattern } from "./pattern.js";
 export { estimate, per } from "./scale.js";
 export { showFrom } from "./show-from.js";
 export { stripPath } from "./strip-path.js";
+export { isOwnCode } from "./user-code.js";
 export type { OperatorOptions } from "./warn.js";
-export { type LabelValue, where } from "./where.js";
+export { type LabelRange, type LabelValue, where } from "./where.js";

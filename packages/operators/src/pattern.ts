@@ -1,4 +1,4 @@
-import { type Frame, ProfpipeError } from "@profpipe/core";
+import { type Frame, toRegExp } from "@profpipe/core";
 
 /**
  * Picks frames. A `RegExp`, or a string that holds one, is tried on the function's name and on its
@@ -16,24 +16,6 @@ export function compile(operator: string, pattern: Pattern): FrameTest {
   const matchesPath = (path = ""): boolean => path !== "" && regExp.test(path);
   return ({ func, displayPath }) =>
     regExp.test(func.name) || matchesPath(func.file) || matchesPath(displayPath);
-}
-
-export function toRegExp(operator: string, pattern: RegExp | string): RegExp {
-  // With `g` or `y`, each test would begin where the last one ended.
-  if (typeof pattern !== "string") return new RegExp(pattern, pattern.flags.replace(/[gy]/g, ""));
-  if (pattern === "") throw new ProfpipeError("usage", `the pattern for ${operator} is empty`);
-  // Go's way to ignore case, which people bring along from pprof.
-  const ignoresCase = pattern.startsWith("(?i)");
-  try {
-    return ignoresCase ? new RegExp(pattern.slice(4), "i") : new RegExp(pattern);
-  } catch (cause) {
-    const reason = String(cause).split(": ").at(-1)?.toLowerCase();
-    throw new ProfpipeError(
-      "usage",
-      `${describe(operator, pattern)} is not a regular expression (${reason})`,
-      { hint: "Put a backslash before ( ) [ ] { } * + or ? to match the sign itself.", cause },
-    );
-  }
 }
 
 /** `hide "^runtime"`, for messages. */

@@ -1,4 +1,4 @@
-import type { Frame, Runtime } from "@profpipe/core";
+import { type Frame, type Origin, type Runtime, runtimeOf } from "@profpipe/core";
 
 /** Paths, with forward slashes, that are not the user's in any runtime. */
 const COMMON_PATHS: readonly RegExp[] = [
@@ -38,6 +38,11 @@ const GO_LIBRARY = new RegExp(
     "text|time|unicode|unique|unsafe|vendor|weak)(/|\\.(?![a-z.]+/))",
 );
 const GO_RUNTIME = /(^|\/src\/)(runtime|internal\/bytealg)\/[^/]+$/;
+
+/** True for the frames that {@link own} takes for the user's when it has no pattern. */
+export function isOwnCode(frame: Frame, origin: Origin): boolean {
+  return isUserCode(frame, runtimeOf(origin).isLibrary);
+}
 
 /** A guess from where the frame's source is. */
 export function isUserCode(

@@ -12,11 +12,11 @@ import { catchError, pipe } from "rxjs";
 import { byFirst } from "./by-first.js";
 import { blame } from "./errors.js";
 import { expectLabels } from "./expect-labels.js";
-import { chain, insisting, OPERATORS, type Step } from "./operators.js";
-import { dashed, flag } from "./options.js";
+import { chain, OPERATORS, type Step } from "./operators.js";
+import { dashed, flag, insisting } from "./options.js";
 
 /** Those of ours that pick objects of a heap, and leave its edges alone. */
-const PICK_OBJECTS = ["where", "ownership", "focus", "ignore"];
+const PICK_OBJECTS = ["source-maps", "where", "ownership", "focus", "ignore"];
 /** The origin tells of these, so a report need not name them as filters. */
 const SCALING = ["estimate", "per"];
 
@@ -28,6 +28,7 @@ export function optionsOfOperator(plugin: OperatorPlugin): QueryOptions {
 }
 
 export function isOffered(plugin: OperatorPlugin, { filters }: ReducerPlugin): boolean {
+  if (plugin.name === "time") return true;
   if (filters !== "objects") return filters !== "none";
   return PICK_OBJECTS.includes(plugin.name) || !OPERATORS.includes(plugin);
 }
@@ -97,7 +98,7 @@ export function describeFilters(plugins: readonly OperatorPlugin[], query: Query
       const flag = dashed(name);
       const isUsual =
         value === undefined || (option.type === "flag" && value === (option.value ?? false));
-      if (isUsual || (name === "recursion" && value === "off")) return [];
+      if (isUsual || name === "sourceRoot" || (name === "recursion" && value === "off")) return [];
       if (value === false) return `--no-${flag}`;
       // The prefix to strip differs from one checkout to the next.
       if (value === true || name === "stripPath") return `--${flag}`;

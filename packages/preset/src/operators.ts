@@ -4,14 +4,23 @@ import {
   type OperatorContext,
   type OperatorPlugin,
   type ProfileEvent,
-  ProfpipeError,
   type QueryOption,
 } from "@profpipe/core";
 import * as operators from "@profpipe/operators";
 import { ownership } from "@profpipe/reducer-heap";
 import { foldRecursion, type RecursionMode } from "@profpipe/reducer-recursion";
 import type { MonoTypeOperatorFunction } from "rxjs";
-import { dashed, flag, list, parseNumber, text } from "./options.js";
+import {
+  dashed,
+  duration,
+  flag,
+  insisting,
+  list,
+  nanosecondsOf,
+  parseNumber,
+  text,
+} from "./options.js";
+import { mapping } from "./source-maps.js";
 
 export type Step = MonoTypeOperatorFunction<ProfileEvent>;
 type Patterns = readonly string[];
@@ -28,15 +37,6 @@ export interface Filters {
 
 export function chain(steps: readonly (Step | false)[]): Step {
   return (source) => steps.reduce((events, step) => (step ? events.pipe(step) : events), source);
-}
-
-/** For an option that shapes the rows or the figures, and so must apply in a check. */
-export function insisting(context: OperatorContext): OperatorContext {
-  const hint = "A check needs each of these flags to apply: correct it, or leave it out.";
-  const onWarning: OperatorContext["onWarning"] = ({ message, source }) => {
-    throw new ProfpipeError("usage", message.replace(/\.$/, ""), { source, hint });
-  };
-  return context.strict ? { ...context, onWarning } : context;
 }
 
 /** Makes the operator for an option's value. */
@@ -72,24 +72,52 @@ function patterns(description: string): QueryOption {
   return text("<pattern>", description, { repeatable: true });
 }
 
-const CONDITIONS = text("<label=value>", "keep only events with this label, type or class", {
-  repeatable: true,
-  parse(condition) {
-    if (condition.indexOf("=") < 1) throw new Error("Expected LABEL=VALUE.");
-    return condition;
+const CONDITIONS = text(
+  "<label=value>",
+  "keep only events with this label, type or class, or a range such as 30..40",
+  {
+    repeatable: true,
+    parse(condition) {
+      if (condition.indexOf("=") < 1) throw new Error("Expected LABEL=VALUE.");
+      return condition;
+    },
   },
-});
+);
+
+/** A label's own value may look like a range. */
+function valuesOf(value: string): (string | operators.LabelRange)[] {
+  const ends = /^(-?\d+(?:\.\d+)?)?\.\.(-?\d+(?:\.\d+)?)?$/.exec(value)?.slice(1) as
+    (string | undefined)[] | undefined;
+  if (!ends?.some(Boolean)) return [value];
+  const [min, max] = ends.map((end) => (end === undefined ? end : Number(end)));
+  return [value, { min, max }];
+}
 
 /** Values of one label are alternatives; different labels must all match. */
 const where: Make<readonly string[]> = (conditions, { onWarning }) => {
-  const wanted = new Map<string, string[]>();
+  const wanted = new Map<string, (string | operators.LabelRange)[]>();
   for (const [label, ...value] of conditions.map((each) => each.split("="))) {
-    wanted.set(label, [...(wanted.get(label) ?? []), value.join("=")]);
+    wanted.set(label, [...(wanted.get(label) ?? []), ...valuesOf(value.join("="))]);
   }
   const steps = [...wanted].map(([label, values]): Step =>
     operators.where(label, values, { onWarning: (warning) => onWarning(warning, label) }),
   );
   return chain(steps);
+};
+
+const time: OperatorPlugin<{ readonly from?: string; readonly until?: string }> = {
+  apiVersion: 1,
+  name: "time",
+  options: {
+    from: duration("<offset>", "leave out what came before, such as 1.2s after the start"),
+    until: duration("<offset>", "leave out what came from then on"),
+  },
+  stage: "events",
+  operator: ({ from, until }, context) =>
+    operators.between(
+      { from: nanosecondsOf(from), until: nanosecondsOf(until) },
+      insisting(context),
+    ),
 };
 
 const stacks: OperatorPlugin<Filters> = {
@@ -143,6 +171,8 @@ function per(value: string): Step {
 const estimate: Make<true> = (_, context) => operators.estimate(context);
 
 export const OPERATORS: readonly OperatorPlugin[] = [
+  mapping,
+  time,
   ...filters("events", {
     busy: [flag("leave out the time of idle and sleeping threads"), () => operators.busy()],
     where: [CONDITIONS, where],

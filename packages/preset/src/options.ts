@@ -1,6 +1,14 @@
 // The ways to declare an option, and the options that several reports have.
-import type { Plugin, QueryOption, QueryOptions, ReportContext } from "@profpipe/core";
-import { parseThreshold } from "@profpipe/reducer-budget";
+import {
+  metrics,
+  type OperatorContext,
+  type Plugin,
+  ProfpipeError,
+  type QueryOption,
+  type QueryOptions,
+  type ReportContext,
+} from "@profpipe/core";
+import { parseQuantity, parseThreshold } from "@profpipe/reducer-budget";
 
 /** An option that a query may have, and where it is from. */
 export interface DeclaredOption extends QueryOption {
@@ -73,6 +81,29 @@ function checkThreshold(amount: string): string {
     const expected = "Expected an amount such as 100, 64KiB or 2ms, or a share such as 2%.";
     throw new Error(expected, { cause });
   }
+}
+
+export function duration(argument: string, description: string): QueryOption {
+  return text(argument, description, { parse: (time) => (nanosecondsOf(time), time) });
+}
+
+export function nanosecondsOf(time: string | undefined): number | undefined {
+  try {
+    // A bare number would be nanoseconds, which nobody means.
+    if (time !== undefined && Number(time) > 0) throw new Error();
+    return time === undefined ? time : parseQuantity(time, metrics.time);
+  } catch (cause) {
+    throw new Error("Expected a time with its unit, such as 1.2s, 400ms or 2min.", { cause });
+  }
+}
+
+/** For an option that shapes the rows or the figures, and so must apply in a check. */
+export function insisting(context: OperatorContext): OperatorContext {
+  const hint = "A check needs each of these flags to apply: correct it, or leave it out.";
+  const onWarning: OperatorContext["onWarning"] = ({ message, source }) => {
+    throw new ProfpipeError("usage", message.replace(/\.$/, ""), { source, hint });
+  };
+  return context.strict ? { ...context, onWarning } : context;
 }
 
 /** The options that {@link viewOptions} declares. */

@@ -26,12 +26,15 @@ import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
 import { isPacked } from "./identify.js";
 import { OPERATORS } from "./operators.js";
+import { callers } from "./reports/callers.js";
 import { convert } from "./reports/convert.js";
 import { diff } from "./reports/diff.js";
 import { leaks, retained, why } from "./reports/heap.js";
 import { info } from "./reports/info.js";
 import { ledger } from "./reports/ledger.js";
+import { source } from "./reports/source.js";
 import { summary } from "./reports/summary.js";
+import { timeline } from "./reports/timeline.js";
 import { top } from "./reports/top.js";
 import { tree } from "./reports/tree.js";
 import { withStyles } from "./styles/styles.js";
@@ -47,6 +50,8 @@ export interface Plugins {
 }
 
 const STAGES = ["events", "stacks", "values"];
+/** A plugin written for 1.0 may have an option such as `from`, and keeps it. */
+const YIELDING = ["time"];
 
 export function register(added: readonly Plugin[]): Plugins {
   function theirs<P extends Plugin>(role: Role, ours: readonly P[]): P[] {
@@ -63,16 +68,37 @@ export function register(added: readonly Plugin[]): Plugins {
 
   const ofRuntimes: Importer[] = [luau(), hashlink(), julia(), zig(), v8()].flat();
   const importers = [...ofRuntimes, pprofImporter(), speedscopeImporter(), foldedImporter()];
-  const reducers = [summary, info, top, tree, retained, why, leaks, ledger, convert, diff];
+  const reducers = [
+    summary,
+    info,
+    top,
+    tree,
+    source,
+    callers,
+    timeline,
+    retained,
+    why,
+    leaks,
+    ledger,
+    convert,
+    diff,
+  ];
   const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
   const theirImporters = theirs("importer", importers);
+  const theirExporters = theirs("exporter", exporters);
+  const taken = new Set(
+    [...theirImporters, ...theirExporters].flatMap(({ options = {} }) => Object.keys(options)),
+  );
+  const keepsOptions = ({ name, options = {} }: OperatorPlugin): boolean =>
+    !YIELDING.includes(name) || !Object.keys(options).some((option) => taken.has(option));
+  const operators = [...theirs("operator", OPERATORS), ...OPERATORS.filter(keepsOptions)];
   const rank = ({ stage = "stacks" }: OperatorPlugin): number => STAGES.indexOf(stage);
   return {
     sources: theirs<SourcePlugin>("source", []),
     importers: [...importers.map((each) => yieldingTo(theirImporters, each)), ...theirImporters],
-    operators: [...theirs("operator", OPERATORS), ...OPERATORS].sort((a, b) => rank(a) - rank(b)),
+    operators: operators.sort((a, b) => rank(a) - rank(b)),
     reducers: [...reducers.map(withStyles), ...theirs<ReducerPlugin>("reducer", reducers)],
-    exporters: [...exporters, ...theirs("exporter", exporters)],
+    exporters: [...exporters, ...theirExporters],
   };
 }
 

@@ -42,7 +42,8 @@ type CheckFlags = ReportFlags & {
 const FAILED = 1;
 
 /** The flags of one value that decide a verdict. A second one must not silently replace the first. */
-const DECISIVE = "baseline max-growth min-delta save-baseline metric section per own".split(" ");
+const DECISIVE =
+  "baseline max-growth min-delta save-baseline metric section per own from until".split(" ");
 
 /** Gives a verdict, a baseline to save, or both. It is here because it works with files. */
 export const check: ReducerPlugin<CheckFlags> = {

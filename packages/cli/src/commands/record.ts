@@ -15,6 +15,8 @@ interface RecordFlags extends Omit<Recording, "mode" | "capture"> {
   readonly allocations?: boolean;
   readonly output?: string;
   readonly limit?: number;
+  readonly sourceMaps?: boolean;
+  readonly sourceRoot?: string;
 }
 
 export const command: CommandDefinition<RecordFlags> = {
@@ -49,8 +51,11 @@ export const command: CommandDefinition<RecordFlags> = {
       if (!["--cpu", "--frequency"].includes(option.long ?? "")) continue;
       option.conflicts(["allocations", "sampleRate", "sampleBytes"]);
     }
-    const [limit] = preset.optionsOf("summary").filter(({ name }) => name === "limit");
-    addFlag(command, { ...limit, description: "rows in the summary (default: 12)" });
+    for (const option of preset.optionsOf("summary")) {
+      if (option.name === "limit")
+        addFlag(command, { ...option, description: "rows in the summary (default: 12)" });
+      if (option.plugin?.name === "source-maps") addFlag(command, option);
+    }
   },
   async run(session, words) {
     const [program, ...args] = words;
@@ -106,7 +111,8 @@ function noCapture(program: string, ending: Ending): ProfpipeError {
 async function printSummary(session: Session<RecordFlags>, path: string): Promise<void> {
   session.tell("");
   session.tell(`Wrote ${path}`);
-  const query = { limit: session.flags.limit, to: "text" };
+  const { limit, sourceMaps, sourceRoot } = session.flags;
+  const query = { limit, sourceMaps, sourceRoot, to: "text" };
   const report = await lastValueFrom(session.run([path], query));
   await print(report, session.preset.exporterOf(query) as Exporter, process.stderr);
 }

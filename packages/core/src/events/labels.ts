@@ -3,7 +3,7 @@ import { cached } from "../util/cached.js";
 /**
  * Facts about an event, interned. They have no prototype, so any name is only a name. By
  * convention `thread` and `task` say who ran, `category` where memory is charged, and `state` what
- * a sampled thread was doing: `running`, `gc`, `idle`, `sleeping` or `program`.
+ * a sampled thread was doing: `running`, `gc`, `compiling`, `idle`, `sleeping` or `program`.
  */
 export type Labels = Readonly<Record<string, string | number | undefined>>;
 
@@ -19,4 +19,10 @@ export function createLabelTable(): (labels: Labels) => Labels {
       Object.freeze(Object.setPrototypeOf(Object.fromEntries(pairs), null) as Labels),
     );
   };
+}
+
+/** A label's value as a number, if it is one. Some formats have only text, such as `"12"`. */
+export function numberIn(value: Labels[string]): number | undefined {
+  if (typeof value === "number") return value;
+  return value !== undefined && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : undefined;
 }

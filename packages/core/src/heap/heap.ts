@@ -1,4 +1,5 @@
 import type { Labels } from "../events/labels.js";
+import type { Func } from "../stacks/stack.js";
 
 /** How a holder refers to an object. It decides how a path reads, never what is retained. */
 export const EdgeKind = {
@@ -57,6 +58,13 @@ export interface HeapEdges {
   nameKey(edge: number): number;
 }
 
+export interface HeapFunctions {
+  /** Each function once. It takes a pass over the heap. */
+  list(): readonly Func[];
+  /** The same heap with other functions in place of those listed, in the same order. */
+  replace(functions: readonly Func[]): Heap;
+}
+
 /** A read-only object graph in typed arrays. Objects are the indices from 0 to `count - 1`. */
 export interface Heap {
   readonly count: number;
@@ -74,4 +82,6 @@ export interface Heap {
   name(index: number): string | undefined;
   /** A string's contents. They may be private: show them only when the user asks. */
   text(index: number): string | undefined;
+  /** The functions that objects are named after, if the source says where they are defined. */
+  readonly functions?: HeapFunctions;
 }

@@ -3,3 +3,4 @@ export { draftFile, openFileOutput } from "./destination.js";
 export { openFile, standardInput } from "./file.js";
 export { gunzip } from "./gunzip.js";
 export { assertMemoryLeft } from "./memory.js";
+export { openSourceRoot } from "./source-root.js";

@@ -38,8 +38,11 @@ export interface CaptureWriter {
 
 /** Where an importer puts what it finds. It interns frames, stacks and labels. */
 export interface Output extends StackTable {
-  /** Starts a capture, or a further section of the input. Several may be open at once. */
-  begin(init: OriginInit): CaptureWriter;
+  /**
+   * Starts a capture, or a further section of the input. Several may be open at once. A `runtime`
+   * replaces the importer's.
+   */
+  begin(init: OriginInit & { readonly runtime?: Runtime }): CaptureWriter;
   /** Interns labels. Keep the result where many events share it. */
   labels(labels: Labels): Labels;
   /** Set `incomplete` if weight may have been lost, as with a line that could not be read. */
@@ -104,7 +107,12 @@ export function createLoggedOutput(
       const name = init.name ?? source;
       const ordinal = sectionCounts.get(name) ?? 0;
       sectionCounts.set(name, ordinal + 1);
-      const origin = createOrigin(init, { format, source, name, ordinal }, log, options.runtime);
+      const origin = createOrigin(
+        init,
+        { format, source, name, ordinal },
+        log,
+        init.runtime ?? options.runtime,
+      );
       const counters = Object.create(null) as Record<string, number>;
       const entry = { origin, events: 0, counters, warnings, partial };
       entries.push(entry);

@@ -39,7 +39,7 @@ export interface ReducerPlugin<Q extends object = Query> {
   readonly kinds?: readonly Report["kind"][];
   /**
    * Which operators a query for it may use, if not all: `none`, or for a report on a heap's graph
-   * the added ones and those that pick `objects`.
+   * the added ones and those that pick `objects`. Every report takes `from` and `until`.
    */
   readonly filters?: "objects" | "none";
   report(query: Q, context: ReportContext): Observable<Report>;

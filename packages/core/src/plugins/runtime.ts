@@ -17,6 +17,8 @@ export interface Runtime {
    * file, with forward slashes.
    */
   readonly isLibrary?: (path: string, frame: Frame) => boolean;
+  /** The text of a frame's file, where it came with the capture or with its source map. */
+  readonly sourceOf?: (file: string) => string | undefined;
 }
 
 /** Leads from an origin to its importer's {@link Runtime}, past any spread and out of JSON. */
@@ -26,6 +28,11 @@ const UNKNOWN: Runtime = {};
 
 export function runtimeOf(origin: Origin): Runtime {
   return (origin as { [RUNTIME]?: Runtime })[RUNTIME] ?? UNKNOWN;
+}
+
+/** A copy of an origin, for an operator that knows more of the program than the importer did. */
+export function withRuntime(origin: Origin, runtime: Runtime): Origin {
+  return { ...origin, [RUNTIME]: runtime } as Origin;
 }
 
 /** What to match the names of these captures by: the rules of all their runtimes, on every name. */

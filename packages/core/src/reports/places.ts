@@ -46,9 +46,17 @@ export function placeOf(frame: Frame, key: FrameKey): Place {
       return { name: file || NONE, file, line: 0 };
     case "function":
       return { name, file, line, ...(column > 0 && { column }), ...path };
-    case "line":
+    case "line": {
       // A source without executing lines still says where the function is.
-      return { name, file, line: frame.line || line, ...path };
+      const isFirst = (frame.line || line) === line;
+      return {
+        name,
+        file,
+        line: frame.line || line,
+        ...(isFirst && column > 0 && { column }),
+        ...path,
+      };
+    }
     case "frame":
       return {
         name,

@@ -1,4 +1,6 @@
+import { numberIn } from "../events/labels.js";
 import { arrangeReport } from "./arrange.js";
+import { NONE } from "./places.js";
 import { fieldOf, type Place, type Report } from "./report.js";
 
 export interface SortOptions {
@@ -40,7 +42,10 @@ function comparisonBy(key: string, options: SortOptions): (a: object, b: object)
       return numberSign * (size(left) - size(right) || 0);
     }
     if (typeof left === "string" && typeof right === "string") {
-      return textSign * compareText(left, right);
+      return (
+        textSign *
+        (key === "name" ? compareNames(a as Place, b as Place) : compareText(left, right))
+      );
     }
     return rankOf(left) - rankOf(right);
   };
@@ -57,9 +62,37 @@ function compareLocations(a: Place, b: Place): number {
   return (
     Number(!a.file && !a.name) - Number(!b.file && !b.name) ||
     compareText(a.file ?? "", b.file ?? "") ||
-    compareText(a.name, b.name) ||
+    compareNames(a, b) ||
     (a.line ?? 0) - (b.line ?? 0)
   );
+}
+
+/** Numbers in labels are compared as numbers, so frame 9 comes before frame 10. */
+function compareNames(a: Place, b: Place): number {
+  if (!mayBeLabel(a) && !mayBeLabel(b)) return compareText(a.name, b.name);
+  const [left, right] = [partsOf(a), partsOf(b)];
+  for (let i = 0; i < Math.min(left.length, right.length); i++) {
+    const [x, y] = [left[i], right[i]];
+    const difference =
+      typeof x === "string" && typeof y === "string"
+        ? compareText(x, y)
+        : rankOf(x) - rankOf(y) || Number(x) - Number(y);
+    if (difference !== 0) return difference;
+  }
+  return left.length - right.length;
+}
+
+function mayBeLabel({ name, file, labels }: Place): boolean {
+  return !file && (labels !== undefined || name.includes(" "));
+}
+
+/** The values of a row of labels, or the label and the number in a frame such as `game_frame 9`. */
+function partsOf(place: Place): (string | number)[] {
+  const { name, labels = {} } = place;
+  if (!mayBeLabel(place)) return [name];
+  const values = Object.values(labels).map((value) => value ?? NONE);
+  const parts = values.join(", ") === name ? values : name.split(/(?<=^\S+ )(?=\d+$)/);
+  return parts.map((part) => numberIn(part) ?? part);
 }
 
 /** By code point, which is the order of UTF-8 bytes and the same in every locale. */

@@ -8,6 +8,7 @@ export const openFile: typeof node.openFile = async (path) => refuse(path);
 export const standardInput: typeof node.standardInput = () => refuse("-");
 export const openFileOutput: typeof node.openFileOutput = async (path) => refuse(path);
 export const draftFile: typeof node.draftFile = async (path) => refuse(path);
+export const openSourceRoot: typeof node.openSourceRoot = () => ({ find: () => undefined });
 
 /** A page cannot ask how much memory it has left. */
 export function assertMemoryLeft(): void {}

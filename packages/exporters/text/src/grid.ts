@@ -58,7 +58,8 @@ function sourcesOf(field: Field, lines: () => Iterable<Line>): CellSource[] {
   const title = printable(field.title);
   if (field.key === "name") {
     const name: CellSource = { title, kind: "name", read: (row) => nameOf(row as Place) };
-    const read = (row: object): string => locationOf(row as Place);
+    const crowded = crowdedLines(lines());
+    const read = (row: object): string => locationOf(row as Place, crowded);
     for (const { row } of lines()) {
       if (read(row) !== "") return [name, { title: "location", kind: "location", read }];
     }
@@ -94,6 +95,26 @@ function nameOf(place: Place): string {
 }
 
 /** Empty for a row that stands for a file, whose name says it all. */
-function locationOf(place: Place): string {
-  return place.file === place.name && !place.line ? "" : formatLocation(place);
+function locationOf(place: Place, crowded: ReadonlySet<string>): string {
+  if (place.file === place.name && !place.line) return "";
+  const location = formatLocation(place);
+  return place.column && crowded.has(location) ? `${location}:${place.column}` : location;
+}
+
+/** So far to the right, a function has neighbours on its line, even if none of them is shown. */
+const FAR_COLUMN = 256;
+
+/** The locations that need a column, because they have several functions, as in minified code. */
+function crowdedLines(lines: Iterable<Line>): Set<string> {
+  const columns = new Map<string, number>();
+  const crowded = new Set<string>();
+  for (const { row } of lines) {
+    const { name, line, column } = row as Place;
+    // A script's top level begins where the script does.
+    if (!line || !column || (line === 1 && column === 1 && name === "")) continue;
+    const location = formatLocation(row as Place);
+    if (column > FAR_COLUMN || (columns.get(location) ?? column) !== column) crowded.add(location);
+    columns.set(location, column);
+  }
+  return crowded;
 }

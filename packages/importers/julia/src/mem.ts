@@ -41,7 +41,7 @@ function parseRow(line: string): Row | undefined {
   const match = COUNTER.exec(line);
   if (!match || match[0].length < WIDTH) return undefined;
   const bytes = match[1] === "-" ? undefined : Number(match[1]);
-  return { bytes, code: line.slice(match[0].length).trim() };
+  return { bytes, code: line.slice(match[0].length + 1).trimEnd() };
 }
 
 /** Dashes alone could be a YAML list, and numbers alone any table, so look for them together. */
@@ -66,9 +66,11 @@ async function read(input: Input, out: Output): Promise<void> {
     });
   }
   const file = input.name.replace(/(\.\d+)?\.mem(\.gz)?$/, "");
-  const capture = out.begin({ metrics: [metrics.bytes] });
   /** The code of each line so far. */
   const source: string[] = [];
+  const sourceOf = (name: string): string | undefined =>
+    name === file ? source.join("\n") : undefined;
+  const capture = out.begin({ metrics: [metrics.bytes], runtime: { ...runtime, sourceOf } });
   let skipped = 0;
   let incomplete = false;
   /** The first line of other text after a row. No row may follow it. */
@@ -92,7 +94,7 @@ async function read(input: Input, out: Output): Promise<void> {
     // A counter without code is a line that was cut, perhaps within its digits.
     if (!row.bytes || row.code === "") return;
     if (!Number.isSafeInteger(row.bytes)) input.fail("this counter is too large to be real");
-    const frame = out.frame({ func: { name: row.code, file, line }, line });
+    const frame = out.frame({ func: { name: row.code.trim(), file, line }, line });
     capture.sample({ stack: out.push(null, frame), values: [row.bytes] });
   });
 

@@ -6,6 +6,7 @@ import {
   type Sample,
   type Stack,
 } from "@profpipe/core";
+import { createCostLabeller } from "./costs.js";
 
 /** What Julia's two profilers record. */
 export type JuliaEvent = Allocation | Sample;
@@ -47,8 +48,13 @@ export function beginCpu(out: Output, delay: number | undefined, ordered: boolea
   });
   const valuesOf = (count: number): number[] => (period > 0 ? [count, count * period] : [count]);
   const one = valuesOf(1);
+  const withCost = createCostLabeller(out);
   return ({ stack, labels }, count) =>
-    capture.sample({ stack, labels, values: count === 1 ? one : valuesOf(count) });
+    capture.sample({
+      stack,
+      labels: withCost(stack, labels),
+      values: count === 1 ? one : valuesOf(count),
+    });
 }
 
 type Id = string | number | undefined;

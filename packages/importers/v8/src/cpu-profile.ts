@@ -11,9 +11,9 @@ import { type Fail, isCount, isListOf, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { parseCallFrame } from "./profile/call-tree.js";
 import {
+  countsOf,
   type CpuNode,
   NANOSECONDS_PER_MICROSECOND,
-  type Site,
   sitesOf,
   visitTicks,
 } from "./profile/cpu-samples.js";
@@ -93,7 +93,16 @@ function parseNode(value: unknown, fail: Fail): CpuNode {
   if (!isListOf(children, isCount)) return fail(`the children of node ${id} are not ids`);
   if (parent !== undefined && !isCount(parent)) return fail(`the parent of node ${id} is no id`);
   if (!isCount(hitCount)) return fail(`the "hitCount" of node ${id} is not a count`);
-  return { id, callFrame: parseCallFrame(value.callFrame, fail), children, parent, hitCount };
+  const callFrame = parseCallFrame(value.callFrame, fail);
+  // Lines only refine a node, so a profile is still whole without them.
+  const positionTicks = isListOf(value.positionTicks, isLineTicks)
+    ? value.positionTicks
+    : undefined;
+  return { id, callFrame, children, parent, hitCount, positionTicks };
+}
+
+function isLineTicks(value: unknown): value is { line: number; ticks: number } {
+  return isRecord(value) && Number.isSafeInteger(value.line) && isCount(value.ticks);
 }
 
 function checkMembers({ nodes, samples, timeDeltas }: Members, fail: Fail): void {
@@ -118,25 +127,24 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
   const { nodes = [], startTime, endTime } = members;
   const samples = members.samples?.view() ?? [];
   const timeDeltas = members.timeDeltas?.view() ?? [];
-  const siteOf = sitesOf(nodes, out, fail);
+  const sites = sitesOf(nodes, out, fail);
   const hasEnd = startTime !== undefined && endTime !== undefined && isWhole;
   const duration = hasEnd ? Math.max(0, endTime - startTime) : 0;
 
   if (timeDeltas.length > 0 && samples.length > 0 && nodes.length > 0) {
     const capture = out.begin({ metrics: [metrics.time, metrics.samples], ordered: true });
     const profile = { nodes, startTime: 0, endTime: duration, samples, timeDeltas };
-    visitTicks(profile, siteOf, (sample) => capture.sample(sample));
+    visitTicks(profile, sites, (sample) => capture.sample(sample));
     return;
   }
 
   // Without the time of each tick, all that is known is how many each node got.
-  const hits = new Map<Site, number>();
-  const add = (id: number, count: number): void => {
-    if (count > 0) hits.set(siteOf(id), (hits.get(siteOf(id)) ?? 0) + count);
-  };
-  if (isWhole && samples.length > 0) for (const id of samples) add(id, 1);
-  else for (const { id, hitCount = 0 } of nodes) add(id, hitCount);
-  const total = [...hits.values()].reduce((sum, count) => sum + count, 0);
+  const counts =
+    isWhole && samples.length > 0
+      ? [...countsOf(samples, samples.length)]
+      : nodes.map(({ id, hitCount = 0 }) => [id, hitCount]);
+  const hits = counts.flatMap(([id, count]) => (count > 0 ? sites(id, count) : []));
+  const total = hits.reduce((sum, [, count]) => sum + count, 0);
   const tick = Math.round((duration * NANOSECONDS_PER_MICROSECOND) / total);
   const capture = out.begin({
     metrics: hasEnd ? [metrics.time, metrics.samples] : [metrics.samples],

@@ -1,4 +1,10 @@
-import { type HeapObject, type Importer, metrics } from "@profpipe/core";
+import {
+  type Heap,
+  type HeapFunctions,
+  type HeapObject,
+  type Importer,
+  metrics,
+} from "@profpipe/core";
 import { outline } from "./outline.js";
 import { type Dialect, heapOf } from "./snapshot/heap.js";
 import { describeJulia } from "./snapshot/julia.js";
@@ -7,7 +13,7 @@ import type { Snapshot } from "./snapshot/snapshot.js";
 import { spreadLinks } from "./snapshot/v8-detached.js";
 import { asInDevTools } from "./snapshot/v8-devtools.js";
 import { describeV8Edges } from "./snapshot/v8-edges.js";
-import { describeV8Nodes } from "./snapshot/v8-nodes.js";
+import { describeV8Nodes, type V8Nodes } from "./snapshot/v8-nodes.js";
 
 /** Options of {@link v8HeapSnapshot}. */
 export interface V8HeapSnapshotOptions {
@@ -46,7 +52,8 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
     async read(input, out, options) {
       const snapshot = await parseSnapshot(input, out);
       const { isJulia, extraNativeBytes } = snapshot.header;
-      const dialect = isJulia ? describeJulia(snapshot) : describeV8(snapshot);
+      const nodes = isJulia ? undefined : describeV8(snapshot);
+      const dialect = nodes ?? describeJulia(snapshot);
       const capture = out.begin({
         metrics: [metrics.bytes, metrics.count],
         hasStacks: false,
@@ -56,13 +63,30 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
       });
       if (extraNativeBytes) capture.counter("extra_native_bytes", extraNativeBytes);
       const heap = heapOf(snapshot, dialect, out.labels({}));
-      await capture.heap(options.flag("devtools") ? asInDevTools(heap, snapshot) : heap);
+      const sized = options.flag("devtools") ? asInDevTools(heap, snapshot) : heap;
+      await capture.heap(
+        nodes ? Object.assign(sized, { functions: functionsOf(sized, nodes) }) : sized,
+      );
     },
   };
 }
 
-function describeV8(snapshot: Snapshot): Dialect {
+function describeV8(snapshot: Snapshot): Dialect & V8Nodes {
   spreadLinks(snapshot);
   const nodes = describeV8Nodes(snapshot);
   return { ...nodes, ...describeV8Edges(snapshot, nodes.landmarks) };
+}
+
+function functionsOf(heap: Heap, { closures, nameWith }: V8Nodes): HeapFunctions {
+  return {
+    list: () => closures.list(),
+    replace(functions) {
+      const closureName = closures.namer(
+        new Map(closures.list().map((func, i) => [func, functions[i]])),
+      );
+      const name = (node: number): string | undefined => nameWith(closureName, node);
+      // Not a spread, which would resolve the edges at once.
+      return Object.assign(Object.create(heap) as Heap, { name, functions: undefined });
+    },
+  };
 }

@@ -49,7 +49,8 @@ export const retained: ReducerPlugin<HeapQuery> = {
   kinds: ["table"],
   filters: "objects",
   report(query, context) {
-    const isOverview = context.forPeople && context.filters.length === 0;
+    const isOverview =
+      context.forPeople && context.filters.every((flag) => flag === "--source-maps");
     const { by = [isOverview ? "holder" : "object"], showStrings } = query;
     const { internal = isOverview ? false : undefined } = query;
     const limit = limitOf(query, context, USUAL_ROWS);

@@ -46,12 +46,15 @@ interface Described {
 /** What the events of one format and section add up to. */
 interface Tally {
   readonly origin: Origin;
+  events: number;
   readonly totals: number[];
   readonly labels: Map<string, Set<string | number>>;
   readonly seen: WeakSet<Labels>;
 }
 
-function add({ origin, totals, labels, seen }: Tally, event: ProfileEvent): void {
+function add(tally: Tally, event: ProfileEvent): void {
+  const { origin, totals, labels, seen } = tally;
+  tally.events++;
   origin.metrics.forEach(({ name }, i) => (totals[i] += valueOf(event, name)));
   note(labels, "type", labelOf(event, "type"));
   if (event.kind === "heap-object") note(labels, "class", event.class);
@@ -77,7 +80,13 @@ function describe(from: CaptureSource): Accumulator<(Table | Sections) & Describ
     const { format, metrics, separate } = origin;
     const key = JSON.stringify([format, metrics, separate && sectionName(origin)]);
     const totals = metrics.map(() => 0);
-    const tally = byKey.get(key) ?? { origin, totals, labels: new Map(), seen: new WeakSet() };
+    const tally = byKey.get(key) ?? {
+      origin,
+      events: 0,
+      totals,
+      labels: new Map(),
+      seen: new WeakSet(),
+    };
     byKey.set(key, tally);
     byOrigin.set(origin, tally);
     return tally;
@@ -115,7 +124,7 @@ function tableOf(tally: Tally, captures: Capture[], isOneOfMany: boolean): Table
   const metrics = origin.metrics.map((metric, i) => ({ ...metric, total: totals[i] }));
   const name = origin.separate ? sectionName(origin) : isOneOfMany && origin.format;
   const facts = {
-    events: captures.reduce((sum, { events }) => sum + events, 0),
+    events: tally.events,
     labels: [...labels].map(([label, values]) => ({ name: label, distinct: values.size })),
     period: period?.value,
   };

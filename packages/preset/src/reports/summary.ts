@@ -75,10 +75,34 @@ function extrasFor(
     (lines, main) =>
       lines.rows.some(({ name }) => name !== NONE) && (allocates || isLedByLibrary(main, lines)),
   );
-  const keys = new Set(["type", ...(allocates ? first.origin.breakdowns : ["state", "thread"])]);
+  const keys = new Set([
+    "type",
+    ...(allocates ? [] : ["state", "thread"]),
+    ...first.origin.breakdowns,
+  ]);
   const split = (by: string): Extra =>
     extra(`By ${by}`, flat({ ...view, by }), ({ rows }) => rows.length > 1);
-  return [ownLines, ...[...keys].map(split)];
+  return [ownLines, ...(allocates ? [] : [runtimeCosts(view)]), ...[...keys].map(split)];
+}
+
+/** What the runtime did on the program's behalf, where the importer says. Shares are of the main table's. */
+function runtimeCosts({ metric }: FlatOptions): Extra {
+  return pipe(
+    filter((event: ProfileEvent) => event.labels.cost !== undefined),
+    flat({ by: "cost", metric }),
+    map((table) => (main) => {
+      const notes = [
+        `For the lines that cause it: source --where 'cost=${table.rows.at(0)?.name}'.`,
+      ];
+      const shareOf = main.columns[0].shareOf;
+      const columns = table.columns.map((column) =>
+        column.shareOf ? { ...column, shareOf } : column,
+      );
+      return table.rows.length > 0
+        ? [{ ...table, name: "In the runtime", summary: [], notes, columns }]
+        : [];
+    }),
+  );
 }
 
 /** Its total is that of the main table, and need not be said again. */

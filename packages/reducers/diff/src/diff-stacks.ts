@@ -1,6 +1,7 @@
 import {
   formatValue,
   groupingOf,
+  noteLines,
   type GroupKey,
   type Labels,
   type Metric,
@@ -74,7 +75,8 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
 
   // What holds for one run alone, such as a metric that is 0 throughout, shows as a change.
   const shared = (before.notes ?? []).filter((note) => after.notes?.includes(note));
-  const notes = [...shared, ...notesOn(before, after, scale)];
+  const onLines = noteLines({ ...after, notes: [] }, groupingOf(by).frames).notes ?? [];
+  const notes = [...shared, ...onLines, ...notesOn(before, after, scale)];
   const captures = [before, after].flatMap((run) => run.captures ?? []);
   return {
     kind: "stacks",

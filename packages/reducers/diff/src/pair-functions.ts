@@ -1,4 +1,4 @@
-import { checkMemory, type Func } from "@profpipe/core";
+import { checkMemory, type Func, partitionPoint } from "@profpipe/core";
 import { align } from "./align.js";
 import type { Context, Sighting } from "./survey.js";
 
@@ -67,12 +67,7 @@ function landmarks(unique: readonly Pair[]): ShiftsAround {
   }
   return ({ func, line }) => {
     const marks = byFile.get(func.file) ?? [];
-    let low = 0;
-    for (let high = marks.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (marks[middle].line <= line) low = middle + 1;
-      else high = middle;
-    }
+    const low = partitionPoint(marks.length, (i) => marks[i].line <= line);
     return [marks[low - 1]?.shift, marks[low]?.shift];
   };
 }

@@ -2,6 +2,7 @@ import {
   CallTree,
   type Field,
   type Grouping,
+  noteLines,
   type Place,
   type Stacks,
   type Table,
@@ -28,7 +29,7 @@ export interface FlatTable extends Table<FlatRow> {
 
 /** Every row, in the order first met. */
 export function tabulate(stacks: Stacks, grouping: Grouping): FlatTable {
-  const weighed = weigh(stacks);
+  const weighed = weigh(noteLines(stacks, grouping.frames));
   const columns = columnsOf(weighed, grouping);
   return { kind: "table", ...weighed.head, columns, rows: rowsOf(weighed, grouping) };
 }

@@ -1,6 +1,7 @@
 import {
   collectStacks,
   groupingOf,
+  noteLines,
   type GroupKey,
   type PruneOptions,
   type Reducer,
@@ -64,7 +65,7 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
   return pipe(
     collectStacks({ metric, from, labels, implyStacks }),
     map((stacks): FoldedTree => {
-      const weighed = weigh(stacks);
+      const weighed = weigh(noteLines(stacks, frames));
       const { unit, total } = weighed;
       const root = foldTree(weighed.entries, {
         mode,

@@ -4,6 +4,7 @@ import {
   type Field,
   type Grouping,
   groupingOf,
+  noteLines,
   type GroupKey,
   type PruneOptions,
   type Reducer,
@@ -63,7 +64,7 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
   return pipe(
     collectStacks({ metric, from, labels, implyStacks }),
     map((stacks): CallTree => {
-      const weighed = weigh(stacks);
+      const weighed = weigh(noteLines(stacks, frames));
       const { unit, total } = weighed;
       const columns: Field[] = [
         { key: "total", title: "total", unit, shareOf: total },

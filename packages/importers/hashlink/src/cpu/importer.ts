@@ -14,7 +14,7 @@ import { runtime } from "../runtime.js";
 /**
  * Reads the `hlprofile.dump` of `hl --profile`. Samples are weighted by their timestamps, and have
  * the labels `thread`, `state` (`running` or `gc`) and, on a thread that marks its frames,
- * `game_frame`.
+ * `game_frame`. From a named event to the thread's next event, `mark` is that name.
  */
 export function hashlinkCpu(): Importer<Sample> {
   return {
@@ -43,7 +43,10 @@ function emit(recording: Recording, out: Output): void {
     metrics: [metrics.time, metrics.samples],
     ordered: true,
     period: period === undefined ? undefined : { value: period, unit: "nanoseconds" },
-    breakdowns: threads.size > 1 ? ["thread"] : [],
+    breakdowns: [
+      ...(threads.size > 1 ? ["thread"] : []),
+      ...(recording.markNames.length > 1 ? ["mark"] : []),
+    ],
   });
   const gameFrames = [...threads.values()].reduce((most, t) => Math.max(most, t.gameFrames), 0);
   capture.counter("game_frames", gameFrames);
@@ -77,9 +80,10 @@ function createLabeller(recording: Recording, out: Output): (sample: number) => 
     const state = recording.collecting.data[sample] ? "gc" : "running";
     const marksFrames = recording.threads.get(id)?.gameFrames !== 0;
     const frame = marksFrames ? recording.gameFrames.data[sample] + 1 : undefined;
+    const mark = recording.markNames[recording.markIds.data[sample]];
     let labels = latest.get(id);
-    if (labels?.state !== state || labels.game_frame !== frame) {
-      labels = out.labels({ thread: names.get(id) ?? id, state, game_frame: frame });
+    if (labels?.state !== state || labels.game_frame !== frame || labels.mark !== mark) {
+      labels = out.labels({ thread: names.get(id) ?? id, state, game_frame: frame, mark });
       latest.set(id, labels);
     }
     return labels;

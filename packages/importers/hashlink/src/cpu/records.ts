@@ -15,12 +15,15 @@ export interface Thread {
   name?: string;
   /** How many times it has marked the end of a game frame. */
   gameFrames: number;
+  /** The name of its latest mark in this game frame, as a place in `markNames`. */
+  mark: number;
 }
 
 const SAMPLE = 0x8000_0000;
 const COLLECTING = 0x4000_0000;
 const DEPTH_MASK = 0x3fff_ffff;
 const END_OF_GAME_FRAME = 0;
+const LONGEST_MARK = 1024;
 /** Release 1.13 added the end marker and the thread names. */
 const FIRST_WITH_NAMES = 0x010d00;
 /** Far beyond any clock, and still a finite number of nanoseconds. */
@@ -31,12 +34,15 @@ export class Recording {
   samplesPerSecond = 0;
   /** Events other than the end of a game frame. */
   marks = 0;
+  /** The first is no mark. */
+  readonly markNames: (string | undefined)[] = [undefined];
   readonly threads: Map<number, Thread> = new Map();
   // One entry for each sample.
   readonly seconds: Column<Float64Array> = new Column(Float64Array);
   readonly threadIds: Column<Int32Array> = new Column(Int32Array);
   readonly collecting: Column<Uint8Array> = new Column(Uint8Array);
   readonly gameFrames: Column<Uint32Array> = new Column(Uint32Array);
+  readonly markIds: Column<Uint32Array> = new Column(Uint32Array);
   readonly stacks: Stack[] = [];
 
   readonly #input: Input;
@@ -45,6 +51,7 @@ export class Recording {
   /** Numbers each (file, line), under which the frame that was last defined is remembered. */
   readonly #places = new PairIndex();
   readonly #frames: Frame[] = [];
+  readonly #markIds = new Map<string | undefined, number>([[undefined, 0]]);
 
   constructor(input: Input, out: Output) {
     this.#input = input;
@@ -78,7 +85,7 @@ export class Recording {
 
   #thread(id: number): Thread {
     let thread = this.threads.get(id);
-    if (!thread) this.threads.set(id, (thread = { id, gameFrames: 0 }));
+    if (!thread) this.threads.set(id, (thread = { id, gameFrames: 0, mark: 0 }));
     return thread;
   }
 
@@ -103,6 +110,7 @@ export class Recording {
     this.threadIds.push(thread.id);
     this.collecting.push(tag & COLLECTING ? 1 : 0);
     this.gameFrames.push(thread.gameFrames);
+    this.markIds.push(thread.mark);
   }
 
   async #define(file: number, line: number): Promise<Frame> {
@@ -120,9 +128,24 @@ export class Recording {
 
   async #readEvent(thread: Thread, code: number): Promise<void> {
     await this.#reader.need(4, "an event");
-    await this.#reader.skip(this.#reader.i32(), "an event");
+    const name = await this.#readMarkName(this.#reader.i32());
     if (code === END_OF_GAME_FRAME) thread.gameFrames++;
     else this.marks++;
+    const mark = code === END_OF_GAME_FRAME ? undefined : name;
+    if (!this.#markIds.has(mark)) this.#markIds.set(mark, this.markNames.push(mark) - 1);
+    thread.mark = this.#markIds.get(mark) as number;
+  }
+
+  /** An event may carry any bytes. They are a name if they read as one short line of text. */
+  async #readMarkName(length: number): Promise<string | undefined> {
+    if (length <= 0 || length > LONGEST_MARK)
+      return void (await this.#reader.skip(length, "an event"));
+    await this.#reader.need(length, "an event");
+    const bytes = this.#reader.bytes(length);
+    const text = new TextDecoder("utf-16le").decode(bytes);
+    // Pairs of ASCII letters would read as Chinese.
+    const isAscii = bytes.every((byte) => byte >= 0x20 && byte < 0x7f);
+    return isAscii || /[\p{Cc}\p{Cn}\p{Co}\ufffd]/u.test(text) ? undefined : text;
   }
 
   async #readNames(): Promise<void> {

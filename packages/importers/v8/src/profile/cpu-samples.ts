@@ -1,6 +1,7 @@
 import { checkMemory, ProfpipeError, type SampleInit, type Stack } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
 import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
+import { createDealer, type Site, splitByLine } from "./hot-lines.js";
 
 /** One node of a CPU profile's call tree. It names its children, or its parent. */
 export interface CpuNode {
@@ -9,6 +10,8 @@ export interface CpuNode {
   readonly children?: readonly number[];
   readonly parent?: number;
   readonly hitCount?: number;
+  /** How many of its own ticks fell on each line. */
+  readonly positionTicks?: readonly { readonly line: number; readonly ticks: number }[];
 }
 
 /** What the inspector's `Profiler.stop` returns. Times are in microseconds. */
@@ -21,9 +24,6 @@ export interface CpuProfile {
   /** The time from the tick before, or from `startTime`. */
   readonly timeDeltas?: ArrayLike<number>;
 }
-
-/** Where a node's samples go. */
-export type Site = Required<Pick<SampleInit, "stack" | "labels">>;
 
 export const NANOSECONDS_PER_MICROSECOND = 1000;
 
@@ -49,10 +49,20 @@ export function decodeCpuProfile(
   visitTicks(profile, sitesOf(profile.nodes, interner, fail), visit);
 }
 
+/** Gives the sites of so many samples of a node. */
+export type SitesOf = (id: number, count: number) => [Site, number][];
+
+/** How often each id occurs among the first `length` samples. */
+export function countsOf(samples: ArrayLike<number>, length: number): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (let i = 0; i < length; i++) counts.set(samples[i], (counts.get(samples[i]) ?? 0) + 1);
+  return counts;
+}
+
 /** {@link decodeCpuProfile}, given the sites. */
 export function visitTicks(
   { startTime, endTime, samples = [], timeDeltas = [] }: CpuProfile,
-  siteOf: (id: number) => Site,
+  sitesOf: SitesOf,
   visit: (sample: SampleInit) => void,
 ): void {
   const count = Math.min(samples.length, timeDeltas.length);
@@ -65,20 +75,21 @@ export function visitTicks(
 
   const nanoseconds = (time: number): number =>
     Math.round(Math.max(0, time) * NANOSECONDS_PER_MICROSECOND);
+  // Every frame exists before the first sample, so that an operator can judge a script as a whole.
+  const dealers = new Map<number, () => Site>();
+  for (const [id, hits] of countsOf(samples, count))
+    dealers.set(id, createDealer(sitesOf(id, hits)));
+
   for (let i = 0; i < count; i++) {
     const timestamp = nanoseconds(times[order[i]]);
     const next = nanoseconds(i + 1 < count ? times[order[i + 1]] : endTime - startTime);
-    const { stack, labels } = siteOf(samples[order[i]]);
+    const { stack, labels } = (dealers.get(samples[order[i]]) as () => Site)();
     visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
   }
 }
 
-/** Gives the stack and labels of a node, by its id. Nodes may be listed in any order. */
-export function sitesOf(
-  nodes: readonly CpuNode[],
-  interner: Interner,
-  fail: Fail,
-): (id: number) => Site {
+/** Nodes may be listed in any order. */
+export function sitesOf(nodes: readonly CpuNode[], interner: Interner, fail: Fail): SitesOf {
   const byId = new Map<number, CpuNode>();
   const parents = new Map<number, number>();
   const link = (child: number, parent: number): void => {
@@ -112,5 +123,6 @@ export function sitesOf(
     return sites.get(id) as Site;
   }
 
-  return (id) => sites.get(id) ?? resolve(id);
+  return (id, count) =>
+    splitByLine(sites.get(id) ?? resolve(id), count, byId.get(id) as CpuNode, interner);
 }

@@ -21,10 +21,13 @@ export function decodeHeapProfile(
   visit: (allocation: AllocationInit) => void,
 ): void {
   const pending: [HeapProfileNode, Stack][] = [[head, null]];
+  const allocations: AllocationInit[] = [];
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [{ callFrame, selfSize, children }, parent] = next;
     const stack = pushCall(interner, parent, callFrame);
-    if (selfSize > 0) visit({ stack, bytes: selfSize });
+    if (selfSize > 0) allocations.push({ stack, bytes: selfSize });
     for (let i = children.length - 1; i >= 0; i--) pending.push([children[i], stack]);
   }
+  // Every frame exists before the first event, so that an operator can judge a script as a whole.
+  for (const allocation of allocations) visit(allocation);
 }

@@ -13,7 +13,7 @@ export interface Header {
   /** `detachedness` is -1 in a snapshot without it. */
   readonly node: Layout<"type" | "name" | "id" | "self_size" | "edge_count" | "detachedness">;
   readonly edge: Layout<"type" | "name_or_index" | "to_node">;
-  readonly location: Layout<"object_index" | "line"> | undefined;
+  readonly location: Layout<"object_index" | "line" | "column"> | undefined;
   /** Memory outside V8 that the embedder reports, and that belongs to no node. */
   readonly extraNativeBytes: number | undefined;
   readonly isJulia: boolean;
@@ -21,6 +21,8 @@ export interface Header {
 
 /** Types are kept in a byte. Julia has thousands, but writes them modulo this as well. */
 export const TYPE_CODES = 256;
+
+const OPTIONAL = ["detachedness", "column"];
 
 /** Checks the value of the `snapshot` key. */
 export function parseHeader(value: unknown, input: Input): Header {
@@ -37,7 +39,7 @@ export function parseHeader(value: unknown, input: Input): Header {
   function layout<Field extends string>(key: string, wanted: Field[]): Layout<Field> {
     const fields = meta[key];
     if (!isListOf(fields, isString)) input.fail(`"${key}" is not a list of names`);
-    const missing = wanted.find((field) => field !== "detachedness" && !fields.includes(field));
+    const missing = wanted.find((field) => !OPTIONAL.includes(field) && !fields.includes(field));
     if (missing) input.fail(`"${key}" lacks "${missing}"`);
     const offsets = wanted.map((field) => [field, fields.indexOf(field)]);
     return { ...Object.fromEntries(offsets), width: fields.length } as Layout<Field>;
@@ -72,7 +74,9 @@ export function parseHeader(value: unknown, input: Input): Header {
     edgeTypes,
     node,
     edge,
-    location: hasLocations ? layout("location_fields", ["object_index", "line"]) : undefined,
+    location: hasLocations
+      ? layout("location_fields", ["object_index", "line", "column"])
+      : undefined,
     extraNativeBytes: isCount(value.extra_native_bytes) ? value.extra_native_bytes : undefined,
     isJulia,
   };

@@ -1,3 +1,4 @@
+import { partitionPoint } from "@profpipe/core";
 import type { Header } from "./header.js";
 import type { StringTable } from "./string-table.js";
 import { type EdgeTable, type LocationTable, NO_POSITION, type NodeTable } from "./tables.js";
@@ -25,7 +26,8 @@ export class Snapshot {
   readonly targets: Uint32Array;
   readonly #positionalTypes: boolean[];
   readonly #locations: LocationTable;
-  #lines: Uint32Array | undefined;
+  /** Each node's row in the locations, plus one. */
+  #locationRows: Uint32Array | undefined;
 
   constructor(header: Header, { nodes, edges, locations }: Tables, strings: StringTable) {
     this.header = header;
@@ -64,14 +66,15 @@ export class Snapshot {
     return this.strings.get(this.names[node]);
   }
 
-  /** The line where a closure is defined, or 0. */
-  lineOf(node: number): number {
-    if (!this.#lines) {
-      const { nodes, lines, count } = this.#locations;
-      this.#lines = new Uint32Array(this.count);
-      for (let row = 0; row < count; row++) this.#lines[nodes.data[row]] = lines.data[row];
+  /** Where a closure is defined, or zeros. */
+  locationOf(node: number): { line: number; column: number } {
+    const { nodes, lines, columns, count } = this.#locations;
+    if (!this.#locationRows) {
+      this.#locationRows = new Uint32Array(this.count);
+      for (let row = 0; row < count; row++) this.#locationRows[nodes.data[row]] = row + 1;
     }
-    return this.#lines[node];
+    const row = this.#locationRows[node] - 1;
+    return row < 0 ? { line: 0, column: 0 } : { line: lines.data[row], column: columns.data[row] };
   }
 
   /** True when the edge has a number for a name, not the id of a string. */
@@ -87,13 +90,7 @@ export class Snapshot {
 
   /** The node that an edge starts from. */
   holderOf(edge: number): number {
-    let low = 0;
-    for (let high = this.count - 1; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.first[middle + 1] > edge) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return partitionPoint(this.count - 1, (node) => this.first[node + 1] <= edge);
   }
 
   /** Where the edge of `node` with this type and name leads. It passes `undefined` on. */

@@ -137,6 +137,7 @@ export class LocationTable extends Table {
   readonly nodes: Column<Uint32Array> = this.column(Uint32Array);
   /** From 1; 0 where V8 does not know. */
   readonly lines: Column<Uint32Array> = this.column(Uint32Array);
+  readonly columns: Column<Uint32Array> = this.column(Uint32Array);
 
   constructor(header: Header, fail: Fail) {
     super(header, fail, header.location?.width ?? 1, 0);
@@ -150,6 +151,7 @@ export class LocationTable extends Table {
       if (!isIndex(located) || located >= nodeCount) this.fail(`location ${row} is of no node`);
       this.nodes.data[row] = located;
       this.lines.data[row] = Math.max(0, rows[at + field.line] + 1);
+      this.columns.data[row] = field.column < 0 ? 0 : Math.max(0, rows[at + field.column] + 1);
     }
   }
 }

@@ -1,7 +1,7 @@
-import { scriptPath } from "../script-path.js";
 import type { Dialect } from "./heap.js";
 import type { Snapshot } from "./snapshot.js";
 import { Link } from "./tables.js";
+import { type ClosureName, Closures } from "./v8-closures.js";
 import { findLandmarks } from "./v8-landmarks.js";
 
 /** The types whose nodes are named by V8 or by a class. Any other name may be the user's data. */
@@ -25,6 +25,8 @@ const LONGEST_TEXT = 1024;
 export interface V8Nodes extends Pick<Dialect, "classify" | "classifiesByName" | "name" | "text"> {
   /** See {@link findLandmarks}. They are found on first use. */
   readonly landmarks: () => ReadonlyMap<number, string>;
+  readonly closures: Closures;
+  readonly nameWith: (closureName: ClosureName, node: number) => string | undefined;
 }
 
 /** Tells the classes, names and contents of V8's nodes apart; the file calls them all names. */
@@ -46,38 +48,15 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
     return type === "code" ? undefined : head;
   }
 
-  /** By the string that holds a script's URL. */
-  const files = new Map<number, string>();
-
-  function scriptOf(closure: number): string {
-    const shared = internal(closure, "shared");
-    const holder = internal(shared, "script") ?? internal(shared, "script_or_debug_info");
-    const url = internal(internal(holder, "script") ?? holder, "name");
-    if (url === undefined) return "";
-    let file = files.get(url);
-    if (file === undefined) files.set(url, (file = shortPath(scriptPath(flatten(url)))));
-    return file;
-  }
-
-  function closureName(closure: number): string | undefined {
-    const file = scriptOf(closure);
-    const line = snapshot.lineOf(closure);
-    // A nameless built-in, such as a promise's `resolve`, has nothing to be told by.
-    if (line === 0 && !file) return snapshot.nameOf(closure) || undefined;
-    const name = snapshot.nameOf(closure) || "(anonymous)";
-    if (line === 0) return `${name} (${file})`;
-    return `${name} (${file ? `${file}:` : "line "}${line})`;
-  }
-
   /** V8 calls the result of every `bind` the same. */
-  function functionName(closure: number): string | undefined {
+  function functionName(closureName: ClosureName, closure: number): string | undefined {
     const target = internal(closure, "bound_function");
     if (target === undefined || snapshot.typeOf(target) !== "closure") return closureName(closure);
     return `bound ${closureName(target) ?? "function"}`;
   }
 
   /** A generator, or a call that waits at an `await`, goes by the name of its function. */
-  function suspendedName(object: number): string | undefined {
+  function suspendedName(closureName: ClosureName, object: number): string | undefined {
     const edge = snapshot.first[object];
     if (edge === snapshot.first[object + 1] || snapshot.edgeTypes[edge] !== internalType) return;
     const closure = snapshot.targets[edge];
@@ -86,7 +65,7 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
   }
 
   /** An element goes by its tag, and a listener or a timer by its callback. */
-  function nativeName(node: number): string | undefined {
+  function nativeName(closureName: ClosureName, node: number): string | undefined {
     if (ELEMENT.test(snapshot.nameOf(node))) return classOf(node, "native");
     const isWrapper = (each: number): boolean =>
       snapshot.typeOf(each) === "native" && CALLS_BACK.test(snapshot.nameOf(each));
@@ -94,7 +73,7 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
     for (let left = MOST_WRAPPERS; left > 0 && wrapper !== undefined; left--) {
       const held = snapshot.targets.subarray(snapshot.first[wrapper], snapshot.first[wrapper + 1]);
       const callback = held.find((each) => snapshot.typeOf(each) === "closure");
-      if (callback !== undefined) return functionName(callback);
+      if (callback !== undefined) return functionName(closureName, callback);
       wrapper = held.find(isWrapper);
     }
     return undefined;
@@ -118,11 +97,24 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
     return text.slice(0, LONGEST_TEXT);
   }
 
+  function nameWith(closureName: ClosureName, node: number): string | undefined {
+    const type = snapshot.typeOf(node);
+    if (type === "closure") return functionName(closureName, node);
+    if (type === "object") return landmarks().get(node) ?? suspendedName(closureName, node);
+    if (type === "native") return nativeName(closureName, node);
+    return type === "synthetic" ? snapshot.nameOf(node) || undefined : undefined;
+  }
+
+  const closures = new Closures(snapshot, flatten);
+  const plainName = closures.namer();
   let found: Map<number, string> | undefined;
-  const landmarks = (): Map<number, string> => (found ??= findLandmarks(snapshot, scriptOf));
+  const landmarks = (): Map<number, string> =>
+    (found ??= findLandmarks(snapshot, (closure) => closures.scriptOf(closure)));
 
   return {
     landmarks,
+    closures,
+    nameWith,
     classifiesByName,
     classify(node) {
       const type = snapshot.typeOf(node);
@@ -130,13 +122,7 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
       const isOwn = MACHINERY.has(type) || finer.startsWith("system / ") || WEAK_SET.test(finer);
       return { type, class: finer, internal: isOwn && !HOLDS_VALUES.test(finer) };
     },
-    name(node) {
-      const type = snapshot.typeOf(node);
-      if (type === "closure") return functionName(node);
-      if (type === "object") return landmarks().get(node) ?? suspendedName(node);
-      if (type === "native") return nativeName(node);
-      return type === "synthetic" ? snapshot.nameOf(node) || undefined : undefined;
-    },
+    name: (node) => nameWith(plainName, node),
     text(node) {
       switch (snapshot.typeOf(node)) {
         case "string":
@@ -159,11 +145,4 @@ export function describeV8Nodes(snapshot: Snapshot): V8Nodes {
 
 function classifiesByName(type: string): boolean {
   return type === "code" || NAMED_BY_KIND.has(type);
-}
-
-/** A script's file name, with its folder where the name alone says nothing: `express/index.js`. */
-function shortPath(path: string): string {
-  if (path.startsWith("node:")) return path;
-  const segments = path.split(/[?#]/, 1)[0].split(/[/\\]/).filter(Boolean);
-  return segments.slice(segments.at(-1)?.startsWith("index.") ? -2 : -1).join("/");
 }

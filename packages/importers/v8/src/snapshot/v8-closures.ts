@@ -1,0 +1,76 @@
+import type { Func } from "@profpipe/core";
+import { scriptPath } from "../script-path.js";
+import type { Snapshot } from "./snapshot.js";
+
+export type ClosureName = (closure: number) => string | undefined;
+
+/** The functions that a snapshot's closures are instances of. */
+export class Closures {
+  readonly #snapshot: Snapshot;
+  readonly #textOf: (string: number) => string;
+  /** By the string that holds a script's URL. */
+  readonly #files = new Map<number, string>();
+  /** By the node that all closures of a function share. */
+  readonly #functions = new Map<number, Func>();
+
+  constructor(snapshot: Snapshot, textOf: (string: number) => string) {
+    this.#snapshot = snapshot;
+    this.#textOf = textOf;
+  }
+
+  /** The path or URL of a closure's script, or an empty string. */
+  scriptOf(closure: number): string {
+    const shared = this.#internal(closure, "shared");
+    const holder =
+      this.#internal(shared, "script") ?? this.#internal(shared, "script_or_debug_info");
+    const url = this.#internal(this.#internal(holder, "script") ?? holder, "name");
+    if (url === undefined) return "";
+    let file = this.#files.get(url);
+    if (file === undefined) this.#files.set(url, (file = scriptPath(this.#textOf(url))));
+    return file;
+  }
+
+  list(): Func[] {
+    for (const closure of this.#snapshot.nodesOfType("closure")) this.#functionOf(closure);
+    return [...this.#functions.values()];
+  }
+
+  /** Names closures as in `onTick (game.js:12)`, each after its function or the replacement of that. */
+  namer(replacements: ReadonlyMap<Func, Func> = new Map()): ClosureName {
+    const titles = new WeakMap<Func, string>();
+    return (closure) => {
+      const func = this.#functionOf(closure);
+      if (!titles.has(func)) titles.set(func, titleOf(replacements.get(func) ?? func));
+      return titles.get(func) || undefined;
+    };
+  }
+
+  #functionOf(closure: number): Func {
+    const shared = this.#internal(closure, "shared");
+    const known = shared === undefined ? undefined : this.#functions.get(shared);
+    if (known) return known;
+    const name = this.#snapshot.nameOf(closure);
+    const func = { name, file: this.scriptOf(closure), ...this.#snapshot.locationOf(closure) };
+    if (shared !== undefined) this.#functions.set(shared, func);
+    return func;
+  }
+
+  #internal(node: number | undefined, name: string): number | undefined {
+    return this.#snapshot.follow(node, "internal", name);
+  }
+}
+
+function titleOf({ name, file, line }: Func): string {
+  const script = shortPath(file);
+  // A nameless built-in, such as a promise's `resolve`, has nothing to be told by.
+  if (line === 0 && !script) return name;
+  const place = line === 0 ? script : `${script ? `${script}:` : "line "}${line}`;
+  return `${name || "(anonymous)"} (${place})`;
+}
+
+/** A script's file name, with its folder where the name alone says nothing: `express/index.js`. */
+function shortPath(path: string): string {
+  if (path.startsWith("node:")) return path;
+  const segments = path.split(/[?#]/, 1)[0].split(/[/\\]/).filter(Boolean);
+  return segments.slice(segments.at(-1)?.startsWith("index.") ? -2 : -1).join("/");
+}

@@ -1,0 +1,43 @@
+import { perSection, type ReducerPlugin, type Report } from "@profpipe/core";
+import { isOwnCode } from "@profpipe/operators";
+import { chart, timeline as slice, type Timeline } from "@profpipe/reducer-timeline";
+import { map, pipe } from "rxjs";
+import { duration, nanosecondsOf, text, type View, viewOptions } from "../options.js";
+import { MAPPED, mappedEvents } from "../source-maps.js";
+
+interface TimelineQuery extends Omit<View, "by"> {
+  readonly every?: string;
+  readonly by?: string;
+  readonly from?: string;
+}
+
+export const timeline: ReducerPlugin<TimelineQuery> = {
+  apiVersion: 1,
+  name: "timeline",
+  description: "busy time by slice or game frame, and what causes the spikes",
+  details:
+    "Busy time by slice or by game frame, with the median, p95, p99 and worst. Each spike is " +
+    "explained by the call paths that grew against a usual slice. Any other command can then look " +
+    "at a spike alone, with --from and --until, or --where game_frame=N.",
+  examples: [
+    ["timeline server.cpuprofile", "when the server stalled, and why"],
+    ["timeline hlprofile.dump --by game_frame", "the slow frames of a game"],
+    ["timeline server.cpuprofile --from 12s --until 14s --every 20ms", "a closer look"],
+  ],
+  options: {
+    every: duration("<time>", "the length of a slice (default: 100ms, or a game frame)"),
+    by: text("<label>", "a slice for each value of a label, such as game_frame"),
+    ...viewOptions({ limit: "in text, draw at most this many bars (default: 50)" }),
+    ...MAPPED,
+  },
+  report(query, context) {
+    const { by, metric, limit: bars } = query;
+    const [every, start] = [query.every, query.from].map(nanosecondsOf);
+    const options = { by, every, start, metric, isOwn: isOwnCode };
+    const show = map((report: Timeline): Report =>
+      context.forPeople ? chart(report, { bars }) : report,
+    );
+    const from = mappedEvents(query, context, { stacks: true, overrides: { by: undefined } });
+    return from.pipe(perSection((from) => pipe(slice({ ...options, from }), show), { from }));
+  },
+};

@@ -1,0 +1,1 @@
+export { type CallerRow, callers, type CallersOptions, type CallersTable } from "./callers.js";

@@ -1,0 +1,49 @@
+// Captures carry no checksums, so whether a file is the one that ran is judged by what is on its
+// lines. The rules hold for any language, and pass what they cannot judge.
+import type { Func } from "@profpipe/core";
+import type { WeighedFunction } from "./functions.js";
+
+const NO_CODE = /^\s*($|\/\/|--(\s|$)|#\s)/;
+/** What the first line of a function has, if not its name. */
+const DEFINES = /\b(function|constructor|class|static|async)\b|=>|^\s*\(|\(\s*$/;
+
+/** Says what is wrong, if these lines cannot be the file that the functions ran in. */
+export function findMisfit(
+  lines: readonly string[],
+  functions: readonly WeighedFunction[],
+): string | undefined {
+  const firstLines = new Map<string, number>();
+  lines.forEach((text, i) => {
+    for (const [word] of text.matchAll(/\w+/g))
+      if (!firstLines.has(word)) firstLines.set(word, i + 1);
+  });
+
+  for (const { frame, lines: weighed } of functions) {
+    const { line: defined, column } = frame.func;
+    const numbers = [...weighed.keys(), ...(defined > 0 ? [defined] : [])].sort((a, b) => a - b);
+    const last = numbers.at(-1) as number;
+    // A script's top level begins at line 1 and may end behind the last.
+    if (last > lines.length + 1) return `it has ${lines.length} lines, but line ${last} ran`;
+    const empty = numbers.find((line) => line > 1 && NO_CODE.test(lines[line - 1] ?? "end"));
+    if (empty) return `line ${empty} ran, but has no code`;
+
+    const word = wordOf(frame.func);
+    // Only a column shows that the line is truly that of the definition.
+    const head = column > 0 && (defined > 1 || column > 1) ? lines.at(defined - 1) : undefined;
+    const isMisplaced =
+      head === undefined
+        ? (firstLines.get(word ?? "") ?? 0) > last
+        : column > head.length + 1 || !(head.includes(word ?? "(") || DEFINES.test(head));
+    if (isMisplaced) return `${frame.func.name || "a function"} is not at line ${numbers[0]}`;
+  }
+  const words = functions.flatMap(({ frame }) => wordOf(frame.func) ?? []);
+  const hasNone = words.length > 0 && !words.some((word) => firstLines.has(word));
+  return hasNone ? `it has no ${words[0]}` : undefined;
+}
+
+/** The end of a name, as the source has it: `step` of `game.World.step`. A made-up name has none. */
+function wordOf({ name }: Func): string | undefined {
+  const word = /^(?:[gs]et )?(?:[\w$/()*]+[.:]+)*([a-z]\w*)!?$/i.exec(name)?.[1];
+  // Go's closures, Zig's instances, and the names that bundlers and runtimes give.
+  return word && !/\d$|_default$|^(init|anonymous|main|default)$/.test(word) ? word : undefined;
+}

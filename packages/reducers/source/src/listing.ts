@@ -1,0 +1,68 @@
+import { formatLocation, formatName, formatValue, type Sections, type Table } from "@profpipe/core";
+import type { SourceFunction, SourceRow, SourceTable } from "./annotated-source.js";
+
+const TAB = "    ";
+
+/** Lays annotated source out for people: a block for each function, with `>` at its costliest line. */
+export function listing(table: SourceTable): Sections {
+  const { origins, captures, summary, notes, metric, unit, total, functions, unlisted } = table;
+  let end = 0;
+  const sections: Table[] = functions.map((each) =>
+    blockOf(table, each, table.rows.slice(end, (end += each.rowCount))),
+  );
+  if (unlisted > 0) {
+    const note = `… ${formatValue(unlisted, "count")} more ${unlisted === 1 ? "function" : "functions"}`;
+    sections.push({ kind: "table", origins: [], columns: [], rows: [], notes: [note] });
+  }
+  const head = { origins, captures, summary, notes, metric, unit, total };
+  return { kind: "sections", ...head, sections };
+}
+
+function blockOf(
+  { unit, total }: SourceTable,
+  func: SourceFunction,
+  lines: readonly SourceRow[],
+): Table {
+  const first = lines.reduce((a, b) => (costOf(b, func) > costOf(a, func) ? b : a));
+  // Weight without a line might all belong to any other.
+  const costliest = costOf(first, func) > Math.abs(func.unplaced) ? first : undefined;
+  const digits = String(lines.at(-1)?.line).length;
+  const rows = lines.flatMap((row, i) => {
+    const shown = {
+      self: row.self || undefined,
+      total: row.total || undefined,
+      number: `${row === costliest ? ">" : " "} ${String(row.line).padStart(digits)}`,
+      // As a name, it is cut at its end when the terminal is narrow.
+      displayName: row.text?.replaceAll("\t", TAB) ?? "",
+    };
+    const follows = i === 0 || row.text === null || row.line === lines[i - 1].line + 1;
+    return follows ? [shown] : [{ number: "⋮".padStart(digits + 2), displayName: "" }, shown];
+  });
+  const notes = [
+    ...(func.path === undefined ? [] : [`Read from ${func.path}.`]),
+    ...(Math.abs(func.unplaced) > Math.abs(func.self) / 10
+      ? [
+          `${formatValue(func.unplaced, unit)} of its own has no known line, and is shown at its definition.`,
+        ]
+      : []),
+    ...(func.problem === undefined ? [] : [`${func.file} ${func.problem}.`]),
+  ];
+  return {
+    kind: "table",
+    origins: [],
+    name: `${formatName(func)}  ${formatLocation(func)}`,
+    notes,
+    columns: [
+      { key: "self", title: "self", unit, shareOf: total },
+      { key: "total", title: "total", unit, shareOf: total },
+      { key: "number", title: "line" },
+      { key: "name", title: "source" },
+    ],
+    rows: rows.map((row) => ({ ...row, name: "", file: "" })),
+  };
+}
+
+/** A definition also holds the weight whose line is unknown, which says nothing of that line. */
+function costOf({ line, self, total }: SourceRow, func: SourceFunction): number {
+  return Math.abs(line === func.line ? self - func.unplaced : total);
+}

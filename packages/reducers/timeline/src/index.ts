@@ -1,0 +1,4 @@
+export type { Cause } from "./causes.js";
+export { chart, type ChartOptions } from "./chart.js";
+export type { Slice } from "./slices.js";
+export { type Spike, timeline, type Timeline, type TimelineOptions } from "./timeline.js";

@@ -1,0 +1,204 @@
+import {
+  CallTree,
+  collectStacks,
+  createStackTable,
+  type Field,
+  type Frame,
+  groupingOf,
+  type Origin,
+  type ProfileEvent,
+  ProfpipeError,
+  type Reducer,
+  type ReducerOptions,
+  rewriteStacks,
+  type Stack,
+  type Stacks,
+  type Table,
+  type Unit,
+  weigh,
+} from "@profpipe/core";
+import { defer, distinctUntilKeyChanged, map, tap } from "rxjs";
+import { type Cause, createExplainer } from "./causes.js";
+import { EventLog } from "./log.js";
+import { type Slice, sliceByLabel, sliceByTime, usualWidth } from "./slices.js";
+import { findRuns, isSaturated, percentile, type Run } from "./spikes.js";
+
+export interface TimelineOptions extends ReducerOptions {
+  readonly metric?: string;
+  /** The length of a slice, in nanoseconds. */
+  readonly every?: number;
+  /** Makes a slice of each value of this label. Without either: `game_frame` if there is one, or 100 ms. */
+  readonly by?: string;
+  /** Where the first stretch of time begins, if earlier events were filtered out. */
+  readonly start?: number;
+  /** Tells the user's code, which a cause's short path keeps. By default all is the user's. */
+  readonly isOwn?: (frame: Frame, origin: Origin) => boolean;
+}
+
+/** A slice that stands out, or several that adjoin. */
+export interface Spike extends Slice {
+  /** Its weight above the usual. */
+  readonly delta: number;
+  readonly causes: readonly Cause[];
+}
+
+export interface Timeline extends Table<Slice> {
+  readonly metric: string;
+  readonly unit: Unit;
+  /** The busy weight, which is the sum of the rows. */
+  readonly total: number;
+  /** The length of a slice, or the label that makes one. */
+  readonly every?: number;
+  readonly by?: string;
+  /** Of the slices' totals, leaving out the events without the label. */
+  readonly median: number;
+  readonly p95: number;
+  readonly p99: number;
+  readonly worst: number;
+  /** The worst hundred, worst first. */
+  readonly spikes: readonly Spike[];
+  readonly spikeCount: number;
+  /** The spike that the capture begins with, which is not among the others. */
+  readonly startup?: Spike;
+}
+
+const GAME_FRAME = "game_frame";
+const MOST_SPIKES = 100;
+
+/**
+ * Busy weight by stretch of time or by game frame, with the spikes and the call paths that grew in
+ * each. Idle and sleeping threads count for nothing. Slicing events without times by time is an error.
+ *
+ * @example
+ * ```ts
+ * const { spikes } = await lastValueFrom(samples.pipe(timeline({ every: 50e6 })));
+ * ```
+ */
+export function timeline(options: TimelineOptions = {}): Reducer<Timeline> {
+  const { every, by, metric, from } = options;
+  if (every !== undefined && by !== undefined) {
+    throw new ProfpipeError("usage", "a timeline is sliced by time or by a label, not by both");
+  }
+  if (every !== undefined && !(every >= 1 && every < Infinity)) {
+    throw new ProfpipeError("usage", "a slice must last a nanosecond or more");
+  }
+  return (source) =>
+    defer(() => {
+      const log = new EventLog(by ?? GAME_FRAME, metric);
+      return source.pipe(
+        tap((event) => log.add(event)),
+        // One event of each capture is enough to check that they can be added together.
+        distinctUntilKeyChanged("origin"),
+        collectStacks({ metric, from, labels: [] }),
+        map((stacks) => timelineOf(log, stacks, options)),
+      );
+    });
+}
+
+function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Timeline {
+  const { metric, unit } = weigh(stacks);
+  const { origins, captures } = stacks;
+  const { start = 0, isOwn = () => true } = options;
+  const hasLabel = log.values.length > 1;
+  const by = options.by ?? (options.every === undefined && hasLabel ? GAME_FRAME : undefined);
+  if (by === undefined && log.untimed) throw noTimes(log.untimed);
+  if (by !== undefined && !hasLabel && log.times.length > 0) {
+    throw new ProfpipeError("usage", `no event has the label "${by}"`, {
+      hint: "`profpipe info` lists those there are.",
+    });
+  }
+
+  const isTime = unit === "nanoseconds";
+  const every = by === undefined ? (options.every ?? usualWidth(log.end - start)) : undefined;
+  const sliced = every ? sliceByTime(log, start, every) : sliceByLabel(log, by as string, isTime);
+  const rows = sliced.slices;
+  const total = rows.reduce((sum, row) => sum + row.total, 0);
+  const totals = Float64Array.from(
+    every ? rows : rows.slice(0, log.values.length - 1),
+    (row) => row.total,
+  );
+  const sorted = totals.toSorted();
+  const [median, p95, p99, worst] = [0.5, 0.95, 0.99, 1].map((share) => percentile(sorted, share));
+
+  const tree = new CallTree(
+    inOneTable(log.stacks).map((stack) => ({ stack, labels: NO_LABELS })),
+    groupingOf("function"),
+  );
+  // A span is exact, and of any length.
+  const grain = log.durations.length > 0 ? 0 : Math.abs(total / sliced.weights.length) || 0;
+  const scale = {
+    grain,
+    full: every && (isTime ? every / (origins.at(0)?.per?.count ?? 1) : worst),
+  };
+  const runs = findRuns(totals, sliced, tree, scale);
+  const isUsual = Array.from(totals, () => true);
+  for (const { first, end } of runs) isUsual.fill(false, first, end);
+  const explain = createExplainer(sliced, tree, isUsual, (frame) => isOwn(frame, origins[0]));
+  const spikeOf = (run: Run): Spike => ({
+    ...rows[run.first],
+    end: rows[run.end - 1].end,
+    total: totals.subarray(run.first, run.end).reduce((a, b) => a + b),
+    delta: run.delta,
+    causes: explain(run),
+  });
+  const beginsCapture =
+    runs.at(0)?.first === 0 && rows[0].start === 0 && Number(rows[1].start) >= Number(rows[0].end);
+  const startup = beginsCapture && spikeOf(runs.shift() as Run);
+  const spikes = runs
+    .sort((a, b) => b.delta - a.delta)
+    .slice(0, MOST_SPIKES)
+    .map(spikeOf);
+
+  const notes = [
+    ...(new Set(origins.map(({ source }) => source)).size > 1 ? [OVERLAID] : []),
+    ...(isSaturated(median, scale) ? [SATURATED] : []),
+  ];
+  const summary = Object.entries({
+    total: `busy ${metric}`,
+    median: "median",
+    p95: "p95",
+    p99: "p99",
+    worst: "worst",
+  });
+  const columns: Field[] = [
+    ...(by === undefined ? [] : [{ key: `labels.${by}`, title: by }]),
+    { key: "start", title: "start", unit: "nanoseconds" },
+    { key: "total", title: "busy", unit },
+  ];
+  return {
+    kind: "table",
+    ...{ metric, unit, total, every, by, median, p95, p99, worst },
+    summary: summary.map(([key, title]) => ({ key, title, unit })),
+    origins,
+    ...(captures && { captures }),
+    ...(notes.length > 0 && { notes }),
+    columns,
+    rows,
+    spikes,
+    spikeCount: runs.length,
+    ...(startup && { startup }),
+  };
+}
+
+const NO_LABELS = {};
+const OVERLAID = "The captures are added together, each from its own start.";
+const SATURATED =
+  "The usual slice is mostly busy, so one in which other code takes over is a spike too.";
+
+function inOneTable(stacks: readonly Stack[]): readonly Stack[] {
+  if (new Set(stacks.flatMap((stack) => stack?.frame.table ?? [])).size <= 1) return stacks;
+  return stacks.map(
+    rewriteStacks((kept, frame, into) => into.push(kept, frame), createStackTable()),
+  );
+}
+
+function noTimes({ origin }: ProfileEvent): ProfpipeError {
+  return new ProfpipeError(
+    "usage",
+    `this ${origin.format} capture has no times, so it has no timeline`,
+    {
+      source: origin.source,
+      hint: "CPU profiles of V8 and HashLink have times, as do speedscope's timelines. Any capture can be sliced by a label.",
+    },
+  );
+}
