@@ -29,7 +29,20 @@ export const MATRIX = [
       "tree A --inverted --max-depth 3",
       ...["direct", "collapse", "flat", "flatc"].map((mode) => `tree A --recursion ${mode}`),
       "diff A B --inverted",
+      "callers A .",
       "diff A B --to html -o OUT",
+    ],
+  },
+  {
+    name: "matrix-times",
+    input: "shapedTimes",
+    sizes: { long: 100_000, many: 4000 },
+    lines: [
+      "top A --by line --from 1s",
+      "timeline A",
+      "timeline A --every 5ms --json",
+      "source A",
+      "source A --json",
     ],
   },
   {

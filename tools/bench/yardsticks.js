@@ -28,6 +28,9 @@ async function manyStacks(flags, inputs) {
 const twoRuns = (shape, size) => (_flags, inputs) =>
   Promise.all([0, 1].map((run) => inputs.shapedStacks(shape, size, run)));
 
+const timed = (idleShare) => async (_flags, inputs) => [await inputs.timed(5_000_000, idleShare)];
+const mapped = async (_flags, inputs) => [await inputs.mapped()];
+
 const stacks = against("top A", manyStacks);
 const [shared, deep] = [twoRuns("shared", 20_000), twoRuns("chain", 30_000)];
 
@@ -46,4 +49,12 @@ export const YARDSTICK_CONTESTS = [
   against("tree A", deep)("deep-tree-inverted", "tree A --inverted"),
   against("tree A", deep)("deep-tree-flat", "tree A --recursion flat"),
   against("diff A B", deep)("deep-diff-inverted", "diff A B --inverted"),
+  against("top A", timed(0.7))("timeline-idle", "timeline A"),
+  against("top A", timed(0))("timeline-busy", "timeline A"),
+  {
+    ...against("top A --no-source-maps", mapped)("source-maps", "top A --source-maps"),
+    agree(_, ours) {
+      if (!ours.includes("typescript.js")) throw new Error("nothing was mapped");
+    },
+  },
 ];

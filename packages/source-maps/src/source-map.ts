@@ -111,7 +111,8 @@ export class SourceMap {
     // A segment within the indentation may only repeat the end of the line before.
     const start = Math.min(this.#indexFrom(line, isFirst ? within.column : indent + 1), count - 1);
     let first: Segment | undefined;
-    for (let i = start; i < count; i++) {
+    // Of a long line, the beginning and the end tell enough.
+    for (let i = start; i < count; i = i - start < CHECKED || i === count - 1 ? i + 1 : count - 1) {
       const segment = this.#segment(line, i);
       if (!segment) continue;
       first ??= segment;

@@ -7,8 +7,9 @@ import { from } from "rxjs";
 import { writeFile } from "node:fs/promises";
 import { juliaJson } from "./julia-json.js";
 import { luauHeap } from "./luau-heap.js";
-import { HEAP_SHAPES, STACK_SHAPES } from "./shapes.js";
+import { HEAP_SHAPES, STACK_SHAPES, TIMED_SHAPES } from "./shapes.js";
 import { randomSamples } from "./stacks.js";
+import { cpuProfile, mappedBundle, plainFunctions } from "./timed.js";
 
 /** The generated inputs. Each is made once, kept in `folder`, and given as its path. */
 export function inputsIn(folder) {
@@ -38,6 +39,20 @@ export function inputsIn(folder) {
       fromText(`${shape}-${size}-${run}.stacks`, STACK_SHAPES[shape](size, run)),
     shapedHeap: (shape, size, run = 0) =>
       fromText(`${shape}-${size}-${run}.heap`, HEAP_SHAPES[shape](size, run)),
+    timed: (samples, idleShare) =>
+      fromText(
+        `timed-${samples}-${idleShare}.cpuprofile`,
+        cpuProfile(plainFunctions(5000), 50_000, samples, { idleShare }),
+      ),
+    shapedTimes: (shape, size, run = 0) =>
+      fromText(`${shape}-${size}-${run}.cpuprofile`, TIMED_SHAPES[shape](size, run)),
+    async mapped() {
+      const bundle = await once("mapped", (path) => {
+        mkdirSync(path, { recursive: true });
+        return mappedBundle(path, join(folder, "mapped"));
+      });
+      return join(bundle, "bundle.cpuprofile");
+    },
     tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
     pprof: (stacks) =>
       once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),

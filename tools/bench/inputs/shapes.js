@@ -1,6 +1,7 @@
 // Inputs that are large in one way only. Each takes a size and a run, 0 or 1: the later run has
 // the same shape with other weights or more objects, so that a comparison has something to find.
 import { createRandom } from "../../random.js";
+import { cpuProfile, plainFunctions } from "./timed.js";
 
 const names = (count, nameOf) => Array.from({ length: count }, (_, i) => nameOf(i)).join(";");
 
@@ -51,6 +52,14 @@ export const STACK_SHAPES = {
     (size) => size,
     (i) => `${OUTER_FRAMES};mid${Math.floor(i / 100)};leaf${i % 100}`,
   ),
+};
+
+/** Profiles with times and lines, in pieces of text. */
+export const TIMED_SHAPES = {
+  /** `size` samples in a small tree. */
+  long: (size, seed) => cpuProfile(plainFunctions(100), 1000, size, { seed }),
+  /** `size` functions, each called in one place. */
+  many: (size, seed) => cpuProfile(plainFunctions(size), size, 2 * size, { seed }),
 };
 
 const address = (index) => `0x${(0x1000_0000 + index * 64).toString(16)}`;

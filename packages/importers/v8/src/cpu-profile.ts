@@ -11,10 +11,10 @@ import { type Fail, isCount, isListOf, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { parseCallFrame } from "./profile/call-tree.js";
 import {
-  countsOf,
   type CpuNode,
   NANOSECONDS_PER_MICROSECOND,
   sitesOf,
+  tally,
   visitTicks,
 } from "./profile/cpu-samples.js";
 import { runtime } from "./runtime.js";
@@ -141,7 +141,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
   // Without the time of each tick, all that is known is how many each node got.
   const counts =
     isWhole && samples.length > 0
-      ? [...countsOf(samples, samples.length)]
+      ? tally(samples, samples.length).hits
       : nodes.map(({ id, hitCount = 0 }) => [id, hitCount]);
   const hits = counts.flatMap(([id, count]) => (count > 0 ? sites(id, count) : []));
   const total = hits.reduce((sum, [, count]) => sum + count, 0);

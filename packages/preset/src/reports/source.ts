@@ -1,11 +1,11 @@
-import { perSection, type ReducerPlugin, type Report } from "@profpipe/core";
+import { perSection, type ReducerPlugin, type Report, type Warning } from "@profpipe/core";
 import { isOwnCode } from "@profpipe/operators";
 import { annotatedSource, listing, type SourceTable } from "@profpipe/reducer-source";
 import { map, pipe } from "rxjs";
 import { limitOf, text, type View, viewOptions } from "../options.js";
 import { MAPPED, mappedEvents, type MapQuery } from "../source-maps.js";
 
-const USUAL_FUNCTIONS = 5;
+const [USUAL_FUNCTIONS, USUAL_SHARE] = [5, 0.01];
 
 export const source: ReducerPlugin<View & MapQuery & { readonly pattern?: string }> = {
   apiVersion: 1,
@@ -28,14 +28,17 @@ export const source: ReducerPlugin<View & MapQuery & { readonly pattern?: string
   report(query, context) {
     const { pattern: match, metric, sourceRoot } = query;
     const { forPeople } = context;
+    const onWarning = (warning: Warning): void =>
+      context.onWarning({ ...warning, message: warning.message + hintFor(warning) });
     const limit = limitOf(query, context, USUAL_FUNCTIONS);
     const options = {
       match,
       metric,
       limit,
+      minShare: forPeople && query.limit === undefined ? USUAL_SHARE : 0,
       sourceRoot,
       isOwn: isOwnCode,
-      onWarning: context.onWarning,
+      onWarning,
     };
     const show = map((table: SourceTable): Report => (forPeople ? listing(table) : table));
     const from = mappedEvents(query, context);
@@ -44,3 +47,9 @@ export const source: ReducerPlugin<View & MapQuery & { readonly pattern?: string
     );
   },
 };
+
+function hintFor({ message }: Warning): string {
+  return message.includes("the source root")
+    ? " Say where the sources are with --source-root."
+    : "";
+}

@@ -1,13 +1,12 @@
-import { perSection, type ReducerPlugin, type Report } from "@profpipe/core";
+import { perSection, ProfpipeError, type ReducerPlugin, type Report } from "@profpipe/core";
 import { isOwnCode } from "@profpipe/operators";
 import { chart, timeline as slice, type Timeline } from "@profpipe/reducer-timeline";
 import { map, pipe } from "rxjs";
-import { duration, nanosecondsOf, text, type View, viewOptions } from "../options.js";
+import { duration, list, nanosecondsOf, type View, viewOptions } from "../options.js";
 import { MAPPED, mappedEvents } from "../source-maps.js";
 
-interface TimelineQuery extends Omit<View, "by"> {
+interface TimelineQuery extends View {
   readonly every?: string;
-  readonly by?: string;
   readonly from?: string;
 }
 
@@ -26,12 +25,13 @@ export const timeline: ReducerPlugin<TimelineQuery> = {
   ],
   options: {
     every: duration("<time>", "the length of a slice (default: 100ms, or a game frame)"),
-    by: text("<label>", "a slice for each value of a label, such as game_frame"),
+    by: list("<label>", "a slice for each value of a label, such as game_frame"),
     ...viewOptions({ limit: "in text, draw at most this many bars (default: 50)" }),
     ...MAPPED,
   },
   report(query, context) {
-    const { by, metric, limit: bars } = query;
+    const { by: [by, second] = [] as (string | undefined)[], metric, limit: bars } = query;
+    if (second !== undefined) throw new ProfpipeError("usage", "a timeline is sliced by one label");
     const [every, start] = [query.every, query.from].map(nanosecondsOf);
     const options = { by, every, start, metric, isOwn: isOwnCode };
     const show = map((report: Timeline): Report =>

@@ -3,14 +3,11 @@ import {
   collectStacks,
   type Field,
   type Frame,
-  type Func,
   functionPicker,
   noteLines,
   type Origin,
-  perPrefixId,
   type Place,
   placeOf,
-  prefixesOf,
   ProfpipeError,
   type Reducer,
   type ReducerOptions,
@@ -20,11 +17,11 @@ import {
   type Unit,
   type Warning,
   weigh,
-  type Weighed,
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
+import { excerptOf } from "./excerpt.js";
 import { SourceFiles, type SourceText } from "./files.js";
-import { type WeighedFunction, weighFunctions } from "./functions.js";
+import { byCost, joinLines, type WeighedFunction, weighFunctions } from "./functions.js";
 
 export interface AnnotatedSourceOptions extends ReducerOptions {
   readonly metric?: string;
@@ -32,6 +29,8 @@ export interface AnnotatedSourceOptions extends ReducerOptions {
   readonly match?: RegExp | string;
   /** How many functions to list. */
   readonly limit?: number;
+  /** Without `match`, leaves out the functions that cost less than this share of the total, but for the first. */
+  readonly minShare?: number;
   /** Only files under it are shown, and moved ones are looked for there. By default, the current folder. */
   readonly sourceRoot?: string | SourceRoot;
   /** Tells the user's code, whose absence is worth a warning, from a library's. By default all is the user's. */
@@ -70,8 +69,6 @@ export interface SourceTable extends Table<SourceRow> {
   readonly unlisted: number;
 }
 
-/** The lines without weight that are shown on each side of one that has some. */
-const CONTEXT = 3;
 const LONGEST_TEXT = 500;
 
 /**
@@ -92,37 +89,34 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
     map((stacks): SourceTable => {
       const weighed = weigh(noteLines(stacks, "line"));
       const { origins } = stacks;
-      const all = [...weighFunctions(weighed).values()];
+      const all = joinLines([...weighFunctions(weighed).values()], origins);
       if (all.length === 0 && weighed.entries.length > 0) throw noLines(origins[0]);
-      const files = new SourceFiles(root, origins, all);
-      const isUsers = ({ frame }: WeighedFunction): boolean => isOwn(frame, origins[0]);
+      const files = new SourceFiles(root, origins, all, (frame) => isOwn(frame, origins[0]));
 
       const matches = pick?.(all.map(({ frame }) => frame.func));
       const ranked = matches
         ? all.filter((_, i) => matches[i]).sort((a, b) => Math.abs(b.total) - Math.abs(a.total))
-        : byCost(all, weighed, (each) => isUsers(each) || files.has(each.frame.func.file, false));
+        : byCost(all, weighed, (each) => files.canShow(each.frame), options.minShare ?? 0);
 
       const rows: SourceRow[] = [];
-      const warned = new Set<string>();
+      const warnings = new Set<string>();
       const functions = ranked.slice(0, limit).map((each): SourceFunction => {
-        const file = each.frame.func.file;
-        const { lines, ...facts } = files.textOf(file, isUsers(each));
-        if (facts.problem && !warned.has(file) && (lines || matches || isUsers(each))) {
-          warned.add(file);
-          onWarning?.({ code: "source", message: `${file} ${facts.problem}.` });
-        }
-        const own = rowsOf(each, lines);
-        for (const row of own) rows.push(row);
         const { frame, self, total, unplaced } = each;
+        const { lines = [], taken, ...facts } = files.textOf(frame);
+        if (facts.problem && (matches || files.canShow(frame)))
+          warnings.add(`${frame.func.file} ${facts.problem}.`);
+        const numbers = excerptOf(each, lines, taken);
+        for (const line of numbers) rows.push(rowOf(each, line, lines.at(line - 1)));
         return {
           ...placeOf(frame, "function"),
           self,
           total,
           unplaced,
           ...facts,
-          rowCount: own.length,
+          rowCount: numbers.length,
         };
       });
+      for (const message of warnings) onWarning?.({ code: "source", message });
 
       const { unit, total } = weighed;
       const columns: Field[] = [
@@ -131,62 +125,24 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
         { key: "name", title: "function" },
         { key: "text", title: "source" },
       ];
-      const unlisted = ranked.length - functions.length;
+      const unlisted = (matches ? ranked : all).length - functions.length;
       return { kind: "table", ...weighed.head, functions, unlisted, columns, rows };
     }),
   );
 }
 
-/** By the weight of the stacks in which each is the innermost function that can be shown. */
-function byCost(
-  functions: readonly WeighedFunction[],
-  weighed: Weighed,
-  canShow: (each: WeighedFunction) => boolean,
-): WeighedFunction[] {
-  const costs = new Map<Func, number>(
-    functions.filter(canShow).map(({ frame }) => [frame.func, 0]),
-  );
-  const innermost = perPrefixId(-1, (outer, frame) => (costs.has(frame.func) ? frame.id : outer));
-  for (const entry of weighed.entries) {
-    const id = innermost(entry.stack);
-    if (id < 0 || entry.stack === null) continue;
-    const { func } = prefixesOf(entry.stack.frame.table).frames[id];
-    costs.set(func, (costs.get(func) as number) + weighed.weightOf(entry));
-  }
-  const costOf = ({ frame }: WeighedFunction): number => Math.abs(costs.get(frame.func) ?? 0);
-  return functions.toSorted(
-    (a, b) =>
-      costOf(b) - costOf(a) ||
-      Math.abs(b.self) - Math.abs(a.self) ||
-      Math.abs(b.total) - Math.abs(a.total),
-  );
-}
-
-/** The definition and the lines that have weight, with their surroundings. */
-function rowsOf(
+function rowOf(
   { frame, lines: weights }: WeighedFunction,
-  lines: readonly string[] = [],
-): SourceRow[] {
+  line: number,
+  whole: string | undefined,
+): SourceRow {
   const { name, file, line: defined, column } = frame.func;
-  const numbers = new Set(weights.keys());
-  for (const line of [defined, ...weights.keys()].filter((line) => line > 0)) {
-    const first = Math.max(line - CONTEXT, line < defined ? 1 : defined, 1);
-    for (let near = first; near <= Math.min(line + CONTEXT, lines.length); near++)
-      numbers.add(near);
-  }
-  return [...numbers]
-    .sort((a, b) => a - b)
-    .map((line) => {
-      const whole = lines.at(line - 1);
-      // In minified code, the function is the only part of its line that is of interest.
-      const start =
-        line === defined && (whole?.length ?? 0) > LONGEST_TEXT
-          ? Math.max(0, column - name.length - 1)
-          : 0;
-      const text = whole?.slice(start, start + LONGEST_TEXT) ?? null;
-      checkMemory();
-      return { name, file, line, self: 0, total: 0, ...weights.get(line), text };
-    });
+  // In minified code, the function is the only part of its line that is of interest.
+  const isCrowded = line === defined && whole !== undefined && whole.length > LONGEST_TEXT;
+  const start = isCrowded ? Math.max(0, column - name.length - 1) : 0;
+  checkMemory();
+  const text = whole?.slice(start, start + LONGEST_TEXT) ?? null;
+  return { name, file, line, self: 0, total: 0, ...weights.get(line), text };
 }
 
 function noLines({ source, format }: Origin): ProfpipeError {

@@ -1,6 +1,6 @@
-import { type Origin, runtimeOf, type SourceFile, type SourceRoot } from "@profpipe/core";
+import type { Frame, Origin, SourceFile, SourceRoot } from "@profpipe/core";
 import { findMisfit } from "./fit.js";
-import type { WeighedFunction } from "./functions.js";
+import { embeddedSource, type WeighedFunction } from "./functions.js";
 
 /** A file's text, and what a reader must know about it. */
 export interface SourceText {
@@ -18,52 +18,73 @@ const SLACK_MS = 2000;
 export class SourceFiles {
   readonly #root: SourceRoot;
   readonly #origins: readonly Origin[];
-  readonly #found = new Map<string, string | SourceFile | undefined>();
-  readonly #texts = new Map<string, SourceText>();
+  readonly #isOwn: (frame: Frame) => boolean;
   readonly #functions = new Map<string, WeighedFunction[]>();
+  readonly #found = new Map<string, string | SourceFile | undefined>();
+  readonly #texts = new Map<string, SourceText & { taken: Set<number> }>();
   #captured: number | undefined;
 
-  constructor(root: SourceRoot, origins: readonly Origin[], functions: readonly WeighedFunction[]) {
+  constructor(
+    root: SourceRoot,
+    origins: readonly Origin[],
+    functions: readonly WeighedFunction[],
+    isOwn: (frame: Frame) => boolean,
+  ) {
+    this.#root = root;
+    this.#origins = origins;
+    this.#isOwn = isOwn;
     for (const each of functions) {
       const { file } = each.frame.func;
       if (this.#functions.get(file)?.push(each) === undefined) this.#functions.set(file, [each]);
     }
-    this.#root = root;
-    this.#origins = origins;
   }
 
-  has(file: string, isOwn: boolean): boolean {
-    const found = this.#find(file, isOwn);
-    return typeof found === "string" || found?.isInside === true;
+  /** The user's own code is shown even without its text, so that its absence is noticed. */
+  canShow(frame: Frame): boolean {
+    const found = this.#isOwn(frame) || this.#find(frame);
+    return typeof found === "object" ? found.isInside : found !== undefined;
   }
 
-  textOf(file: string, isOwn: boolean): SourceText {
-    const text = this.#texts.get(file) ?? this.#read(file, isOwn);
+  /** With `taken`, the lines on which any function has weight. */
+  textOf(frame: Frame): SourceText & { taken: Set<number> } {
+    const { file } = frame.func;
+    const functions = this.#functions.get(file) ?? [];
+    const text = this.#texts.get(file) ?? {
+      ...this.#read(frame, functions),
+      taken: new Set(functions.flatMap(({ lines }) => [...lines.keys()])),
+    };
     this.#texts.set(file, text);
     return text;
   }
 
-  #find(file: string, isOwn: boolean): string | SourceFile | undefined {
+  #find(frame: Frame): string | SourceFile | undefined {
+    const { file } = frame.func;
     if (!this.#found.has(file)) {
-      let embedded: string | undefined;
-      for (const origin of this.#origins) embedded ??= runtimeOf(origin).sourceOf?.(file);
-      this.#found.set(file, embedded ?? this.#root.find(file, { exact: !isOwn }));
+      this.#found.set(
+        file,
+        embeddedSource(this.#origins, file) ??
+          this.#root.find(file, { exact: !this.#isOwn(frame) }),
+      );
     }
     return this.#found.get(file);
   }
 
-  #read(file: string, isOwn: boolean): SourceText {
-    const found = this.#find(file, isOwn);
+  #read(frame: Frame, functions: readonly WeighedFunction[]): SourceText {
+    const found = this.#find(frame);
     if (typeof found === "string") return { lines: linesOf(found) };
     if (!found)
-      return { problem: "is missing: no one file under the source root matches its path" };
+      return {
+        problem:
+          "is missing: it is not under the source root, or several files there have its name",
+      };
     if (!found.isInside) return { problem: "is outside the source root, so it is not shown" };
     const text = found.read();
     if (text === undefined) return { problem: "cannot be read" };
 
     const lines = linesOf(text);
-    const misfit = findMisfit(lines, this.#functions.get(file) ?? []);
-    const isEdited = !found.hasMoved && found.path === file && this.#isLaterThanCaptures(found);
+    const misfit = findMisfit(lines, functions);
+    // The time of a copy says nothing.
+    const isEdited = found.path === frame.func.file && this.#isLaterThanCaptures(found);
     const problem = misfit
       ? `does not fit the capture: ${misfit}`
       : isEdited && "was written after the capture, so its lines may have moved";

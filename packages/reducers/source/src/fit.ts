@@ -42,7 +42,7 @@ export function findMisfit(
 }
 
 /** The end of a name, as the source has it: `step` of `game.World.step`. A made-up name has none. */
-function wordOf({ name }: Func): string | undefined {
+export function wordOf({ name }: Func): string | undefined {
   const word = /^(?:[gs]et )?(?:[\w$/()*]+[.:]+)*([a-z]\w*)!?$/i.exec(name)?.[1];
   // Go's closures, Zig's instances, and the names that bundlers and runtimes give.
   return word && !/\d$|_default$|^(init|anonymous|main|default)$/.test(word) ? word : undefined;

@@ -1,4 +1,14 @@
-import { CallTree, type Frame, type Func, groupingOf, type Weighed } from "@profpipe/core";
+import {
+  CallTree,
+  type Frame,
+  type Func,
+  groupingOf,
+  type Origin,
+  perPrefixId,
+  prefixesOf,
+  runtimeOf,
+  type Weighed,
+} from "@profpipe/core";
 
 export interface Weights {
   self: number;
@@ -40,4 +50,66 @@ export function weighFunctions(weighed: Weighed): Map<Func, WeighedFunction> {
     if (known) known.unplaced += weighed.weightOf(entry);
   }
   return functions;
+}
+
+/** A capture that has lines but no functions, as Julia's `.mem` does, names each line by its code. */
+export function joinLines(
+  functions: readonly WeighedFunction[],
+  origins: readonly Origin[],
+): WeighedFunction[] {
+  const texts = new Map<string, string[]>();
+  const joined = new Map<Func | string, WeighedFunction>();
+  for (const each of functions) {
+    const { func, table } = each.frame;
+    const { file } = func;
+    if (!texts.has(file)) texts.set(file, embeddedSource(origins, file)?.split("\n") ?? []);
+    if (texts.get(file)?.[func.line - 1]?.trim() !== func.name || func.name === "") {
+      joined.set(func, each);
+      continue;
+    }
+    const frame = table.frame({ func: { name: "(all lines)", file } });
+    const all = joined.get(file) ?? {
+      frame,
+      self: 0,
+      total: 0,
+      unplaced: 0,
+      lines: new Map<number, Weights>(),
+    };
+    for (const [line, weights] of each.lines) all.lines.set(line, weights);
+    joined.set(file, { ...all, self: all.self + each.self, total: all.total + each.total });
+  }
+  return [...joined.values()];
+}
+
+export function embeddedSource(origins: readonly Origin[], file: string): string | undefined {
+  let text: string | undefined;
+  for (const origin of origins) text ??= runtimeOf(origin).sourceOf?.(file);
+  return text;
+}
+
+/** By the weight of the stacks in which each is the innermost function that can be shown. */
+export function byCost(
+  functions: readonly WeighedFunction[],
+  weighed: Weighed,
+  canShow: (each: WeighedFunction) => boolean,
+  minShare: number,
+): WeighedFunction[] {
+  const costs = new Map<Func, number>(
+    functions.filter(canShow).map(({ frame }) => [frame.func, 0]),
+  );
+  const innermost = perPrefixId(-1, (outer, frame) => (costs.has(frame.func) ? frame.id : outer));
+  for (const entry of weighed.entries) {
+    const id = innermost(entry.stack);
+    if (id < 0 || entry.stack === null) continue;
+    const { func } = prefixesOf(entry.stack.frame.table).frames[id];
+    costs.set(func, (costs.get(func) as number) + weighed.weightOf(entry));
+  }
+  const { abs } = Math;
+  const costOf = ({ frame, self }: WeighedFunction): number =>
+    costs.size === 0 || costs.has(frame.func) ? abs(costs.get(frame.func) || self) : 0;
+  return functions
+    .toSorted(
+      (a, b) => costOf(b) - costOf(a) || abs(b.self) - abs(a.self) || abs(b.total) - abs(a.total),
+    )
+    .filter((each, i) => i === 0 || costOf(each) >= minShare * abs(weighed.total));
 }

@@ -19,7 +19,7 @@ export function listing(table: SourceTable): Sections {
 }
 
 function blockOf(
-  { unit, total }: SourceTable,
+  { unit, total, functions }: SourceTable,
   func: SourceFunction,
   lines: readonly SourceRow[],
 ): Table {
@@ -38,9 +38,10 @@ function blockOf(
     const follows = i === 0 || row.text === null || row.line === lines[i - 1].line + 1;
     return follows ? [shown] : [{ number: "⋮".padStart(digits + 2), displayName: "" }, shown];
   });
+  const hasLines = functions.some(({ self, unplaced }) => self !== unplaced);
   const notes = [
     ...(func.path === undefined ? [] : [`Read from ${func.path}.`]),
-    ...(Math.abs(func.unplaced) > Math.abs(func.self) / 10
+    ...(hasLines && Math.abs(func.unplaced) > Math.abs(func.self) / 10
       ? [
           `${formatValue(func.unplaced, unit)} of its own has no known line, and is shown at its definition.`,
         ]

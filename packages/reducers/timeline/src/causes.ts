@@ -1,8 +1,8 @@
 import { type CallTree, formatName, type Frame, NONE, type Place, placeOf } from "@profpipe/core";
-import type { Sliced } from "./slices.js";
+import type { Growth } from "./growth.js";
 import type { Run } from "./spikes.js";
 
-/** A call path that grew. Its place is that of its innermost function. */
+/** A call path that grew. Its place is that of the user's innermost function in it. */
 export interface Cause extends Place {
   /** Outermost function first: `main > step > plan`. */
   readonly path: string;
@@ -19,39 +19,13 @@ const [MOST_CAUSES, MOST_SHOWN] = [5, 4];
 /**
  * Gives the causes of a run, largest first. Growth climbs from callees to their callers until it
  * adds up to a share worth naming, so a cause is as deep as it can be while it stays in one piece.
- *
- * @param isUsual - The slices whose mean a run is held against.
  */
 export function createExplainer(
-  { first, stackIds, weights }: Sliced,
+  growthOf: Growth,
   tree: CallTree,
-  isUsual: readonly boolean[],
   isOwn: (frame: Frame) => boolean,
 ): (run: Run) => Cause[] {
-  const { parents, ends, rows } = tree;
-  const usual = new Float64Array(parents.length);
-  const usualCount = isUsual.filter(Boolean).length;
-  isUsual.forEach((counts, slice) => {
-    for (let i = first[slice]; counts && i < first[slice + 1]; i++)
-      usual[ends[stackIds[i]]] += weights[i] / usualCount;
-  });
-  tree.accumulate(usual);
-
-  /** The growth of each node that the run has, callees before their callers. */
-  function growthOf(run: Run): [node: number, delta: number][] {
-    const totals = new Map<number, number>();
-    for (let i = first[run.first]; i < first[run.end]; i++)
-      add(totals, ends[stackIds[i]], weights[i]);
-    // The loop also visits what it adds.
-    for (const node of totals.keys()) if (node > 0) add(totals, parents[node], 0);
-    return [...totals.keys()]
-      .sort((a, b) => b - a)
-      .map((node) => {
-        const total = totals.get(node) as number;
-        add(totals, parents[node], total);
-        return [node, total - usual[node] * (run.end - run.first)];
-      });
-  }
+  const { parents, rows } = tree;
 
   function causeOf([node, delta]: [number, number]): Cause {
     const frames: Frame[] = [];
@@ -64,12 +38,15 @@ export function createExplainer(
     const kept = names.flatMap((name, i) => (shown.has(i) ? name : shown.has(i - 1) ? "…" : []));
     const [path, shortPath] = [names, kept].map((each) => each.reverse().join(" > ") || NONE);
     const place =
-      frames.length > 0 ? placeOf(frames[0], "function") : { name: NONE, file: "", line: 0 };
+      frames.length > 0
+        ? placeOf(frames.find(isOwn) ?? frames[0], "function")
+        : { name: NONE, file: "", line: 0 };
     return { path, delta, ...place, shortPath };
   }
 
   return (run) => {
-    const growth = growthOf(run);
+    const growth: [node: number, delta: number][] = [];
+    growthOf(run.first, run.end, (node, delta) => growth.push([node, delta]));
     const largest = growth.reduce((most, [, delta]) => Math.max(most, delta), 0);
     for (const share of SHARES) {
       const explained = new Map<number, number>();
@@ -80,7 +57,10 @@ export function createExplainer(
         const isCause =
           delta - below > share * largest && (node > 0 || (share === 0 && causes.length === 0));
         if (isCause) causes.push([node, delta - below]);
-        add(explained, parents[node], isCause ? delta : below);
+        explained.set(
+          parents[node],
+          (explained.get(parents[node]) ?? 0) + (isCause ? delta : below),
+        );
       }
       if (causes.length > 0)
         return causes
@@ -90,8 +70,4 @@ export function createExplainer(
     }
     return [];
   };
-}
-
-function add(sums: Map<number, number>, key: number, value: number): void {
-  sums.set(key, (sums.get(key) ?? 0) + value);
 }

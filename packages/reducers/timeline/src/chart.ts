@@ -65,8 +65,8 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
       name: `${name[0].toUpperCase()}${name.slice(1)}: ${where}, ${formatValue(spike.total, unit)} busy`,
       columns: [
         { key: "delta", title: "growth", unit, signed: true },
-        { key: "shortPath", title: "path" },
         { key: "location", title: "location" },
+        { key: "shortPath", title: "path" },
       ],
       rows: spike.causes.map((cause) => ({ ...cause, location: formatLocation(cause) })),
     };

@@ -1,5 +1,6 @@
 // Which slices stand out. Medians are used throughout, since a mean is moved by the spikes themselves.
 import type { CallTree } from "@profpipe/core";
+import { createGrowth } from "./growth.js";
 import type { Sliced } from "./slices.js";
 
 /** Adjoining slices that stand out: from `first` up to `end`. */
@@ -50,16 +51,24 @@ export function findRuns(
   // A late tick brings time of the next slice into a full one, and that is no spike.
   const higher = excessOf(totals, scale, isFull ? full : full / 10);
   const changed = isFull ? excessOf(takenOver(sliced, tree), scale, full / 3) : undefined;
+  // A tick that comes late leaves a dent in a stall, and must not cut it in two.
+  const goesOn = ({ end }: Run, slice: number): boolean =>
+    end === slice ||
+    (!isFull && sumOf(totals, end - 1, slice) > SATURATED * full * (slice - end + 1));
   const runs: Run[] = [];
   higher.forEach((excess, slice) => {
     const delta = Math.max(excess, changed?.[slice] ?? 0);
     const last = runs.at(-1);
     if (delta === 0) return;
-    if (full > 0 && last?.end === slice)
+    if (full > 0 && last && goesOn(last, slice))
       Object.assign(last, { end: slice + 1, delta: last.delta + delta });
     else runs.push({ first: slice, end: slice + 1, delta });
   });
   return runs;
+}
+
+export function sumOf(totals: Float64Array, first: number, end: number): number {
+  return totals.subarray(first, end).reduce((sum, total) => sum + total, 0);
 }
 
 /** How far each value is above the median, or 0 unless that is more than `least`, and than chance explains. */
@@ -74,23 +83,19 @@ function excessOf(values: Float64Array, scale: Scale, least: number): Float64Arr
   return values.map((value) => (value > limit ? value - median : 0));
 }
 
-/** For each slice, the weight by which its functions exceed their mean over all slices. */
-function takenOver(
-  { slices, first, stackIds, weights }: Sliced,
-  { ends, rows, rowCount }: CallTree,
-): Float64Array {
-  const rowOf = ends.map((node) => Math.max(-1, rows[node]) + 1);
-  const means = new Float64Array(rowCount + 1);
-  for (let i = 0; i < weights.length; i++) means[rowOf[stackIds[i]]] += weights[i] / slices.length;
-  const sums = new Float64Array(means.length);
-  return Float64Array.from(slices, (_, slice) => {
-    let excess = 0;
-    for (let i = first[slice]; i < first[slice + 1]; i++) sums[rowOf[stackIds[i]]] += weights[i];
-    for (let i = first[slice]; i < first[slice + 1]; i++) {
-      const row = rowOf[stackIds[i]];
-      excess += Math.max(0, sums[row] - means[row]);
-      sums[row] = 0;
-    }
-    return excess;
+/** For each slice, the most by which any call path exceeds its mean. */
+function takenOver(sliced: Sliced, tree: CallTree): Float64Array {
+  const growthOf = createGrowth(
+    sliced,
+    tree,
+    sliced.slices.map(() => true),
+  );
+  let most = 0;
+  const visit = (node: number, delta: number): void =>
+    void (node > 0 && delta > most && (most = delta));
+  return Float64Array.from(sliced.slices, (_, slice) => {
+    most = 0;
+    growthOf(slice, slice + 1, visit);
+    return most;
   });
 }

@@ -19,9 +19,10 @@ import {
 } from "@profpipe/core";
 import { defer, distinctUntilKeyChanged, map, tap } from "rxjs";
 import { type Cause, createExplainer } from "./causes.js";
+import { createGrowth } from "./growth.js";
 import { EventLog } from "./log.js";
 import { type Slice, sliceByLabel, sliceByTime, usualWidth } from "./slices.js";
-import { findRuns, isSaturated, percentile, type Run } from "./spikes.js";
+import { findRuns, isSaturated, percentile, type Run, sumOf } from "./spikes.js";
 
 export interface TimelineOptions extends ReducerOptions {
   readonly metric?: string;
@@ -64,6 +65,7 @@ export interface Timeline extends Table<Slice> {
 
 const GAME_FRAME = "game_frame";
 const MOST_SPIKES = 100;
+const STARTUP_NANOSECONDS = 50e6;
 
 /**
  * Busy weight by stretch of time or by game frame, with the spikes and the call paths that grew in
@@ -133,17 +135,17 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
   const runs = findRuns(totals, sliced, tree, scale);
   const isUsual = Array.from(totals, () => true);
   for (const { first, end } of runs) isUsual.fill(false, first, end);
-  const explain = createExplainer(sliced, tree, isUsual, (frame) => isOwn(frame, origins[0]));
+  const explain = createExplainer(createGrowth(sliced, tree, isUsual), tree, (frame) =>
+    isOwn(frame, origins[0]),
+  );
   const spikeOf = (run: Run): Spike => ({
     ...rows[run.first],
     end: rows[run.end - 1].end,
-    total: totals.subarray(run.first, run.end).reduce((a, b) => a + b),
+    total: sumOf(totals, run.first, run.end),
     delta: run.delta,
     causes: explain(run),
   });
-  const beginsCapture =
-    runs.at(0)?.first === 0 && rows[0].start === 0 && Number(rows[1].start) >= Number(rows[0].end);
-  const startup = beginsCapture && spikeOf(runs.shift() as Run);
+  const startup = runs.length > 0 && beginsCapture(rows, runs[0]) && spikeOf(runs.shift() as Run);
   const spikes = runs
     .sort((a, b) => b.delta - a.delta)
     .slice(0, MOST_SPIKES)
@@ -184,6 +186,16 @@ const NO_LABELS = {};
 const OVERLAID = "The captures are added together, each from its own start.";
 const SATURATED =
   "The usual slice is mostly busy, so one in which other code takes over is a spike too.";
+
+/** A runtime takes a moment to reach the program. Slices that overlap, as threads do, have no order. */
+function beginsCapture(rows: readonly Slice[], { first, end }: Run): boolean {
+  const { start, labels } = rows[first];
+  const isEarly =
+    Object.keys(labels).length === 0
+      ? Number(start) < STARTUP_NANOSECONDS
+      : first === 0 && start === 0;
+  return isEarly && (rows.at(end)?.start ?? Infinity) >= Number(rows[end - 1].end);
+}
 
 function inOneTable(stacks: readonly Stack[]): readonly Stack[] {
   if (new Set(stacks.flatMap((stack) => stack?.frame.table ?? [])).size <= 1) return stacks;

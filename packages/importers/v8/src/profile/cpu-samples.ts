@@ -52,11 +52,20 @@ export function decodeCpuProfile(
 /** Gives the sites of so many samples of a node. */
 export type SitesOf = (id: number, count: number) => [Site, number][];
 
-/** How often each id occurs among the first `length` samples. */
-export function countsOf(samples: ArrayLike<number>, length: number): Map<number, number> {
-  const counts = new Map<number, number>();
-  for (let i = 0; i < length; i++) counts.set(samples[i], (counts.get(samples[i]) ?? 0) + 1);
-  return counts;
+/** Numbers the nodes of the first `length` samples from 0, and counts the samples of each. */
+export function tally(
+  samples: ArrayLike<number>,
+  length: number,
+): { nodeOf: Uint32Array; hits: [id: number, count: number][] } {
+  const nodeOf = new Uint32Array(length);
+  const nodes = new Map<number, number>();
+  const counts: number[] = [];
+  for (let i = 0; i < length; i++) {
+    let node = nodes.get(samples[i]);
+    if (node === undefined) nodes.set(samples[i], (node = counts.push(0) - 1));
+    counts[(nodeOf[i] = node)]++;
+  }
+  return { nodeOf, hits: Array.from(nodes, ([id, node]) => [id, counts[node]]) };
 }
 
 /** {@link decodeCpuProfile}, given the sites. */
@@ -76,14 +85,13 @@ export function visitTicks(
   const nanoseconds = (time: number): number =>
     Math.round(Math.max(0, time) * NANOSECONDS_PER_MICROSECOND);
   // Every frame exists before the first sample, so that an operator can judge a script as a whole.
-  const dealers = new Map<number, () => Site>();
-  for (const [id, hits] of countsOf(samples, count))
-    dealers.set(id, createDealer(sitesOf(id, hits)));
+  const { nodeOf, hits } = tally(samples, count);
+  const deal = createDealer(hits.map(([id, ticks]) => sitesOf(id, ticks)));
 
   for (let i = 0; i < count; i++) {
     const timestamp = nanoseconds(times[order[i]]);
     const next = nanoseconds(i + 1 < count ? times[order[i + 1]] : endTime - startTime);
-    const { stack, labels } = (dealers.get(samples[order[i]]) as () => Site)();
+    const { stack, labels } = deal(nodeOf[order[i]]);
     visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
   }
 }

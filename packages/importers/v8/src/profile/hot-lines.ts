@@ -1,5 +1,5 @@
 // V8 counts the ticks of each line of a node, but does not say which tick ran which line.
-import { partitionPoint, type SampleInit } from "@profpipe/core";
+import type { SampleInit } from "@profpipe/core";
 import type { Interner } from "./call-tree.js";
 
 /** Where a node's samples go. */
@@ -26,7 +26,9 @@ export function splitByLine(
   const shares: [Site, number][] = [];
   let [seen, given] = [0, 0];
   // A line above the definition is that of another function, which was inlined.
-  for (const { line, ticks } of positionTicks.filter(({ line }) => line >= func.line)) {
+  const own = positionTicks.filter(({ line }) => line >= func.line);
+  // Most ticks first, which keeps the dealer's search short.
+  for (const { line, ticks } of own.sort((a, b) => b.ticks - a.ticks)) {
     const share = Math.round(((seen += ticks) / Math.max(sum, hitCount)) * count) - given;
     if (!(share > 0)) continue;
     shares.push([
@@ -40,19 +42,35 @@ export function splitByLine(
 
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
-/** Deals out each site as often as its share says, mixed so that any stretch has about those shares. */
-export function createDealer(shares: readonly [Site, number][]): () => Site {
-  if (shares.length === 1) return () => shares[0][0];
-  let count = 0;
-  const ends = shares.map(([, share]) => (count += share));
-  // A stride with no factor in common with the count visits every place once.
-  let stride = Math.round(count * GOLDEN_RATIO);
-  while (gcd(stride, count) !== 1) stride++;
-  let place = 0;
-  const isBefore = (share: number): boolean => ends[share] <= place;
-  return () => {
-    place = (place + stride) % count;
-    return shares[partitionPoint(ends.length, isBefore)][0];
+/**
+ * Deals out each node's sites as often as their shares say, mixed so that any stretch of time has
+ * about those shares. It runs for every sample, so its state is in typed arrays.
+ */
+export function createDealer(
+  nodes: readonly (readonly [Site, number][])[],
+): (node: number) => Site {
+  const sites = nodes.flatMap((shares) => shares.map(([site]) => site));
+  /** For each site, the sum of its node's shares so far. */
+  const ends = new Float64Array(sites.length);
+  /** For each node: its first site, its number of samples, its stride and its place among them. */
+  const states = new Float64Array(4 * nodes.length);
+  let site = 0;
+  nodes.forEach((shares, node) => {
+    const first = site;
+    let count = 0;
+    for (const [, share] of shares) ends[site++] = count += share;
+    // A stride with no factor in common with the count visits every place once.
+    let stride = Math.round(count * GOLDEN_RATIO);
+    while (gcd(stride, count) !== 1) stride++;
+    states.set([first, count, stride, 0], 4 * node);
+  });
+  return (node) => {
+    const at = 4 * node;
+    const next = states[at + 3] + states[at + 2];
+    const place = (states[at + 3] = next < states[at + 1] ? next : next - states[at + 1]);
+    let found = states[at];
+    while (ends[found] <= place) found++;
+    return sites[found];
   };
 }
 
