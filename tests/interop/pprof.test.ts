@@ -7,6 +7,7 @@ import { julia } from "@profpipe/importer-julia";
 import { luau } from "@profpipe/importer-luau";
 import { pprofImporter } from "@profpipe/importer-pprof";
 import { v8 } from "@profpipe/importer-v8";
+import { callers } from "@profpipe/reducer-callers";
 import { flat } from "@profpipe/reducer-flat";
 import { ownership } from "@profpipe/reducer-heap";
 import { emit, parseStack, samples } from "@profpipe/testing";
@@ -165,4 +166,41 @@ test("we read what pprof itself writes from our file", async () => {
     { name: "f", file: "b", self: 128 },
     { name: "f", file: "a", self: 0 },
   ]);
+});
+
+/** The callers and callees that `pprof -peek` lists for each function, as `role name weight`. */
+function peek(file, ...flags) {
+  const blocks = run("-peek=.", "-nodefraction=0", "-edgefraction=0", ...flags, file).split(
+    /^-+\+-+$/m,
+  );
+  return blocks.slice(2, -1).map((block) => {
+    const lines = block
+      .trim()
+      .split("\n")
+      .map((line) => line.replace(/ \((partial-)?inline\)$/, "").split("|"));
+    const own = lines.findIndex(([figures]) => figures.trim().split(/ +/).length > 2);
+    const calls = lines.map(
+      ([figures, name], i) =>
+        `${i < own ? "caller" : "callee"} ${name.trim()} ${Number.parseInt(figures)}`,
+    );
+    return { name: lines[own][1].trim(), calls: calls.toSpliced(own, 1).sort() };
+  });
+}
+
+test.each([
+  ["a Go profile", async () => corpus("pprof/shop-cpu.pb.gz"), ["-unit=ns"]],
+  [
+    "recursion",
+    () => exported(samples("main;a;b;a;b;a;c 1\nmain;a;a;a 2\nb;c;b;c 4\nmain;c;a;b 8")),
+    [],
+  ],
+])("callers agrees with pprof -peek on every function of %s", async (_, make, flags) => {
+  const file = await make();
+  const functions = peek(file, ...flags);
+  expect(functions.length).toBeGreaterThan(3);
+  for (const { name, calls } of functions) {
+    const pattern = `^${name.replace(/\W/g, "\\$&")}$`;
+    const { rows } = await lastValueFrom(read(file, pprofImporter()).pipe(callers(pattern)));
+    expect(rows.map((row) => `${row.role} ${row.name} ${row.total}`).sort(), name).toEqual(calls);
+  }
 });

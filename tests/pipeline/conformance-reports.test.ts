@@ -17,12 +17,14 @@ import { luau } from "@profpipe/importer-luau";
 import { zig } from "@profpipe/importer-zig";
 import * as operators from "@profpipe/operators";
 import { baseline, baselineFile, budget } from "@profpipe/reducer-budget";
+import { callers } from "@profpipe/reducer-callers";
 import { diff, diffTable, diffTree } from "@profpipe/reducer-diff";
 import { flat } from "@profpipe/reducer-flat";
 import { leaks, ownership, retained, why } from "@profpipe/reducer-heap";
 import { ledger } from "@profpipe/reducer-ledger";
 import { foldedTree, foldRecursion } from "@profpipe/reducer-recursion";
 import { tree } from "@profpipe/reducer-tree";
+import { noticeSourceMaps, sourceMaps } from "@profpipe/source-maps";
 import { checkExporter, checkOperator, checkReducer, samples } from "@profpipe/testing";
 import { concat, firstValueFrom, map, type Observable, pipe } from "rxjs";
 import { describe, test } from "vitest";
@@ -40,6 +42,8 @@ describe("operators", () => {
     ["stripPath", operators.stripPath("alpha")],
     ["estimate", operators.estimate()],
     ["ownership", ownership()],
+    ["sourceMaps", sourceMaps()],
+    ["noticeSourceMaps", noticeSourceMaps()],
     ...["direct", "collapse", "flat", "flatc"].map((mode) => [mode, foldRecursion(mode)]),
   ])("%s passes the kit, and conserves weight", (_, operator) =>
     checkOperator(operator, { conservesWeight: true }),
@@ -67,6 +71,7 @@ describe("reducers", () => {
     ["foldRecursion, then flat", pipe(foldRecursion(), flat())],
     ["budget", budget({ max: 1 })],
     ["baseline", baseline()],
+    ["callers", callers(/./)],
   ])("%s passes the kit", (_, reducer) => checkReducer(reducer));
 
   test.each([

@@ -4,6 +4,7 @@
 
 const { rmSync, writeFileSync, writeSync } = require("node:fs");
 const { Session } = require("node:inspector");
+const Module = require("node:module");
 const { saveAtEnd } = require("./record-signals.cjs");
 
 if (process.env.PROFPIPE_RECORD !== undefined) record(JSON.parse(process.env.PROFPIPE_RECORD));
@@ -49,12 +50,41 @@ function startProfiler({ mode, frequency, sampleBytes }) {
     post("Profiler.start");
     return () => withoutOwnFrames(post("Profiler.stop").profile);
   }
+  keepScriptsAlive();
   post("HeapProfiler.startSampling", {
     samplingInterval: sampleBytes,
     includeObjectsCollectedByMajorGC: true,
     includeObjectsCollectedByMinorGC: true,
   });
   return () => post("HeapProfiler.stopSampling").profile;
+}
+
+/**
+ * V8 looks up where functions are only when sampling stops, and a script that exports nothing may
+ * have been collected by then. An error holds the functions on its stack, so one is kept from each
+ * module's first `require`. A getter does that without a frame of ours in the profile.
+ */
+function keepScriptsAlive() {
+  const kept = new Map();
+  let original = Module.prototype.require;
+  Object.defineProperty(Module.prototype, "require", {
+    configurable: true,
+    enumerable: true,
+    get() {
+      if (!kept.has(this.id)) kept.set(this.id, new Error());
+      return original;
+    },
+    set(value) {
+      if (this === Module.prototype) original = value;
+      else
+        Object.defineProperty(this, "require", {
+          value,
+          configurable: true,
+          enumerable: true,
+          writable: true,
+        });
+    },
+  });
 }
 
 /** The first and last ticks catch us starting and stopping. They go to V8's own `(program)`. */

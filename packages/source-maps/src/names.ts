@@ -65,3 +65,12 @@ export function declarationOf(name: string, text: string, offset: number): numbe
   }
   return -1;
 }
+
+const DECLARATION = pattern(
+  String.raw`(?:function\b\s*\*?\s*(${NAME})|(?:const|let|var)\s+(${NAME})${TYPE}\s*=${VALUE})`,
+);
+
+/** The name and the offset of each function that a source declares. */
+export function* declarationsIn(text: string): Iterable<[name: string, offset: number]> {
+  for (const found of text.matchAll(DECLARATION)) yield [found.at(1) ?? found[2], found.index];
+}

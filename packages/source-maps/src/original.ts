@@ -1,11 +1,14 @@
 // From a function or a frame of a script to that of the source.
 import type { Frame, FrameInit, Func } from "@profpipe/core";
 import { classAt, declarationOf, nameAt } from "./names.js";
-import { isTopLevel, REACH } from "./script.js";
+import { isTopLevel, MINIFIED_COLUMN, REACH, type Script } from "./script.js";
 import type { Segment, SourceMap } from "./source-map.js";
 
 /** webpack wraps a module in a function that has no original, and whose body begins with the module. */
 const WRAPPER = /^(\([\w, ]+\)|\w+) ?(=>)? ?\{\s*("use strict";\s*)?(var )?$/;
+
+/** What comes before the parameters of a function without a name. */
+const KEYWORD = /^(async ?)?(function\*? ?)?$/;
 
 /** `undefined` where the map has nothing for the frame, as for a bundler's own code. */
 export function originalFrame(map: SourceMap, frame: Frame): FrameInit | undefined {
@@ -30,38 +33,60 @@ export function originalFunction(map: SourceMap, func: Func): Func {
     return whole ? { ...placeOf(whole, name), column } : func;
   }
 
-  const textAt = (place: Segment["generated"], from: number, to: number): string =>
-    script?.around(place, from, to) ?? "";
-  const before = script ? textAt(func, -REACH, 0) : name;
-  let segment = map.at(line, column);
-  // An arrow's parenthesis may have no segment, and the one before it is then of other code.
-  if (segment?.generated.column !== column && /[^\w$\s*]$/.test(before))
-    segment = map.at(line, column + 1);
+  const before = script?.around(func, -REACH, 0) ?? name;
   const inner = map.after(line, column);
+  let segment = map.at(line, column);
   if (!segment) {
     const isModule = inner && WRAPPER.test(script?.between(func, inner.generated) ?? "");
-    return isModule ? { name: "", file: inner.file, line: 1, column: 1 } : func;
+    if (isModule) return { name: "", file: inner.file, line: 1, column: 1 };
   }
-  // A minifier moves a function with one use to that use, and maps its start to the name there.
-  const head = script && `${script.between(segment.generated, func)}${textAt(func, 0, 1)}`;
-  if (segment.name && /^(async ?)?(function\*? ?)?\($/.test(head ?? "")) {
-    // Some leave all of its body without segments.
-    const isInside = inner && !/[;}]/.test(script?.between(func, inner.generated) ?? "");
-    return declared(map, segment.name, isInside ? inner : segment);
-  }
+  // An arrow's parenthesis may have no segment, and the one before it is then of other code.
+  const isArrow = segment?.generated.column !== column && /[^\w$\s*]$/.test(before);
+  if (isArrow && inner?.generated.line === line && inner.generated.column === column + 1)
+    segment = inner;
+  if (!segment) return func;
+  const inlined = script && segment !== inner && inlinedOriginal(map, script, func, segment, inner);
+  return inlined || placeOf(segment, nameOf(map, func, segment, before));
+}
 
-  if (name.startsWith("<")) return placeOf(segment, name);
-  const isClass = /^class\b/.test(textAt(func, 0, REACH));
-  const isMethod = before.endsWith("constructor") || (name !== "" && /[\w$] ?$/.test(before));
+/**
+ * A minifier moves a function with one use to that use, and maps its start to the name there. Some
+ * leave its body without segments, so that the one before a function in it is of other code.
+ * The result is `undefined` for a function that was not moved.
+ */
+function inlinedOriginal(
+  map: SourceMap,
+  script: Script,
+  func: Func,
+  segment: Segment,
+  inner: Segment | undefined,
+): Func | undefined {
+  const head = script.between(segment.generated, func);
+  const beginsHere = KEYWORD.test(head) && !/^\w+=>/.test(script.around(func, 0, REACH));
+  if (inner && !/[;}]/.test(script.between(func, inner.generated))) {
+    return beginsHere && segment.name ? declared(map, segment.name, inner) : undefined;
+  }
+  if (func.column <= MINIFIED_COLUMN) return undefined;
+  const found = KEYWORD.test(head.replace(/^\(/, "")) ? mentioned(map, segment) : undefined;
+  // What has only its own name between the segment and its parameters is merely empty.
+  return found ?? (/^[\w$# *]*$/.test(head) ? undefined : func);
+}
+
+/** @param before - The script's text before the function. */
+function nameOf(map: SourceMap, func: Func, segment: Segment, before: string): string {
+  const { name } = func;
+  if (name.startsWith("<")) return name;
   const original = map.originalOf(segment);
+  const offset = original?.script.offsetOf(segment.line, segment.column) ?? -1;
+  let read: string | undefined;
   // An edit may have put another function in this place, so only a nameless one takes that chance.
-  const offset =
-    original && (original.isCurrent || name === "")
-      ? original.script.offsetOf(segment.line, segment.column)
-      : -1;
-  const text = offset < 0 ? undefined : original?.script.text;
-  const read = text && (isClass ? classAt(text, offset) : nameAt(text, offset, isMethod));
-  return placeOf(segment, read || (listedName(map, func, before) ?? name));
+  if (original && offset >= 0 && (original.isCurrent || name === "")) {
+    const { text } = original.script;
+    const isClass = /^class\b/.test(map.script?.around(func, 0, REACH) ?? "");
+    const isMethod = before.endsWith("constructor") || (name !== "" && /[\w$] ?$/.test(before));
+    read = isClass ? classAt(text, offset) : nameAt(text, offset, isMethod);
+  }
+  return read ?? listedName(map, func, before) ?? name;
 }
 
 /** The last function of this name that begins before `inner`. */
@@ -71,6 +96,16 @@ function declared(map: SourceMap, name: string, inner: Segment): Func {
     ? declarationOf(name, script.text, script.offsetOf(inner.line, inner.column))
     : -1;
   return { ...placeOf(inner, name), ...(offset >= 0 && script?.placeOf(offset)) };
+}
+
+/** The function that the original mentions at `use`, if only one is declared with that name. */
+function mentioned(map: SourceMap, use: Segment): Func | undefined {
+  const original = map.originalOf(use)?.script;
+  const name = use.name ?? /^[\w$]+(?=[(;,)])/.exec(original?.around(use, 0, REACH) ?? "")?.[0];
+  const all = name === undefined ? [] : map.declarationsOf(name);
+  const near = all.filter(({ file }) => file === use.file);
+  const candidates = near.length > 0 ? near : all;
+  return candidates.length === 1 ? candidates[0] : undefined;
 }
 
 /** What the map's list of names has for `f` in `function f(` and in `f = (`. */

@@ -7,6 +7,7 @@ import {
 } from "@jridgewell/trace-mapping";
 import { type Func, partitionPoint, type SourceRoot } from "@profpipe/core";
 import type { FoundMap } from "./find-map.js";
+import { declarationsIn } from "./names.js";
 import { originalPath } from "./paths.js";
 import { MINIFIED_COLUMN, Script } from "./script.js";
 
@@ -43,12 +44,15 @@ export class SourceMap {
   readonly #map: TraceMap;
   readonly #lines: readonly (readonly SourceMapSegment[] | undefined)[];
   readonly #originals = new Map<number, Original | undefined>();
+  #declarations: Map<string, Func[]> | undefined;
 
   /** Throws if the map is broken. */
   constructor(found: FoundMap, root: SourceRoot) {
     const json = found.read();
     // A server may guard its maps with a first line that is no JSON.
-    const data = typeof json === "string" ? json.replace(/^\)\]\}.*/, "") : json;
+    const data: unknown =
+      typeof json === "string" ? JSON.parse(json.replace(/^\)\]\}.*/, "")) : json;
+    if (!isWellFormed(data)) throw new TypeError("not a source map");
     this.#map = new AnyMap(data as SectionedSourceMapInput);
     this.#lines = decodedMappings(this.#map);
     this.script = found.script;
@@ -82,6 +86,22 @@ export class SourceMap {
       );
     }
     return this.#originals.get(source);
+  }
+
+  /** The functions of this name in the embedded sources. The first call reads them all. */
+  declarationsOf(name: string): readonly Func[] {
+    if (!this.#declarations) {
+      const byName = (this.#declarations = new Map<string, Func[]>());
+      this.files.forEach((file, source) => {
+        const text = this.#map.sourcesContent?.[source];
+        const script = new Script(typeof text === "string" ? text : "");
+        for (const [name, offset] of declarationsIn(script.text)) {
+          const func = { name, file, ...script.placeOf(offset) };
+          if (byName.get(name)?.push(func) === undefined) byName.set(name, [func]);
+        }
+      });
+    }
+    return this.#declarations.get(name) ?? [];
   }
 
   /** The segment that covers a place in the script. */
@@ -171,4 +191,15 @@ export class SourceMap {
     const segments = this.#lines[line - 1] ?? [];
     return partitionPoint(segments.length, (i) => segments[i][0] + 1 < column);
   }
+}
+
+/** The library also takes decoded mappings, which it does not check. */
+function isWellFormed(map: unknown): boolean {
+  const { mappings, sections } = Object(map) as {
+    mappings?: unknown;
+    sections?: { map?: unknown }[];
+  };
+  return sections
+    ? sections.every((section) => isWellFormed(section.map))
+    : typeof mappings === "string";
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { read, type ReadOptions } from "@profpipe/core";
 import { weightsOf } from "@profpipe/testing";
-import { firstValueFrom } from "rxjs";
+import { firstValueFrom, lastValueFrom } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { v8 } from "./index.js";
 
@@ -63,4 +63,18 @@ describe("a heap profile", () => {
     const sizes = [...real.matchAll(/"selfSize":(\d+)/g)].map(([, size]) => Number(size));
     expect(sum(Object.values(await weightsOf(open(real))))).toBe(sum(sizes));
   });
+});
+
+it("says when V8 had collected a script, and not for a built-in", async () => {
+  const codesOf = async (scriptId) => {
+    const head = {
+      callFrame: { functionName: "f", scriptId, url: "", lineNumber: -1 },
+      selfSize: 8,
+      children: [],
+    };
+    const reading = read(Buffer.from(JSON.stringify({ head })), v8());
+    await lastValueFrom(reading);
+    return reading.captures[0].warnings.map(({ code }) => code);
+  };
+  expect([await codesOf("111"), await codesOf("0")]).toEqual([["collected-scripts"], []]);
 });

@@ -1,4 +1,10 @@
-import { type Allocation, type Importer, type JsonReader, metrics } from "@profpipe/core";
+import {
+  type Allocation,
+  formatValue,
+  type Importer,
+  type JsonReader,
+  metrics,
+} from "@profpipe/core";
 import { type Fail, isCount } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
@@ -11,6 +17,16 @@ interface GrowingNode {
   selfSize: number;
   readonly children: GrowingNode[];
 }
+
+interface Bytes {
+  all: number;
+  /** In functions whose script V8 no longer knew. */
+  lost: number;
+}
+
+const COLLECTED =
+  "has no file or line, because V8 had collected its script by the end. " +
+  "To keep a script, store one of its functions in a global.";
 
 /** Reads a `.heapprofile`: the bytes that each stack allocated, as V8 estimates them. */
 export function v8HeapProfile(): Importer<Allocation> {
@@ -33,12 +49,22 @@ export function v8HeapProfile(): Importer<Allocation> {
       const fail: Fail = (reason) => input.fail(reason);
       const json = input.json();
       const heads: GrowingNode[] = [];
+      const bytes = { all: 0, lost: 0 };
       try {
         // The list of samples adds up to less than the tree does, so the tree is the authority.
-        await json.members((key) => (key === "head" ? readNode(json, heads, fail) : undefined));
+        await json.members((key) =>
+          key === "head" ? readNode(json, heads, bytes, fail) : undefined,
+        );
         if (heads.length !== 1) fail(`a heap profile has one "head", but this has ${heads.length}`);
       } catch (error) {
         out.recover(error);
+      }
+      // Most programs lose a little that way, in code that they evaluate.
+      if (bytes.lost > bytes.all / 20) {
+        out.warn(
+          "collected-scripts",
+          `${formatValue(bytes.lost / bytes.all, "ratio")} ${COLLECTED}`,
+        );
       }
       const capture = out.begin({ metrics: [metrics.bytes], estimated: true });
       for (const head of heads)
@@ -48,18 +74,31 @@ export function v8HeapProfile(): Importer<Allocation> {
 }
 
 // Each level waits for the reader before it goes deeper, so depth takes no room on the call stack.
-async function readNode(json: JsonReader, siblings: GrowingNode[], fail: Fail): Promise<void> {
+async function readNode(
+  json: JsonReader,
+  siblings: GrowingNode[],
+  bytes: Bytes,
+  fail: Fail,
+): Promise<void> {
   const node: GrowingNode = { callFrame: { functionName: "(unknown)" }, selfSize: 0, children: [] };
   siblings.push(node);
+  let isLost = false;
   const missing = new Set(["callFrame", "selfSize", "children"]);
   await json.members(async (key) => {
     missing.delete(key);
-    if (key === "callFrame") node.callFrame = parseCallFrame(await json.value(), fail);
-    if (key === "children") await json.items(() => readNode(json, node.children, fail));
+    if (key === "callFrame") {
+      const value = await json.value();
+      const { url, lineNumber } = (node.callFrame = parseCallFrame(value, fail));
+      const { scriptId } = value as { scriptId?: unknown };
+      isLost = Number(scriptId) > 0 && !url && lineNumber === -1;
+    }
+    if (key === "children") await json.items(() => readNode(json, node.children, bytes, fail));
     if (key === "selfSize") {
       const size = await json.value();
       node.selfSize = isCount(size) ? size : fail('"selfSize" is not a number of bytes');
     }
   });
   for (const key of missing) fail(`a node has no "${key}"`);
+  bytes.all += node.selfSize;
+  if (isLost) bytes.lost += node.selfSize;
 }

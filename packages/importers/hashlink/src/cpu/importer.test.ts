@@ -129,3 +129,26 @@ test("text that begins with the same letters is not claimed", async () => {
     code: "unknown-format",
   });
 });
+
+test("a named mark lasts until its thread's next event", async () => {
+  const mark = (at, thread, text) => [
+    time(at),
+    i32(thread, 7, text.length * 2),
+    Buffer.from(text, "utf16le"),
+  ];
+  const { labels } = await load(
+    profile(
+      [sample(0, 1), mark(1, 1, "physics"), sample(2, 1), sample(3, 2)],
+      [mark(4, 1, "描画 é"), sample(5, 1), event(6, 1, 0), sample(7, 1)],
+      [mark(8, 1, "physics"), mark(9, 1, "\x01\x00"), sample(10, 1), end()],
+    ),
+  );
+  expect(labels.map(({ mark }) => mark)).toEqual([
+    undefined,
+    "physics",
+    undefined,
+    "描画 é",
+    undefined,
+    undefined,
+  ]);
+});
