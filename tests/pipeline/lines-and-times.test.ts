@@ -47,6 +47,40 @@ describe("lines", () => {
     expect(elsewhere.stderr).toMatch(/is outside the source root.*--source-root/);
   });
 
+  describe("a recursion whose innermost call has a line", () => {
+    const f = { functionName: "f", url: "file:///a.js", lineNumber: 0, columnNumber: 10 };
+    const nodes = [
+      { id: 1, callFrame: { functionName: "(root)" }, children: [2] },
+      { id: 2, callFrame: f, children: [3] },
+      { id: 3, callFrame: f, hitCount: 4, positionTicks: [{ line: 3, ticks: 4 }] },
+    ];
+    const capture = join(cwd, "recursion.cpuprofile");
+    writeFileSync(capture, JSON.stringify({ nodes, startTime: 0, endTime: 4 }));
+
+    it.each(["direct", "collapse", "flat", "flatc"])("is folded by %s", (mode) => {
+      const { root } = profpipeJson(["tree", capture, "--recursion", mode]);
+      expect(root.children).toMatchObject([{ name: "f", self: 4000, children: [] }]);
+    });
+
+    it("passes a baseline of version 1, whose rows are on definitions", () => {
+      const sections = [{ total: 4000, rows: [{ name: "f", file: "/a.js", line: 1, self: 4000 }] }];
+      const saved = {
+        baselineVersion: 1,
+        metric: "time",
+        unit: "nanoseconds",
+        by: ["line"],
+        conditions: [],
+        sections,
+      };
+      writeFileSync(join(cwd, "old.json"), JSON.stringify(saved));
+      expect(
+        profpipeJson(["check", capture, "--by", "line", "--each-row", "--baseline", "old.json"], {
+          cwd,
+        }).passed,
+      ).toBe(true);
+    });
+  });
+
   it("tells functions on one line apart by column", () => {
     const { stdout } = profpipe(["top", fixture("node/one-line-bundle.cpuprofile")]);
     expect(stdout.match(/b\.js:\S+/g)).toEqual(["b.js:1:901", "b.js:1:11"]);

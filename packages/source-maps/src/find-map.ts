@@ -1,20 +1,9 @@
 // Where a script's map is: in the script, beside it, elsewhere under the root, or in tsx's cache.
 import type { Func, SourceFile, SourceRoot } from "@profpipe/core";
+import type { FoundMap } from "./found-map.js";
 import { decoded, isAbsolute, resolvePath } from "./paths.js";
 import { looksMinified, Script } from "./script.js";
 import { createTsxCache } from "./tsx-cache.js";
-
-export interface FoundMap {
-  /** The code that ran, if it is at hand. */
-  readonly script: Script | undefined;
-  /** What the map's sources are relative to, as the capture would spell it. */
-  readonly url: string;
-  /** False when the sources in it must not be shown. */
-  readonly isInside: boolean;
-  readonly modified: number;
-  /** Its JSON, as text or parsed. It may throw. */
-  read(): unknown;
-}
 
 /** A map, or why a script that needs one has none, or `undefined` for an ordinary script. */
 export type FindMap = (file: string, funcs: readonly Func[]) => FoundMap | string | undefined;

@@ -6,7 +6,7 @@ import {
   type TraceMap,
 } from "@jridgewell/trace-mapping";
 import { type Func, partitionPoint, type SourceRoot } from "@profpipe/core";
-import type { FoundMap } from "./find-map.js";
+import type { FoundMap } from "./found-map.js";
 import { declarationsIn } from "./names.js";
 import { originalPath } from "./paths.js";
 import { MINIFIED_COLUMN, Script } from "./script.js";

@@ -14,7 +14,8 @@ import {
   withRuntime,
 } from "@profpipe/core";
 import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
-import { createMapFinder, type FoundMap } from "./find-map.js";
+import { createMapFinder } from "./find-map.js";
+import type { FoundMap } from "./found-map.js";
 import { originalFrame, originalFunction } from "./original.js";
 import { isTopLevel } from "./script.js";
 import { byScript, createScriptIndex, originals } from "./scripts-of.js";

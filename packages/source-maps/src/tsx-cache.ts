@@ -1,6 +1,6 @@
 // tsx compiles in memory, and V8 names the result after the original file. The only trace of the
 // map is tsx's cache, in which each file is the JSON of `{ code, map }`.
-import type { FoundMap } from "./find-map.js";
+import type { FoundMap } from "./found-map.js";
 import { Script } from "./script.js";
 
 /** Gives the latest compilation of a file that fits the capture. */

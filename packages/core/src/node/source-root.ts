@@ -2,7 +2,6 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ProfpipeError } from "../errors.js";
 import type { SourceFile, SourceRoot } from "../io/source-file.js";
-import { cached } from "../util/cached.js";
 
 const PACKAGES = "node_modules";
 /** The current folder may be a whole disk. */
@@ -75,8 +74,9 @@ function indexOf(root: string): Map<string, string[][]> {
       attempt(() => readdirSync(join(root, ...folder), { withFileTypes: true })) ?? [];
     for (const entry of entries) {
       const path = [...folder, entry.name];
-      if (!entry.isDirectory()) cached(index, entry.name, () => []).push(path);
-      else if (entry.name !== PACKAGES && !entry.name.startsWith(".")) folders.push(path);
+      if (entry.isDirectory()) {
+        if (entry.name !== PACKAGES && !entry.name.startsWith(".")) folders.push(path);
+      } else if (index.get(entry.name)?.push(path) === undefined) index.set(entry.name, [path]);
     }
     if ((count += entries.length) > MOST_ENTRIES) break;
   }

@@ -4,6 +4,7 @@ import { type Check, type Contributor, inSection, largest } from "./check.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
+import { asInVersion1 } from "./version-1.js";
 
 interface GrowthOptions {
   readonly maxGrowth?: string;
@@ -24,8 +25,8 @@ interface Allowance {
 export function growthChecker(before: Baseline, options: GrowthOptions): (run: Run) => Check[] {
   const allowanceFor = parseAllowance(options);
   return (run) => {
-    const asSaved = predatesIdleRule(before, run);
-    const after = baselineOf(asSaved ? { ...run, sections: run.withIdle, idle: "included" } : run);
+    const isOld = before.idle === undefined && run.idle !== undefined;
+    const after = baselineOf(isOld ? asInVersion1(run) : run);
     checkComparable(before, after);
     if (options.eachRow) checkHasRows(after);
     const allowance = allowanceFor(run);

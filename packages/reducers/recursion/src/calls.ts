@@ -28,7 +28,13 @@ export interface Calls {
 
 /** Frames are compared whole, with their line. The innermost of a call says if it is internal. */
 export function createCalls(mode: JuliaMode, byAddress: boolean): Calls {
-  const rowOf = createRowIndex("frame");
+  const indexOf = createRowIndex("frame");
+  // JavaScript's profiles, which alone have columns, give a line only for the innermost frame. With
+  // it, that frame would repeat no other.
+  const rowOf = (frame: Frame): number =>
+    indexOf(
+      frame.func.column > 0 && frame.column < 1 ? frame.table.frame({ ...frame, line: 0 }) : frame,
+    );
   const addresses = new Map<string | undefined, number>();
   const keys = new PairIndex();
   const joined = new WeakMap<Frame, readonly Frame[]>();
