@@ -109,6 +109,15 @@ it("joins the slices of a stall, puts the worst first, and keeps the start-up ap
   expect([startup.end / MS, ...causesOf(startup)]).toEqual([500, "load 500"]);
 });
 
+it("does not take a stall that follows the start-up for a part of it", async () => {
+  const { spikes } = await timelineOf(
+    run([["load", 150], ["(idle)", 50], ["main;reindex", 400], ...light(20)]),
+  );
+  expect(spikes.map((spike) => [spike.start / MS, ...causesOf(spike)])).toEqual([
+    [200, "main > reindex 400"],
+  ]);
+});
+
 it("blames the caller of many small callees, not the largest single stack", async () => {
   const spread = Array.from({ length: 30 }, (_, i) => [`main;reindex;step${i}`, 10]);
   const { spikes } = await timelineOf(run([...light(15), ...spread, ["gc", 100], ...light(15)]));
@@ -121,6 +130,21 @@ it("finds a stall in a thread that never rests, though it runs the usual leaf", 
   expect(spikes.map((spike) => [spike.start / MS, ...causesOf(spike)])).toEqual([
     [1500, "main > reindex > spin 400"],
   ]);
+});
+
+it("finds a stall that is longer than the rest of the capture", async () => {
+  const { spikes } = await timelineOf(run([...light(15), ["main;reindex", 3000]]));
+  expect(spikes.map((spike) => [spike.start / MS, ...causesOf(spike)])).toEqual([
+    [1500, "main > reindex 3000"],
+  ]);
+});
+
+it("finds a stall within a load test that has quiet ends", async () => {
+  const busy = repeat(300, ["main;serve;spin", 3], ["main;write", 2]);
+  const { spikes } = await timelineOf(
+    run([["(idle)", 1000], ...busy, ["main;reindex", 400], ...busy, ["(idle)", 500]]),
+  );
+  expect([spikes[0].start / MS, ...causesOf(spikes[0])]).toEqual([2500, "main > reindex 400"]);
 });
 
 it("explains a slow frame by what grew, not by what is always large", async () => {

@@ -22,7 +22,8 @@ import { type Cause, createExplainer } from "./causes.js";
 import { createGrowth } from "./growth.js";
 import { EventLog } from "./log.js";
 import { type Slice, sliceByLabel, sliceByTime, usualWidth } from "./slices.js";
-import { findRuns, isSaturated, percentile, type Run, sumOf } from "./spikes.js";
+import { findRuns, percentile, type Run, sumOf } from "./spikes.js";
+import { takeStartup } from "./startup.js";
 
 export interface TimelineOptions extends ReducerOptions {
   readonly metric?: string;
@@ -65,7 +66,6 @@ export interface Timeline extends Table<Slice> {
 
 const GAME_FRAME = "game_frame";
 const MOST_SPIKES = 100;
-const STARTUP_NANOSECONDS = 50e6;
 
 /**
  * Busy weight by stretch of time or by game frame, with the spikes and the call paths that grew in
@@ -132,7 +132,7 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
     grain,
     full: every && (isTime ? every / (origins.at(0)?.per?.count ?? 1) : worst),
   };
-  const runs = findRuns(totals, sliced, tree, scale);
+  const { runs, isSaturated } = findRuns(totals, sliced, tree, scale);
   const isUsual = Array.from(totals, () => true);
   for (const { first, end } of runs) isUsual.fill(false, first, end);
   const explain = createExplainer(createGrowth(sliced, tree, isUsual), tree, (frame) =>
@@ -145,7 +145,8 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
     delta: run.delta,
     causes: explain(run),
   });
-  const startup = runs.length > 0 && beginsCapture(rows, runs[0]) && spikeOf(runs.shift() as Run);
+  const first = takeStartup(runs, rows, scale);
+  const startup = first && spikeOf(first);
   const spikes = runs
     .sort((a, b) => b.delta - a.delta)
     .slice(0, MOST_SPIKES)
@@ -153,7 +154,7 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
 
   const notes = [
     ...(new Set(origins.map(({ source }) => source)).size > 1 ? [OVERLAID] : []),
-    ...(isSaturated(median, scale) ? [SATURATED] : []),
+    ...(isSaturated ? [SATURATED] : []),
   ];
   const summary = Object.entries({
     total: `busy ${metric}`,
@@ -186,16 +187,6 @@ const NO_LABELS = {};
 const OVERLAID = "The captures are added together, each from its own start.";
 const SATURATED =
   "The usual slice is mostly busy, so one in which other code takes over is a spike too.";
-
-/** A runtime takes a moment to reach the program. Slices that overlap, as threads do, have no order. */
-function beginsCapture(rows: readonly Slice[], { first, end }: Run): boolean {
-  const { start, labels } = rows[first];
-  const isEarly =
-    Object.keys(labels).length === 0
-      ? Number(start) < STARTUP_NANOSECONDS
-      : first === 0 && start === 0;
-  return isEarly && (rows.at(end)?.start ?? Infinity) >= Number(rows[end - 1].end);
-}
 
 function inOneTable(stacks: readonly Stack[]): readonly Stack[] {
   if (new Set(stacks.flatMap((stack) => stack?.frame.table ?? [])).size <= 1) return stacks;
