@@ -49,8 +49,17 @@ export class Script {
     if (line < 1 || isTopLevel(func)) return true;
     // The initializers of a class begin wherever this version of V8 has them begin.
     if (column < 1 || name.startsWith("<")) return this.offsetOf(line, Math.max(1, column)) >= 0;
+    const after = this.around(func, 0, REACH);
+    // Other profilers place a function at its name, or at the start of its line.
+    const near = column === 1 ? after.split("\n", 1)[0] : after.slice(0, name.length + 1);
+    if (
+      name.length > 0 &&
+      near.split(/[^\w$]+/).includes(name) &&
+      !/[\w$]/.test(this.around(func, -1, 0))
+    )
+      return true;
     const declared = DECLARED.exec(this.around(func, -REACH, 0))?.[1] ?? name;
-    return declared === name && FUNCTION_START.test(this.around(func, 0, REACH));
+    return declared === name && FUNCTION_START.test(after);
   }
 }
 

@@ -109,6 +109,13 @@ it.each([
   expect(await mapped(files)).toMatchObject({ places: ORIGINALS, warnings: [] });
 });
 
+it("takes a function that is placed at its name", async () => {
+  const frames = functionsIn(code).map(({ func }) => ({
+    func: { ...func, column: func.column - func.name.length },
+  }));
+  expect(await mapped(LINKED, frames)).toMatchObject({ places: ORIGINALS, warnings: [] });
+});
+
 it("reads an indexed map, and tells the libraries in it", async () => {
   const library = compile("function helper(value) { return value; }\nhelper(helper(1));", {
     sourcefile: "../lib/dep.js",

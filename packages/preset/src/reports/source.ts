@@ -28,8 +28,7 @@ export const source: ReducerPlugin<View & MapQuery & { readonly pattern?: string
   report(query, context) {
     const { pattern: match, metric, sourceRoot } = query;
     const { forPeople } = context;
-    const onWarning = (warning: Warning): void =>
-      context.onWarning({ ...warning, message: warning.message + hintFor(warning) });
+    const onWarning = (warning: Warning): void => context.onWarning(withHint(warning));
     const limit = limitOf(query, context, USUAL_FUNCTIONS);
     const options = {
       match,
@@ -48,8 +47,8 @@ export const source: ReducerPlugin<View & MapQuery & { readonly pattern?: string
   },
 };
 
-function hintFor({ message }: Warning): string {
-  return message.includes("the source root")
-    ? " Say where the sources are with --source-root."
-    : "";
+function withHint(warning: Warning): Warning {
+  const hint =
+    warning.code === "missing-source" ? " Say where the sources are with --source-root." : "";
+  return { ...warning, message: warning.message + hint };
 }

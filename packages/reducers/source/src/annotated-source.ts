@@ -35,7 +35,7 @@ export interface AnnotatedSourceOptions extends ReducerOptions {
   readonly sourceRoot?: string | SourceRoot;
   /** Tells the user's code, whose absence is worth a warning, from a library's. By default all is the user's. */
   readonly isOwn?: (frame: Frame, origin: Origin) => boolean;
-  /** Gets the code `source` for each listed file that is missing or does not fit the capture. */
+  /** Gets `missing-source` for each listed file that cannot be shown, and `stale-source` for one that does not fit. */
   readonly onWarning?: (warning: Warning) => void;
 }
 
@@ -99,12 +99,15 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
         : byCost(all, weighed, (each) => files.canShow(each.frame), options.minShare ?? 0);
 
       const rows: SourceRow[] = [];
-      const warnings = new Set<string>();
+      const warnings = new Map<string, string>();
       const functions = ranked.slice(0, limit).map((each): SourceFunction => {
         const { frame, self, total, unplaced } = each;
         const { lines = [], taken, ...facts } = files.textOf(frame);
         if (facts.problem && (matches || files.canShow(frame)))
-          warnings.add(`${frame.func.file} ${facts.problem}.`);
+          warnings.set(
+            `${frame.func.file} ${facts.problem}.`,
+            lines.length > 0 ? "stale-source" : "missing-source",
+          );
         const numbers = excerptOf(each, lines, taken);
         for (const line of numbers) rows.push(rowOf(each, line, lines.at(line - 1)));
         return {
@@ -116,7 +119,7 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
           rowCount: numbers.length,
         };
       });
-      for (const message of warnings) onWarning?.({ code: "source", message });
+      for (const [message, code] of warnings) onWarning?.({ code, message });
 
       const { unit, total } = weighed;
       const columns: Field[] = [
