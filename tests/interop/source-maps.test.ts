@@ -210,6 +210,8 @@ test("a bundle that was rebuilt is not mapped, and passes no check", async () =>
   expect(stderr).toMatch(/server\.cjs is not mapped.*stale/);
   expect(JSON.parse(stdout).rows).toEqual(json("top", capture).rows);
   expect(profpipe(["check", capture, "--source-maps", "--max", "1min"], { cwd }).status).toBe(2);
+  const against = ["--baseline", capture, "--max-growth", "900%", "--source-maps"];
+  expect(profpipe(["check", profile([script]), ...against], { cwd }).status).toBe(2);
 });
 
 describe.each(["module", "commonjs"])("under tsx, as %s", (type) => {
@@ -230,6 +232,13 @@ describe.each(["module", "commonjs"])("under tsx, as %s", (type) => {
     );
     expect(rows[0]).toMatchObject(PLANTED);
     expect(rows).toContainEqual(expect.objectContaining(placeOf("copyOrders", "const copyOrders")));
+  });
+
+  test("source finds that the files fit", () => {
+    expect(profpipe(["source", capture, "findDuplicates"], { cwd, env })).toMatchObject({
+      stdout: expect.stringContaining("// planted"),
+      stderr: expect.not.stringContaining("orders.ts"),
+    });
   });
 
   test("without its cache, that is said", () => {

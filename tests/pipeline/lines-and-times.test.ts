@@ -81,6 +81,40 @@ describe("lines", () => {
     });
   });
 
+  it.each([
+    [{ 3: 95, 4: 5 }, "50us", [3, 1]],
+    [{ 3: 70, 4: 30 }, "30us", [1]],
+    [{ 3: 70, 4: 30 }, "1s", [3, 4]],
+  ])(
+    "keeps of the lines %j until %s only those that cannot have run later",
+    (ticks, until, lines) => {
+      const positionTicks = Object.entries(ticks).map(([line, ticks]) => ({
+        line: Number(line),
+        ticks,
+      }));
+      const nodes = [
+        { id: 1, callFrame: { functionName: "(root)" }, children: [2] },
+        {
+          id: 2,
+          callFrame: { functionName: "f", url: "file:///a.js", lineNumber: 0 },
+          positionTicks,
+        },
+      ];
+      const input = JSON.stringify({
+        nodes,
+        startTime: 0,
+        endTime: 101,
+        samples: Array(100).fill(2),
+        timeDeltas: Array(100).fill(1),
+      });
+      expect(
+        profpipeJson(["top", "-", "--by", "line", "--until", until], { input }).rows.map(
+          ({ line }) => line,
+        ),
+      ).toEqual(lines);
+    },
+  );
+
   it("tells functions on one line apart by column", () => {
     const { stdout } = profpipe(["top", fixture("node/one-line-bundle.cpuprofile")]);
     expect(stdout.match(/b\.js:\S+/g)).toEqual(["b.js:1:901", "b.js:1:11"]);

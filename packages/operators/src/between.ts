@@ -1,4 +1,14 @@
-import { durationOf, formatValue, type ProfileEvent, ProfpipeError } from "@profpipe/core";
+import {
+  durationOf,
+  formatValue,
+  type Origin,
+  perStack,
+  type ProfileEvent,
+  ProfpipeError,
+  runtimeOf,
+  type Stack,
+  withFields,
+} from "@profpipe/core";
 import { defer, filter, map, type MonoTypeOperatorFunction, pipe } from "rxjs";
 import { type OperatorOptions, warnUnlessFound } from "./warn.js";
 
@@ -12,6 +22,7 @@ export interface TimeRange {
 /**
  * Keeps the samples of a stretch of time. A tick counts where it was taken, and a span that crosses
  * an end is cut there, so adjoining stretches add up. An event without a time is an error.
+ * A line that V8 may have counted at another time becomes unknown; put this before other operators.
  *
  * @example
  * ```ts
@@ -24,9 +35,13 @@ export function between<E extends ProfileEvent>(
 ): MonoTypeOperatorFunction<E> {
   const time = (offset: number): string => formatValue(offset, "nanoseconds");
   if (!(Math.max(from, 0) < until)) {
-    throw new ProfpipeError("usage", `a stretch of time cannot end at ${time(until)}`, {
-      hint: "Its end must come after its start; both count from the start of the capture.",
-    });
+    throw new ProfpipeError(
+      "usage",
+      `a stretch of time cannot go from ${time(Math.max(from, 0))} until ${time(until)}`,
+      {
+        hint: "Its end must come after its start; both count from the start of the capture.",
+      },
+    );
   }
   return (source) =>
     defer(() => {
@@ -52,9 +67,30 @@ export function between<E extends ProfileEvent>(
         pipe(
           map(cut),
           filter((event): event is E => event !== undefined && (found(), true)),
+          withoutGuessedLines(from, until),
         );
       return source.pipe(warnUnlessFound(options, message, keep));
     });
+}
+
+function withoutGuessedLines<E extends ProfileEvent>(
+  from: number,
+  until: number,
+): MonoTypeOperatorFunction<E> {
+  const rewrites = new WeakMap<Origin, (stack: Stack) => Stack>();
+  return map((event) => {
+    const { knowsLine } = runtimeOf(event.origin);
+    if (!knowsLine) return event;
+    const rewrite =
+      rewrites.get(event.origin) ??
+      perStack((stack) => {
+        if (stack === null || stack.frame.line < 1 || knowsLine(stack, from, until)) return stack;
+        const { frame, parent } = stack;
+        return frame.table.push(parent, frame.table.frame({ ...frame, line: 0 }));
+      });
+    rewrites.set(event.origin, rewrite);
+    return withFields(event, rewrite(event.stack));
+  });
 }
 
 function noTimes({ origin }: ProfileEvent): ProfpipeError {

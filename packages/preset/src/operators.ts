@@ -171,8 +171,8 @@ function per(value: string): Step {
 const estimate: Make<true> = (_, context) => operators.estimate(context);
 
 export const OPERATORS: readonly OperatorPlugin[] = [
-  mapping,
   time,
+  mapping,
   ...filters("events", {
     busy: [flag("leave out the time of idle and sleeping threads"), () => operators.busy()],
     where: [CONDITIONS, where],

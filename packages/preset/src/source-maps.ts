@@ -15,6 +15,7 @@ export interface MapQuery {
   /** Only {@link mappedEvents} says `if-any`. */
   readonly sourceMaps?: boolean | "if-any";
   readonly sourceRoot?: string;
+  readonly report?: string;
 }
 
 const SOURCE_MAPS = flag("show bundled JavaScript by its original names, files and lines");
@@ -44,11 +45,14 @@ export const mapping: OperatorPlugin<MapQuery> = {
   },
   stage: "events",
   always: true,
-  operator({ sourceMaps: asked, sourceRoot }, context) {
+  operator({ sourceMaps: asked, sourceRoot, report }, context) {
     if (asked === false) return identity;
     if (asked === undefined) return noticeSourceMaps({ sourceRoot, onWarning: context.onWarning });
+    // A baseline that is not mapped would be filtered otherwise than the run that is held to it.
+    const needed = insisting({ ...context, strict: context.strict || report === "check" });
     const onWarning: OperatorContext["onWarning"] = (warning) => {
-      if (asked === true || warning.code !== "no-match") insisting(context).onWarning(warning);
+      if (warning.code === "no-match" && asked !== true) return;
+      (warning.code === "unmapped" ? context : needed).onWarning(warning);
     };
     return sourceMaps({ sourceRoot, onWarning });
   },

@@ -34,7 +34,7 @@ export function createMapFinder(root: SourceRoot, exact: boolean): FindMap {
     const script = text === undefined ? undefined : new Script(text);
     const link = text === undefined ? undefined : linkIn(text);
     const mapIn = (
-      { isInside, modified }: SourceFile,
+      { isInside, modified, hasMoved }: SourceFile,
       url: string,
       read: () => unknown,
     ): FoundMap => ({
@@ -42,6 +42,7 @@ export function createMapFinder(root: SourceRoot, exact: boolean): FindMap {
       url,
       isInside,
       modified,
+      hasMoved: hasMoved || found?.hasMoved === true,
       read,
     });
     if (found && link?.startsWith("data:"))

@@ -8,6 +8,8 @@ export interface FoundMap {
   /** False when the sources in it must not be shown. */
   readonly isInside: boolean;
   readonly modified: number;
+  /** True for a copy, whose time says nothing of the build. */
+  readonly hasMoved: boolean;
   /** Its JSON, as text or parsed. It may throw. */
   read(): unknown;
 }

@@ -15,6 +15,7 @@ it.each([
   ["exports.a = ‸function total() {", "total"],
   ["const api = {\n  total: ‸(a) => a,", "total"],
   ["export default ‸function (a) {", "default"],
+  ["function run(‸done = () => 1) {", "done"],
   ["const sums = rows.map((‸row) => row.sum);", undefined],
   ["const f = wide ? narrow : ‸() => 1;", undefined],
   ["‸rows.forEach((row) => {", undefined],

@@ -36,17 +36,24 @@ const CLASS = new RegExp(
 export function nameAt(text: string, offset: number, isMethod: boolean): string | undefined {
   const start = Math.max(0, offset - REACH);
   const near = text.slice(start, offset + REACH);
+  // A default value's head lies within that of its function, and the innermost is meant.
+  let found: { name: string; index: number } | undefined;
   for (const head of isMethod ? [...HEADS, METHOD] : HEADS) {
     for (const { 0: whole, 1: name, index } of near.matchAll(head)) {
       if (start + index > offset) break;
       if (start + index + whole.length < offset || /^(function|async)$/.test(name)) continue;
-      // V8 leaves these out too.
-      return name === "constructor"
-        ? classAt(text, offset)
-        : name.replace(/^this\.|\.prototype(?=\.)/, "");
+      if (!found || (index > found.index && head !== METHOD)) found = { name, index };
     }
   }
-  return undefined;
+  if (found?.name === "constructor") return classAt(text, offset);
+  // V8 leaves these out too.
+  return found?.name.replace(/^this\.|\.prototype(?=\.)/, "");
+}
+
+/** The name of the `async` function whose head or first statement is at `offset`. */
+export function asyncNameAt(text: string, offset: number): string | undefined {
+  const at = text.lastIndexOf("async", offset + "export default ".length);
+  return at < 0 || offset - at > REACH ? undefined : nameAt(text, at, true);
 }
 
 /** The name of the last class that begins at or before `offset`. */

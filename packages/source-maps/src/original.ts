@@ -1,6 +1,6 @@
 // From a function or a frame of a script to that of the source.
 import type { Frame, FrameInit, Func } from "@profpipe/core";
-import { classAt, declarationOf, nameAt } from "./names.js";
+import { asyncNameAt, classAt, declarationOf, nameAt } from "./names.js";
 import { isTopLevel, MINIFIED_COLUMN, REACH, type Script } from "./script.js";
 import type { Segment, SourceMap } from "./source-map.js";
 
@@ -22,8 +22,18 @@ export function originalFrame(map: SourceMap, frame: Frame): FrameInit | undefin
   return { ...frame, func: original, line: known, column: 0, displayPath: undefined };
 }
 
+/** A function has a frame for each of its lines, and reading its name is the costly part. */
+const found = new WeakMap<SourceMap, WeakMap<Func, Func>>();
+
 /** The function itself where the map has nothing for it. */
 export function originalFunction(map: SourceMap, func: Func): Func {
+  const known = found.get(map) ?? new WeakMap<Func, Func>();
+  const original = known.get(func) ?? findOriginal(map, func);
+  found.set(map, known.set(func, original));
+  return original;
+}
+
+function findOriginal(map: SourceMap, func: Func): Func {
   const { name, line, column } = func;
   const { script, files } = map;
   if (isTopLevel(func)) return files.length === 1 ? { ...func, file: files[0] } : func;
@@ -36,15 +46,19 @@ export function originalFunction(map: SourceMap, func: Func): Func {
   const before = script?.around(func, -REACH, 0) ?? name;
   const inner = map.after(line, column);
   let segment = map.at(line, column);
-  if (!segment) {
-    const isModule = inner && WRAPPER.test(script?.between(func, inner.generated) ?? "");
-    if (isModule) return { name: "", file: inner.file, line: 1, column: 1 };
-  }
   // An arrow's parenthesis may have no segment, and the one before it is then of other code.
   const isArrow = segment?.generated.column !== column && /[^\w$\s*]$/.test(before);
-  if (isArrow && inner?.generated.line === line && inner.generated.column === column + 1)
-    segment = inner;
-  if (!segment) return func;
+  const isAtParameter =
+    isArrow && inner?.generated.line === line && inner.generated.column === column + 1;
+  const opening = (inner && script?.between(func, inner.generated)) ?? "";
+  // For old targets, the body of an async function becomes a generator within it.
+  const isBody = name === "" && /function\* ?$/.test(before) && /^\(\) ?\{\s*$/.test(opening);
+  if (isAtParameter || (isBody && !segment)) segment = inner;
+  if (!segment && inner && WRAPPER.test(opening))
+    return { name: "", file: inner.file, line: 1, column: 1 };
+  // What a compiler adds to a file in place has no line in that file.
+  if (!segment)
+    return files.length === 1 && files[0] === func.file ? { ...func, line: 1, column: 1 } : func;
   const inlined = script && segment !== inner && inlinedOriginal(map, script, func, segment, inner);
   return inlined || placeOf(segment, nameOf(map, func, segment, before));
 }
@@ -66,16 +80,22 @@ function inlinedOriginal(
   if (inner && !/[;}]/.test(script.between(func, inner.generated))) {
     return beginsHere && segment.name ? declared(map, segment.name, inner) : undefined;
   }
-  if (func.column <= MINIFIED_COLUMN) return undefined;
-  const found = KEYWORD.test(head.replace(/^\(/, "")) ? mentioned(map, segment) : undefined;
+  // A map by whole lines has one segment, at the start of each.
+  const isByLine =
+    segment.generated.column <= script.indentOf(func.line) + 1 &&
+    inner?.generated.line !== func.line;
+  if (isByLine && func.column <= MINIFIED_COLUMN) return undefined;
+  const moved = KEYWORD.test(head.replace(/^\(/, "")) ? mentioned(map, segment) : undefined;
   // What has only its own name between the segment and its parameters is merely empty.
-  return found ?? (/^[\w$# *]*$/.test(head) ? undefined : func);
+  return moved ?? (/^[\w$# *]*$/.test(head) ? undefined : func);
 }
 
 /** @param before - The script's text before the function. */
 function nameOf(map: SourceMap, func: Func, segment: Segment, before: string): string {
   const { name } = func;
   if (name.startsWith("<")) return name;
+  const symbol = /\[Symbol\.\w+\]$/.exec(before)?.[0];
+  if (symbol) return symbol;
   const original = map.originalOf(segment);
   const offset = original?.script.offsetOf(segment.line, segment.column) ?? -1;
   let read: string | undefined;
@@ -85,8 +105,13 @@ function nameOf(map: SourceMap, func: Func, segment: Segment, before: string): s
     const isClass = /^class\b/.test(map.script?.around(func, 0, REACH) ?? "");
     const isMethod = before.endsWith("constructor") || (name !== "" && /[\w$] ?$/.test(before));
     read = isClass ? classAt(text, offset) : nameAt(text, offset, isMethod);
+    if (name === "" && /function\* ?$/.test(before)) read ??= asyncNameAt(text, offset);
   }
-  return read ?? listedName(map, func, before) ?? name;
+  // A name at a parameter is the parameter's.
+  const isAtHead = /^(\(|(async )?function\b)/.test(
+    map.script?.around(segment.generated, 0, REACH) ?? "",
+  );
+  return read ?? listedName(map, func, before) ?? (isAtHead ? segment.name : undefined) ?? name;
 }
 
 /** The last function of this name that begins before `inner`. */
@@ -109,14 +134,14 @@ function mentioned(map: SourceMap, use: Segment): Func | undefined {
 }
 
 /** What the map's list of names has for `f` in `function f(` and in `f = (`. */
-function listedName(
-  map: SourceMap,
-  { name, line, column }: Func,
-  before: string,
-): string | undefined {
+function listedName(map: SourceMap, func: Func, before: string): string | undefined {
+  const { name, line, column } = func;
   const [gap = ""] = /( ?= ?\(?(async )?(function\*?)?)? ?$/.exec(before) ?? [];
-  if (name === "" || !before.endsWith(name + gap)) return undefined;
-  const start = column - gap.length - name.length;
+  const after = map.script?.around(func, 0, REACH) ?? "";
+  const [keyword] = /^((async )?function\*? )?/.exec(after) as string[];
+  const isBefore = before.endsWith(name + gap);
+  if (name === "" || !(isBefore || after.startsWith(`${keyword}${name}(`))) return undefined;
+  const start = isBefore ? column - gap.length - name.length : column + keyword.length;
   const segment = map.at(line, start);
   return segment?.generated.column === start ? segment.name : undefined;
 }

@@ -55,6 +55,7 @@ export class SourceMap {
     if (!isWellFormed(data)) throw new TypeError("not a source map");
     this.#map = new AnyMap(data as SectionedSourceMapInput);
     this.#lines = decodedMappings(this.#map);
+    if (this.#lines.every((segments) => !segments?.length)) throw new TypeError("no mappings");
     this.script = found.script;
     this.files = this.#map.resolvedSources.map((source) => originalPath(found.url, source));
     this.#found = found;
@@ -68,9 +69,10 @@ export class SourceMap {
   }
 
   /** The text that the map has for a file, if it may be shown. */
-  embeddedSource(file: string): string | undefined {
+  embeddedSource(file: string): { text: string; modified?: number } | undefined {
     const text = this.#found.isInside && this.#map.sourcesContent?.[this.files.indexOf(file)];
-    return typeof text === "string" ? text : undefined;
+    const { hasMoved, modified } = this.#found;
+    return typeof text === "string" ? { text, ...(!hasMoved && { modified }) } : undefined;
   }
 
   /** The text of a segment's file, to read names from. */
@@ -78,7 +80,9 @@ export class SourceMap {
     if (!this.#originals.has(source)) {
       const embedded = this.#map.sourcesContent?.[source];
       const found = typeof embedded === "string" ? undefined : this.#root.find(file);
-      const text = typeof embedded === "string" ? embedded : found?.read();
+      // A map under the source root must not bring out names from files elsewhere.
+      const mayRead = found?.isInside === true || !this.#found.isInside;
+      const text = typeof embedded === "string" ? embedded : mayRead ? found?.read() : undefined;
       const isCurrent = !found || found.modified <= this.#found.modified;
       this.#originals.set(
         source,
@@ -174,7 +178,7 @@ export class SourceMap {
   #segment(row: number, index: number): Segment | undefined {
     const [at = 0, source = -1, line = -1, column = -1, listed = -1] =
       this.#lines[row - 1]?.[index] ?? [];
-    if (!(source in this.files) || line < 0 || column < 0) return undefined;
+    if (!this.#map.sources[source] || line < 0 || column < 0) return undefined;
     const name: unknown = this.#map.names[listed];
     return {
       generated: { line: row, column: at + 1 },
@@ -201,5 +205,5 @@ function isWellFormed(map: unknown): boolean {
   };
   return sections
     ? sections.every((section) => isWellFormed(section.map))
-    : typeof mappings === "string";
+    : typeof mappings === "string" && !/[^A-Za-z\d+/,;]/.test(mappings);
 }

@@ -116,6 +116,34 @@ it("takes a function that is placed at its name", async () => {
   expect(await mapped(LINKED, frames)).toMatchObject({ places: ORIGINALS, warnings: [] });
 });
 
+it("leaves a function that has no position of its own, and says so", async () => {
+  const files = { ...LINKED, [`${SCRIPT}.map`]: edit({ mappings: "AAYA,CAAA" }) };
+  const frames = functionsIn(code).slice(1);
+  const { places, warnings, runtime, events } = await mapped(files, frames);
+  expect([places, warnings]).toEqual([
+    UNMAPPED.slice(1),
+    [expect.stringContaining("has no positions for some functions")],
+  ]);
+  expect(runtime.isLibrary(SCRIPT, events[0].stack.frame)).toBe(false);
+});
+
+it("names the body of an async function that was compiled to a generator", async () => {
+  const built = compile(
+    "export async function fetchAll(urls) {\n  for (const url of urls) await url;\n}",
+    { target: "es2016" },
+  );
+  const func = {
+    name: "",
+    file: SCRIPT,
+    line: 1,
+    column: built.code.lastIndexOf("function*") + "function*".length + 1,
+  };
+  const { places } = await mapped({ [SCRIPT]: built.code + LINK, [`${SCRIPT}.map`]: built.map }, [
+    { func },
+  ]);
+  expect(places).toEqual(["fetchAll /app/src/cart.ts:1"]);
+});
+
 it("reads an indexed map, and tells the libraries in it", async () => {
   const library = compile("function helper(value) { return value; }\nhelper(helper(1));", {
     sourcefile: "../lib/dep.js",
@@ -166,7 +194,8 @@ const rebuilt = compile(
 it.each([
   ["missing", { [SCRIPT]: code + LINK }, /cart\.js\.map is missing/],
   ["cut short", { ...LINKED, [`${SCRIPT}.map`]: map.slice(0, 50) }, /broken \(not JSON\)/],
-  ["some other JSON", { ...LINKED, [`${SCRIPT}.map`]: "{}" }, /broken \(not a source map\)/],
+  ["some other JSON", { ...LINKED, [`${SCRIPT}.map`]: "{}" }, /broken \(no usable mappings\)/],
+  ["garbled", { ...LINKED, [`${SCRIPT}.map`]: edit({ mappings: "!!!!,????" }) }, /broken/],
   [
     "bad base64",
     { [SCRIPT]: `${code}//# sourceMappingURL=data:application/json;base64,!!` },
@@ -195,7 +224,7 @@ it("takes no link from the middle of a script, and says that nothing was mapped"
 
 it.each([true, false])("offers a map's sources only from under the root: %s", async (isInside) => {
   const { places, runtime } = await mapped(LINKED, functionsIn(code), { isInside });
-  expect([places, runtime.sourceOf("/app/src/cart.ts")]).toEqual([
+  expect([places, runtime.sourceOf("/app/src/cart.ts")?.text]).toEqual([
     ORIGINALS,
     isInside ? SOURCE : undefined,
   ]);

@@ -25,7 +25,7 @@ export interface SourceMapOptions {
   /** Where to look for scripts and maps that have moved. By default, the current folder. */
   readonly sourceRoot?: string | SourceRoot;
   /**
-   * Gets the code `source-map` for each script whose map is missing, broken or stale, or else
+   * Gets the code `source-map` for each script whose map is missing, broken or stale, `unmapped` for a map with gaps, or else
    * `no-match` on completion if nothing was mapped.
    */
   readonly onWarning?: (warning: Warning) => void;
@@ -84,7 +84,7 @@ function createMapOpener(root: SourceRoot): OpenMap {
       return new SourceMap(found, root);
     } catch (error) {
       // Not the error's own words, which may quote a file outside the source root.
-      return `its source map is broken (${error instanceof SyntaxError ? "not JSON" : "not a source map"})`;
+      return `its source map is broken (${error instanceof SyntaxError ? "not JSON" : "no usable mappings"})`;
     }
   }
   return (file, funcs) => {
@@ -122,9 +122,15 @@ function createEventMapper<E extends ProfileEvent>(
     return mapping;
   }
 
-  /** What is left in a bundle has no original, so the bundler wrote it. Its top level may be anyone's. */
-  const isBundlers = (func: Func): boolean =>
-    mappings.get(func.file)?.files.includes(func.file) === false && !isTopLevel(func);
+  /** A bundler's own functions lie where its map has nothing. The top level may be anyone's. */
+  function isBundlers(func: Func): boolean {
+    const mapping = mappings.get(func.file);
+    return (
+      mapping?.files.includes(func.file) === false &&
+      !isTopLevel(func) &&
+      !mapping.at(func.line, func.column)
+    );
+  }
 
   const runtime = runtimeOf(given);
   const { isLibrary } = runtime;
@@ -139,11 +145,17 @@ function createEventMapper<E extends ProfileEvent>(
         .find((text) => text !== undefined) ?? runtime.sourceOf?.(file),
   });
 
+  const sparse = new Set<string>();
   const scriptsOf = createScriptIndex();
   const originalOf = perFrame((frame) => {
     const { table, func } = frame;
     const mapping = mappingOf(func.file, scriptsOf(table).get(func.file));
     const original = mapping && originalFrame(mapping, frame);
+    if (!original && mapping && !isTopLevel(func) && !isBundlers(func) && !sparse.has(func.file)) {
+      sparse.add(func.file);
+      const message = `the source map of ${func.file} has no positions for some functions, which stay as they were.`;
+      warn({ code: "unmapped", message, source: given.source });
+    }
     if (!original) return frame;
     onMapped();
     const mapped = table.frame(original);

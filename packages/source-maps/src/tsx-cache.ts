@@ -22,6 +22,7 @@ export function createTsxCache(): FromTsx {
       script: new Script(String(code)),
       url: file,
       isInside: false,
+      hasMoved: false,
       modified,
       read: () => map,
     };

@@ -1,6 +1,6 @@
 import type { Origin } from "../events/origin.js";
 import { stableName } from "../stacks/stable-name.js";
-import type { Frame } from "../stacks/stack.js";
+import type { Frame, StackNode } from "../stacks/stack.js";
 
 /**
  * What an importer knows of the runtime that wrote its files. Where it says nothing, general rules
@@ -17,8 +17,18 @@ export interface Runtime {
    * file, with forward slashes.
    */
   readonly isLibrary?: (path: string, frame: Frame) => boolean;
-  /** The text of a frame's file, where it came with the capture or with its source map. */
-  readonly sourceOf?: (file: string) => string | undefined;
+  /**
+   * The text of a frame's file, where it came with the capture or with its source map. `modified` is
+   * when that map was written, in milliseconds since 1970.
+   */
+  readonly sourceOf?: (
+    file: string,
+  ) => { readonly text: string; readonly modified?: number } | undefined;
+  /**
+   * For a profiler that counts lines without their times: whether the innermost line of a stack is
+   * known to hold within a stretch of time, and not just over the whole capture.
+   */
+  readonly knowsLine?: (stack: StackNode, from: number, until: number) => boolean;
 }
 
 /** Leads from an origin to its importer's {@link Runtime}, past any spread and out of JSON. */

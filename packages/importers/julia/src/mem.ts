@@ -68,8 +68,8 @@ async function read(input: Input, out: Output): Promise<void> {
   const file = input.name.replace(/(\.\d+)?\.mem(\.gz)?$/, "");
   /** The code of each line so far. */
   const source: string[] = [];
-  const sourceOf = (name: string): string | undefined =>
-    name === file ? source.join("\n") : undefined;
+  const sourceOf = (name: string): { text: string } | undefined =>
+    name === file ? { text: source.join("\n") } : undefined;
   const capture = out.begin({ metrics: [metrics.bytes], runtime: { ...runtime, sourceOf } });
   let skipped = 0;
   let incomplete = false;

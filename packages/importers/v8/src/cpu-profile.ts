@@ -15,7 +15,7 @@ import {
   NANOSECONDS_PER_MICROSECOND,
   sitesOf,
   tally,
-  visitTicks,
+  ticksOf,
 } from "./profile/cpu-samples.js";
 import { runtime } from "./runtime.js";
 
@@ -132,9 +132,13 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
   const duration = hasEnd ? Math.max(0, endTime - startTime) : 0;
 
   if (timeDeltas.length > 0 && samples.length > 0 && nodes.length > 0) {
-    const capture = out.begin({ metrics: [metrics.time, metrics.samples], ordered: true });
-    const profile = { nodes, startTime: 0, endTime: duration, samples, timeDeltas };
-    visitTicks(profile, sites, (sample) => capture.sample(sample));
+    const ticks = ticksOf({ nodes, startTime: 0, endTime: duration, samples, timeDeltas }, sites);
+    const capture = out.begin({
+      metrics: [metrics.time, metrics.samples],
+      ordered: true,
+      runtime: { ...runtime, knowsLine: ticks.knowsLine },
+    });
+    ticks.forEach((sample) => capture.sample(sample));
     return;
   }
 

@@ -28,7 +28,8 @@ export const source: ReducerPlugin<View & MapQuery & { readonly pattern?: string
   report(query, context) {
     const { pattern: match, metric, sourceRoot } = query;
     const { forPeople } = context;
-    const onWarning = (warning: Warning): void => context.onWarning(withHint(warning));
+    const onWarning = (warning: Warning): void =>
+      context.onWarning(sourceRoot === undefined ? withHint(warning) : warning);
     const limit = limitOf(query, context, USUAL_FUNCTIONS);
     const options = {
       match,

@@ -1,4 +1,5 @@
-import { samples } from "@profpipe/testing";
+import { metrics } from "@profpipe/core";
+import { emit, samples } from "@profpipe/testing";
 import { lastValueFrom } from "rxjs";
 import { expect, it } from "vitest";
 import { annotatedSource, listing } from "./index.js";
@@ -103,6 +104,29 @@ it("marks the costliest line, and none where the lines are unknown", async () =>
     );
   expect(await marked("step@game.lua#2:4 1\nstep@game.lua#2:5 2")).toEqual(["> 5"]);
   expect(await marked("step@game.lua#2 3")).toEqual([]);
+});
+
+it("does not mark a line beyond a function, which V8 gives it for an inlined callee", async () => {
+  const text = "// Runs.\nfunction run() {\n  mix();\n}\nfunction other() {\n  never();\n}\n";
+  const events = emit((out) => {
+    const capture = out.begin({ metrics: [metrics.samples] });
+    const func = { name: "run", file: "a.js", line: 2, column: 13 };
+    for (const [line, count] of [
+      [3, 1],
+      [6, 9],
+    ])
+      capture.sample({ stack: out.stack([out.frame({ func, line })]), values: [count] });
+  });
+  const sourceRoot = {
+    find: (path) => ({ path, isInside: true, hasMoved: true, modified: 0, read: () => text }),
+  };
+  const { rows, functions } = await lastValueFrom(events.pipe(annotatedSource({ sourceRoot })));
+  expect(rows.map(({ line, self }) => [line, self])).toEqual([
+    [2, 9],
+    [3, 1],
+    [4, 0],
+  ]);
+  expect(functions).toMatchObject([{ unplaced: 9, strayLine: 6 }]);
 });
 
 it("refuses stacks without lines", async () => {

@@ -54,6 +54,8 @@ export interface SourceFunction extends Place, Pick<SourceText, "path" | "proble
   readonly total: number;
   /** The part of `self` whose line is unknown. It is on the line of the definition. */
   readonly unplaced: number;
+  /** A line outside the function that the capture gives it. Its weight is among `unplaced`. */
+  readonly strayLine?: number;
   /** How many of the table's rows are its lines. They follow those of the function before. */
   readonly rowCount: number;
 }
@@ -101,8 +103,8 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
       const rows: SourceRow[] = [];
       const warnings = new Map<string, string>();
       const functions = ranked.slice(0, limit).map((each): SourceFunction => {
-        const { frame, self, total, unplaced } = each;
-        const { lines = [], taken, ...facts } = files.textOf(frame);
+        const { lines = [], taken, ...facts } = files.textOf(each.frame);
+        const { frame, self, total, unplaced, strayLine } = each;
         if (facts.problem && (matches || files.canShow(frame)))
           warnings.set(
             `${frame.func.file} ${facts.problem}.`,
@@ -115,6 +117,7 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
           self,
           total,
           unplaced,
+          ...(strayLine && { strayLine }),
           ...facts,
           rowCount: numbers.length,
         };

@@ -1,6 +1,6 @@
 import type { Frame, Origin, SourceFile, SourceRoot } from "@profpipe/core";
-import { findMisfit } from "./fit.js";
-import { embeddedSource, type WeighedFunction } from "./functions.js";
+import { confine, findMisfit } from "./fit.js";
+import { type Embedded, embeddedSource, type WeighedFunction } from "./functions.js";
 
 /** A file's text, and what a reader must know about it. */
 export interface SourceText {
@@ -13,6 +13,7 @@ export interface SourceText {
 
 /** File systems round their times, and a build may touch a file as the program starts. */
 const SLACK_MS = 2000;
+const MISSING = "is missing: it is not under the source root, or several files there have its name";
 
 /** Finds the text of the files that some captures name. Each is read once, and only if it is listed. */
 export class SourceFiles {
@@ -20,7 +21,7 @@ export class SourceFiles {
   readonly #origins: readonly Origin[];
   readonly #isOwn: (frame: Frame) => boolean;
   readonly #functions = new Map<string, WeighedFunction[]>();
-  readonly #found = new Map<string, string | SourceFile | undefined>();
+  readonly #found = new Map<string, Embedded | SourceFile | undefined>();
   readonly #texts = new Map<string, SourceText & { taken: Set<number> }>();
   #captured: number | undefined;
 
@@ -41,8 +42,9 @@ export class SourceFiles {
 
   /** The user's own code is shown even without its text, so that its absence is noticed. */
   canShow(frame: Frame): boolean {
-    const found = this.#isOwn(frame) || this.#find(frame);
-    return typeof found === "object" ? found.isInside : found !== undefined;
+    if (this.#isOwn(frame)) return true;
+    const found = this.#find(frame);
+    return found !== undefined && ("text" in found || found.isInside);
   }
 
   /** With `taken`, the lines on which any function has weight. */
@@ -57,41 +59,52 @@ export class SourceFiles {
     return text;
   }
 
-  #find(frame: Frame): string | SourceFile | undefined {
+  #find(frame: Frame): Embedded | SourceFile | undefined {
     const { file } = frame.func;
     if (!this.#found.has(file)) {
       this.#found.set(
         file,
-        embeddedSource(this.#origins, file) ??
-          this.#root.find(file, { exact: !this.#isOwn(frame) }),
+        embeddedSource(this.#origins, file) ?? this.#onDisk(file, !this.#isOwn(frame)),
       );
     }
     return this.#found.get(file);
   }
 
+  /** A file outside the root cannot be shown, but a true copy of it under the root can. */
+  #onDisk(file: string, exact: boolean): SourceFile | undefined {
+    const found = this.#root.find(file, { exact });
+    if (found?.isInside !== false || exact) return found;
+    const copy = this.#root.find(file.replace(/^([a-z]:)?[/\\]+/i, ""));
+    return copy?.isInside && copy.read() === found.read() ? { ...copy, hasMoved: true } : found;
+  }
+
   #read(frame: Frame, functions: readonly WeighedFunction[]): SourceText {
     const found = this.#find(frame);
-    if (typeof found === "string") return { lines: linesOf(found) };
-    if (!found)
-      return {
-        problem:
-          "is missing: it is not under the source root, or several files there have its name",
-      };
-    if (!found.isInside) return { problem: "is outside the source root, so it is not shown" };
-    const text = found.read();
+    if (!found) return { problem: MISSING };
+    const isEmbedded = "text" in found;
+    if (!isEmbedded && !found.isInside)
+      return { problem: "is outside the source root, so it is not shown" };
+    const text = isEmbedded ? found.text : found.read();
     if (text === undefined) return { problem: "cannot be read" };
 
     const lines = linesOf(text);
-    const misfit = findMisfit(lines, functions);
-    // The time of a copy says nothing.
-    const isEdited = found.path === frame.func.file && this.#isLaterThanCaptures(found);
+    for (const each of functions) confine(each, lines);
+    // A map's own sources fit it, and the time of a copy says nothing.
+    const misfit = !isEmbedded && findMisfit(lines, functions);
+    const isEdited =
+      (isEmbedded || found.path === frame.func.file) && this.#isLaterThanCaptures(found);
     const problem = misfit
       ? `does not fit the capture: ${misfit}`
-      : isEdited && "was written after the capture, so its lines may have moved";
-    return { lines, ...(found.hasMoved && { path: found.path }), ...(problem && { problem }) };
+      : isEdited &&
+        `was ${isEmbedded ? "built" : "written"} after the capture, so its lines may have moved`;
+    return {
+      lines,
+      ...(!isEmbedded && found.hasMoved && { path: found.path }),
+      ...(problem && { problem }),
+    };
   }
 
-  #isLaterThanCaptures({ modified }: SourceFile): boolean {
+  #isLaterThanCaptures({ modified = 0 }: Embedded | SourceFile): boolean {
     const timeOf = ({ source }: Origin): number => {
       const capture = this.#root.find(source);
       return capture && !capture.hasMoved ? capture.modified : Infinity;

@@ -47,3 +47,36 @@ export function wordOf({ name }: Func): string | undefined {
   // Go's closures, Zig's instances, and the names that bundlers and runtimes give.
   return word && !/\d$|_default$|^(init|anonymous|main|default)$/.test(word) ? word : undefined;
 }
+
+/**
+ * Moves the weight of lines beyond a function's end to its definition. V8 may give a function the
+ * line of a callee that it inlined, even one of another file.
+ */
+export function confine(each: WeighedFunction, lines: readonly string[]): void {
+  const { line: defined, column } = each.frame.func;
+  if (column < 1 || defined > lines.length) return;
+  const end = defined === 1 && column === 1 ? Infinity : closingLine(lines, defined);
+  const stray = [...each.lines]
+    .filter(([line]) => line > end)
+    .sort(([, a], [, b]) => b.self - a.self);
+  for (const [line, { self }] of stray) {
+    const own = each.lines.get(defined) ?? { self: 0, total: 0 };
+    each.lines.set(defined, {
+      self: own.self + self,
+      total: Math.min(each.total, own.total + self),
+    });
+    each.lines.delete(line);
+    each.unplaced += self;
+    each.strayLine ??= line;
+  }
+}
+
+/** The brace that closes a block which begins at a line, going by indentation. Infinity if that is unclear. */
+function closingLine(lines: readonly string[], first: number): number {
+  if (!lines[first - 1].trimEnd().endsWith("{")) return Infinity;
+  const indent = lines[first - 1].search(/\S|$/);
+  const closes = (text: string): boolean =>
+    /^\s*\}[\s);,]*$/.test(text) && text.indexOf("}") <= indent;
+  for (let line = first + 1; line <= lines.length; line++) if (closes(lines[line - 1])) return line;
+  return Infinity;
+}

@@ -6,6 +6,7 @@ import {
   type Origin,
   perPrefixId,
   prefixesOf,
+  type Runtime,
   runtimeOf,
   type Weighed,
 } from "@profpipe/core";
@@ -22,6 +23,8 @@ export interface WeighedFunction extends Weights {
   readonly lines: Map<number, Weights>;
   /** The part of `self` whose line is unknown. It is on the line of the definition. */
   unplaced: number;
+  /** Of the lines that the capture gives it but that lie outside it, the costliest. */
+  strayLine?: number;
 }
 
 /** The functions that have a file and a line. A total counts a stack once, as in a flat table. */
@@ -33,7 +36,7 @@ export function weighFunctions(weighed: Weighed): Map<Func, WeighedFunction> {
     const { self, total } = tree.weighRows(weightOf);
     for (let row = 0; row < tree.rowCount; row++) {
       const frame = tree.frameOfRow(row);
-      if (!frame?.func.file) continue;
+      if (!frame || /^\?*$/.test(frame.func.file)) continue;
       const weights = { self: self[row], total: total[row] };
       const line = frame.line > 0 ? frame.line : frame.func.line;
       const known = functions.get(frame.func);
@@ -62,7 +65,7 @@ export function joinLines(
   for (const each of functions) {
     const { func, table } = each.frame;
     const { file } = func;
-    if (!texts.has(file)) texts.set(file, embeddedSource(origins, file)?.split("\n") ?? []);
+    if (!texts.has(file)) texts.set(file, embeddedSource(origins, file)?.text.split("\n") ?? []);
     if (texts.get(file)?.[func.line - 1]?.trim() !== func.name || func.name === "") {
       joined.set(func, each);
       continue;
@@ -81,8 +84,10 @@ export function joinLines(
   return [...joined.values()];
 }
 
-export function embeddedSource(origins: readonly Origin[], file: string): string | undefined {
-  let text: string | undefined;
+export type Embedded = NonNullable<ReturnType<NonNullable<Runtime["sourceOf"]>>>;
+
+export function embeddedSource(origins: readonly Origin[], file: string): Embedded | undefined {
+  let text: Embedded | undefined;
   for (const origin of origins) text ??= runtimeOf(origin).sourceOf?.(file);
   return text;
 }

@@ -46,6 +46,11 @@ function blockOf(
           `${formatValue(func.unplaced, unit)} of its own has no known line, and is shown at its definition.`,
         ]
       : []),
+    ...(func.strayLine === undefined
+      ? []
+      : [
+          `Line ${func.strayLine} is not in it: a callee was inlined, perhaps from another file, or this file has changed.`,
+        ]),
     ...(func.problem === undefined ? [] : [`${func.file} ${func.problem}.`]),
   ];
   return {

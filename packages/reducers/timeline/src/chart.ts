@@ -38,9 +38,10 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
     return { value: valueOf(slice), start: time(slice.start), total: slice.total, bar, spike };
   });
 
+  const noun = slices.length === 1 ? "slice" : "slices";
   const many = every
-    ? `slices of ${formatValue(every, "nanoseconds")}`
-    : `slices, one for each ${by}`;
+    ? `${noun} of ${formatValue(every, "nanoseconds")}`
+    : `${noun}, one for each ${by}`;
   const notes = [
     `${formatValue(slices.length, "count")} ${many}.${size > 1 ? ` Each bar is the busiest of ${size}.` : ""}`,
     ...(other ? [`${formatValue(other, unit)} has no ${by}, and is not drawn.`] : []),
@@ -73,14 +74,14 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
   });
   const more = spikeCount - Math.min(spikes, timeline.spikes.length);
   const last =
-    more > 0 ? `… ${more} more ${more === 1 ? "spike" : "spikes"}` : "There are no spikes.";
+    more > 0 ? `… ${more} more ${more === 1 ? "spike" : "spikes"}` : "No spike was found.";
   if (more > 0 || spikeCount === 0)
     related.push({ kind: "table", origins: [], columns: [], rows: [], notes: [last] });
   return { ...timeline, notes, columns, rows, related };
 }
 
 function barOf(share: number): string {
-  const eighths = share > 0 ? Math.max(1, Math.round(share * BAR_WIDTH * 8)) : 0;
+  const eighths = share > 0 ? Math.max(1, Math.round(Math.min(1, share) * BAR_WIDTH * 8)) : 0;
   return "█".repeat(eighths >> 3) + EIGHTHS[eighths % 8];
 }
 

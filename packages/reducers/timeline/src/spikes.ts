@@ -19,12 +19,14 @@ export interface Scale {
 }
 
 /** With fewer, none is usual. */
-const FEWEST_SLICES = 4;
+export const FEWEST_SLICES = 4;
+/** In a slice, for its total to say anything. */
+export const FEWEST_SAMPLES = 5;
 /** Turns a median absolute deviation into a standard deviation. */
 const MAD_TO_SIGMA = 1.4826;
 /** Above this share of a full slice, the usual one leaves a stall no room to stand out by its total. */
 const SATURATED = 0.6;
-const NEVER_RESTS = 0.9;
+const [NEARLY_FULL, NEVER_RESTS] = [0.85, 0.9];
 
 /** By the nearest-rank method, so that the result is always some slice's. */
 export function percentile(sorted: Float64Array, share: number): number {
@@ -54,7 +56,7 @@ export function findRuns(
       excessOf(totals, usual, scale, full / 10),
       (end, next) =>
         full > 0 &&
-        (end === next || sumOf(totals, end - 1, next) > SATURATED * full * (next - end + 1)),
+        (end === next || sumOf(totals, end - 1, next) > NEARLY_FULL * full * (next - end + 1)),
     ),
     isSaturated: false,
   });
@@ -105,7 +107,10 @@ function excessOf(
   const sigma = MAD_TO_SIGMA * medianOf(usual.map((value) => Math.abs(value - median)));
   let limit = median + Math.max(median / 2, 4 * sigma, 3 * grain, least);
   // However uneven the load is, a thread that never rests is stalled.
-  if (full > 5 * grain && median <= SATURATED * full) limit = Math.min(limit, NEVER_RESTS * full);
+  if (full > FEWEST_SAMPLES * grain && median <= NEARLY_FULL * full) {
+    const chance = median <= SATURATED * full ? 0 : median + 4 * sigma;
+    limit = Math.min(limit, Math.max(NEVER_RESTS * full, chance));
+  }
   return values.map((value) => (value > limit ? value - median : 0));
 }
 

@@ -147,6 +147,39 @@ it("finds a stall within a load test that has quiet ends", async () => {
   expect([spikes[0].start / MS, ...causesOf(spikes[0])]).toEqual([2500, "main > reindex 400"]);
 });
 
+it("keeps two stalls apart under a heavy load, and sees one in the usual function", async () => {
+  const load = (count, busy) =>
+    repeat(count * 5, ["serve", busy / 5], ["(idle)", (100 - busy) / 5]);
+  const startsOf = async (busy) =>
+    (
+      await timelineOf(
+        run([
+          ...load(10, busy),
+          ["serve", 400],
+          ...load(6, busy),
+          ["serve", 600],
+          ...load(20, busy),
+        ]),
+      )
+    ).spikes.map(({ start }) => start / MS);
+  expect([await startsOf(55), await startsOf(70)]).toEqual([
+    [2000, 1000],
+    [2000, 1000],
+  ]);
+});
+
+it("does not take what follows the last frame mark for a frame", async () => {
+  const events = emit((out) => {
+    const capture = out.begin({ metrics: [metrics.time, metrics.samples] });
+    capture.counter("game_frames", 9);
+    for (let n = 1; n <= 10; n++) {
+      for (let i = 0; i < (n === 10 ? 99 : 9); i++)
+        capture.sample({ labels: out.labels({ game_frame: n }), values: [MS, 1] });
+    }
+  });
+  expect(await timelineOf(events)).toMatchObject({ spikes: [], worst: 9 * MS, total: 180 * MS });
+});
+
 it("explains a slow frame by what grew, not by what is always large", async () => {
   const frame = (n) => [
     ["main;draw", 12, { game_frame: n }],

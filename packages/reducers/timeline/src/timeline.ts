@@ -1,5 +1,6 @@
 import {
   CallTree,
+  capturesOf,
   collectStacks,
   createStackTable,
   type Field,
@@ -22,7 +23,7 @@ import { type Cause, createExplainer } from "./causes.js";
 import { createGrowth } from "./growth.js";
 import { EventLog } from "./log.js";
 import { type Slice, sliceByLabel, sliceByTime, usualWidth } from "./slices.js";
-import { findRuns, percentile, type Run, sumOf } from "./spikes.js";
+import { FEWEST_SAMPLES, FEWEST_SLICES, findRuns, percentile, type Run, sumOf } from "./spikes.js";
 import { takeStartup } from "./startup.js";
 
 export interface TimelineOptions extends ReducerOptions {
@@ -115,10 +116,14 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
   const sliced = every ? sliceByTime(log, start, every) : sliceByLabel(log, by as string, isTime);
   const rows = sliced.slices;
   const total = rows.reduce((sum, row) => sum + row.total, 0);
-  const totals = Float64Array.from(
-    every ? rows : rows.slice(0, log.values.length - 1),
-    (row) => row.total,
+  const judged = every ? rows : rows.slice(0, log.values.length - 1);
+  // What follows the last mark of a game frame is the program's end, and no frame.
+  const marked = capturesOf(origins).reduce(
+    (most, { counters }) => Math.max(most, counters.game_frames || 0),
+    0,
   );
+  const hasEnding = by === GAME_FRAME && marked > 0 && Number(judged.at(-1)?.labels[by]) > marked;
+  const totals = Float64Array.from(hasEnding ? judged.slice(0, -1) : judged, (row) => row.total);
   const sorted = totals.toSorted();
   const [median, p95, p99, worst] = [0.5, 0.95, 0.99, 1].map((share) => percentile(sorted, share));
 
@@ -155,6 +160,9 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
   const notes = [
     ...(new Set(origins.map(({ source }) => source)).size > 1 ? [OVERLAID] : []),
     ...(isSaturated ? [SATURATED] : []),
+    ...(hasEnding ? [ENDING] : []),
+    ...(totals.length > 0 && totals.length < FEWEST_SLICES ? [TOO_FEW] : []),
+    ...(isTime && scale.full && scale.full < FEWEST_SAMPLES * grain ? [TOO_SHORT] : []),
   ];
   const summary = Object.entries({
     total: `busy ${metric}`,
@@ -185,6 +193,11 @@ function timelineOf(log: EventLog, stacks: Stacks, options: TimelineOptions): Ti
 
 const NO_LABELS = {};
 const OVERLAID = "The captures are added together, each from its own start.";
+const ENDING =
+  "The last game_frame is what followed the last mark. It is no spike, and in no percentile.";
+const TOO_FEW = "There are too few slices to tell a spike from the usual.";
+const TOO_SHORT =
+  "A slice has only a few samples, so spikes may go unnoticed. Make the slices longer.";
 const SATURATED =
   "The usual slice is mostly busy, so one in which other code takes over is a spike too.";
 

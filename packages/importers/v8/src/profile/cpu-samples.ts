@@ -1,7 +1,13 @@
-import { checkMemory, ProfpipeError, type SampleInit, type Stack } from "@profpipe/core";
+import {
+  checkMemory,
+  ProfpipeError,
+  type Runtime,
+  type SampleInit,
+  type Stack,
+} from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
 import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
-import { createDealer, type Site, splitByLine } from "./hot-lines.js";
+import { createDealer, certainStacks, type Site, splitByLine } from "./hot-lines.js";
 
 /** One node of a CPU profile's call tree. It names its children, or its parent. */
 export interface CpuNode {
@@ -46,7 +52,7 @@ export function decodeCpuProfile(
   const fail: Fail = (reason) => {
     throw new ProfpipeError("malformed", reason);
   };
-  visitTicks(profile, sitesOf(profile.nodes, interner, fail), visit);
+  ticksOf(profile, sitesOf(profile.nodes, interner, fail)).forEach(visit);
 }
 
 /** Gives the sites of so many samples of a node. */
@@ -68,12 +74,14 @@ export function tally(
   return { nodeOf, hits: Array.from(nodes, ([id, node]) => [id, counts[node]]) };
 }
 
-/** {@link decodeCpuProfile}, given the sites. */
-export function visitTicks(
+interface Ticks extends Required<Pick<Runtime, "knowsLine">> {
+  forEach(visit: (sample: SampleInit) => void): void;
+}
+
+export function ticksOf(
   { startTime, endTime, samples = [], timeDeltas = [] }: CpuProfile,
   sitesOf: SitesOf,
-  visit: (sample: SampleInit) => void,
-): void {
+): Ticks {
   const count = Math.min(samples.length, timeDeltas.length);
   const times = new Float64Array(count);
   for (let i = 0, time = 0; i < count; i++) times[i] = time += timeDeltas[i];
@@ -86,14 +94,31 @@ export function visitTicks(
     Math.round(Math.max(0, time) * NANOSECONDS_PER_MICROSECOND);
   // Every frame exists before the first sample, so that an operator can judge a script as a whole.
   const { nodeOf, hits } = tally(samples, count);
-  const deal = createDealer(hits.map(([id, ticks]) => sitesOf(id, ticks)));
+  const shares = hits.map(([id, ticks]) => sitesOf(id, ticks));
+  const stretches = new Map<string, Set<Stack>>();
 
-  for (let i = 0; i < count; i++) {
-    const timestamp = nanoseconds(times[order[i]]);
-    const next = nanoseconds(i + 1 < count ? times[order[i + 1]] : endTime - startTime);
-    const { stack, labels } = deal(nodeOf[order[i]]);
-    visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
-  }
+  return {
+    forEach(visit) {
+      const deal = createDealer(shares);
+      for (let i = 0; i < count; i++) {
+        const timestamp = nanoseconds(times[order[i]]);
+        const next = nanoseconds(i + 1 < count ? times[order[i + 1]] : endTime - startTime);
+        const { stack, labels } = deal(nodeOf[order[i]]);
+        visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
+      }
+    },
+    knowsLine(stack, from, until) {
+      let certain = stretches.get(`${from} ${until}`);
+      if (!certain) {
+        const inside = new Uint32Array(shares.length);
+        times.forEach((time, i) => {
+          if (nanoseconds(time) >= from && nanoseconds(time) < until) inside[nodeOf[i]]++;
+        });
+        stretches.set(`${from} ${until}`, (certain = certainStacks(shares, inside)));
+      }
+      return certain.has(stack);
+    },
+  };
 }
 
 /** Nodes may be listed in any order. */

@@ -1,5 +1,5 @@
 // V8 counts the ticks of each line of a node, but does not say which tick ran which line.
-import type { SampleInit } from "@profpipe/core";
+import type { SampleInit, Stack } from "@profpipe/core";
 import type { Interner } from "./call-tree.js";
 
 /** Where a node's samples go. */
@@ -77,4 +77,28 @@ export function createDealer(
 function gcd(a: number, b: number): number {
   while (b > 0) [a, b] = [b, a % b];
   return a;
+}
+
+/** A line holds within a stretch if at least this share of its samples there cannot be elsewhere. */
+const CERTAIN = 0.75;
+
+/**
+ * The stacks whose line is more than a guess within a stretch of time. A line with 95 of a node's 100
+ * ticks has at least 45 in any half of them. With 60, it may have as few as 10.
+ *
+ * @param inside - How many samples of each node are in the stretch.
+ */
+export function certainStacks(
+  nodes: readonly (readonly [Site, number][])[],
+  inside: Uint32Array,
+): Set<Stack> {
+  const certain = new Set<Stack>();
+  nodes.forEach((shares, node) => {
+    const count = shares.reduce((sum, [, share]) => sum + share, 0);
+    for (const [{ stack }, share] of inside[node] > 0 ? shares : []) {
+      if (share - (count - inside[node]) >= (CERTAIN * share * inside[node]) / count)
+        certain.add(stack);
+    }
+  });
+  return certain;
 }
