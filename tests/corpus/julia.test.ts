@@ -170,3 +170,16 @@ test("with every frame shown and folded, the recursion depth is the CPU tree's m
     ),
   );
 });
+
+test("a collector's thread is collecting only while it marks", async () => {
+  const file = corpus("julia/threads.cpu.json.gz");
+  const isWaiting = ({ stacktrace }) =>
+    ["jl_parallel_gc_threadfun", "uv_cond_wait"].every((name) =>
+      stacktrace.some(({ func }) => func === name),
+    );
+  const { rows } = await lastValueFrom(read(file, julia()).pipe(flat({ by: ["state", "cost"] })));
+  expect(rows.find(({ labels }) => labels.cost === "waiting collector thread")).toMatchObject({
+    self: jsonOf(file).samples.filter(isWaiting).length,
+    labels: { state: "running" },
+  });
+});

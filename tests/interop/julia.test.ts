@@ -78,8 +78,10 @@ describe("Profpipe.jl, against Julia's reducers in the same process", () => {
 
     test("every record keeps its details, in order", async () => {
       const events = await eventsOf(name);
+      // Julia tells only whether a thread sleeps.
+      const asInJulia = (state) => (state === "gc" || state === "compiling" ? "running" : state);
       const lines = events.map(({ type, bytes, labels: { task, thread, state } }) =>
-        kind === "cpu" ? `${thread} ${task} ${state}` : `${hex(type)} ${bytes} ${task}`,
+        kind === "cpu" ? `${thread} ${task} ${asInJulia(state)}` : `${hex(type)} ${bytes} ${task}`,
       );
       expect(lines).toEqual(answer(`${kind}.records`));
       const { sampleRate, period } = events[0].origin;

@@ -126,7 +126,7 @@ describe.each([
     expect(plain.stdout).not.toContain("orders.ts");
 
     const mapped = profpipe(["top", capture, "--source-maps", "--busy", "--json"], { cwd });
-    expect(mapped.stderr).toBe("");
+    expect(mapped.stderr).not.toContain("is not mapped");
     expect(JSON.parse(mapped.stdout).rows[0]).toMatchObject(PLANTED);
     expect(json("top", capture, "--source-maps").total).toBe(JSON.parse(plain.stdout).total);
   });

@@ -86,8 +86,14 @@ function inlinedOriginal(
     inner?.generated.line !== func.line;
   if (isByLine && func.column <= MINIFIED_COLUMN) return undefined;
   const moved = KEYWORD.test(head.replace(/^\(/, "")) ? mentioned(map, segment) : undefined;
-  // What has only its own name between the segment and its parameters is merely empty.
-  return moved ?? (/^[\w$# *]*$/.test(head) ? undefined : func);
+  // A segment at its own name, or at what it is assigned to, still places it.
+  if (moved || /^[\w$#.=: *]*$/.test(head)) return moved;
+  // A package that came minified has one long line, and may have only one segment for all of it.
+  const isInLongLine =
+    (map.originalOf(segment)?.script.offsetOf(segment.line, MINIFIED_COLUMN) ?? -1) >= 0;
+  return isInLongLine
+    ? { ...placeOf(segment, func.name), column: segment.column + head.length }
+    : func;
 }
 
 /** @param before - The script's text before the function. */

@@ -127,6 +127,16 @@ it("leaves a function that has no position of its own, and says so", async () =>
   expect(runtime.isLibrary(SCRIPT, events[0].stack.frame)).toBe(false);
 });
 
+it("places a function by the one segment at what it is assigned to", async () => {
+  const script = "t.a=function(e){return e};";
+  const files = {
+    [SCRIPT]: `${script}\n${LINK}`,
+    [`${SCRIPT}.map`]: edit({ mappings: "AAGA,yBAMA" }),
+  };
+  const func = { name: "t.a", file: SCRIPT, line: 1, column: script.indexOf("(") + 1 };
+  expect((await mapped(files, [{ func }])).places).toEqual([ORIGINALS[0]]);
+});
+
 it("names the body of an async function that was compiled to a generator", async () => {
   const built = compile(
     "export async function fetchAll(urls) {\n  for (const url of urls) await url;\n}",

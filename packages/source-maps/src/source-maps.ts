@@ -16,6 +16,7 @@ import {
 import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
 import { createMapFinder } from "./find-map.js";
 import type { FoundMap } from "./found-map.js";
+import { Gaps } from "./gaps.js";
 import { originalFrame, originalFunction } from "./original.js";
 import { isTopLevel } from "./script.js";
 import { byScript, createScriptIndex, originals } from "./scripts-of.js";
@@ -54,6 +55,7 @@ export function sourceMaps<E extends ProfileEvent>(
       const mappers = new WeakMap<Origin, (event: E) => E>();
       let origin: Origin | undefined;
       let mapEvent: (event: E) => E;
+      const gaps = new Gaps();
       let hasActed = false;
       const onMapped = (): void => void (hasActed = true);
       const warn = (warning: Warning): void => (onMapped(), onWarning(warning));
@@ -61,12 +63,13 @@ export function sourceMaps<E extends ProfileEvent>(
       function next(event: E): E {
         if (event.origin !== origin) {
           origin = event.origin;
-          mapEvent = mappers.get(origin) ?? createEventMapper(origin, open, warn, onMapped);
+          mapEvent = mappers.get(origin) ?? createEventMapper(origin, open, warn, onMapped, gaps);
           mappers.set(origin, mapEvent);
         }
         return mapEvent(event);
       }
       function complete(): void {
+        gaps.warnings().forEach(warn);
         if (hasActed || !origin) return;
         const message =
           "no frame has a source map. If the scripts have moved, give the source root.";
@@ -103,6 +106,7 @@ function createEventMapper<E extends ProfileEvent>(
   open: OpenMap,
   warn: (warning: Warning) => void,
   onMapped: () => void,
+  gaps: Gaps,
 ): (event: E) => E {
   const mappings = new Map<string, SourceMap | undefined>();
   const libraries = new Set<string>();
@@ -145,17 +149,12 @@ function createEventMapper<E extends ProfileEvent>(
         .find((text) => text !== undefined) ?? runtime.sourceOf?.(file),
   });
 
-  const sparse = new Set<string>();
   const scriptsOf = createScriptIndex();
   const originalOf = perFrame((frame) => {
     const { table, func } = frame;
     const mapping = mappingOf(func.file, scriptsOf(table).get(func.file));
     const original = mapping && originalFrame(mapping, frame);
-    if (!original && mapping && !isTopLevel(func) && !isBundlers(func) && !sparse.has(func.file)) {
-      sparse.add(func.file);
-      const message = `the source map of ${func.file} has no positions for some functions, which stay as they were.`;
-      warn({ code: "unmapped", message, source: given.source });
-    }
+    if (!original && mapping && !isTopLevel(func) && !isBundlers(func)) gaps.funcs.add(func);
     if (!original) return frame;
     onMapped();
     const mapped = table.frame(original);
@@ -186,6 +185,7 @@ function createEventMapper<E extends ProfileEvent>(
 
   return (event) => {
     const copy = withFields(event, stackOf(event.stack), origin);
+    gaps.add(event);
     if (copy.kind !== "heap-object") return copy;
     let heap = heaps.get(copy.heap);
     if (!heap) heaps.set(copy.heap, (heap = mapHeap(copy.heap)));

@@ -12,16 +12,19 @@ import {
 const COMPILER = /^i?jl_(compile_method_internal|type_infer|generate_fptr\w*|compile_codeinst\w*)$/;
 const COMPILER_LIBRARY = /\blib(LLVM|julia-codegen)[^/\\]*$/;
 const COLLECTOR =
-  /^(_?i?jl_gc_collect|jl_safepoint_wait_gc|(jl_)?gc_mark_loop\w*|gc_sweep_pool\w*|jl_\w*gc_\w*threadfun)$/;
+  /^(_?i?jl_gc_collect|jl_safepoint_wait_gc|(jl_)?gc_mark_loop\w*|gc_sweep_pool\w*|gc_free_pages)$/;
+/** Julia does not count these threads as sleeping, though they mostly wait for a collection. */
+const HELPER = /^jl_\w*gc_\w*threadfun$/;
 const DISPATCHER = /^[i_]?jl_(apply_generic|invoke)$/;
 const METHOD_LOOKUP = /^jl_(lookup_generic_?|get_pgcstack\w*)$/;
 
-const [PROGRAM, DISPATCH, LOOKUP, COMPILATION, COLLECTION] = [0, 1, 2, 3, 4];
+const [PROGRAM, DISPATCH, LOOKUP, WAITING, COMPILATION, COLLECTION] = [0, 1, 2, 3, 4, 5];
 const DISPATCHING: Labels = { cost: "runtime dispatch" };
 const LABELS: readonly Labels[] = [
   {},
   DISPATCHING,
   DISPATCHING,
+  { cost: "waiting collector thread" },
   { cost: "compilation", state: "compiling" },
   { cost: "garbage collection", state: "gc" },
 ];
@@ -31,6 +34,7 @@ function roleOf({ func: { name, file }, internal }: Frame): number {
   if (!internal) return PROGRAM;
   if (COLLECTOR.test(name)) return COLLECTION;
   if (COMPILER.test(name) || COMPILER_LIBRARY.test(file)) return COMPILATION;
+  if (HELPER.test(name)) return WAITING;
   if (DISPATCHER.test(name)) return DISPATCH;
   return PROGRAM;
 }
@@ -40,12 +44,12 @@ export function createCostLabeller(out: Output): (stack: Stack, labels: Labels) 
   const role = perFrame(roleOf);
   const costOf = perPrefixId(PROGRAM, (above, frame) => {
     // The compiler is written in Julia and dispatches too. It may also set off a collection.
-    if (above >= COMPILATION || role(frame) !== PROGRAM) {
-      return Math.max(role(frame), above >= COMPILATION ? above : PROGRAM);
+    if (above >= WAITING || role(frame) !== PROGRAM) {
+      return Math.max(role(frame), above >= WAITING ? above : PROGRAM);
     }
     // Most stacks have the dispatcher further up. It is the cost only until the method begins.
-    const goesOn = above === LOOKUP || (above === DISPATCH && frame.inlined);
     if (above === DISPATCH && METHOD_LOOKUP.test(frame.func.name)) return LOOKUP;
+    const goesOn = above === LOOKUP || (above === DISPATCH && frame.inlined);
     return frame.internal && goesOn ? above : PROGRAM;
   });
 

@@ -91,9 +91,7 @@ function runtimeCosts({ metric }: FlatOptions): Extra {
     filter((event: ProfileEvent) => event.labels.cost !== undefined),
     flat({ by: "cost", metric }),
     map((table) => (main) => {
-      const notes = [
-        `For the lines that cause it: source --where 'cost=${table.rows.at(0)?.name}'.`,
-      ];
+      const notes = ["For the lines that cause one: source --where 'cost=NAME'."];
       const shareOf = main.columns[0].shareOf;
       const columns = table.columns.map((column) =>
         column.shareOf ? { ...column, shareOf } : column,
