@@ -72,6 +72,10 @@ it("does not take the user's file for a library's", () => {
   ]);
 });
 
+it("finds a file by the end of a path of any length", () => {
+  expect(find(`${"/a".repeat(500_000)}/src/app.js`).read()).toBe("project/src/app.js");
+});
+
 it("refuses a root that is no folder", () => {
   expect(() => sourceRoot(join(folder, "secret.txt"))).toThrow(/is not a folder/);
 });

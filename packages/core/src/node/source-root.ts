@@ -6,6 +6,8 @@ import type { SourceFile, SourceRoot } from "../io/source-file.js";
 const PACKAGES = "node_modules";
 /** The current folder may be a whole disk. */
 const MOST_ENTRIES = 100_000;
+/** In folders. Each ending of a path is tried, and a capture's may have a million. */
+const LONGEST_ENDING = 64;
 
 export function openSourceRoot(folder?: string): SourceRoot {
   const root = attempt(() => realpathSync(folder ?? ".")) ?? "";
@@ -41,7 +43,10 @@ export function openSourceRoot(folder?: string): SourceRoot {
   return {
     find(given, { exact = false } = {}) {
       const { path, isLocal } = parse(given);
-      const names = path.split("/").filter((name) => !/^(\.{0,2}|[a-z]:)$/i.test(name));
+      const names = path
+        .split("/")
+        .filter((name) => !/^(\.{0,2}|[a-z]:)$/i.test(name))
+        .slice(-LONGEST_ENDING);
       const maySearch = names.length > 0 && (!exact || names.includes(PACKAGES));
       const stated =
         isLocal && (maySearch || isAbsolute(path)) ? fileAt(resolve(root, path), false) : undefined;

@@ -129,6 +129,11 @@ it("does not mark a line beyond a function, which V8 gives it for an inlined cal
   expect(functions).toMatchObject([{ unplaced: 9, strayLine: 6 }]);
 });
 
+it("takes a name of any length", async () => {
+  const { table } = await annotate(`${"f".repeat(200_000)}@game.lua:4 1`, GAME);
+  expect(table.rows.find(({ self }) => self > 0).line).toBe(4);
+});
+
 it("refuses stacks without lines", async () => {
   await expect(annotate("main;step 1", GAME)).rejects.toThrow(/no files and lines/);
 });

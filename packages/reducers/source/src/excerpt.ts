@@ -43,11 +43,13 @@ function headOf(
 ): number | undefined {
   if (func.line > 0) return func.line;
   const word = wordOf(func);
-  const name = new RegExp(`\\b${word}\\b`);
   for (let line = first; word && line > 0 && line > first - LONGEST_HEAD; line--) {
     // Only the definition is left of the body; a call to itself is not.
     const text = lines.at(line - 1) ?? "";
-    if (name.test(text) && (indentOf(text) < indentOf(lines.at(first - 1)) || line === first))
+    if (
+      text.split(/\W+/).includes(word) &&
+      (indentOf(text) < indentOf(lines.at(first - 1)) || line === first)
+    )
       return line;
   }
   return undefined;
