@@ -5,7 +5,9 @@ import {
   type Input,
   metrics,
   type Output,
+  type Runtime,
   type Sample,
+  type StackTable,
 } from "@profpipe/core";
 import { type Fail, isCount, isListOf, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
@@ -15,6 +17,7 @@ import {
   NANOSECONDS_PER_MICROSECOND,
   sitesOf,
   tally,
+  type Ticks,
   ticksOf,
 } from "./profile/cpu-samples.js";
 import { runtime } from "./runtime.js";
@@ -27,6 +30,14 @@ interface Members {
   samples?: Column<Float64Array>;
   timeDeltas?: Column<Float64Array>;
 }
+
+/** An origin outlives its import, so the ticks go with the stacks and not with it. */
+const ticksByTable = new WeakMap<StackTable, Ticks>();
+const withTimes: Runtime = {
+  ...runtime,
+  knowsLine: (stack, from, until) =>
+    ticksByTable.get(stack.frame.table)?.knowsLine(stack, from, until) ?? false,
+};
 
 /** Reads a `.cpuprofile`: a sample for each tick, labelled with its `state`. */
 export function v8CpuProfile(): Importer<Sample> {
@@ -136,8 +147,9 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
     const capture = out.begin({
       metrics: [metrics.time, metrics.samples],
       ordered: true,
-      runtime: { ...runtime, knowsLine: ticks.knowsLine },
+      runtime: withTimes,
     });
+    if (ticks.table) ticksByTable.set(ticks.table, ticks);
     ticks.forEach((sample) => capture.sample(sample));
     return;
   }

@@ -4,6 +4,7 @@ import {
   type Runtime,
   type SampleInit,
   type Stack,
+  type StackTable,
 } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
 import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
@@ -74,7 +75,9 @@ export function tally(
   return { nodeOf, hits: Array.from(nodes, ([id, node]) => [id, counts[node]]) };
 }
 
-interface Ticks extends Required<Pick<Runtime, "knowsLine">> {
+export interface Ticks extends Required<Pick<Runtime, "knowsLine">> {
+  /** That of the stacks, unless all are empty. */
+  readonly table: StackTable | undefined;
   forEach(visit: (sample: SampleInit) => void): void;
 }
 
@@ -98,6 +101,7 @@ export function ticksOf(
   const stretches = new Map<string, Set<Stack>>();
 
   return {
+    table: shares.find(([[{ stack }]]) => stack)?.[0][0].stack?.frame.table,
     forEach(visit) {
       const deal = createDealer(shares);
       for (let i = 0; i < count; i++) {
