@@ -33,7 +33,7 @@ export {
 } from "./events/origin.js";
 
 export { implyStacks } from "./stacks/implied.js";
-export { mapFrames, mapStacks } from "./stacks/map-stacks.js";
+export { mapFrames, mapStacks, rewriteFrames } from "./stacks/map-stacks.js";
 export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
 export { functionPicker, toRegExp } from "./stacks/pattern.js";
 export { EMPTY_STACK } from "./stacks/prefix-tree.js";
@@ -43,6 +43,7 @@ export {
   type FrameId,
   type FrameInit,
   framesOf,
+  MINIFIED_COLUMN,
   type Func,
   type Prefixes,
   type Stack,
@@ -70,6 +71,7 @@ export {
   type HeapRoot,
   type Shape,
 } from "./heap/heap.js";
+export { cached } from "./util/cached.js";
 export { checkMemory } from "./util/check-memory.js";
 export { Column, type NumberArray } from "./util/column.js";
 export { PairIndex } from "./util/pair-index.js";

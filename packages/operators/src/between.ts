@@ -1,10 +1,11 @@
 import {
+  cached,
   durationOf,
   formatValue,
-  type Origin,
   perStack,
   type ProfileEvent,
   ProfpipeError,
+  type Runtime,
   runtimeOf,
   type Stack,
   withFields,
@@ -73,23 +74,23 @@ export function between<E extends ProfileEvent>(
     });
 }
 
+type KnowsLine = NonNullable<Runtime["knowsLine"]>;
+
 function withoutGuessedLines<E extends ProfileEvent>(
   from: number,
   until: number,
 ): MonoTypeOperatorFunction<E> {
-  const rewrites = new WeakMap<Origin, (stack: Stack) => Stack>();
+  const rewrites = new Map<KnowsLine, (stack: Stack) => Stack>();
+  const createRewrite = (knowsLine: KnowsLine): ((stack: Stack) => Stack) =>
+    perStack((stack) => {
+      if (stack === null || stack.frame.line < 1 || knowsLine(stack, from, until)) return stack;
+      const { frame, parent } = stack;
+      return frame.table.push(parent, frame.table.frame({ ...frame, line: 0 }));
+    });
   return map((event) => {
     const { knowsLine } = runtimeOf(event.origin);
-    if (!knowsLine) return event;
-    const rewrite =
-      rewrites.get(event.origin) ??
-      perStack((stack) => {
-        if (stack === null || stack.frame.line < 1 || knowsLine(stack, from, until)) return stack;
-        const { frame, parent } = stack;
-        return frame.table.push(parent, frame.table.frame({ ...frame, line: 0 }));
-      });
-    rewrites.set(event.origin, rewrite);
-    return withFields(event, rewrite(event.stack));
+    const stack = knowsLine ? cached(rewrites, knowsLine, createRewrite)(event.stack) : event.stack;
+    return stack === event.stack ? event : withFields(event, stack);
   });
 }
 

@@ -1,5 +1,5 @@
 // Where a script's map is: in the script, beside it, elsewhere under the root, or in tsx's cache.
-import type { Func, SourceFile, SourceRoot } from "@profpipe/core";
+import { cached, type Func, type SourceFile, type SourceRoot } from "@profpipe/core";
 import type { FoundMap } from "./found-map.js";
 import { decoded, isAbsolute, resolvePath } from "./paths.js";
 import { looksMinified, Script } from "./script.js";
@@ -66,9 +66,7 @@ export function createMapFinder(root: SourceRoot, exact: boolean): FindMap {
 
   return (file, funcs) => {
     const fits = (script: Script): boolean => funcs.every((func) => script.has(func));
-    const known = onDisk.get(file) ?? lookUp(file);
-    onDisk.set(file, known);
-    const { script, map, guess } = known;
+    const { script, map, guess } = cached(onDisk, file, lookUp);
     const isTypeScript = TYPESCRIPT.test(file);
     const hasChanged = script !== undefined && !fits(script);
     const compiled = isTypeScript || hasChanged ? fromTsx(file, fits) : undefined;

@@ -1,7 +1,7 @@
 // From a function or a frame of a script to that of the source.
-import type { Frame, FrameInit, Func } from "@profpipe/core";
+import { cached, type Frame, type FrameInit, type Func, MINIFIED_COLUMN } from "@profpipe/core";
 import { asyncNameAt, classAt, declarationOf, nameAt } from "./names.js";
-import { isTopLevel, MINIFIED_COLUMN, REACH, type Script } from "./script.js";
+import { isTopLevel, REACH, type Script } from "./script.js";
 import type { Segment, SourceMap } from "./source-map.js";
 
 /** webpack wraps a module in a function that has no original, and whose body begins with the module. */
@@ -27,10 +27,8 @@ const found = new WeakMap<SourceMap, WeakMap<Func, Func>>();
 
 /** The function itself where the map has nothing for it. */
 export function originalFunction(map: SourceMap, func: Func): Func {
-  const known = found.get(map) ?? new WeakMap<Func, Func>();
-  const original = known.get(func) ?? findOriginal(map, func);
-  found.set(map, known.set(func, original));
-  return original;
+  const known = cached(found, map, () => new WeakMap<Func, Func>());
+  return cached(known, func, () => findOriginal(map, func));
 }
 
 function findOriginal(map: SourceMap, func: Func): Func {

@@ -1,4 +1,4 @@
-import { type Func, partitionPoint } from "@profpipe/core";
+import { type Func, MINIFIED_COLUMN, partitionPoint } from "@profpipe/core";
 
 /** Both count from 1. */
 type Place = Pick<Func, "line" | "column">;
@@ -73,9 +73,6 @@ const DECLARED = /\bfunction[ *]+([\w$]+) ?$/;
 export function isTopLevel({ name, line, column }: Func): boolean {
   return name === "" && line === 1 && column === 1;
 }
-
-/** Hand-written code has nothing so far to the right. */
-export const MINIFIED_COLUMN = 256;
 
 export function looksMinified(funcs: readonly Func[]): boolean {
   return funcs.some(({ column }) => column > MINIFIED_COLUMN);

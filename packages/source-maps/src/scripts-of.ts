@@ -1,4 +1,4 @@
-import { type Func, prefixesOf, type StackTable } from "@profpipe/core";
+import { cached, type Func, prefixesOf, type StackTable } from "@profpipe/core";
 import { isScript } from "./find-map.js";
 
 /** The functions of each script. */
@@ -10,7 +10,7 @@ export const originals: WeakSet<Func> = new WeakSet();
 export function byScript(funcs: Iterable<Func>, into: Scripts = new Map()): Scripts {
   for (const func of new Set(funcs)) {
     if (!isScript(func) || originals.has(func)) continue;
-    if (into.get(func.file)?.push(func) === undefined) into.set(func.file, [func]);
+    cached(into, func.file, () => []).push(func);
   }
   return into;
 }

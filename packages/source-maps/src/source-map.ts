@@ -5,11 +5,17 @@ import {
   type SourceMapSegment,
   type TraceMap,
 } from "@jridgewell/trace-mapping";
-import { type Func, partitionPoint, type SourceRoot } from "@profpipe/core";
+import {
+  cached,
+  type Func,
+  MINIFIED_COLUMN,
+  partitionPoint,
+  type SourceRoot,
+} from "@profpipe/core";
 import type { FoundMap } from "./found-map.js";
 import { declarationsIn } from "./names.js";
 import { originalPath } from "./paths.js";
-import { MINIFIED_COLUMN, Script } from "./script.js";
+import { Script } from "./script.js";
 
 /** A place in the script, and its original. Lines and columns count from 1. */
 export interface Segment {
@@ -100,8 +106,7 @@ export class SourceMap {
         const text = this.#map.sourcesContent?.[source];
         const script = new Script(typeof text === "string" ? text : "");
         for (const [name, offset] of declarationsIn(script.text)) {
-          const func = { name, file, ...script.placeOf(offset) };
-          if (byName.get(name)?.push(func) === undefined) byName.set(name, [func]);
+          cached(byName, name, () => []).push({ name, file, ...script.placeOf(offset) });
         }
       });
     }

@@ -1,11 +1,10 @@
 import {
+  cached,
   type Func,
   type Heap,
   type Origin,
-  perFrame,
-  perStack,
   type ProfileEvent,
-  rewriteStacks,
+  rewriteFrames,
   runtimeOf,
   type SourceRoot,
   sourceRoot,
@@ -26,8 +25,8 @@ export interface SourceMapOptions {
   /** Where to look for scripts and maps that have moved. By default, the current folder. */
   readonly sourceRoot?: string | SourceRoot;
   /**
-   * Gets the code `source-map` for each script whose map is missing, broken or stale, `unmapped` for a map with gaps, or else
-   * `no-match` on completion if nothing was mapped.
+   * Gets the code `source-map` for each script whose map is missing, broken or stale, `unmapped`
+   * for a map with gaps, or else `no-match` on completion if nothing was mapped.
    */
   readonly onWarning?: (warning: Warning) => void;
 }
@@ -63,8 +62,9 @@ export function sourceMaps<E extends ProfileEvent>(
       function next(event: E): E {
         if (event.origin !== origin) {
           origin = event.origin;
-          mapEvent = mappers.get(origin) ?? createEventMapper(origin, open, warn, onMapped, gaps);
-          mappers.set(origin, mapEvent);
+          mapEvent = cached(mappers, origin, (given) =>
+            createEventMapper<E>(given, open, warn, onMapped, gaps),
+          );
         }
         return mapEvent(event);
       }
@@ -93,8 +93,7 @@ function createMapOpener(root: SourceRoot): OpenMap {
   return (file, funcs) => {
     const found = find(file, funcs);
     if (typeof found !== "object") return found;
-    const mapping = opened.get(found) ?? parse(found);
-    opened.set(found, mapping);
+    const mapping = cached(opened, found, parse);
     if (typeof mapping === "string" || funcs.every((func) => mapping.fits(func))) return mapping;
     return "its source map is stale: it was made for another build";
   };
@@ -150,7 +149,7 @@ function createEventMapper<E extends ProfileEvent>(
   });
 
   const scriptsOf = createScriptIndex();
-  const originalOf = perFrame((frame) => {
+  const stackOf = rewriteFrames((frame) => {
     const { table, func } = frame;
     const mapping = mappingOf(func.file, scriptsOf(table).get(func.file));
     const original = mapping && originalFrame(mapping, frame);
@@ -161,14 +160,6 @@ function createEventMapper<E extends ProfileEvent>(
     if (mapped.func !== func) originals.add(mapped.func);
     return mapped;
   });
-  const stackOf = perStack(
-    rewriteStacks((kept, frame, prefixes, id) => {
-      const original = originalOf(frame);
-      return original === frame && kept === prefixes.parentOf(id)
-        ? id
-        : prefixes.push(kept, original);
-    }),
-  );
 
   function mapHeap(heap: Heap): Heap {
     const funcs = heap.functions?.list() ?? [];
@@ -187,10 +178,8 @@ function createEventMapper<E extends ProfileEvent>(
     const copy = withFields(event, stackOf(event.stack), origin);
     gaps.add(event);
     if (copy.kind !== "heap-object") return copy;
-    let heap = heaps.get(copy.heap);
-    if (!heap) heaps.set(copy.heap, (heap = mapHeap(copy.heap)));
     // The copy is ours, and a spread for each of millions of objects would be slow.
-    (copy as { heap: Heap }).heap = heap;
+    (copy as { heap: Heap }).heap = cached(heaps, copy.heap, mapHeap);
     return copy;
   };
 }

@@ -1,12 +1,9 @@
 import { perFrame } from "../stacks/memo.js";
 import { prefixesOf } from "../stacks/prefixes.js";
-import type { Frame } from "../stacks/stack.js";
+import { type Frame, MINIFIED_COLUMN } from "../stacks/stack.js";
 import { formatValue } from "./format.js";
 import type { FrameKey } from "./places.js";
 import type { Stacks } from "./report.js";
-
-/** Hand-written code has no function that begins so far to the right. */
-const MINIFIED_COLUMN = 256;
 
 /** Adds notes for a report by line, where the capture has no executing line to give. */
 export function noteLines(stacks: Stacks, key: FrameKey | undefined): Stacks {

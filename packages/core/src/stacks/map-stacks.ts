@@ -25,18 +25,21 @@ export function mapStacks<E extends ProfileEvent>(
 export function mapFrames<E extends ProfileEvent>(
   rewrite: (frame: Frame) => Frame | null,
 ): MonoTypeOperatorFunction<E> {
-  return applyToStacks(() => {
-    const rewritten = perFrame(rewrite);
-    return perStack(
-      rewriteStacks((kept, frame, prefixes, id) => {
-        const replaced = rewritten(frame);
-        if (replaced === null) return kept;
-        return replaced === frame && kept === prefixes.parentOf(id)
-          ? id
-          : prefixes.push(kept, replaced);
-      }),
-    );
-  });
+  return applyToStacks(() => rewriteFrames(rewrite));
+}
+
+/** What {@link mapFrames} does to a stack, for an operator that changes more of an event. */
+export function rewriteFrames(rewrite: (frame: Frame) => Frame | null): (stack: Stack) => Stack {
+  const rewritten = perFrame(rewrite);
+  return perStack(
+    rewriteStacks((kept, frame, prefixes, id) => {
+      const replaced = rewritten(frame);
+      if (replaced === null) return kept;
+      return replaced === frame && kept === prefixes.parentOf(id)
+        ? id
+        : prefixes.push(kept, replaced);
+    }),
+  );
 }
 
 function applyToStacks<E extends ProfileEvent>(

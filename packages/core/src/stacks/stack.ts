@@ -13,6 +13,9 @@ export interface Func {
   readonly column: number;
 }
 
+/** Hand-written code has no function that begins beyond this column. */
+export const MINIFIED_COLUMN: number = 256;
+
 /** A function at the point where it was running. Made by {@link StackTable.frame}. */
 export interface Frame {
   readonly func: Func;

@@ -5,7 +5,7 @@ interface Cache<K, V> {
   set(key: K, value: V): unknown;
 }
 
-/** The value under `key` in a `Map` or `WeakMap`, made and stored if it is absent. */
+/** The value under `key` in a `Map` or `WeakMap`, made and stored if it is absent or `undefined`. */
 export function cached<K, V>(cache: Cache<K, V>, key: K, make: (key: K) => V): V {
   let value = cache.get(key);
   if (value !== undefined) return value;

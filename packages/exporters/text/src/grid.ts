@@ -4,6 +4,7 @@ import {
   formatLocation,
   formatName,
   formatValue,
+  MINIFIED_COLUMN,
   NONE,
   type Place,
   printable,
@@ -101,9 +102,6 @@ function locationOf(place: Place, crowded: ReadonlySet<string>): string {
   return place.column && crowded.has(location) ? `${location}:${place.column}` : location;
 }
 
-/** So far to the right, a function has neighbours on its line, even if none of them is shown. */
-const FAR_COLUMN = 256;
-
 /** The locations that need a column, because they have several functions, as in minified code. */
 function crowdedLines(lines: Iterable<Line>): Set<string> {
   const columns = new Map<string, number>();
@@ -113,7 +111,9 @@ function crowdedLines(lines: Iterable<Line>): Set<string> {
     // A script's top level begins where the script does.
     if (!line || !column || (line === 1 && column === 1 && name === "")) continue;
     const location = formatLocation(row as Place);
-    if (column > FAR_COLUMN || (columns.get(location) ?? column) !== column) crowded.add(location);
+    // So far to the right, a function has neighbours on its line, even if none of them is shown.
+    if (column > MINIFIED_COLUMN || (columns.get(location) ?? column) !== column)
+      crowded.add(location);
     columns.set(location, column);
   }
   return crowded;

@@ -1,5 +1,6 @@
 // Tells from the runtime's own frames what it was doing on the program's behalf.
 import {
+  cached,
   type Frame,
   type Labels,
   type Output,
@@ -57,8 +58,7 @@ export function createCostLabeller(out: Output): (stack: Stack, labels: Labels) 
   return (stack, labels) => {
     const cost = labels.state === "sleeping" ? PROGRAM : costOf(stack);
     if (cost === PROGRAM) return labels;
-    if (!variants.has(labels)) variants.set(labels, []);
-    return ((variants.get(labels) as Labels[])[cost] ??= out.labels({
+    return (cached(variants, labels, () => [])[cost] ??= out.labels({
       ...labels,
       ...LABELS[cost],
     }));

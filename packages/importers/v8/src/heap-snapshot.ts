@@ -1,4 +1,5 @@
 import {
+  type Func,
   type Heap,
   type HeapFunctions,
   type HeapObject,
@@ -78,12 +79,12 @@ function describeV8(snapshot: Snapshot): Dialect & V8Nodes {
 }
 
 function functionsOf(heap: Heap, { closures, nameWith }: V8Nodes): HeapFunctions {
+  let listed: readonly Func[] | undefined;
+  const list = (): readonly Func[] => (listed ??= closures.list());
   return {
-    list: () => closures.list(),
+    list,
     replace(functions) {
-      const closureName = closures.namer(
-        new Map(closures.list().map((func, i) => [func, functions[i]])),
-      );
+      const closureName = closures.namer(new Map(list().map((func, i) => [func, functions[i]])));
       const name = (node: number): string | undefined => nameWith(closureName, node);
       // Not a spread, which would resolve the edges at once.
       return Object.assign(Object.create(heap) as Heap, { name, functions: undefined });

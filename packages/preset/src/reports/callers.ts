@@ -1,4 +1,10 @@
-import { perSection, type ReducerPlugin, type Report, type Table } from "@profpipe/core";
+import {
+  perSection,
+  pruneReport,
+  type ReducerPlugin,
+  type Report,
+  type Table,
+} from "@profpipe/core";
 import { callers as callersOf, type CallersTable } from "@profpipe/reducer-callers";
 import { map, pipe } from "rxjs";
 import { limitOf, text, type View, viewOptions } from "../options.js";
@@ -28,7 +34,7 @@ export const callers: ReducerPlugin<View & { readonly pattern?: string }> = {
     const { pattern = "", metric } = query;
     const limit = limitOf(query, context, USUAL_ROWS);
     const show = map((table: CallersTable): Report =>
-      context.forPeople ? apart(table, limit) : pruned(table, limit),
+      context.forPeople ? pruneReport(apart(table), { limit }) : pruned(table, limit),
     );
     const from = mappedEvents(query, context, { stacks: true });
     return from.pipe(
@@ -49,15 +55,11 @@ function pruned(table: CallersTable, limit: number): CallersTable {
 }
 
 /** The functions, and then a table for each role. */
-function apart(table: CallersTable, limit: number): Table {
+function apart(table: CallersTable): Table {
   const { unit, total: shareOf } = table;
-  const first = <Row>(rows: readonly Row[]): { rows: Row[]; omitted: number } => ({
-    rows: rows.slice(0, limit),
-    omitted: Math.max(0, rows.length - limit),
-  });
   return {
     ...table,
-    ...first(table.functions),
+    rows: table.functions,
     columns: [
       { key: "self", title: "self", unit, shareOf },
       { key: "total", title: "total", unit, shareOf },
@@ -68,7 +70,7 @@ function apart(table: CallersTable, limit: number): Table {
       origins: [],
       name,
       columns: table.columns.filter(({ key }) => key !== "role"),
-      ...first(table.rows.filter((row) => row.role === role)),
+      rows: table.rows.filter((row) => row.role === role),
     })),
   };
 }

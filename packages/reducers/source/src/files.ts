@@ -1,4 +1,4 @@
-import type { Frame, Origin, SourceFile, SourceRoot } from "@profpipe/core";
+import { cached, type Frame, type Origin, type SourceFile, type SourceRoot } from "@profpipe/core";
 import { confine, findMisfit } from "./fit.js";
 import { type Embedded, embeddedSource, type WeighedFunction } from "./functions.js";
 
@@ -34,10 +34,8 @@ export class SourceFiles {
     this.#root = root;
     this.#origins = origins;
     this.#isOwn = isOwn;
-    for (const each of functions) {
-      const { file } = each.frame.func;
-      if (this.#functions.get(file)?.push(each) === undefined) this.#functions.set(file, [each]);
-    }
+    for (const each of functions)
+      cached(this.#functions, each.frame.func.file, () => []).push(each);
   }
 
   /** The user's own code is shown even without its text, so that its absence is noticed. */
@@ -51,12 +49,10 @@ export class SourceFiles {
   textOf(frame: Frame): SourceText & { taken: Set<number> } {
     const { file } = frame.func;
     const functions = this.#functions.get(file) ?? [];
-    const text = this.#texts.get(file) ?? {
+    return cached(this.#texts, file, () => ({
       ...this.#read(frame, functions),
       taken: new Set(functions.flatMap(({ lines }) => [...lines.keys()])),
-    };
-    this.#texts.set(file, text);
-    return text;
+    }));
   }
 
   #find(frame: Frame): Embedded | SourceFile | undefined {

@@ -6,9 +6,10 @@ const TAB = "    ";
 /** Lays annotated source out for people: a block for each function, with `>` at its costliest line. */
 export function listing(table: SourceTable): Sections {
   const { origins, captures, summary, notes, metric, unit, total, functions, unlisted } = table;
+  const hasLines = functions.some(({ self, unplaced }) => self !== unplaced);
   let end = 0;
   const sections: Table[] = functions.map((each) =>
-    blockOf(table, each, table.rows.slice(end, (end += each.rowCount))),
+    blockOf(table, each, table.rows.slice(end, (end += each.rowCount)), hasLines),
   );
   if (unlisted > 0) {
     const note = `… ${formatValue(unlisted, "count")} more ${unlisted === 1 ? "function" : "functions"}`;
@@ -19,9 +20,10 @@ export function listing(table: SourceTable): Sections {
 }
 
 function blockOf(
-  { unit, total, functions }: SourceTable,
+  { unit, total }: SourceTable,
   func: SourceFunction,
   lines: readonly SourceRow[],
+  hasLines: boolean,
 ): Table {
   const first = lines.reduce((a, b) => (costOf(b, func) > costOf(a, func) ? b : a));
   // Weight without a line might all belong to any other.
@@ -38,7 +40,6 @@ function blockOf(
     const follows = i === 0 || row.text === null || row.line === lines[i - 1].line + 1;
     return follows ? [shown] : [{ number: "⋮".padStart(digits + 2), displayName: "" }, shown];
   });
-  const hasLines = functions.some(({ self, unplaced }) => self !== unplaced);
   const notes = [
     ...(func.path === undefined ? [] : [`Read from ${func.path}.`]),
     ...(hasLines && Math.abs(func.unplaced) > Math.abs(func.self) / 10

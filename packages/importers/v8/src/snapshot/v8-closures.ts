@@ -1,4 +1,4 @@
-import type { Func } from "@profpipe/core";
+import { cached, type Func } from "@profpipe/core";
 import { scriptPath } from "../script-path.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -38,11 +38,8 @@ export class Closures {
   /** Names closures as in `onTick (game.js:12)`, each after its function or the replacement of that. */
   namer(replacements: ReadonlyMap<Func, Func> = new Map()): ClosureName {
     const titles = new WeakMap<Func, string>();
-    return (closure) => {
-      const func = this.#functionOf(closure);
-      if (!titles.has(func)) titles.set(func, titleOf(replacements.get(func) ?? func));
-      return titles.get(func) || undefined;
-    };
+    const titleFor = (func: Func): string => titleOf(replacements.get(func) ?? func);
+    return (closure) => cached(titles, this.#functionOf(closure), titleFor) || undefined;
   }
 
   #functionOf(closure: number): Func {
