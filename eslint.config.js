@@ -32,7 +32,7 @@ export default defineConfig(
   },
   {
     files: ["packages/**/src/**/*.ts"],
-    ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,recorder}/**"],
+    ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,record,recorder}/**"],
     rules: {
       "no-restricted-globals": ["error", "Buffer", "process"],
       "no-restricted-imports": [

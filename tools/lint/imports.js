@@ -9,6 +9,7 @@ const LAYERS = [
   [/\/testing$/, ["core"]],
   [/\/(importer-|operators$|source-maps$|reducer-|exporter-)/, ["core", "testing"]],
   [/\/recorder$/, ["core", "testing", "importer-v8"]],
+  [/\/record$/, ["core", "importer-julia", "importer-v8", "source-maps"]],
 ];
 
 const inside = ({ folder }) => `^${relative(root, folder).replaceAll("\\", "/")}/`;

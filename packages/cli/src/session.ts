@@ -21,8 +21,14 @@ export class Session<F extends object = object> {
   }
 
   /** Runs a query, with a progress bar until it gives a report. */
-  run(files: readonly string[], query: Query): Observable<Report> {
-    const options = { onWarning: this.warn.bind(this), onProgress: this.#bar.show };
+  run(
+    files: readonly string[],
+    query: Query,
+    mutedCodes: readonly string[] = [],
+  ): Observable<Report> {
+    const onWarning = (warning: Warning): void =>
+      void (mutedCodes.includes(warning.code) || this.warn(warning));
+    const options = { onWarning, onProgress: this.#bar.show };
     return this.preset.run(files, query, options).pipe(tap<Report>(this.#bar.clear));
   }
 

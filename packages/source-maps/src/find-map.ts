@@ -19,7 +19,11 @@ export function isScript({ file, column }: Func): boolean {
 }
 
 /** @param exact - True to look only where the capture says. */
-export function createMapFinder(root: SourceRoot, exact: boolean): FindMap {
+export function createMapFinder(
+  root: SourceRoot,
+  exact: boolean,
+  scriptOf?: (file: string) => string | undefined,
+): FindMap {
   const fromTsx = createTsxCache();
   // Each capture of one program asks again, and gets the same object for a map that it may share.
   const onDisk = new Map<string, ReturnType<typeof lookUp>>();
@@ -30,7 +34,7 @@ export function createMapFinder(root: SourceRoot, exact: boolean): FindMap {
     guess?: FoundMap;
   } {
     const found = root.find(file, { exact });
-    const text = found?.read();
+    const text = scriptOf?.(file) ?? found?.read();
     const script = text === undefined ? undefined : new Script(text);
     const link = text === undefined ? undefined : linkIn(text);
     const mapIn = (

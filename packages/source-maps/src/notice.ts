@@ -1,4 +1,11 @@
-import { type Heap, type ProfileEvent, sourceRoot, type StackTable } from "@profpipe/core";
+import {
+  type Heap,
+  type Origin,
+  type ProfileEvent,
+  runtimeOf,
+  sourceRoot,
+  type StackTable,
+} from "@profpipe/core";
 import { defer, type MonoTypeOperatorFunction, tap } from "rxjs";
 import { createMapFinder, IN_PACKAGE } from "./find-map.js";
 import { byScript, createScriptIndex, type Scripts } from "./scripts-of.js";
@@ -19,19 +26,20 @@ export function noticeSourceMaps<E extends ProfileEvent>(
         options.sourceRoot === undefined,
       );
       const scriptsOf = createScriptIndex();
-      let latest: { holder: StackTable | Heap; source: string } | undefined;
+      let latest: { holder: StackTable | Heap; origin: Origin } | undefined;
       let hasWarned = false;
 
       function look(): void {
         if (!latest || hasWarned) return;
-        const { holder, source } = latest;
+        const { holder, origin } = latest;
         const scripts: Scripts =
           "shapes" in holder ? byScript(holder.functions?.list() ?? []) : scriptsOf(holder);
         for (const [file, funcs] of scripts) {
-          if (IN_PACKAGE.test(file) || typeof find(file, funcs) !== "object") continue;
+          if (IN_PACKAGE.test(file) || runtimeOf(origin).isMapped?.(file)) continue;
+          if (typeof find(file, funcs) !== "object") continue;
           const message = `${file} has a source map. For original names and lines, use --source-maps.`;
           hasWarned = true;
-          return options.onWarning?.({ code: "unmapped", message, source });
+          return options.onWarning?.({ code: "unmapped", message, source: origin.source });
         }
       }
       // A capture has all its frames only at its end.
@@ -39,7 +47,7 @@ export function noticeSourceMaps<E extends ProfileEvent>(
         const holder = event.kind === "heap-object" ? event.heap : event.stack?.frame.table;
         if (holder === undefined || holder === latest?.holder) return;
         look();
-        latest = { holder, source: event.origin.source };
+        latest = { holder, origin: event.origin };
       }
       return events.pipe(tap({ next, complete: look }));
     });

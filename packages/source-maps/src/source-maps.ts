@@ -24,6 +24,8 @@ import { SourceMap } from "./source-map.js";
 export interface SourceMapOptions {
   /** Where to look for scripts and maps that have moved. By default, the current folder. */
   readonly sourceRoot?: string | SourceRoot;
+  /** The text that ran, for a script that was compiled in memory and so differs from its file. */
+  readonly scriptOf?: (file: string) => string | undefined;
   /**
    * Gets the code `source-map` for each script whose map is missing, broken or stale, `unmapped`
    * for a map with gaps, or else `no-match` on completion if nothing was mapped.
@@ -50,7 +52,7 @@ export function sourceMaps<E extends ProfileEvent>(
   const { onWarning = () => {} } = options;
   return (source) =>
     defer(() => {
-      const open = createMapOpener(sourceRoot(options.sourceRoot));
+      const open = createMapOpener(sourceRoot(options.sourceRoot), options.scriptOf);
       const mappers = new WeakMap<Origin, (event: E) => E>();
       let origin: Origin | undefined;
       let mapEvent: (event: E) => E;
@@ -79,8 +81,8 @@ export function sourceMaps<E extends ProfileEvent>(
     });
 }
 
-function createMapOpener(root: SourceRoot): OpenMap {
-  const find = createMapFinder(root, false);
+function createMapOpener(root: SourceRoot, scriptOf: SourceMapOptions["scriptOf"]): OpenMap {
+  const find = createMapFinder(root, false, scriptOf);
   const opened = new Map<FoundMap, SourceMap | string>();
   function parse(found: FoundMap): SourceMap | string {
     try {
@@ -107,11 +109,14 @@ function createEventMapper<E extends ProfileEvent>(
   onMapped: () => void,
   gaps: Gaps,
 ): (event: E) => E {
+  const runtime = runtimeOf(given);
   const mappings = new Map<string, SourceMap | undefined>();
   const libraries = new Set<string>();
   function mappingOf(file: string, funcs: readonly Func[] | undefined): SourceMap | undefined {
     if (!funcs || mappings.has(file)) return mappings.get(file);
-    const result = open(file, funcs);
+    const isMapped = runtime.isMapped?.(file);
+    if (isMapped) onMapped();
+    const result = isMapped ? undefined : open(file, funcs);
     const mapping = typeof result === "object" ? result : undefined;
     if (typeof result === "string") {
       warn({
@@ -135,7 +140,6 @@ function createEventMapper<E extends ProfileEvent>(
     );
   }
 
-  const runtime = runtimeOf(given);
   const { isLibrary } = runtime;
   const origin = withRuntime(given, {
     ...runtime,

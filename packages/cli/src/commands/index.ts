@@ -13,7 +13,7 @@ interface CommandEntry {
 /** Commander brings `help`. */
 const TOOLS: Readonly<Record<Exclude<(typeof TOOL_NAMES)[number], "help">, CommandEntry>> = {
   record: {
-    summary: "run a Node.js or Julia program, and capture its profile",
+    summary: "capture a profile or heap dumps of a program, and summarise them",
     load: async () => (await import("./record.js")).command,
   },
   formats: {

@@ -1,44 +1,66 @@
 import { constants } from "node:os";
-import { type Exporter, isProfpipeError, ProfpipeError } from "@profpipe/core";
-import { InvalidArgumentError } from "commander";
-import { lastValueFrom } from "rxjs";
+import { isProfpipeError, metrics, ProfpipeError } from "@profpipe/core";
+import { attach, type CaptureOptions, type Ending, record, type Recorded } from "@profpipe/record";
+import { parseQuantity } from "@profpipe/reducer-budget";
+import { InvalidArgumentError, Option } from "commander";
 import type { CommandDefinition, ExitStatus } from "../command.js";
-import { byExtension, print } from "../emit.js";
+import { byExtension } from "../emit.js";
 import { addFlag } from "../flags/flags.js";
-import { keepCapture, prepareCapture } from "../record/capture-file.js";
-import { type Ending, runProgram } from "../record/run-program.js";
-import type { Recording, Runtime } from "../record/runtime.js";
-import { runtimeOf } from "../record/runtimes.js";
 import type { Session } from "../session.js";
+import { SIGNALS } from "../terminal/interrupt.js";
+import { type ReportFlags, reportOn } from "./record-report.js";
 
-interface RecordFlags extends Omit<Recording, "mode" | "capture"> {
+interface RecordFlags
+  extends ReportFlags, Pick<CaptureOptions, "frequency" | "sampleBytes" | "sampleRate" | "output"> {
   readonly allocations?: boolean;
-  readonly output?: string;
-  readonly limit?: number;
-  readonly sourceMaps?: boolean;
-  readonly sourceRoot?: string;
+  readonly heap?: boolean;
+  readonly pid?: number;
+  /** Both in milliseconds. */
+  readonly every?: number;
+  readonly duration?: number;
 }
 
+/** The flags of each mode. Any one of them chooses it. */
+const MODES = {
+  cpu: ["cpu", "frequency"],
+  allocations: ["allocations", "sampleBytes", "sampleRate"],
+  heap: ["heap", "every"],
+} as const;
+
 export const command: CommandDefinition<RecordFlags> = {
-  arguments: "<command...>",
+  arguments: "[command...]",
   description:
-    "Runs a Node.js or Julia program, writes a capture, and prints its summary to standard error. " +
-    "The program's input, output and exit status pass through, and the capture is kept when it " +
-    "fails or is interrupted. Flags after the program's name are the program's.",
+    "Runs a program, writes a capture, and prints its summary to standard error. The command is " +
+    "julia, luau or hl, or anything that starts Node.js, whose processes and workers are all " +
+    "recorded. The program's input, output and exit status pass through, and the capture is kept " +
+    "when it fails or is interrupted. Flags after the program's name are the program's.",
   examples: [
     ["record -- node app.js", "where the time goes"],
+    ["record -o tests.cpuprofile -- npm test", "every process and worker of a command"],
     ["record --allocations -- node app.js --port 8080", "what allocates, garbage included"],
+    ["record --heap --every 1min -- npm start", "what leaks"],
+    ["record --pid 4242 --duration 10s", "a Node.js server that is already running"],
     ["record --allocations --sample-rate 1 -- julia script.jl", "every allocation"],
-    ["record -o before.cpuprofile -- node_modules/.bin/tsc", "a tool that is a Node.js script"],
+    ["record -- hl game.hl", "with HashLink's own profiler"],
   ],
   addFlags(command, preset) {
     // Flags after the program's name are the program's, with or without `--`.
     command.parent?.enablePositionalOptions();
     command
       .passThroughOptions()
-      .usage("[options] -- <command...>")
+      .usage("[options] -- <command...>\n       profpipe record [options] --pid <n>")
       .option("--cpu", "record where the time goes (the default)")
-      .option("--allocations", "record what allocates")
+      .option("--allocations", "Node.js and Julia: record what allocates")
+      .option(
+        "--heap",
+        "Node.js and Julia: take heap dumps, which pause the program, and report what leaks",
+      )
+      .option(
+        "--pid <n>",
+        "record a running Node.js process instead of a command",
+        within(1, 2 ** 31 - 1),
+      )
+      .option("--duration <time>", "with --pid: how long (default: until Ctrl-C)", milliseconds)
       .option("--frequency <hz>", "CPU samples a second", within(1, 100_000))
       .option(
         "--sample-bytes <n>",
@@ -46,31 +68,44 @@ export const command: CommandDefinition<RecordFlags> = {
         within(1, 2 ** 30),
       )
       .option("--sample-rate <fraction>", "Julia: the share of allocations to record", within(0, 1))
-      .option("-o, --output <file>", "the capture (default: profpipe.cpuprofile or the like)");
+      .option("--every <time>", "the time between heap dumps (default: 30s)", milliseconds)
+      .option(
+        "-o, --output <path>",
+        "the capture, or the folder for dumps (default: profpipe.cpuprofile or the like)",
+      )
+      .addOption(new Option("--source-maps").hideHelp())
+      .option("--no-source-maps", "keep the names and lines of the JavaScript that ran");
+    const modes: readonly (readonly string[])[] = Object.values(MODES);
     for (const option of command.options) {
-      if (!["--cpu", "--frequency"].includes(option.long ?? "")) continue;
-      option.conflicts(["allocations", "sampleRate", "sampleBytes"]);
+      const own = modes.find((names) => names.includes(option.attributeName()));
+      if (own) option.conflicts(modes.filter((names) => names !== own).flat());
     }
     for (const option of preset.optionsOf("summary")) {
+      if (option.name === "sourceRoot") addFlag(command, option);
       if (option.name === "limit")
         addFlag(command, { ...option, description: "rows in the summary (default: 12)" });
-      if (option.plugin?.name === "source-maps") addFlag(command, option);
     }
   },
   async run(session, words) {
-    const [program, ...args] = words;
-    const { allocations, frequency, sampleRate, sampleBytes, output } = session.flags;
-    const runtime = await runtimeOf(program);
-    checkFlags(session, runtime);
-    const mode = (allocations ?? sampleRate ?? sampleBytes) === undefined ? "cpu" : "allocations";
-    const path = output ?? `profpipe${runtime.extensions[mode]}`;
-    const draft = await prepareCapture(path, words);
-    const recording = { mode, capture: draft.path, frequency, sampleRate, sampleBytes } as const;
+    const options = optionsOf(session);
+    const { pid, duration } = session.flags;
+    if ((pid === undefined) === (words.length === 0)) {
+      throw new ProfpipeError("usage", "record needs either a command or --pid", {
+        hint: "For example: profpipe record -- node app.js",
+      });
+    }
+    if (pid !== undefined) {
+      const recorded = await attachUntilSignal(session, pid, options).catch(withFlagNames);
+      return reportOn(session, recorded, `process ${pid} gave no capture`);
+    }
+    if (duration !== undefined) throw new ProfpipeError("usage", "--duration needs --pid");
 
-    const ending = await runProgram(program, runtime.launch(args, recording));
+    const { ending, ...recorded } = await record(words, { ...options, forwardSignals: true }).catch(
+      withFlagNames,
+    );
     try {
-      if (!(await keepCapture(draft))) throw noCapture(program, ending);
-      await printSummary(session, path);
+      const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
+      await reportOn(session, recorded, `${words[0]} ${how} and wrote no capture`);
     } catch (error) {
       // That the program failed matters more to a script than that we did.
       if (ending === 0 || !isProfpipeError(error)) throw error;
@@ -88,33 +123,57 @@ function within(least: number, most: number): (text: string) => number {
   };
 }
 
-function checkFlags({ flags, preset }: Session<RecordFlags>, runtime: Runtime): void {
-  const given = { "--sample-rate": flags.sampleRate, "--sample-bytes": flags.sampleBytes };
-  for (const [flag, value] of Object.entries(given)) {
-    if (value === undefined || flag === runtime.allocationFlag) continue;
-    const hint = `Use ${runtime.allocationFlag}.`;
-    throw new ProfpipeError("usage", `${runtime.name} has no ${flag}`, { hint });
-  }
+function milliseconds(text: string): number {
+  if (/^[\d.]+ ?(ms|s|min)$/.test(text)) return parseQuantity(text, metrics.time) / 1e6;
+  throw new InvalidArgumentError("Expected a time such as 500ms, 10s or 2min.");
+}
+
+function optionsOf(session: Session<RecordFlags>): CaptureOptions {
+  const { flags, preset } = session;
+  const isGiven = (names: readonly string[]): boolean => names.some((name) => name in flags);
+  const mode = isGiven(MODES.heap) ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
   const format = byExtension(preset.exporters, flags.output ?? "")?.name;
-  if (format === undefined || ["json", "text", "markdown"].includes(format)) return;
-  throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format}`, {
-    hint: `Record first, then: profpipe convert CAPTURE -o ${flags.output}`,
-  });
+  if (format !== undefined && !["json", "text", "markdown"].includes(format)) {
+    throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format}`, {
+      hint: `Record first, then: profpipe convert CAPTURE -o ${flags.output}`,
+    });
+  }
+  function onStart(): void {
+    if (mode === "heap")
+      session.tell(
+        "Each heap dump pauses the program, for seconds if its heap is large, and may double its memory.",
+      );
+    if (flags.pid !== undefined)
+      session.tell(`Recording process ${flags.pid}. Ctrl-C ends the recording.`);
+  }
+  return { ...flags, mode, everyMs: flags.every, onStart };
 }
 
-function noCapture(program: string, ending: Ending): ProfpipeError {
-  const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
-  return new ProfpipeError("unreadable", `${program} ${how} and wrote no capture`);
+async function attachUntilSignal(
+  { flags }: Session<RecordFlags>,
+  pid: number,
+  options: CaptureOptions,
+): Promise<Recorded> {
+  const abort = new AbortController();
+  const stop = (): void => abort.abort();
+  // A second signal ends us, in case the process no longer answers.
+  for (const signal of SIGNALS) process.once(signal, stop);
+  try {
+    return await attach(pid, { ...options, durationMs: flags.duration, signal: abort.signal });
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, stop);
+  }
 }
 
-/** To standard error, since standard output is the program's. */
-async function printSummary(session: Session<RecordFlags>, path: string): Promise<void> {
-  session.tell("");
-  session.tell(`Wrote ${path}`);
-  const { limit, sourceMaps, sourceRoot } = session.flags;
-  const query = { limit, sourceMaps, sourceRoot, to: "text" };
-  const report = await lastValueFrom(session.run([path], query));
-  await print(report, session.preset.exporterOf(query) as Exporter, process.stderr);
+/** The library names its options, as in `sampleBytes`, where users know flags. */
+function withFlagNames(error: unknown): never {
+  if (!isProfpipeError(error, "usage")) throw error;
+  const spell = (text: string): string =>
+    text.replace(/`([a-z]+?)([A-Z][a-z]{2,})?(?:Ms)?`/g, (_, first: string, second?: string) =>
+      second ? `--${first}-${second.toLowerCase()}` : `--${first}`,
+    );
+  const { reason, source, hint } = error;
+  throw new ProfpipeError("usage", spell(reason), { source, hint: hint && spell(hint) });
 }
 
 /** Dies of the program's signal, so that a shell's loop stops on Ctrl-C as it would without us. */

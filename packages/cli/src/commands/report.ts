@@ -1,3 +1,5 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import {
   type Exporter,
   ProfpipeError,
@@ -44,7 +46,8 @@ export function reportCommand(
     addFlags: (command, plugins) => addReportFlags(command, reducer, plugins),
     async run(session, args) {
       const { output, json, ...flags } = session.flags;
-      const files = positional ? args.slice(0, 1) : args;
+      const named = positional ? args.slice(0, 1) : args;
+      const files = reducer.arguments === undefined ? named.flatMap(filesIn) : named;
       const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
       const isForViewer = reducer.kinds?.[0] === "stacks" && !flags.style;
@@ -72,6 +75,19 @@ const handOver: Finish = async (session, reports, exporter) => {
   if (output === "-" || !process.stderr.isTTY) return;
   session.tell(`Wrote ${output}. ${HOW_TO_OPEN.get(exporter.name)?.(output) ?? ""}`.trim());
 };
+
+/** A folder stands for the files in it, in the order of their numbers. Anything else is itself. */
+function filesIn(path: string): string[] {
+  const isFile = (name: string): boolean =>
+    statSync(join(path, name), { throwIfNoEntry: false })?.isFile() === true;
+  if (path === "-" || !existsSync(path) || !statSync(path).isDirectory()) return [path];
+  const names = readdirSync(path).filter((name) => !name.startsWith(".") && isFile(name));
+  if (names.length === 0)
+    throw new ProfpipeError("unreadable", "the folder has no files", { source: path });
+  return names
+    .sort(new Intl.Collator("en", { numeric: true }).compare)
+    .map((name) => join(path, name));
+}
 
 /** The path by which a file that was redirected to standard input can be recognised. */
 const STANDARD_INPUT = "/dev/stdin";

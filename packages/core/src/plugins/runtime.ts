@@ -24,6 +24,8 @@ export interface Runtime {
   readonly sourceOf?: (
     file: string,
   ) => { readonly text: string; readonly modified?: number } | undefined;
+  /** True for a file whose source map was applied before the capture was saved. */
+  readonly isMapped?: (file: string) => boolean;
   /**
    * For a profiler that counts lines without their times: whether the innermost line of a stack is
    * known to hold within a stretch of time, and not just over the whole capture.

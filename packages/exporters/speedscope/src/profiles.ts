@@ -57,8 +57,10 @@ export function profilesOf(report: Stacks, tree: CallTree, maxSiblings: number):
 function timelines({ entries, metrics }: Stacks, shown: number, nodes: Int32Array): Profile[] {
   const metric = metrics[shown];
   const threads = new Map<Profile["thread"], Profile>();
+  const hasProcesses = entries.some(({ labels }) => labels.process !== entries[0].labels.process);
   entries.forEach((entry, i) => {
-    const { thread } = entry.labels;
+    const { process, thread: own } = entry.labels;
+    const thread = hasProcesses ? [process, own].join(": ") : own;
     let profile = threads.get(thread);
     if (!profile) {
       const name = nameOfThread(thread) ?? metric.name;

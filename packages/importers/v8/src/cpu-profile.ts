@@ -20,6 +20,8 @@ import {
   type Ticks,
   ticksOf,
 } from "./profile/cpu-samples.js";
+import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
+import { withThreads } from "./profile/threads.js";
 import { runtime } from "./runtime.js";
 
 /** The members of a `.cpuprofile`, as far as the file has them. */
@@ -29,6 +31,7 @@ interface Members {
   endTime?: number;
   samples?: Column<Float64Array>;
   timeDeltas?: Column<Float64Array>;
+  profpipe?: Recording;
 }
 
 /** An origin outlives its import, so the ticks go with the stacks and not with it. */
@@ -84,6 +87,8 @@ async function readMembers(input: Input, members: Members, fail: Fail): Promise<
     } else if (key === "startTime" || key === "endTime") {
       const time = await json.value();
       members[key] = isTime(time) ? time : fail(`"${key}" is not a time`);
+    } else if (key === "profpipe") {
+      members.profpipe = parseRecording(await json.value(), fail);
     } else if (key === "samples" || key === "timeDeltas") {
       const column = (members[key] = new Column(Float64Array));
       await json.numbers((batch) => {
@@ -116,8 +121,9 @@ function isLineTicks(value: unknown): value is { line: number; ticks: number } {
   return isRecord(value) && Number.isSafeInteger(value.line) && isCount(value.ticks);
 }
 
-function checkMembers({ nodes, samples, timeDeltas }: Members, fail: Fail): void {
+function checkMembers({ nodes, samples, timeDeltas, profpipe }: Members, fail: Fail): void {
   if (!nodes) fail('the CPU profile has no "nodes"');
+  if (profpipe) checkLength(profpipe, samples?.length ?? 0, "samples", fail);
   if (timeDeltas && timeDeltas.length !== (samples?.length ?? 0)) {
     fail(`there are ${samples?.length ?? 0} samples, but ${timeDeltas.length} time deltas`);
   }
@@ -135,19 +141,26 @@ function checkMembers({ nodes, samples, timeDeltas }: Members, fail: Fail): void
 }
 
 function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void {
-  const { nodes = [], startTime, endTime } = members;
+  const { nodes = [], startTime, endTime, profpipe } = members;
   const samples = members.samples?.view() ?? [];
   const timeDeltas = members.timeDeltas?.view() ?? [];
-  const sites = sitesOf(nodes, out, fail);
+  const threads = profpipe?.threads ?? [];
+  const sites = withThreads(sitesOf(nodes, out, fail), samples, threads, out);
+  const recorded = profpipe && openRecording(profpipe, withTimes, out);
   const hasEnd = startTime !== undefined && endTime !== undefined && isWhole;
   const duration = hasEnd ? Math.max(0, endTime - startTime) : 0;
 
   if (timeDeltas.length > 0 && samples.length > 0 && nodes.length > 0) {
-    const ticks = ticksOf({ nodes, startTime: 0, endTime: duration, samples, timeDeltas }, sites);
+    const ticks = ticksOf(
+      { nodes, startTime: 0, endTime: duration, samples, timeDeltas },
+      sites,
+      threads,
+    );
     const capture = out.begin({
       metrics: [metrics.time, metrics.samples],
       ordered: true,
       runtime: withTimes,
+      ...recorded,
     });
     if (ticks.table) ticksByTable.set(ticks.table, ticks);
     ticks.forEach((sample) => capture.sample(sample));
@@ -164,6 +177,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
   const tick = Math.round((duration * NANOSECONDS_PER_MICROSECOND) / total);
   const capture = out.begin({
     metrics: hasEnd ? [metrics.time, metrics.samples] : [metrics.samples],
+    ...recorded,
   });
   for (const [site, count] of hits) {
     capture.sample({ ...site, values: hasEnd ? [count * tick, count] : [count] });

@@ -1,14 +1,17 @@
 import {
   type Allocation,
+  type AllocationInit,
   formatValue,
   type Importer,
   type JsonReader,
+  type Labels,
   metrics,
 } from "@profpipe/core";
 import { type Fail, isCount } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
 import { decodeHeapProfile } from "./profile/heap-samples.js";
+import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
 import { runtime } from "./runtime.js";
 
 /** A node that is filled in as its members are read, so that a truncated tree is still a tree. */
@@ -50,11 +53,13 @@ export function v8HeapProfile(): Importer<Allocation> {
       const json = input.json();
       const heads: GrowingNode[] = [];
       const bytes = { all: 0, lost: 0 };
+      let recording: Recording | undefined;
       try {
         // The list of samples adds up to less than the tree does, so the tree is the authority.
-        await json.members((key) =>
-          key === "head" ? readNode(json, heads, bytes, fail) : undefined,
-        );
+        await json.members(async (key) => {
+          if (key === "head") await readNode(json, heads, bytes, fail);
+          if (key === "profpipe") recording = parseRecording(await json.value(), fail);
+        });
         if (heads.length !== 1) fail(`a heap profile has one "head", but this has ${heads.length}`);
       } catch (error) {
         out.recover(error);
@@ -66,11 +71,32 @@ export function v8HeapProfile(): Importer<Allocation> {
           `${formatValue(bytes.lost / bytes.all, "ratio")} ${COLLECTED}`,
         );
       }
-      const capture = out.begin({ metrics: [metrics.bytes], estimated: true });
-      for (const head of heads)
-        decodeHeapProfile({ head }, out, (each) => capture.allocation(each));
+      const recorded = recording && openRecording(recording, runtime, out);
+      const capture = out.begin({ metrics: [metrics.bytes], estimated: true, ...recorded });
+      // Every frame exists before the first event, so that an operator can judge a script as a whole.
+      const allocations: AllocationInit[] = [];
+      for (const [head, who] of heads.flatMap((each) => byThread(each, recording, fail))) {
+        const labels = out.labels(who);
+        decodeHeapProfile({ head }, out, (each) => allocations.push({ ...each, labels }));
+      }
+      for (const allocation of allocations) capture.allocation(allocation);
     },
   };
+}
+
+/** In a recording, each thread has a run of the root's children. */
+function byThread(
+  head: GrowingNode,
+  recording: Recording | undefined,
+  fail: Fail,
+): [GrowingNode, Labels][] {
+  if (!recording) return [[head, {}]];
+  checkLength(recording, head.children.length, "outermost functions", fail);
+  let end = 0;
+  return recording.threads.map(({ labels, length }, i) => {
+    const children = head.children.slice(end, (end += length));
+    return [{ ...head, selfSize: i === 0 ? head.selfSize : 0, children }, labels];
+  });
 }
 
 // Each level waits for the reader before it goes deeper, so depth takes no room on the call stack.

@@ -1,5 +1,6 @@
 import {
   formatValue,
+  isIdle,
   labelOf,
   NONE,
   type ProfileEvent,
@@ -44,8 +45,13 @@ export function selfTable(options: FlatOptions, forPeople: boolean): Reducer<Fla
   );
 }
 
+/** One thread's idle time is worth a row, but that of many threads would drown their work. */
 export function isAsleep(event: ProfileEvent): boolean {
-  return labelOf(event, "state") === "sleeping";
+  return hasProcesses(event) ? isIdle(event) : labelOf(event, "state") === "sleeping";
+}
+
+export function hasProcesses({ origin }: ProfileEvent): boolean {
+  return origin.breakdowns.includes("process");
 }
 
 /** Some runtimes sample sleeping threads too, whose waiting would head the table. */

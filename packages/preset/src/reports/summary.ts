@@ -16,9 +16,11 @@ import { byFirst } from "../by-first.js";
 import type { Filters } from "../operators.js";
 import { limitOf, type View, viewOptions } from "../options.js";
 import { ledgerOf } from "./ledger.js";
-import { isAsleep, mainTable, selfTable } from "./summary-table.js";
+import { hasProcesses, isAsleep, mainTable, selfTable } from "./summary-table.js";
 
 const USUAL_ROWS = 12;
+/** Threads of different processes may have one name. */
+const THREAD = ["process", "thread"];
 
 /** A further table, or none when it would say nothing that the main one does not. */
 type Extra = OperatorFunction<ProfileEvent, (main: FlatTable) => Report[]>;
@@ -82,7 +84,13 @@ function extrasFor(
   ]);
   const split = (by: string): Extra =>
     extra(`By ${by}`, flat({ ...view, by }), ({ rows }) => rows.length > 1);
-  return [ownLines, ...(allocates ? [] : [runtimeCosts(view)]), ...[...keys].map(split)];
+  const tables = [ownLines, ...(allocates ? [] : [runtimeCosts(view)])];
+  if (hasProcesses(first)) {
+    for (const key of THREAD) keys.delete(key);
+    const byThread = pipe(awake, flat({ ...view, by: THREAD }));
+    tables.push(extra(allocates ? "By thread" : "Busy threads", byThread, () => true));
+  }
+  return [...tables, ...[...keys].map(split)];
 }
 
 /** What the runtime did on the program's behalf, where the importer says. Shares are of the main table's. */

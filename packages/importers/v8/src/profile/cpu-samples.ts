@@ -8,7 +8,9 @@ import {
 } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
 import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
-import { createDealer, certainStacks, type Site, splitByLine } from "./hot-lines.js";
+import { createDealer, certainStacks, type Site, type SitesOf, splitByLine } from "./hot-lines.js";
+import type { RecordedThread } from "./recording.js";
+import { placeTicks } from "./threads.js";
 
 /** One node of a CPU profile's call tree. It names its children, or its parent. */
 export interface CpuNode {
@@ -56,9 +58,6 @@ export function decodeCpuProfile(
   ticksOf(profile, sitesOf(profile.nodes, interner, fail)).forEach(visit);
 }
 
-/** Gives the sites of so many samples of a node. */
-export type SitesOf = (id: number, count: number) => [Site, number][];
-
 /** Numbers the nodes of the first `length` samples from 0, and counts the samples of each. */
 export function tally(
   samples: ArrayLike<number>,
@@ -84,10 +83,12 @@ export interface Ticks extends Required<Pick<Runtime, "knowsLine">> {
 export function ticksOf(
   { startTime, endTime, samples = [], timeDeltas = [] }: CpuProfile,
   sitesOf: SitesOf,
+  threads: readonly RecordedThread[] = [],
 ): Ticks {
   const count = Math.min(samples.length, timeDeltas.length);
   const times = new Float64Array(count);
   for (let i = 0, time = 0; i < count; i++) times[i] = time += timeDeltas[i];
+  const ends = threads.length > 1 ? placeTicks(times, endTime - startTime, threads) : undefined;
   // V8 logs ticks from two threads, so a few come late, with a negative delta.
   const order = new Uint32Array(count).map((_, i) => i);
   if (times.some((time, i) => time < times[i - 1]))
@@ -106,7 +107,8 @@ export function ticksOf(
       const deal = createDealer(shares);
       for (let i = 0; i < count; i++) {
         const timestamp = nanoseconds(times[order[i]]);
-        const next = nanoseconds(i + 1 < count ? times[order[i + 1]] : endTime - startTime);
+        const following = i + 1 < count ? times[order[i + 1]] : endTime - startTime;
+        const next = nanoseconds(ends ? ends[order[i]] : following);
         const { stack, labels } = deal(nodeOf[order[i]]);
         visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
       }

@@ -5,6 +5,9 @@ import type { Interner } from "./call-tree.js";
 /** Where a node's samples go. */
 export type Site = Required<Pick<SampleInit, "stack" | "labels">>;
 
+/** Gives the sites of so many samples of a node. */
+export type SitesOf = (id: number, count: number) => [Site, number][];
+
 interface LineTicks {
   /** From 1. */
   readonly line: number;

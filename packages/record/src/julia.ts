@@ -1,9 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { juliaScript } from "@profpipe/importer-julia";
-import type { Runtime } from "./runtime.js";
-
-// Relative to the bundle, which has all its modules in one folder.
-const PRELOAD = new URL("../assets/record-preload.jl", import.meta.url);
+import type { Adapter } from "./adapter.js";
+import { asset } from "./assets.js";
+import { FIRST_DUMP_MS } from "./options.js";
 
 // Julia's own defaults.
 const USUAL_FREQUENCY = 1000;
@@ -24,25 +23,34 @@ let commands = Base.unsafe_load_commands(Base.JLOptions().commands)
     end
 end`;
 
-export const julia: Runtime = {
+export const julia: Adapter = {
   name: "Julia",
-  executable: /^julia(-?\d.*|-debug)?$/,
-  extensions: { cpu: ".cpu.jlprofile", allocations: ".allocs.jlprofile" },
-  allocationFlag: "--sample-rate",
+  outputs: {
+    cpu: "profpipe.cpu.jlprofile",
+    allocations: "profpipe.allocs.jlprofile",
+    heap: "profpipe-heaps",
+  },
+  allocationOption: "sampleRate",
   // `--load` leaves the script, its arguments and every other flag to mean what they always do.
-  launch(args, { mode, capture, frequency = USUAL_FREQUENCY, sampleRate = USUAL_SAMPLE_RATE }) {
+  async prepare(args, recording) {
+    const { mode, target, everyMs } = recording;
+    const { frequency = USUAL_FREQUENCY, sampleRate = USUAL_SAMPLE_RATE } = recording;
     // Juliaup's `+1.10` has to stay the first argument.
     const channel = args.at(0)?.startsWith("+") ? 1 : 0;
-    const sampling = mode === "cpu" ? 1 / frequency : sampleRate;
-    const preload = fileURLToPath(PRELOAD);
+    const setting = {
+      cpu: 1 / frequency,
+      allocations: sampleRate,
+      heap: `${Math.min(everyMs, FIRST_DUMP_MS) / 1000},${everyMs / 1000}`,
+    }[mode];
+    const preload = asset(mode === "heap" ? "record-heap.jl" : "record-preload.jl");
     const hasWorkers = args.some((arg) => STARTS_WORKERS.test(arg));
     const flag = hasWorkers ? `--eval=${PRELOAD_THEN_RUN}` : `--load=${preload}`;
     return {
       args: args.toSpliced(channel, 0, flag),
       env: {
         PROFPIPE_JULIA_PRELOAD: preload,
-        PROFPIPE_JULIA_SCRIPT: fileURLToPath(juliaScript),
-        PROFPIPE_JULIA_RECORD: `${mode} ${sampling} ${capture}`,
+        ...(mode !== "heap" && { PROFPIPE_JULIA_SCRIPT: fileURLToPath(juliaScript) }),
+        PROFPIPE_JULIA_RECORD: `${mode} ${setting} ${target}`,
       },
     };
   },

@@ -1,0 +1,92 @@
+// The member `profpipe`, which `profpipe record` adds to V8's profiles. docs/node.md has its layout.
+import type { Labels, OriginInit, Output, Runtime, Warning } from "@profpipe/core";
+import { type Fail, isCount, isListOf, isRecord } from "../json-shapes.js";
+
+/** Raise it with any change that an older reader would get wrong. */
+const VERSION = 1;
+
+export interface RecordedThread {
+  readonly labels: Labels;
+  /** How many of the samples, or of the root's children, are its own. */
+  readonly length: number;
+  /** Microseconds from the start of the capture to its first sample. */
+  readonly start?: number;
+}
+
+export interface Recording {
+  readonly threads: readonly RecordedThread[];
+  readonly warnings: readonly Warning[];
+  readonly mapped: readonly string[];
+  readonly libraries: readonly string[];
+}
+
+export function parseRecording(value: unknown, fail: Fail): Recording {
+  const {
+    version,
+    threads,
+    warnings = [],
+    mapped = [],
+    libraries = [],
+  } = isRecord(value) ? value : {};
+  if (isCount(version) && version > VERSION) {
+    return fail(`this recording has version ${version}, and needs a newer profpipe`);
+  }
+  const isSound =
+    version === VERSION &&
+    isListOf(threads, isThread) &&
+    isListOf(warnings, isWarning) &&
+    isListOf(mapped, isString) &&
+    isListOf(libraries, isString);
+  return isSound
+    ? { threads, warnings, mapped, libraries }
+    : fail('the member "profpipe" is damaged');
+}
+
+function isString(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+function isThread(value: unknown): value is RecordedThread {
+  if (!isRecord(value) || !isRecord(value.labels)) return false;
+  const isLabel = (each: unknown): boolean => isString(each) || isCount(each);
+  return (
+    isCount(value.length) && isCount(value.start ?? 0) && Object.values(value.labels).every(isLabel)
+  );
+}
+
+function isWarning(value: unknown): value is Warning {
+  return isRecord(value) && isString(value.code) && isString(value.message);
+}
+
+export function checkLength(
+  { threads }: Recording,
+  length: number,
+  what: string,
+  fail: Fail,
+): void {
+  const stated = threads.reduce((sum, thread) => sum + thread.length, 0);
+  if (stated !== length) fail(`the threads should have ${stated} ${what}, but have ${length}`);
+}
+
+/** Passes on the recording's warnings, and gives what its origin needs. */
+export function openRecording(
+  { threads, warnings, mapped, libraries }: Recording,
+  runtime: Runtime,
+  out: Output,
+): Pick<OriginInit, "breakdowns"> & { runtime: Runtime } {
+  for (const { code, message, incomplete } of warnings) out.warn(code, message, { incomplete });
+  const [files, functions] = [new Set(mapped), new Set(libraries)];
+  return {
+    breakdowns: threads.length > 1 ? ["process"] : [],
+    runtime: {
+      ...runtime,
+      isMapped: (file) => files.has(file),
+      isLibrary(path, frame) {
+        const { file, line, column } = frame.func;
+        return (
+          functions.has(`${file}:${line}:${column}`) || runtime.isLibrary?.(path, frame) === true
+        );
+      },
+    },
+  };
+}

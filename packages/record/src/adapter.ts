@@ -1,0 +1,46 @@
+import { ProfpipeError, type Warning } from "@profpipe/core";
+import type { CaptureOptions, Ending, Mode, Recording } from "./options.js";
+
+/** How to record the programs of one runtime. */
+export interface Adapter {
+  readonly name: string;
+  /** The modes that it has, each with the default name of its output. */
+  readonly outputs: Readonly<Partial<Record<Mode, string>>>;
+  /** What to use for the modes that it lacks. */
+  readonly otherwise?: string;
+  /** The one of the two ways to sample allocations that it has. */
+  readonly allocationOption?: "sampleRate" | "sampleBytes";
+  /** Takes the arguments after the executable. */
+  prepare(args: readonly string[], recording: Recording): Promise<Launch>;
+}
+
+/** One run of a program. */
+export interface Launch {
+  readonly args: readonly string[];
+  /** Added to our own environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Runs it in a process group of its own, so that not even Ctrl-C comes before `beforeSignal`. */
+  readonly isDetached?: boolean;
+  onSpawn?(pid: number): void;
+  /** The program may not outlive what follows. */
+  beforeSignal?(): Promise<void>;
+  /** Completes the output, and cleans up. Without an ending, the program could not be started. */
+  finish?(ending?: Ending): Promise<readonly Warning[] | void>;
+}
+
+/** Refuses what the runtime cannot do, and gives the default name of the output. */
+export function checkSupport(adapter: Adapter, options: CaptureOptions): string {
+  const { name, outputs, otherwise, allocationOption } = adapter;
+  const { mode = "cpu" } = options;
+  const output = outputs[mode];
+  if (output === undefined) {
+    const reason = `only CPU time can be recorded from outside a ${name} program`;
+    throw new ProfpipeError("usage", reason, { hint: otherwise });
+  }
+  for (const option of ["sampleRate", "sampleBytes"] as const) {
+    if (options[option] === undefined || option === allocationOption) continue;
+    const hint = allocationOption && `Use \`${allocationOption}\`.`;
+    throw new ProfpipeError("usage", `${name} has no \`${option}\``, { hint });
+  }
+  return output;
+}

@@ -1,0 +1,3 @@
+export { attach, type AttachOptions } from "./attach.js";
+export type { CaptureOptions, Ending, Recorded } from "./options.js";
+export { record, type RecordedRun, type RecordOptions } from "./record.js";

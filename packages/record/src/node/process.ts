@@ -1,0 +1,113 @@
+import { basename } from "node:path";
+import { formatValue, type Warning } from "@profpipe/core";
+import { STARTED } from "../preload/protocol.js";
+import { onWorkers, type Session } from "./session.js";
+import { type Occasion, type Probe, Thread } from "./thread.js";
+
+/** Who ran. A name is the same from run to run, unlike a process id. */
+export type ThreadLabels = Readonly<{ process: string; pid: number; thread: string }>;
+
+/** Where the threads' data goes. */
+export interface Collector {
+  /** Gives nothing for a thread that is not worth recording. */
+  probe(session: Session, labels: ThreadLabels): Probe | undefined;
+  /** How long a save may hold up a signal, in case the thread is stuck in a blocking call. */
+  readonly patienceMs: number;
+  /** False until a function of the program has been seen. */
+  hasWork(): boolean;
+  /** Writes what is not yet written. The warnings are stored with it, and it may add its own. */
+  write(warnings: readonly Warning[]): Promise<readonly Warning[]>;
+}
+
+/** `app.js` for a script, `npm/npm-cli.js` for one of a package, and `tsc` for a package's command. */
+export function scriptName(script: string | undefined): string {
+  if (!script || script.startsWith("-")) return "node";
+  const owner = /.*node_modules[/\\]((?:@[^/\\]+[/\\])?[^./\\][^/\\]*)[/\\]/.exec(script)?.[1];
+  return owner ? `${owner}/${basename(script)}` : basename(script);
+}
+
+/** Node.js can abort when a message reaches a worker that is just ending, so such workers get few. */
+const UNHELD_REST_MS = 30_000;
+
+/** A Node.js process, with its main thread and its workers. */
+export class RecordedProcess {
+  readonly session: Session;
+  readonly pid: number;
+  readonly name: string;
+  readonly #collector: Collector;
+  readonly #threads = new Map<string, Thread>();
+  readonly #workers: Session[] = [];
+  #isEnding = false;
+
+  constructor(session: Session, pid: number, name: string, collector: Collector) {
+    this.session = session;
+    this.pid = pid;
+    this.name = name;
+    this.#collector = collector;
+  }
+
+  /**
+   * @param isPreloaded - Workers then wait for us as they start and end. Without the preload, the
+   * main thread could exit first, and wait for a worker that waits for it.
+   */
+  async start(isPreloaded: boolean): Promise<void> {
+    await this.#add(this.session, "main")?.started;
+    await onWorkers(this.session, (session, url) => {
+      if (url.endsWith("record-relay.cjs") || this.#isEnding) return session.close();
+      const name = `worker ${this.#workers.push(session)}${workerName(url)}`;
+      if (!isPreloaded) return void this.#add(session, name, UNHELD_REST_MS);
+
+      session.tell("NodeRuntime.notifyWhenWaitingForDisconnect", { enabled: true });
+      const thread = this.#add(session, name);
+      const expression = `void Object.defineProperty(globalThis, Symbol.for("${STARTED}"), {})`;
+      void Promise.resolve(thread?.started).then(() =>
+        session.tell("Runtime.evaluate", { expression }),
+      );
+      session.on("NodeRuntime.waitingForDisconnect", () => {
+        void Promise.resolve(thread?.save("last")).then(() => session.close());
+      });
+    });
+  }
+
+  /** A worker's session, and so its profiler, would outlive that of the process. */
+  leaveWorkers(): void {
+    this.session.tell("NodeWorker.disable");
+    for (const session of this.#workers) session.close();
+  }
+
+  async save(occasion: Occasion): Promise<void> {
+    this.#isEnding ||= occasion === "last";
+    await Promise.all([...this.#threads.values()].map((thread) => thread.save(occasion)));
+  }
+
+  /** @param wasInterrupted - True if the user ended the run, so that its last moments are no loss. */
+  warnings(wasInterrupted: boolean): Warning[] {
+    return [...this.#threads].flatMap(([name, { failure, missingMs }]): Warning[] => {
+      const who = `${this.name} (process ${this.pid}, ${name})`;
+      if (failure) return [notRecorded(`recording ${who} failed: ${failure.message}`)];
+      if (missingMs === 0) return [];
+      const time = formatValue(missingMs * 1e6, "nanoseconds");
+      const message = `${who} ended without notice, so up to its last ${time} are missing.`;
+      return [notRecorded(message, !wasInterrupted || missingMs > 1000)];
+    });
+  }
+
+  #add(session: Session, name: string, leastRestMs = 0): Thread | undefined {
+    const probe = this.#collector.probe(session, {
+      process: this.name,
+      pid: this.pid,
+      thread: name,
+    });
+    if (probe) this.#threads.set(name, new Thread(session, probe, leastRestMs));
+    return this.#threads.get(name);
+  }
+}
+
+export function notRecorded(message: string, incomplete = true): Warning {
+  return { code: "not-recorded", message, ...(incomplete && { incomplete }) };
+}
+
+function workerName(url: string): string {
+  if (url.startsWith("node:") || url.startsWith("internal/")) return " (module hooks)";
+  return url.startsWith("file:") ? ` (${scriptName(decodeURIComponent(url))})` : "";
+}

@@ -1,0 +1,80 @@
+// V8's two samplers, run in slices so that a thread's sudden death loses only the latest.
+import type { CpuProfile, HeapProfile } from "@profpipe/importer-v8";
+import type { RemoteValue, Session } from "./session.js";
+import type { Probe } from "./thread.js";
+
+/** Slices grow with a thread's age, so that a short life is not lost whole. */
+function restAfter(startedAt: number, leastMs: number): number {
+  return Math.max(leastMs, Math.min(Math.max((performance.now() - startedAt) / 10, 20), 500));
+}
+
+/** Handing over a node takes V8 about 10 µs, and this keeps that near 1% of the time. */
+const REST_MS_PER_NODE = 1;
+const LONGEST_CPU_SLICE_MS = 2000;
+
+export function cpuProbe(
+  session: Session,
+  frequency: number,
+  onSlice: (profile: CpuProfile) => void,
+): Probe {
+  const startedAt = performance.now();
+  let console: RemoteValue;
+  const callConsole = (method: string): void =>
+    void session.callOn(console, method, "profpipe").catch(() => {});
+
+  return {
+    async start() {
+      console = await session.evaluate(
+        "({ profile: console.profile, profileEnd: console.profileEnd })",
+      );
+      session.tell("Profiler.enable");
+      session.tell("Profiler.setSamplingInterval", { interval: Math.round(1e6 / frequency) });
+      await session.post("Profiler.start");
+      return restAfter(startedAt, 0);
+    },
+    async save(occasion) {
+      const goesOn = occasion !== "last";
+      // When its last profile stops, V8 forgets where all code lies, and has to walk the whole heap
+      // at the next start. A second profile that spans the gap spares the program that pause.
+      if (goesOn) callConsole("profile");
+      const stopped = session.post<{ profile: CpuProfile }>("Profiler.stop");
+      if (goesOn) session.tell("Profiler.start");
+      if (goesOn) callConsole("profileEnd");
+      const { profile } = await stopped;
+      onSlice(profile);
+      const leastMs = Math.min(profile.nodes.length * REST_MS_PER_NODE, LONGEST_CPU_SLICE_MS);
+      return restAfter(startedAt, leastMs);
+    },
+  };
+}
+
+/** V8 collects all garbage to end a slice of allocations, so the next is this many times as long. */
+const REST_PER_PAUSE = 15;
+
+export function allocationProbe(
+  session: Session,
+  samplingInterval: number,
+  onSlice: (profile: HeapProfile) => void,
+): Probe {
+  const startedAt = performance.now();
+  const options = {
+    samplingInterval,
+    includeObjectsCollectedByMajorGC: true,
+    includeObjectsCollectedByMinorGC: true,
+  };
+  return {
+    async start() {
+      await session.post("HeapProfiler.startSampling", options);
+      return restAfter(startedAt, 0);
+    },
+    async save(occasion) {
+      // The wait for a blocked thread is no part of the pause.
+      await session.post("Runtime.getIsolateId");
+      const askedAt = performance.now();
+      const stopped = session.post<{ profile: HeapProfile }>("HeapProfiler.stopSampling");
+      if (occasion !== "last") session.tell("HeapProfiler.startSampling", options);
+      onSlice((await stopped).profile);
+      return restAfter(startedAt, REST_PER_PAUSE * (performance.now() - askedAt));
+    },
+  };
+}

@@ -1,0 +1,49 @@
+import { fileURLToPath } from "node:url";
+import type { Session } from "./session.js";
+
+interface ParsedScript {
+  readonly scriptId: string;
+  readonly url: string;
+  readonly startColumn: number;
+  readonly sourceMapURL?: string;
+}
+
+/** Only the thread has the text and the map of a script that tsx or vitest compiled in memory. */
+export async function fetchCompiledScripts(
+  session: Session,
+  files: ReadonlySet<string>,
+  into: Map<string, string>,
+): Promise<void> {
+  const parsed: ParsedScript[] = [];
+  function onScript(script: ParsedScript): void {
+    if (script.sourceMapURL?.startsWith("data:") && files.has(fileOf(script.url)))
+      parsed.push(script);
+  }
+  session.on("Debugger.scriptParsed", onScript);
+  try {
+    // Enabling the debugger lists the scripts.
+    const enabled = session.post("Debugger.enable");
+    session.tell("Debugger.setSkipAllPauses", { skip: true });
+    await enabled;
+    const fetches = parsed.map(async ({ scriptId, url, startColumn, sourceMapURL }) => {
+      const { scriptSource } = await session.post<{ scriptSource: string }>(
+        "Debugger.getScriptSource",
+        { scriptId },
+      );
+      // A negative start makes up for a wrapper, which may also follow the script's own comment.
+      const text = scriptSource.slice(Math.max(0, -startColumn));
+      into.set(fileOf(url), `${text}\n//# sourceMappingURL=${sourceMapURL}`);
+    });
+    await Promise.all(fetches);
+  } catch {
+    // The thread has ended. A script that then has no map is reported when it is mapped.
+  } finally {
+    session.off("Debugger.scriptParsed", onScript);
+    session.tell("Debugger.disable");
+  }
+}
+
+/** As the importer spells it. */
+function fileOf(url: string): string {
+  return url.startsWith("file:///") ? fileURLToPath(url) + new URL(url).search : url;
+}

@@ -1,0 +1,108 @@
+// Node.js loads this before a recorded program, in each of its processes. It records nothing itself:
+// it starts the relay, and holds the program whenever profpipe has to act first.
+import { ChildProcess } from "node:child_process";
+import { Session } from "node:inspector";
+import { constants } from "node:os";
+import { join } from "node:path";
+import { getEnvironmentData, isMainThread, setEnvironmentData, Worker } from "node:worker_threads";
+import { keepScriptsAlive } from "./keep-scripts.js";
+import { type Requests, type Settings, STARTED, State, VARIABLE } from "./protocol.js";
+
+/** A relay that has not answered by now has failed to start. */
+const START_PATIENCE_MS = 30_000;
+/** A worker is reached through the main thread, which may be in a blocking call that waits for it. */
+const WORKER_PATIENCE_MS = 2000;
+
+type Ask = <M extends keyof Requests>(method: M, params: Requests[M], patience?: number) => void;
+
+const settings = process.env[VARIABLE];
+if (settings !== undefined) {
+  const { socket, mode } = JSON.parse(settings) as Settings;
+  if (mode === "allocations") keepScriptsAlive();
+  if (isMainThread) start(socket);
+  else awaitProfiler();
+}
+
+function start(path: string): void {
+  const state = new Int32Array(new SharedArrayBuffer(4));
+  setEnvironmentData(VARIABLE, state);
+  // With no flags and no environment, it loads none of the program's own preloads.
+  const options = {
+    workerData: { path, state },
+    execArgv: [],
+    env: {},
+    stdout: true,
+    stderr: true,
+  };
+  const relay = new Worker(join(__dirname, "record-relay.cjs"), options);
+  relay.on("error", () => Atomics.store(state, 0, State.closed)).unref();
+
+  const ask: Ask = (method, params, patience) => {
+    if (Atomics.compareExchange(state, 0, State.running, State.waiting) !== State.running) return;
+    relay.postMessage({ method, params });
+    Atomics.wait(state, 0, State.waiting, patience);
+  };
+  askBeforeExit(ask);
+  askBeforeKill(ask);
+  const { pid, argv } = process;
+  ask("Profpipe.start", { pid, script: argv[1], hasInspector: hasInspector() }, START_PATIENCE_MS);
+}
+
+function awaitProfiler(): void {
+  const state = getEnvironmentData(VARIABLE) as Int32Array | undefined;
+  const deadline = Date.now() + WORKER_PATIENCE_MS;
+  while (state && Date.now() < deadline && !(Symbol.for(STARTED) in globalThis)) {
+    const now = Atomics.load(state, 0);
+    if (now === State.closed) return;
+    Atomics.wait(state, 0, now, 1);
+  }
+}
+
+/** The process that runs `node --test` has none, though those of its test files do. */
+function hasInspector(): boolean {
+  try {
+    const session = new Session();
+    session.connect();
+    session.disconnect();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A listener of ours would run before the program's own, and so miss their work. */
+function askBeforeExit(ask: Ask): void {
+  const host = process as unknown as Record<"emit" | "reallyExit", (...args: unknown[]) => unknown>;
+  const { emit, reallyExit } = host;
+  host.emit = function profpipeEmit(...args) {
+    try {
+      return emit.apply(this, args);
+    } finally {
+      if (args[0] === "exit" && "_exiting" in process && process._exiting) ask("Profpipe.exit", {});
+    }
+  };
+  // For an exit listener that calls `process.exit`.
+  host.reallyExit = function (...args) {
+    ask("Profpipe.exit", {});
+    return reallyExit.apply(this, args);
+  };
+}
+
+/** Test runners and pools kill their children when the work is done. */
+function askBeforeKill(ask: Ask): void {
+  function warn(pid: number, signal: string | number = "SIGTERM"): void {
+    const [name] = Object.entries(constants.signals).find((each) => each.includes(signal)) ?? [];
+    if (name === undefined || /^SIG(CHLD|CONT|PIPE|STOP|TSTP|URG|USR1|WINCH)$/.test(name)) return;
+    ask("Profpipe.kill", { pid });
+    const isOwn = pid === 0 || Math.abs(pid) === process.pid;
+    if (isOwn && process.listenerCount(name) === 0) ask("Profpipe.exit", {});
+  }
+  const killProcess = process.kill.bind(process);
+  process.kill = (pid, signal) => (warn(Number(pid), signal), killProcess(pid, signal));
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- It is called on its object.
+  const killChild = ChildProcess.prototype.kill;
+  ChildProcess.prototype.kill = function (signal) {
+    if (this.pid !== undefined) warn(this.pid, signal);
+    return killChild.call(this, signal);
+  };
+}

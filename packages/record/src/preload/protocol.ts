@@ -1,0 +1,40 @@
+// What the preload, its relay thread and profpipe say to each other. Over the socket it is the
+// inspector protocol, one message to a line, with the `Profpipe` methods below added.
+import type { Socket } from "node:net";
+
+/** The variable whose value is the JSON of {@link Settings}. */
+export const VARIABLE = "PROFPIPE_RECORD";
+
+export interface Settings {
+  readonly socket: string;
+  readonly mode: string;
+}
+
+/** The main thread waits after each of these, for {@link RESUME} or for the socket to close. */
+export interface Requests {
+  "Profpipe.start": { pid: number; script: string | undefined; hasInspector: boolean };
+  /** It is about to signal a process, or a group if `pid` is not positive. */
+  "Profpipe.kill": { pid: number };
+  "Profpipe.exit": Record<string, never>;
+}
+
+export const RESUME = "Profpipe.resume";
+/** Has the relay connect to the main thread's inspector. */
+export const CONNECT = "Profpipe.connect";
+
+/** The key of a global symbol, which profpipe sets in a worker when it has begun to record it. */
+export const STARTED = "profpipe.started";
+
+/** The values of the word on which the main thread waits. */
+export const State = { running: 0, waiting: 1, closed: 2 } as const;
+
+/** Not `readline`, which also splits at U+2028, and JSON leaves that as it is. */
+export function onLines(socket: Socket, listener: (line: string) => void): void {
+  let rest = "";
+  socket.setEncoding("utf8").on("data", (text: string) => {
+    const lines = text.split("\n");
+    lines[0] = rest + lines[0];
+    rest = lines.pop() as string;
+    for (const line of lines) listener(line);
+  });
+}
