@@ -7,6 +7,7 @@ import {
   type Sample,
 } from "@profpipe/core";
 import { startsWith } from "../binary.js";
+import { WHERE_CLASS_IS } from "../class.js";
 import { Recording, type Thread } from "./records.js";
 import { weigh } from "./weights.js";
 import { runtime } from "../runtime.js";
@@ -22,10 +23,14 @@ export function hashlinkCpu(): Importer<Sample> {
     name: "hashlink-cpu",
     runtime,
     description: "HashLink CPU profile (hlprofile.dump)",
-    howToCapture:
-      "Run: hl --profile 10000 app.hl. It writes hlprofile.dump when the program exits.",
+    howToCapture: [
+      "Run: profpipe record -- hl game.hl",
+      "Or: hl --profile 1000 game.hl, which writes hlprofile.dump when the program exits.",
+      'For game frames, call Profpipe.endFrame() after each and Profpipe.mark("name") before each part.',
+      WHERE_CLASS_IS,
+    ].join("\n"),
     whyEmpty:
-      "The profiler probably was paused or never started. Run with hl --profile 10000 app.hl.",
+      "The profiler probably was paused or never started. Run: profpipe record -- hl game.hl",
     // The version's top byte is zero, which tells it from text that begins with the same letters.
     detect: (head) => startsWith(head, "PROF") && (head.bytes.at(7) ?? 0) === 0,
     async read(input, out) {

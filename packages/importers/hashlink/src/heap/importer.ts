@@ -1,5 +1,6 @@
 import { type HeapObject, type Importer, metrics, type Output } from "@profpipe/core";
 import { startsWith } from "../binary.js";
+import { WHERE_CLASS_IS } from "../class.js";
 import { type Program, readProgram } from "./block-types.js";
 import { buildHeap } from "./build.js";
 import { Memory } from "./memory.js";
@@ -23,9 +24,11 @@ export function hashlinkHeap({ bytecode, stackRoots }: HashlinkOptions = {}): Im
     name: "hashlink-heap",
     runtime,
     description: "HashLink memory dump (hlmemory.dump)",
-    howToCapture:
-      "Call hl.Gc.major() and then hl.Gc.dumpMemory(). Keep the program's .hl file for --bytecode.",
-    whyEmpty: "A running program always has live blocks, so hl.Gc.dumpMemory() did not finish.",
+    howToCapture: [
+      `Call Profpipe.dumpMemory("before.dump"). Keep the program's .hl file for --bytecode.`,
+      WHERE_CLASS_IS,
+    ].join("\n"),
+    whyEmpty: "A running program always has live blocks, so the dump was not written to its end.",
     options: {
       bytecode: {
         type: "file",

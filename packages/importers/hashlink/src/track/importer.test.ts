@@ -123,3 +123,15 @@ describe("faults", () => {
     });
   });
 });
+
+test.each([
+  [10, "Profpipe.track(64)"],
+  [64, "Profpipe.track(128)"],
+  [200, "Profpipe.track(256)"],
+  [256, "HashLink cannot keep more"],
+])("advises a depth that the VM can hold for stacks cut at %i", async (depth, advice) => {
+  const cut = `cast 1 i32\n${frames(...Array(depth).fill("$Main.dig(Main.hx:9)"))}cast 1 i32\n${main}`;
+  const reading = read(new TextEncoder().encode(cut), hashlink());
+  await lastValueFrom(reading);
+  expect(reading.captures[0].warnings[0].message).toContain(advice);
+});

@@ -11,6 +11,7 @@ import {
   type Sample,
   type Stack,
 } from "@profpipe/core";
+import { WHERE_CLASS_IS } from "../class.js";
 import { parseFrame } from "../frames.js";
 import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
 import { RowReader } from "./rows.js";
@@ -18,7 +19,7 @@ import { StackEnds } from "./stack-ends.js";
 import { runtime } from "../runtime.js";
 
 /**
- * Reads the text that `hl.Profile.dump()` writes: `track.dump`, and the older `alloc.dump`. Rows
+ * Reads the `track.dump` of `Profpipe.hx` or `hl.Profile.dump()`, and the older `alloc.dump`. Rows
  * come in the file's order. An `alloc` row is an allocation; a `cast`, `dynfield` or `dyncall` row
  * is a sample in the metric of that name, with the labels `type` and, for the last two, `field`.
  */
@@ -28,12 +29,13 @@ export function hashlinkTrack(): Importer<Allocation | Sample> {
     name: "hashlink-track",
     runtime,
     description: "HashLink allocations, casts and dynamic accesses (track.dump, alloc.dump)",
-    howToCapture:
-      "Call hl.Profile.setMaxDepth(64), set hl.Profile.globalBits = new haxe.EnumFlags(7), " +
-      "run the code to measure, then call hl.Profile.dump().",
+    howToCapture: [
+      'Call Profpipe.track(), run the code to measure, then call Profpipe.dumpTracking("track.dump").',
+      WHERE_CLASS_IS,
+    ].join("\n"),
     whyEmpty:
-      "Tracking probably was not switched on: set hl.Profile.globalBits before the code runs. " +
-      "Note that dump() also resets the counts.",
+      "Tracking probably was not switched on: call Profpipe.track() before the code runs. " +
+      "`profpipe formats hashlink` says where that class is.",
     detect,
     read,
   };
@@ -85,7 +87,7 @@ async function read(input: Input, out: Output): Promise<void> {
     out.warn(
       "wrapped-bytes",
       `${wrappedRows} row(s) had a negative figure, because HashLink's 32-bit counter wrapped; added 2^32. ` +
-        "A row that has passed 4 GiB cannot be recognised, so dump more often.",
+        "A row that has passed 4 GiB cannot be recognised, so track for a shorter time.",
     );
   }
 }

@@ -2,6 +2,8 @@ import { framesOf, type Output, type Stack, type StackNode } from "@profpipe/cor
 import { UNKNOWN } from "../frames.js";
 
 const DEFAULT_DEPTH = 10;
+/** A greater depth overruns a buffer in the VM. */
+const MAX_DEPTH = 256;
 
 /**
  * Looks for stacks that lack their outermost frames. A dump does not say so, but its other stacks
@@ -41,7 +43,7 @@ export class StackEnds {
       out.warn(
         "depth-limit",
         `${cutRows} stack(s) look cut at the depth limit of ${depth}, so totals miss their outermost ` +
-          `callers. Call hl.Profile.setMaxDepth(${Math.max(64, depth * 2)}) before tracking starts.`,
+          `callers. ${adviceOn(depth)}`,
       );
     }
 
@@ -54,6 +56,12 @@ export class StackEnds {
       });
     }
   }
+}
+
+function adviceOn(depth: number): string {
+  if (depth >= MAX_DEPTH) return "HashLink cannot keep more.";
+  const deeper = Math.min(MAX_DEPTH, Math.max(64, depth * 2));
+  return `Start tracking with Profpipe.track(${deeper}); see \`profpipe formats hashlink\`.`;
 }
 
 /** The entry point is `.init(?:1)`, and before 1.10 `fun$N(?:1)` with an unknown frame below it. */
