@@ -4,6 +4,7 @@ import type { Importer } from "@profpipe/core";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
+import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
 import { pprofImporter } from "@profpipe/importer-pprof";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
@@ -18,6 +19,7 @@ const IMPORTERS: Record<string, Importer[]> = {
   folded: [foldedImporter()],
   hashlink: hashlink(),
   julia: julia(),
+  log: [logImporter()],
   luau: luau(),
   pprof: [pprofImporter()],
   speedscope: [speedscopeImporter()],

@@ -131,7 +131,9 @@ it.each(texts.filter((fixture) => documentsOf(fixture).length > 0))(
 );
 
 it.each(
-  texts.filter(({ format }) => /^(v8|luau-heap|speedscope|julia-[cj]|hashlink)/.test(format)),
+  texts.filter(({ format }) =>
+    /^(v8|luau-heap|speedscope|julia-[cj]|hashlink|profpipe-log)/.test(format),
+  ),
 )("$name twice in one file is refused", async ({ text }) => {
   await expect(outcomeOf(ended(text) + text)).rejects.toThrow(/split it|a file of its own/);
 });

@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
+import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
 import { pprofImporter } from "@profpipe/importer-pprof";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
@@ -17,6 +18,7 @@ export const everyImporter = () =>
     julia(),
     zig(),
     v8(),
+    logImporter(),
     pprofImporter(),
     speedscopeImporter(),
     foldedImporter(),

@@ -5,6 +5,7 @@ import { read } from "@profpipe/core";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
+import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
 import { pprofImporter } from "@profpipe/importer-pprof";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
@@ -19,6 +20,7 @@ export const importers = [
   ...julia(),
   ...zig(),
   ...v8(),
+  logImporter(),
   pprofImporter(),
   speedscopeImporter(),
   foldedImporter(),

@@ -19,6 +19,7 @@ import { markdown, text } from "@profpipe/exporter-text";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
+import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
 import { pprofImporter } from "@profpipe/importer-pprof";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
@@ -67,7 +68,8 @@ export function register(added: readonly Plugin[]): Plugins {
   }
 
   const ofRuntimes: Importer[] = [luau(), hashlink(), julia(), zig(), v8()].flat();
-  const importers = [...ofRuntimes, pprofImporter(), speedscopeImporter(), foldedImporter()];
+  const ofAny = [logImporter(), pprofImporter(), speedscopeImporter(), foldedImporter()];
+  const importers = [...ofRuntimes, ...ofAny];
   const reducers = [
     summary,
     info,
