@@ -63,3 +63,34 @@ it("lists leaks by line", () => {
     ["main", 34, 1],
   ]);
 });
+
+const proflog = (...lines: string[]) =>
+  ["profpipe-log 1 exact", ...lines, `end ${lines.length + 2}\n`].join("\n");
+
+it("lists a profpipe log by line, with the peak of all its threads", () => {
+  const path = join(root, "packages/importers/log/fixtures/v1-exact.proflog");
+  const [{ rows, peak }] = profpipeJson(["ledger", path]).sections;
+  expect(rows.map((row) => [row.name, row.line, row.remaining.bytes, row.freed.bytes])).toEqual([
+    ["append", 1231, 256, 64],
+    ["load", 12, 30, 1000],
+  ]);
+  expect(peak).toBe(1000 + 256);
+});
+
+it("puts the lines that leave nothing in the order of what they allocated", () => {
+  const frames = ['f 0 1 0 "a" "x.c"', 'f 0 2 0 "b" "x.c"', "n 0 1", "n 0 2"];
+  const input = proflog(...frames, "a 1 0 8 1", "a 2 0 9 1", "d 1 0 8 1", "d 2 0 9 1");
+  const [{ rows }] = profpipeJson(["ledger", "-"], { input }).sections;
+  expect(rows.map(({ name }) => name)).toEqual(["b", "a"]);
+});
+
+it("counts the bytes of a block that shrinks", () => {
+  const input = proflog("a 0 0 100 1", "d 0 0 60 0");
+  const [{ totals }] = profpipeJson(["ledger", "-"], { input }).sections;
+  expect(totals.remaining).toMatchObject({ bytes: 40, count: 1 });
+});
+
+it("takes a whole profpipe log without allocations for 0", () => {
+  const statusOf = (input: string) => profpipe(["check", "-", "--max", "0"], { input }).status;
+  expect([proflog(), "profpipe-log 1 sampled 512\nend 2\n"].map(statusOf)).toEqual([0, 2]);
+});

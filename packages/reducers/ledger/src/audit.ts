@@ -1,4 +1,5 @@
 import { type Allocation, NONE, type Origin, sectionName } from "@profpipe/core";
+import { pairsFrees } from "./paired.js";
 
 export type FaultKind = "unknown-type" | "size-mismatch" | "over-free";
 
@@ -34,7 +35,7 @@ export class Audit {
   #accounts = new Map<string | undefined, Account>();
   #origin: Origin | undefined;
   #thread: string | number | undefined;
-  /** Order is promised only within one thread of one capture. */
+  /** Order is promised only within one capture, and usually only within one of its threads. */
   #isInOrder = true;
   #live = 0;
   #peak = 0;
@@ -49,7 +50,7 @@ export class Audit {
 
   add(event: Allocation): void {
     if (event.origin !== this.#origin) this.#meet(event);
-    if (event.labels.thread !== this.#thread) this.#isInOrder = false;
+    if (event.labels.thread !== this.#thread && !pairsFrees(event.origin)) this.#isInOrder = false;
     const account = this.#accountOf(event);
     const isFree = event.action === "free";
     const side = isFree ? account.freed : account.allocated;

@@ -16,13 +16,14 @@ import {
   type Warning,
 } from "@profpipe/core";
 import { Audit, type Fault } from "./audit.js";
+import { pairsFrees } from "./paired.js";
 import { Rows } from "./rows.js";
 import { describe, hasMetric, type Ledger, type LedgerTable } from "./table.js";
 
 export interface LedgerOptions extends ReducerOptions {
   /**
    * What makes a row, instead of the type: labels, and a frame key for the innermost frame. A
-   * free counts where it happens, so a row can then have less than nothing remaining.
+   * free counts under its own stack, so a row can then have less than nothing remaining.
    */
   readonly by?: GroupKey | readonly GroupKey[];
   /** Turns a free that matches no allocation from an error into a warning. It still counts. */
@@ -68,7 +69,8 @@ class Bookkeeper implements Accumulator<LedgerTable> {
     if (event.origin !== this.#origin) this.#origins.add((this.#origin = event.origin));
     if (event.kind === "sample") return;
     const allocation = event.kind === "allocation" ? event : allocationOf(event);
-    if (allocation.action === "free" && allocation.count === 0 && !allocation.calls) return;
+    const { action, count, bytes, calls } = allocation;
+    if (action === "free" && count === 0 && bytes === 0 && !calls) return;
     this.#audit.add(allocation);
     this.#rows.add(allocation);
   }
@@ -96,7 +98,9 @@ class Bookkeeper implements Accumulator<LedgerTable> {
       notes: [...notes, ...this.#faults],
       ...body,
     };
-    return sortReport(table, { by: ["remaining.bytes", "remaining.count", "name"] });
+    // Most lines leave nothing behind, and their names would be a poor order for them.
+    const ties = stated.some(pairsFrees) ? ["allocated.bytes", "name"] : ["name"];
+    return sortReport(table, { by: ["remaining.bytes", "remaining.count", ...ties] });
   }
 
   #onFault({ kind, reason, source }: Fault): void {

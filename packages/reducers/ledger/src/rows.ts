@@ -9,6 +9,7 @@ import {
   placeOf,
   placeOfLabels,
 } from "@profpipe/core";
+import { pairsFrees } from "./paired.js";
 import { type LedgerFigures, hasMetric, type LedgerRow } from "./table.js";
 
 type Sums = { -readonly [Key in keyof LedgerFigures]: LedgerFigures[Key] };
@@ -99,11 +100,11 @@ export class Rows {
 
   /**
    * The frame that the event is listed under, if any. Objects without a type go by the line that
-   * made them, unless there are frees, which happen on other lines.
+   * made them, unless there are frees that are logged on other lines.
    */
   #siteOf({ type, stack, origin }: Allocation): Frame | undefined {
     if (this.#grouping) return this.#grouping.frames && stack?.frame;
     if (type !== undefined) return undefined;
-    return hasMetric([origin], "live_bytes") ? undefined : stack?.frame;
+    return hasMetric([origin], "live_bytes") && !pairsFrees(origin) ? undefined : stack?.frame;
   }
 }
