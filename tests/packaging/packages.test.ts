@@ -38,6 +38,13 @@ describe.each(packages)("$name", ({ name, exports, sideEffects }) => {
   });
 });
 
+it.each([
+  ["@profpipe/importer-zig", "package/assets/profpipe.zig"],
+  ["profpipe", "package/bundle/assets/profpipe.zig"],
+])("%s ships the Zig allocator", (name, path) => {
+  expect(sh(scratch, "tar", "-xzOf", tarballOf(name), path)).toContain("pub const AllocationLog");
+});
+
 it("releases a minor of core without a major of any plugin", () => {
   const copy = join(scratch, "release");
   for (const path of [...manifests, ".changeset/config.json"])

@@ -6,6 +6,7 @@ import {
   type Output,
   ProfpipeError,
 } from "@profpipe/core";
+import { HOW_TO_LOG } from "./allocator.js";
 import { hasLine, readConsole } from "./console.js";
 import { LeakParser, matchHeader } from "./leak-parser.js";
 import { isEntry } from "./trace-frame.js";
@@ -32,7 +33,8 @@ export function zigLeaks({ endMark }: ZigLeaksOptions = {}): Importer<Allocation
     description: "Leaks by stack, from Zig's DebugAllocator or std.testing.allocator",
     howToCapture:
       "Allocate from std.heap.DebugAllocator(.{ .stack_trace_frames = 32 }), call its deinit() " +
-      "at exit, and run a Debug build: zig build run 2> leaks.txt. For tests: zig build test 2> leaks.txt",
+      "at exit, and run a Debug build: zig build run 2> leaks.txt. For tests: zig build test 2> leaks.txt\n" +
+      HOW_TO_LOG,
     whyEmpty:
       "Either nothing leaked, or the allocator's deinit() was not called, or standard error was not saved. " +
       "To have a run without leaks count as 0, name a text that it prints at its end (--end-mark TEXT).",
