@@ -4,9 +4,10 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } fro
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
-import { scratchFolder } from "../support/paths.js";
+import { root, scratchFolder } from "../support/paths.js";
 
 const scratch = scratchFolder();
+const HASHLINK_PROFILE = "packages/importers/hashlink/fixtures/thread-names.hlprofile.dump";
 
 // It counts CPU time, so that it gets its samples on a busy machine too.
 const PLANTED = `
@@ -82,21 +83,21 @@ describe("record", () => {
     expect(namesIn(cwd)).toContain("plantedHot");
   });
 
-  it("does not show in the program, its workers or its children, and opens no port", () => {
+  it("adds no flag to the program, keeps its NODE_OPTIONS, and opens no port", () => {
     const cwd = project(`
-      const { Worker, isMainThread } = require("node:worker_threads");
-      if (!isMainThread || process.send) (function elsewhere() { plantedHot(); })();
-      else {
-        const { NODE_OPTIONS, PROFPIPE_RECORD } = process.env;
-        say(JSON.stringify([process.execArgv, NODE_OPTIONS, PROFPIPE_RECORD, require("node:inspector").url()]));
-        plantedHot();
-        new Worker(__filename);
-        require("node:child_process").fork(__filename);
-      }`);
-    const { stdout } = record(cwd, [], { env: { ...process.env, NODE_OPTIONS: "--no-warnings" } });
-    expect(JSON.parse(stdout)).toEqual([[], "--no-warnings", null, null]);
-    expect(namesIn(cwd)).toContain("plantedHot");
-    expect(namesIn(cwd)).not.toContain("elsewhere");
+      process.emitWarning("unwanted");
+      say(JSON.stringify([process.execArgv, require("node:inspector").url()]));`);
+    const env = { ...process.env, NODE_OPTIONS: "--no-warnings" };
+    const { stdout, stderr } = record(cwd, [], { env });
+    expect(JSON.parse(stdout)).toEqual([[], null]);
+    expect(stderr).toMatch(/^\nWrote/);
+  });
+
+  it("says that a command started no Node.js", () => {
+    const cwd = project("");
+    const { status, stdout, stderr } = profpipe(["record", "--", "ls"], { cwd });
+    expect([status, stdout]).toEqual([2, "app.cjs\n"]);
+    expect(stderr).toMatch(/started no Node\.js[^]*ls ended with status 0 and wrote no capture/);
   });
 
   it.each([[[]], [["--"]]])(
@@ -129,8 +130,14 @@ describe("record", () => {
     ["-o out.html -- node app.cjs", "profpipe convert"],
     ["--sample-rate 0.5 -- node app.cjs", "Use --sample-bytes"],
     ["--frequency 0 -- node app.cjs", "Expected a number from 1"],
-    ["-- npm start", "runs your program in another process"],
-    ["-- ls", 'cannot record "ls"'],
+    ["--heap --allocations -- node app.cjs", "cannot be used with"],
+    ["--every 10 -- node app.cjs", "Expected a time such as"],
+    ["--every 0s -- node app.cjs", "--every must be"],
+    ["--duration 1s -- node app.cjs", "--duration needs --pid"],
+    ["--pid 1 -- node app.cjs", "either a command or --pid"],
+    ["--allocations -- luau app.luau", "profpipe.h"],
+    ["--heap -- hl app.hl", "Profpipe.hx"],
+    ["--heap -o app.cjs -- node app.cjs", "cannot write"],
     ["-- missing/node app.cjs", "there is no such program"],
   ])("refuses `%s` before anything runs", (line, message) => {
     const cwd = project(`say("ran");`);
@@ -138,6 +145,36 @@ describe("record", () => {
     expect([status, stdout]).toEqual([2, ""]);
     expect(stderr).toContain(message);
     expect(existsSync(join(cwd, "profpipe.cpuprofile"))).toBe(false);
+  });
+});
+
+describe.each([
+  ["luau", "profile.out", "profpipe.luau.out", "--profile=250", "examples/captures/profile.out"],
+  ["hl", "hlprofile.dump", "profpipe.hl.dump", "--profile 250", HASHLINK_PROFILE],
+])("record -- %s", (name, fixed, output, flags, capture) => {
+  /** A stand-in for the runtime, which writes a real capture of it where the runtime would. */
+  function run(script: string) {
+    const cwd = project("");
+    writeFileSync(join(cwd, name), `#!/bin/sh\necho "$@"\n${script}`, { mode: 0o755 });
+    writeFileSync(join(cwd, fixed), "the user's");
+    const env = { ...process.env, CAPTURE: join(root, capture) };
+    const result = profpipe(["record", "--frequency", "250", `./${name}`, "game"], { cwd, env });
+    expect(readFileSync(join(cwd, fixed), "utf8")).toBe("the user's");
+    return { ...result, cwd, files: readdirSync(cwd).sort() };
+  }
+
+  it("turns on the runtime's profiler, and keeps a file of the user's", () => {
+    const { status, stdout, stderr, cwd, files } = run(`cat "$CAPTURE" > ${fixed}; exit 3`);
+    expect([status, stdout]).toEqual([3, `${flags} game\n`]);
+    expect(stderr).toMatch(/self +% +total/);
+    expect(readFileSync(join(cwd, output)).equals(readFileSync(join(root, capture)))).toBe(true);
+    expect(files).toEqual(["app.cjs", name, fixed, output].sort());
+  });
+
+  it("does not take the user's file for the capture of a run that wrote none", () => {
+    const { stderr, files } = run("kill -TERM $$");
+    expect(stderr).toContain("died of SIGTERM and wrote no capture");
+    expect(files).not.toContain(output);
   });
 });
 

@@ -44,6 +44,8 @@ export interface Origin {
   readonly estimated?: boolean;
   /** True when the run is known to have ended and checked everything, so that no event means 0. */
   readonly conclusive?: boolean;
+  /** True when each free has the stack and labels of its allocation, and all threads share one order. */
+  readonly pairedFrees?: boolean;
   /** Set when the values were divided, as in "per frame, over 600". */
   readonly per?: { readonly count: number; readonly name: string };
 }

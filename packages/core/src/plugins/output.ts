@@ -157,6 +157,7 @@ function createOrigin(
     period: init.period,
     estimated: init.estimated,
     ...(init.conclusive && { conclusive: true }),
+    ...(init.pairedFrees && { pairedFrees: true }),
     per: init.per,
     [READ_WITH]: log,
     ...(runtime && { [RUNTIME]: runtime }),

@@ -54,6 +54,7 @@ export function parseHeader(line: string, input: Input): Header {
           breakdowns: ["thread"],
           ordered: true,
           conclusive: true,
+          pairedFrees: true,
         },
       };
   }

@@ -85,6 +85,10 @@ function extrasFor(
   const split = (by: string): Extra =>
     extra(`By ${by}`, flat({ ...view, by }), ({ rows }) => rows.length > 1);
   const tables = [ownLines, ...(allocates ? [] : [runtimeCosts(view)])];
+  if (first.origin.pairedFrees && view.metric === undefined) {
+    const allocated = pipe(own(), selfTable({ ...view, by: "line", metric: "bytes" }, forPeople));
+    tables.push(extra("Allocated, freed or not", allocated, () => true));
+  }
   if (hasProcesses(first)) {
     for (const key of THREAD) keys.delete(key);
     const byThread = pipe(awake, flat({ ...view, by: THREAD }));

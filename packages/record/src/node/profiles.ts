@@ -62,7 +62,7 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
       threads.push(thread);
       const probe =
         mode === "cpu"
-          ? cpuProbe(session, frequency, (profile) => addTicks(thread, profile))
+          ? cpuProbe(session, frequency, isAttached, (profile) => addTicks(thread, profile))
           : allocationProbe(session, sampleBytes, (profile) => addAllocations(thread, profile));
       if (!sourceMaps) return probe;
 

@@ -15,6 +15,7 @@ const LONGEST_CPU_SLICE_MS = 2000;
 export function cpuProbe(
   session: Session,
   frequency: number,
+  isAttached: boolean,
   onSlice: (profile: CpuProfile) => void,
 ): Probe {
   const startedAt = performance.now();
@@ -30,6 +31,10 @@ export function cpuProbe(
       session.tell("Profiler.enable");
       session.tell("Profiler.setSamplingInterval", { interval: Math.round(1e6 / frequency) });
       await session.post("Profiler.start");
+      // V8 cannot name a loop that it optimized before, and gives its time to the caller. Turning
+      // coverage on and off makes it optimize anew.
+      if (isAttached) session.tell("Profiler.startPreciseCoverage");
+      if (isAttached) await session.post("Profiler.stopPreciseCoverage");
       return restAfter(startedAt, 0);
     },
     async save(occasion) {

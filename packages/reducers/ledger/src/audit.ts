@@ -1,5 +1,4 @@
 import { type Allocation, NONE, type Origin, sectionName } from "@profpipe/core";
-import { pairsFrees } from "./paired.js";
 
 export type FaultKind = "unknown-type" | "size-mismatch" | "over-free";
 
@@ -50,7 +49,7 @@ export class Audit {
 
   add(event: Allocation): void {
     if (event.origin !== this.#origin) this.#meet(event);
-    if (event.labels.thread !== this.#thread && !pairsFrees(event.origin)) this.#isInOrder = false;
+    if (event.labels.thread !== this.#thread && !event.origin.pairedFrees) this.#isInOrder = false;
     const account = this.#accountOf(event);
     const isFree = event.action === "free";
     const side = isFree ? account.freed : account.allocated;

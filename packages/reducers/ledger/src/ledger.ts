@@ -16,7 +16,6 @@ import {
   type Warning,
 } from "@profpipe/core";
 import { Audit, type Fault } from "./audit.js";
-import { pairsFrees } from "./paired.js";
 import { Rows } from "./rows.js";
 import { describe, hasMetric, type Ledger, type LedgerTable } from "./table.js";
 
@@ -99,7 +98,9 @@ class Bookkeeper implements Accumulator<LedgerTable> {
       ...body,
     };
     // Most lines leave nothing behind, and their names would be a poor order for them.
-    const ties = stated.some(pairsFrees) ? ["allocated.bytes", "name"] : ["name"];
+    const ties = stated.some(({ pairedFrees }) => pairedFrees)
+      ? ["allocated.bytes", "name"]
+      : ["name"];
     return sortReport(table, { by: ["remaining.bytes", "remaining.count", ...ties] });
   }
 

@@ -9,7 +9,6 @@ import {
   placeOf,
   placeOfLabels,
 } from "@profpipe/core";
-import { pairsFrees } from "./paired.js";
 import { type LedgerFigures, hasMetric, type LedgerRow } from "./table.js";
 
 type Sums = { -readonly [Key in keyof LedgerFigures]: LedgerFigures[Key] };
@@ -105,6 +104,6 @@ export class Rows {
   #siteOf({ type, stack, origin }: Allocation): Frame | undefined {
     if (this.#grouping) return this.#grouping.frames && stack?.frame;
     if (type !== undefined) return undefined;
-    return hasMetric([origin], "live_bytes") && !pairsFrees(origin) ? undefined : stack?.frame;
+    return hasMetric([origin], "live_bytes") && !origin.pairedFrees ? undefined : stack?.frame;
   }
 }
