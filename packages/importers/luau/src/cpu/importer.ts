@@ -1,6 +1,7 @@
 import { type Head, type Importer, metrics, type Sample, type Stack } from "@profpipe/core";
 import { COLLECTOR, createFrameReader } from "./frames.js";
 import { RecordReader } from "./records.js";
+import { includeLine } from "../header.js";
 import { runtime } from "../runtime.js";
 
 /**
@@ -13,7 +14,15 @@ export function luauCpu(): Importer<Sample> {
     name: "luau-cpu",
     runtime,
     description: "Luau CPU profile (profile.out)",
-    howToCapture: "Run: luau --profile script.luau. It writes profile.out to the current folder.",
+    howToCapture: [
+      "For a script: profpipe record -- luau script.luau",
+      "Or run luau --profile script.luau, which writes profile.out to the current folder.",
+      "In a host, profpipe.h samples time or allocations, with lines, into a profpipe log:",
+      `  ${includeLine()}`,
+      "  profpipe::CpuSampler sampler; // or profpipe::AllocationSampler",
+      '  sampler.start(L, "game.proflog");',
+      "  sampler.stop(); // after the work",
+    ].join("\n"),
     whyEmpty:
       "The run was probably too short to be sampled. Run longer, or raise the rate with luau --profile=HZ.",
     detect,

@@ -3,6 +3,7 @@ import { buildHeap } from "./build.js";
 import { addCounters } from "./counters.js";
 import { Dump } from "./dump.js";
 import { parseDump } from "./parse.js";
+import { includeLine } from "../header.js";
 import { runtime } from "../runtime.js";
 
 /**
@@ -16,9 +17,12 @@ export function luauHeap(): Importer<HeapObject> {
     name: "luau-heap",
     runtime,
     description: "Luau heap dump (JSON from lua_memorydump or luaC_dump)",
-    howToCapture:
-      "In the host, call lua_gc(L, LUA_GCCOLLECT, 0) and then lua_memorydump(L, file, categoryName). " +
-      "Before release 0.731 the function is luaC_dump.",
+    howToCapture: [
+      "In the host, use profpipe.h, which has no dependencies and may be copied into your project:",
+      `  ${includeLine()}`,
+      '  profpipe::dumpHeap(L, "heap.json");',
+      "From C, call lua_gc(L, LUA_GCCOLLECT, 0) and then lua_memorydump(L, file, categoryName).",
+    ].join("\n"),
     whyEmpty: "Even a new Luau state has objects, so this file was not written by lua_memorydump.",
     detect,
     async read(input, out) {

@@ -1,0 +1,701 @@
+// profpipe.h: heap dumps, CPU profiles and allocation profiles for a host of Luau.
+// It needs C++17 and the public headers of Luau 0.517 or later.
+// MIT licence; copy it into your project.
+//
+//     profpipe::dumpHeap(L, "heap.json");
+//
+//     profpipe::CpuSampler sampler; // or profpipe::AllocationSampler
+//     sampler.start(L, "cpu.proflog");
+//     while (playing) {
+//         sampler.frame(); // optional
+//         update(L);
+//     }
+//     sampler.stop();
+//
+// Then run `profpipe heap.json` or `profpipe cpu.proflog`.
+//
+// Call these where you could call Luau's API on that VM. They print nothing, and return false if
+// they fail. Set your own lua_Callbacks before a sampler starts: it calls them, and puts them back.
+#pragma once
+
+#include "lua.h"
+#include "lualib.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cmath>
+#include <condition_variable>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <mutex>
+#include <random>
+#include <string>
+#include <thread>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+// Used only before release 0.731, which made them public under other names.
+LUAI_FUNC void luaC_dump(lua_State*, void*, const char* (*)(lua_State*, uint8_t));
+LUAI_FUNC int luaG_isnative(lua_State*, int);
+
+namespace profpipe {
+
+/// Names a category of lua_setmemcat. It may return null.
+using CategoryName = const char* (*)(lua_State* L, uint8_t category);
+
+namespace detail {
+
+// Luau's headers have no version number, so overloads find out what this release has.
+template <class State>
+auto dump(State* L, FILE* file, CategoryName name, int) -> decltype(lua_memorydump(L, file, name)) {
+    lua_memorydump(L, file, name);
+}
+template <class State> void dump(State* L, FILE* file, CategoryName name, long) {
+    luaC_dump(L, file, name);
+}
+template <class State> auto isNative(State* L, int) -> decltype(lua_incustomexecution(L, 0)) {
+    return lua_incustomexecution(L, 0);
+}
+template <class State> int isNative(State* L, long) { return luaG_isnative(L, 0); }
+
+using OnAllocate = void (*)(lua_State*, size_t, size_t);
+using OnInterrupt = void (*)(lua_State*, int);
+using OnResume = void (*)(lua_State*);
+using OnThread = void (*)(lua_State*, lua_State*);
+
+#define PROFPIPE_OPTIONAL_CALLBACK(Type, name)                                                     \
+    template <class All> auto name(All* all) -> decltype(static_cast<Type*>(&all->name)) {         \
+        return &all->name;                                                                         \
+    }                                                                                              \
+    inline Type* name(void*) { return nullptr; }
+PROFPIPE_OPTIONAL_CALLBACK(OnAllocate, onallocate) // from 0.647
+PROFPIPE_OPTIONAL_CALLBACK(OnResume, preresume)    // from 0.735
+PROFPIPE_OPTIONAL_CALLBACK(OnResume, postresume)
+#undef PROFPIPE_OPTIONAL_CALLBACK
+
+// False if `work` throws. An exception must not unwind through the VM.
+template <class Work> bool attempt(Work work) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    try {
+        work();
+    } catch (...) {
+        return false;
+    }
+#else
+    work();
+#endif
+    return true;
+}
+
+inline bool closeFile(FILE* file) {
+    const bool written = !std::ferror(file);
+    return std::fclose(file) == 0 && written;
+}
+
+inline std::string quote(const std::string& text) {
+    std::string json = "\"";
+    for (const char c : text) {
+        const unsigned byte = static_cast<unsigned char>(c);
+        char escape[8];
+        if (byte < 0x20 || c == '"' || c == '\\') {
+            std::snprintf(escape, sizeof escape, "\\u%04x", byte);
+            json += escape;
+        } else {
+            json += c;
+        }
+    }
+    return json + '"';
+}
+
+// Wally's, pesde's and Roblox's own scripts, in a path of files or of instances.
+inline bool isPackage(const char* chunk) {
+    std::string path = ".";
+    for (; *chunk; chunk++) path += *chunk == '/' ? '.' : *chunk;
+    for (const char* folder : {".Packages._Index.", "..pesde.", ".CorePackages.", ".CoreGui."})
+        if (path.find(folder) != std::string::npos) return true;
+    return false;
+}
+
+// A file in the format `profpipe-log 1`. Frames, stacks and labels are written on first use.
+class Log {
+public:
+    using Id = uint32_t;
+
+    bool open(const std::string& path, const char* kind, int64_t interval) {
+        file = std::fopen(path.c_str(), "wb");
+        if (!file) return false;
+        write(std::string("profpipe-log 1 ") + kind, interval);
+        std::fflush(file);
+        return true;
+    }
+
+    bool close() {
+        lines++;
+        std::fprintf(file, "end %llu\n", static_cast<unsigned long long>(lines));
+        return closeFile(file);
+    }
+
+    template <class... Numbers> void write(std::string line, Numbers... numbers) {
+        (((line += ' ') += std::to_string(numbers)), ...);
+        line += '\n';
+        std::fwrite(line.data(), 1, line.size(), file);
+        lines++;
+    }
+
+    void warn(const std::string& text) {
+        if (warnings.insert(text).second) write("w " + quote(text));
+    }
+
+    // The outermost `depth` calls of a thread.
+    Id stackOf(lua_State* L, int depth, bool knowsLine = true) {
+        const int kept = 500; // at each end, which bounds the cost of a sample
+        const int all = lua_stackdepth(L);
+        Id stack = 0;
+        for (int i = 0; i < depth; i++) {
+            if (i == kept && depth > 2 * kept) {
+                warn("stacks of over 1,000 calls were recorded without their middle");
+                stack = push(stack, "(calls left out)");
+                i = depth - kept;
+            }
+            lua_Debug call;
+            if (!lua_getinfo(L, all - 1 - i, "sln", &call)) break;
+            const int line = knowsLine || i < depth - 1 ? call.currentline : 0;
+            stack = push(stack, call.name ? call.name : "", call.short_src, call.linedefined, line);
+        }
+        return stack;
+    }
+
+    Id push(Id parent, const char* name, const char* chunk = "", int defined = 0, int line = 0) {
+        const int at[] = {defined > 0 ? defined : 0, line > 0 ? line : 0};
+        // By content, since the collector gives the address of a name to another.
+        key.assign(reinterpret_cast<const char*>(at), sizeof at).append(name).append(1, '\0');
+        const auto frame = frames.try_emplace(key.append(chunk), Id(frames.size() + 1));
+        if (frame.second) {
+            const bool library = (!*chunk && std::string(name) == "GC") || isPackage(chunk);
+            write("f " + std::to_string(at[0]) + ' ' + std::to_string(at[1]) +
+                  (library ? " 4 " : " 0 ") + quote(name) + ' ' + quote(chunk));
+        }
+        const Id id = frame.first->second;
+        const auto stack = stacks.try_emplace(uint64_t(parent) << 32 | id, Id(stacks.size() + 1));
+        if (stack.second) write("n", parent, id);
+        return stack.first->second;
+    }
+
+    Id labelsOf(const std::string& state, uint64_t gameFrame) {
+        if (state.empty() && gameFrame == 0) return 0;
+        // A frame never comes back, so only the labels of the latest are kept.
+        if (std::exchange(labelledFrame, gameFrame) != gameFrame) labels.clear();
+        Id& id = labels[state];
+        if (id == 0) {
+            std::string json = state.empty() ? "" : ",\"state\":" + quote(state);
+            if (gameFrame > 0) json += ",\"game_frame\":" + std::to_string(gameFrame);
+            write("l {" + json.substr(1) + '}');
+            id = ++labelCount;
+        }
+        return id;
+    }
+
+private:
+    FILE* file = nullptr;
+    uint64_t lines = 0, labelledFrame = 0;
+    Id labelCount = 0;
+    std::string key;
+    std::unordered_map<std::string, Id> frames, labels;
+    std::unordered_map<uint64_t, Id> stacks;
+    std::unordered_set<std::string> warnings;
+};
+
+// One of our callbacks, in the place of the host's. A null `slot` is one that this Luau lacks.
+template <class Callback> struct Hook {
+    Callback* slot = nullptr;
+    Callback ours = nullptr, hosts = nullptr;
+
+    void install(Callback* at, Callback callback) {
+        slot = at;
+        ours = callback;
+        hosts = slot ? std::exchange(*slot, ours) : nullptr;
+    }
+    bool wasReplaced() const { return slot && *slot != ours; }
+    // False if the host has set another since, which then stays.
+    bool remove() {
+        if (wasReplaced()) return false;
+        if (slot) *slot = hosts;
+        return true;
+    }
+};
+
+// What the samplers share: a log, and the tie to a VM.
+template <class Self> class Sampler {
+public:
+    Sampler() = default;
+    Sampler(const Sampler&) = delete;
+    Sampler& operator=(const Sampler&) = delete;
+
+    /// Marks the beginning of a game's frame. Samples get the label `game_frame`, from 1.
+    void frame() { gameFrame++; }
+
+    /// Ends the file, and says whether all of it was written. The destructor and lua_close also
+    /// stop a sampler, and this can still be asked after lua_close.
+    bool stop() {
+        if (!mainThread) return intact;
+        lua_unref(mainThread, sentinelRef);
+        finish();
+        return intact;
+    }
+
+protected:
+    Log log;
+    lua_State* mainThread = nullptr; // null unless it is sampling
+    std::atomic<uint64_t> gameFrame{0};
+    std::minstd_rand random;
+
+    static Self* of(lua_State* L) {
+        lua_Callbacks* const vm = lua_callbacks(L);
+        static thread_local Entry* latest = nullptr;
+        if (!latest || latest->vm != vm) latest = find(vm);
+        return latest ? latest->sampler : nullptr;
+    }
+
+    bool attach(lua_State* L, const std::string& path, const char* kind, int64_t interval) {
+        if (mainThread || of(L) || !lua_checkstack(L, 1)) return false;
+        // lua_close destroys this userdata, which stops the sampler while the VM is still there.
+        const auto onClose = [](void* data) {
+            if (Sampler* sampler = *static_cast<Sampler**>(data)) sampler->finish();
+        };
+        sentinel = static_cast<Sampler**>(lua_newuserdatadtor(L, sizeof(Sampler*), onClose));
+        *sentinel = nullptr;
+        sentinelRef = lua_ref(L, -1);
+        lua_pop(L, 1);
+
+        intact = false;
+        attempt([&] {
+            entry = claim(lua_callbacks(L), static_cast<Self*>(this));
+            intact = log.open(path, kind, interval);
+        });
+        if (!intact) {
+            if (entry) std::exchange(entry, nullptr)->vm = nullptr;
+            lua_unref(L, sentinelRef);
+            return false;
+        }
+        *sentinel = this;
+        mainThread = lua_mainthread(L);
+        gameFrame = 0;
+        random.seed(unsigned(std::chrono::steady_clock::now().time_since_epoch().count()));
+        return true;
+    }
+
+    // After a failure the log's tables may be out of step with its file, so it takes no more.
+    template <class Work> void record(Work work) {
+        if (intact && !attempt(work)) intact = false;
+    }
+
+    // Above 0 and below 1.
+    double uniform() { return double(random()) / double(std::minstd_rand::modulus); }
+
+private:
+    // lua_Callbacks::userdata is the host's, so a callback finds its sampler in this list.
+    // Entries are reused and never freed, which lets VMs on other threads read it without a lock.
+    struct Entry {
+        std::atomic<lua_Callbacks*> vm;
+        Self* sampler;
+        Entry* next;
+    };
+    static inline std::atomic<Entry*> entries{nullptr};
+    static inline std::mutex claiming;
+
+    Entry* entry = nullptr;
+    Sampler** sentinel = nullptr;
+    int sentinelRef = 0;
+    bool intact = false;
+
+    static Entry* find(lua_Callbacks* vm) {
+        Entry* found = entries;
+        while (found && found->vm != vm) found = found->next;
+        return found;
+    }
+
+    static Entry* claim(lua_Callbacks* vm, Self* sampler) {
+        const std::lock_guard<std::mutex> lock(claiming);
+        Entry* vacant = find(nullptr);
+        if (!vacant) entries = vacant = new Entry{{nullptr}, nullptr, entries};
+        vacant->sampler = sampler;
+        vacant->vm = vm;
+        return vacant;
+    }
+
+    void finish() {
+        const bool keptCallbacks = static_cast<Self*>(this)->detach();
+        if (!keptCallbacks) record([&] { log.warn("the host replaced the sampler's callbacks"); });
+        if (!intact) attempt([&] { log.warn("the sampler ran out of memory or threads"); });
+        intact = log.close() && intact && keptCallbacks;
+        log = Log();
+        std::exchange(entry, nullptr)->vm = nullptr;
+        *sentinel = nullptr;
+        mainThread = nullptr;
+    }
+};
+
+} // namespace detail
+
+/// Collects garbage, then writes the heap to `path`. A file that is there is replaced only once the
+/// new one is whole.
+inline bool dumpHeap(lua_State* L, const std::string& path, CategoryName categoryName = nullptr) {
+    namespace fs = std::filesystem;
+    static thread_local CategoryName hosts;
+    hosts = categoryName;
+    const CategoryName nameOrNumber = [](lua_State* state, uint8_t category) -> const char* {
+        static thread_local char number[4];
+        std::snprintf(number, sizeof number, "%u", unsigned(category));
+        const char* name = hosts(state, category);
+        return name ? name : number;
+    };
+
+    std::error_code error;
+    std::string draft;
+    FILE* file = nullptr;
+    fs::path target;
+    const bool dumped = detail::attempt([&] {
+        target = fs::weakly_canonical(path, error); // a link stays a link
+        if (error) return;
+        const fs::file_status older = fs::status(target, error);
+        if (fs::exists(older) && !fs::is_regular_file(older)) return;
+        const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+        draft = target.string() + '.' + std::to_string(now) + ".tmp";
+        file = std::fopen(draft.c_str(), "wbx");
+        if (!file) return;
+        // A dump has the program's strings, so a private file stays private.
+        if (fs::exists(older)) fs::permissions(draft, older.permissions(), error);
+        lua_gc(L, LUA_GCCOLLECT, 0);
+        detail::dump(L, file, categoryName ? nameOrNumber : nullptr, 0);
+    });
+    if (!file) return false;
+    if (detail::closeFile(file) && dumped) {
+        if (detail::attempt([&] { fs::rename(draft, target, error); }) && !error) return true;
+    }
+    std::remove(draft.c_str());
+    return false;
+}
+
+/// Samples the time that a VM spends in scripts, in what they call, and in the collector.
+//
+// A timer thread notes at each tick which Luau thread is running, if any, and asks for an
+// interrupt. The stack is read in that interrupt, at the VM's next safepoint.
+class CpuSampler : public detail::Sampler<CpuSampler> {
+public:
+    ~CpuSampler() { stop(); }
+
+    /// Writes about `frequency` samples a second to `path`. A VM can have one CpuSampler at a time.
+    bool start(lua_State* L, const std::string& path, int frequency = 1000) {
+        if (frequency < 1 || frequency > 1000000) return false;
+        const int64_t period = 1000000000 / frequency;
+        if (!attach(L, path, "cpu", period)) return false;
+        lua_Callbacks* const callbacks = lua_callbacks(L);
+        interrupt = reinterpret_cast<std::atomic<detail::OnInterrupt>*>(&callbacks->interrupt);
+        threadHook.install(&callbacks->userthread, onThread);
+        resumeHook.install(detail::preresume(callbacks), onResume);
+        returnHook.install(detail::postresume(callbacks), onReturn);
+        stopping = false;
+        record([&] {
+            watched.insert(L);
+            timer = std::thread([this, period] { keepTime(period); });
+        });
+        return timer.joinable() || stop();
+    }
+
+private:
+    friend class detail::Sampler<CpuSampler>;
+    using Clock = std::chrono::steady_clock;
+    using Lock = std::unique_lock<std::mutex>;
+
+    // Ticks in a row that found the VM in the same place, and wait for its next safepoint.
+    struct Span {
+        int64_t start, end;
+        uint64_t gameFrame;
+        bool inLuau;
+        lua_State* thread; // null once its stack is gone
+        int depth;
+        bool isLong;
+    };
+
+    detail::Hook<detail::OnThread> threadHook;
+    detail::Hook<detail::OnResume> resumeHook, returnHook;
+    std::vector<lua_State*> resumers;
+    std::atomic<lua_State*> resumed{nullptr}; // the innermost lua_resume
+    std::thread timer;
+    std::condition_variable wake;
+
+    // Luau lets any thread set the interrupt, and the host may be doing so too.
+    std::atomic<detail::OnInterrupt>* interrupt = nullptr;
+    static_assert(sizeof(std::atomic<detail::OnInterrupt>) == sizeof(detail::OnInterrupt));
+
+    std::mutex mutex; // guards the rest
+    bool stopping = false;
+    Clock::time_point restUntil;
+    detail::OnInterrupt hostInterrupt = nullptr;
+    std::vector<Span> spans;
+    // Threads that the host may enter without a callback. Only the VM's thread changes the set.
+    std::unordered_set<lua_State*> watched;
+
+    // The timer asks this while the VM runs. Both calls read fields of the lua_State and follow no
+    // pointer, and onThread holds the collector back from freeing it meanwhile.
+    static bool isRunning(lua_State* L) { return lua_status(L) == LUA_OK && lua_stackdepth(L) > 0; }
+
+    lua_State* runningThread() const {
+        if (!threadHook.wasReplaced()) {
+            if (lua_State* L = resumed; L && !returnHook.wasReplaced()) return L;
+            if (isRunning(mainThread)) return mainThread;
+            for (lua_State* L : watched)
+                if (isRunning(L)) return L;
+        }
+        return isRunning(mainThread) ? mainThread : nullptr;
+    }
+
+    void keepTime(int64_t period) {
+        const Clock::time_point began = Clock::now();
+        Lock lock(mutex);
+        for (int64_t last = 0;;) {
+            // An uneven beat cannot fall in step with the game's own.
+            const std::chrono::nanoseconds pause(int64_t(double(period) * (0.75 + uniform() / 2)));
+            if (wake.wait_for(lock, pause, [&] { return stopping; })) return;
+            if (Clock::now() < restUntil) continue;
+            const int64_t now = std::chrono::nanoseconds(Clock::now() - began).count();
+            detail::attempt([&] { tick(last, now); });
+            last = now;
+        }
+    }
+
+    void tick(int64_t start, int64_t end) {
+        lua_State* const thread = runningThread();
+        const detail::OnInterrupt before = interrupt->exchange(onInterrupt);
+        if (before != onInterrupt) {
+            hostInterrupt = before;
+            spans.clear(); // any that are left missed their safepoint: the host set the interrupt
+        }
+        // From here on the VM cannot pass a safepoint, so this depth is close to the coming one.
+        const int depth = thread ? lua_stackdepth(thread) : 0;
+        const Span span{start, end, gameFrame, thread != nullptr, thread, depth, false};
+
+        Span* const last = spans.empty() ? nullptr : &spans.back();
+        if (last && last->inLuau == span.inLuau && last->thread == thread && last->depth == depth) {
+            last->end = end;
+            last->isLong = true;
+            return;
+        }
+        // A call that ended without a safepoint, as in an error, must not pay through the next one.
+        if (!thread)
+            for (Span& earlier : spans)
+                if (earlier.thread && !isYielded(earlier.thread)) earlier.thread = nullptr;
+        spans.push_back(span);
+    }
+
+    bool isYielded(lua_State* L) const {
+        return !threadHook.wasReplaced() && lua_status(L) == LUA_YIELD;
+    }
+
+    // Where a span was spent, seen from the first safepoint after it, which is in `L`.
+    detail::Log::Id stackOf(const Span& span, lua_State* L) {
+        lua_State* thread = span.thread;
+        if (!thread) return 0;
+        if (thread != L) {
+            // Unless it has resumed L or yielded since, L was already running on top of it.
+            const bool cameFirst = !threadHook.wasReplaced() && (L == resumed || isYielded(thread));
+            if (!cameFirst || lua_stackdepth(thread) == 0) return log.stackOf(L, lua_stackdepth(L));
+        }
+        const int depth = lua_stackdepth(thread);
+        // Deeper now: if a C function has called a script, the time before that is its own.
+        lua_Debug call;
+        if (depth > span.depth && lua_getinfo(thread, depth - span.depth, "s", &call) &&
+            call.what[0] == 'C')
+            return log.stackOf(thread, span.depth);
+        // Shallower: a C function has returned, and its caller has gone on to some other line.
+        return log.stackOf(thread, depth, depth >= span.depth || !span.isLong);
+    }
+
+    void write(const Span& span, detail::Log::Id stack, const char* state) {
+        const detail::Log::Id labels = log.labelsOf(state, span.gameFrame);
+        log.write("c", stack, labels, span.start, span.end - span.start);
+    }
+
+    // Returns the host's interrupt, which is back in its place.
+    detail::OnInterrupt sample(lua_State* L, int gc) {
+        // The timer is about to let go, and to sleep on the mutex would cost more than the sample.
+        while (!mutex.try_lock()) std::this_thread::yield();
+        const Lock lock(mutex, std::adopt_lock);
+        detail::OnInterrupt ours = onInterrupt;
+        if (!interrupt->compare_exchange_strong(ours, hostInterrupt)) return nullptr;
+        const Clock::time_point began = Clock::now();
+        record([&] {
+            // A step of the collector has an interrupt with 0 before it, and with its phase after.
+            for (const Span& span : spans) {
+                if (gc > 0) write(span, log.push(log.stackOf(L, lua_stackdepth(L)), "GC"), "gc");
+                else if (span.inLuau) write(span, stackOf(span, L), "running");
+            }
+            if (!resumed && !isRunning(mainThread)) watched.insert(L);
+        });
+        spans.clear();
+        // A deep stack can take longer to read than a period, and the script must still get on.
+        const Clock::time_point now = Clock::now();
+        restUntil = now + std::min<Clock::duration>(now - began, std::chrono::milliseconds(1));
+        return hostInterrupt;
+    }
+
+    // The host's callback comes last in each of these: it may throw, jump or stop the sampler.
+    static void onInterrupt(lua_State* L, int gc) {
+        CpuSampler* const self = of(L);
+        if (const detail::OnInterrupt hosts = self ? self->sample(L, gc) : nullptr) hosts(L, gc);
+    }
+
+    static void onThread(lua_State* parent, lua_State* L) {
+        CpuSampler* const self = of(L);
+        if (!self) return;
+        if (!parent) {
+            const Lock lock(self->mutex);
+            self->watched.erase(L);
+            for (Span& span : self->spans)
+                if (span.thread == L) span.thread = nullptr;
+        } else if (!self->resumeHook.slot || lua_stackdepth(parent) == 0) {
+            const Lock lock(self->mutex);
+            self->record([&] { self->watched.insert(L); });
+        }
+        if (self->threadHook.hosts) self->threadHook.hosts(parent, L);
+    }
+
+    static void onResume(lua_State* L) {
+        CpuSampler* const self = of(L);
+        if (!self) return;
+        if (self->watched.count(L)) {
+            const Lock lock(self->mutex);
+            self->watched.erase(L);
+        }
+        self->record([&] { self->resumers.push_back(self->resumed); });
+        self->resumed.store(L, std::memory_order_release);
+        if (self->resumeHook.hosts) self->resumeHook.hosts(L);
+    }
+
+    static void onReturn(lua_State* L) {
+        CpuSampler* const self = of(L);
+        if (!self) return;
+        // There is none if the sampler was started inside this coroutine.
+        lua_State* const resumer = self->resumers.empty() ? nullptr : self->resumers.back();
+        if (!self->resumers.empty()) self->resumers.pop_back();
+        self->resumed.store(resumer, std::memory_order_release);
+        if (self->returnHook.hosts) self->returnHook.hosts(L);
+    }
+
+    bool detach() {
+        Lock lock(mutex);
+        stopping = true;
+        lock.unlock();
+        wake.notify_one();
+        if (timer.joinable()) timer.join();
+
+        detail::OnInterrupt ours = onInterrupt;
+        interrupt->compare_exchange_strong(ours, hostInterrupt);
+        record([&] {
+            for (const Span& span : spans)
+                if (span.inLuau) write(span, 0, "running");
+        });
+        spans.clear();
+        watched.clear();
+        resumers.clear();
+        resumed = nullptr;
+        const bool removed[] = {threadHook.remove(), resumeHook.remove(), returnHook.remove()};
+        return removed[0] && removed[1] && removed[2];
+    }
+};
+
+/// Samples what a VM allocates. Every byte has the same chance, and the figures are scaled up.
+class AllocationSampler : public detail::Sampler<AllocationSampler> {
+public:
+    ~AllocationSampler() { stop(); }
+
+    /// Writes a sample for about every `bytes` to `path`; 1 records every allocation. A VM can have
+    /// one AllocationSampler at a time. It needs release 0.647 or later.
+    bool start(lua_State* L, const std::string& path, int bytes = 64 * 1024) {
+        detail::OnAllocate* const slot = detail::onallocate(lua_callbacks(L));
+        if (!slot || bytes < 1 || !attach(L, path, "sampled", bytes)) return false;
+        tellsArrays = canTellArrays();
+        mean = bytes;
+        untilSample = nextGap();
+        hook.install(slot, onAllocate);
+        return true;
+    }
+
+private:
+    friend class detail::Sampler<AllocationSampler>;
+
+    detail::Hook<detail::OnAllocate> hook;
+    bool tellsArrays = false;
+    double mean = 1;
+    int64_t untilSample = 0;
+
+    // Luau resizes three things in place: a table's array, a thread's stack and its list of calls.
+    // For the last two the callback comes while the thread still points into the freed block, so
+    // it must not be read. Only an array grows to a power of two by doubling or less: a stack more
+    // than doubles, and the size of a call is no power of two.
+    static bool isArray(size_t before, size_t after) {
+        return before < after && after <= 2 * before && (after & (after - 1)) == 0;
+    }
+
+    // Checks that rule against the Luau that is linked in, by a recursion in a VM of our own.
+    static bool canTellArrays() {
+        lua_State* const L = luaL_newstate();
+        if (!L) return false;
+        bool holds = true;
+        lua_callbacks(L)->userdata = &holds;
+        *detail::onallocate(lua_callbacks(L)) = [](lua_State* state, size_t before, size_t after) {
+            if (isArray(before, after)) *static_cast<bool*>(lua_callbacks(state)->userdata) = false;
+        };
+        lua_pushcfunction(L, recurse, "");
+        if (lua_pcall(L, 0, 0, 0) != 0) holds = false;
+        lua_close(L);
+        return holds;
+    }
+
+    static int recurse(lua_State* L) {
+        if (lua_stackdepth(L) == 40) return 0;
+        lua_settop(L, 10);
+        lua_pushcfunction(L, recurse, "");
+        lua_call(L, 0, 0);
+        return 0;
+    }
+
+    int64_t nextGap() { return mean > 1 ? int64_t(-std::log(uniform()) * mean) : 0; }
+
+    // Up or down by chance, so that sums stay true.
+    int64_t whole(double value) { return int64_t(value + uniform()); }
+
+    detail::Log::Id stackOf(lua_State* L, size_t before, size_t after) {
+        if (before > 0 && !(tellsArrays && isArray(before, after)))
+            return log.push(0, "(growth of a stack or an array)");
+        // What the host pushes onto a suspended thread is not the doing of the line that yielded.
+        if (lua_status(L) != LUA_OK) return 0;
+        // The interpreter saves its place before it allocates. Native code does not always.
+        return log.stackOf(L, lua_stackdepth(L), !detail::isNative(L, 0));
+    }
+
+    void sample(lua_State* L, size_t before, size_t after) {
+        untilSample = nextGap();
+        const detail::Log::Id stack = stackOf(L, before, after);
+        const double size = double(after - before);
+        const double count = mean > 1 ? -1 / std::expm1(-size / mean) : 1;
+        const detail::Log::Id labels = log.labelsOf("", gameFrame);
+        log.write("a", stack, labels, std::llround(size * count), whole(count));
+    }
+
+    static void onAllocate(lua_State* L, size_t before, size_t after) {
+        AllocationSampler* const self = of(L);
+        if (!self) return;
+        if (after > before && (self->untilSample -= int64_t(after - before)) < 0)
+            self->record([&] { self->sample(L, before, after); });
+        if (self->hook.hosts) self->hook.hosts(L, before, after);
+    }
+
+    bool detach() { return hook.remove(); }
+};
+
+} // namespace profpipe
