@@ -5,6 +5,7 @@ import {
   decodeCpuProfile,
   decodeHeapProfile,
   type HeapProfile,
+  type HeapProfileNode,
 } from "@profpipe/importer-v8";
 import type { Recording } from "../options.js";
 import { applySourceMaps } from "./apply-maps.js";
@@ -51,6 +52,7 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
   }
 
   function addAllocations(thread: ThreadSamples, profile: HeapProfile): void {
+    nameCollectedScripts(profile.head);
     decodeHeapProfile(profile, out, ({ stack = null, bytes }) => {
       if (withoutUs(stack) !== idle) thread.add(withoutUs(stack), bytes);
     });
@@ -98,4 +100,15 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
       return [...warnings, ...(mapping?.warnings ?? [])];
     },
   };
+}
+
+/** Without a file, the functions of a script that V8 has collected would pass for built-in ones. */
+function nameCollectedScripts(head: HeapProfileNode): void {
+  const nodes = [head];
+  for (const node of nodes) {
+    const call = node.callFrame as { scriptId?: string; url?: string; lineNumber?: number };
+    if (Number(call.scriptId) > 0 && !call.url && call.lineNumber === -1)
+      call.url = "(collected script)";
+    nodes.push(...node.children);
+  }
 }
