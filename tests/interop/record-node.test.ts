@@ -246,6 +246,17 @@ describe.each([
       expect(Math.abs(main.self / 80e6 - 1)).toBeLessThan(0.15);
     });
 
+    it("does not take a script that V8 may have collected for built-in code", () => {
+      const cwd = project({
+        "app.cjs": `require("./once.cjs"); setTimeout(() => { for (let i = 0; i < 30; i++) gc(); }, 10);`,
+        "once.cjs": `(function plantedGarbage() { for (let i = 0; i < 1e4; i++) globalThis.last = new Array(1000).fill(i); })();`,
+      });
+      record(cwd, "--allocations", "node", "--expose-gc", "app.cjs");
+      const [top] = profpipeJson(["top", "profpipe.heapprofile"], { cwd }).rows;
+      expect(top.name).toBe("plantedGarbage");
+      expect([join(cwd, "once.cjs"), "(collected script)"]).toContain(top.file);
+    });
+
     it("lets a program and its worker end when profpipe is killed", async () => {
       const cwd = project({
         "app.cjs": `
@@ -454,6 +465,27 @@ describe.each([
       const { status, stderr } = record(cwd, "--heap", tool(julia), "--startup-file=no", "app.jl");
       expect(status, stderr).toBe(0);
       expect(stderr).toMatch(/^Each heap dump pauses[^]*\n *\+15\.\d MiB .* Main\.SESSIONS/);
+    });
+
+    it(`takes the last dump of a ${julia} script on Ctrl-C`, async () => {
+      const cwd = project({
+        "app.jl": `
+          struct Session; data::Vector{Float64}; end
+          const SESSIONS = Session[]
+          while !isfile("profpipe-heaps/0001.heapsnapshot"); sleep(0.01); end
+          foreach(_ -> push!(SESSIONS, Session(zeros(1000))), 1:2000)
+          println("ready")
+          while true; sleep(0.01); end`,
+      });
+      const args = [bin, "record", "--heap", tool(julia), "--startup-file=no", "app.jl"];
+      const { child, firstLine, ended } = start(cwd, args, { detached: true });
+      await firstLine;
+      process.kill(-child.pid, "SIGINT");
+      expect((await ended).stderr).toMatch(/\n *\+15\.\d MiB .* Main\.SESSIONS/);
+      expect(readdirSync(join(cwd, "profpipe-heaps"))).toEqual([
+        "0001.heapsnapshot",
+        "0002.heapsnapshot",
+      ]);
     });
   });
 });

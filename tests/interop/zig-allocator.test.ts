@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { profpipe, profpipeJson } from "../support/cli.js";
+import { bin, profpipe, profpipeJson } from "../support/cli.js";
 import { root, scratchFolder } from "../support/paths.js";
 import { tool } from "../support/tools.js";
 
@@ -46,8 +46,12 @@ describe.each([["-ODebug"], ["-OReleaseSafe"], ["-OReleaseFast -lc"]])("built wi
     counted = run("app", log);
   }, timeout);
 
-  it("has the totals and the peak that the program counted", () => {
-    const [{ totals, peak }] = profpipeJson(["ledger", log], { cwd }).sections;
+  it.each(["node-oldest", "node-current"])("has the program's totals and peak, on %s", (node) => {
+    const json = execFileSync(tool(node), [bin, "ledger", log, "--json"], {
+      cwd,
+      encoding: "utf8",
+    });
+    const [{ totals, peak }] = JSON.parse(json).sections;
     expect({ ...totals, peak }).toMatchObject(counted);
     expect(totals.remaining).toMatchObject({ bytes: LEAKED, count: 6 });
   });
