@@ -173,7 +173,7 @@ describe.each([
 
   it("does not take the user's file for the capture of a run that wrote none", () => {
     const { stderr, files } = run("kill -TERM $$");
-    expect(stderr).toContain("died of SIGTERM and wrote no capture");
+    expect(stderr).toMatch(/ends by itself[^]*died of SIGTERM and wrote no capture/);
     expect(files).not.toContain(output);
   });
 });

@@ -31,7 +31,8 @@ async function collect(name: string, target: string, args: readonly string[]): P
   }
   return {
     args,
-    async finish() {
+    async finish(ending) {
+      const isLost = typeof ending === "string" && !isThere();
       try {
         // The target may be on another file system.
         if (isThere()) await copyFile(path, target);
@@ -39,6 +40,8 @@ async function collect(name: string, target: string, args: readonly string[]): P
       } finally {
         if (aside) await rename(aside, path);
       }
+      const message = "the runtime's profiler writes only when the program ends by itself";
+      return isLost ? [{ code: "not-recorded", message }] : [];
     },
   };
 }
