@@ -33,7 +33,7 @@ export interface Recorded {
 }
 
 /** How a program ended: with a status, or by a signal. */
-export type Ending = number | NodeJS.Signals;
+export type Ending = number | `SIG${string}`;
 
 export type Mode = NonNullable<CaptureOptions["mode"]>;
 

@@ -181,5 +181,5 @@ function endLikewise(ending: Ending): ExitStatus {
   if (typeof ending === "number") return ending;
   // Node.js ignores some signals, and takes SIGUSR1 for a request to open its debugging port.
   if (/^SIG(INT|TERM|HUP|KILL)$/.test(ending)) process.kill(process.pid, ending);
-  return 128 + constants.signals[ending];
+  return 128 + constants.signals[ending as NodeJS.Signals];
 }
