@@ -47,7 +47,7 @@ it("labels the threads of a version 1 allocation recording", async () => {
   ).toEqual([
     ["main", "serve", 65536],
     ["main", "parse", 32768],
-    ["worker 1 (app.js)", "parse", 131072],
+    ["worker 1 (app.js)", "parse;split", 131072],
   ]);
 });
 
