@@ -10,8 +10,8 @@ import { expect, test } from "vitest";
 import { corpusCaptures, everyImporter } from "../support/captures.js";
 import { root } from "../support/paths.js";
 
-// The corpus lacks some of Julia's and Zig's formats, so their fixtures join it.
-const fixtures = ["julia", "zig"].flatMap((importer) => {
+// The corpus lacks some formats of these importers, so their fixtures join it.
+const fixtures = ["julia", "log", "zig"].flatMap((importer) => {
   const folder = join(root, "packages/importers", importer, "fixtures");
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())
