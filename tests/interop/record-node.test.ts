@@ -278,14 +278,15 @@ describe.each([
     ])("DevTools reads the capture of %s", (program) => {
       const cwd = project({ "app.cjs": `${planted("plantedHot")}; ${program}` });
       record(cwd, "node", "app.cjs");
-      const script = join(import.meta.dirname, "fixtures/devtools-self-time.js");
+      const script = join(import.meta.dirname, "fixtures/devtools-samples.js");
       const theirs = execFileSync(
         tool("node-current"),
         [script, "profpipe.cpuprofile", "plantedHot"],
         { cwd },
       );
-      expect(Number(theirs)).toBeGreaterThan(100);
-      expect(Math.abs(Number(theirs) / millisecondsIn(cwd, "plantedHot") - 1)).toBeLessThan(0.1);
+      const ours = rowsOf(cwd, "--metric", "samples").find(({ name }) => name === "plantedHot");
+      expect(ours.total).toBeGreaterThan(10);
+      expect(Number(theirs)).toBe(ours.total);
     });
   });
 
