@@ -64,7 +64,11 @@ describe.each(["julia", "julia-1.10"])("%s", (julia) => {
   });
 
   test("runtime dispatch is named, and leads to the line that causes it", () => {
-    expect(sharesOf("dispatching.jlprofile", "cost")("runtime dispatch")).toBeGreaterThan(0.15);
+    // The share depends on the processor and its load, but it holds all of Julia's method lookup.
+    const share = sharesOf("dispatching.jlprofile", "cost")("runtime dispatch");
+    const frames = json("top", "dispatching.jlprofile", "--where", "thread=1", "--internal");
+    const lookup = frames.rows.find(({ name }) => name === "jl_lookup_generic_");
+    expect(share).toBeGreaterThanOrEqual(Math.max(0.02, lookup.self / frames.total));
     expect(sharesOf("garbage.jlprofile", "cost")("runtime dispatch")).toBeLessThan(0.02);
     const { rows } = json("source", "dispatching.jlprofile", "--where", "cost=runtime dispatch");
     expect(rows.find(({ total }) => total > 0)).toMatchObject({ name: "unstable", line: 2 });

@@ -475,8 +475,12 @@ describe.each([
           const SESSIONS = Session[]
           while !isfile("profpipe-heaps/0001.heapsnapshot"); sleep(0.01); end
           foreach(_ -> push!(SESSIONS, Session(zeros(1000))), 1:2000)
-          println("ready")
-          while true; sleep(0.01); end`,
+          # Julia deadlocks on a signal that lands in malloc, so all is compiled before "ready".
+          function idle()
+              ccall(:write, Cssize_t, (Cint, Cstring, Csize_t), 1, "ready\\n", 6)
+              while true; Libc.systemsleep(0.01); GC.safepoint(); end
+          end
+          idle()`,
       });
       const args = [bin, "record", "--heap", tool(julia), "--startup-file=no", "app.jl"];
       const { child, firstLine, ended } = start(cwd, args, { detached: true });
