@@ -44,3 +44,7 @@ export function checkSupport(adapter: Adapter, options: CaptureOptions): string 
   }
   return output;
 }
+
+export function notRecorded(message: string, incomplete = true): Warning {
+  return { code: "not-recorded", message, ...(incomplete && { incomplete }) };
+}

@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { copyFile, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { unwritable } from "@profpipe/core";
-import type { Adapter, Launch } from "./adapter.js";
+import { type Adapter, type Launch, notRecorded } from "./adapter.js";
 
 export const luau: Adapter = {
   name: "Luau",
@@ -41,7 +41,7 @@ async function collect(name: string, target: string, args: readonly string[]): P
         if (aside) await rename(aside, path);
       }
       const message = "the runtime's profiler writes only when the program ends by itself";
-      return isLost ? [{ code: "not-recorded", message }] : [];
+      return isLost ? [notRecorded(message, false)] : [];
     },
   };
 }

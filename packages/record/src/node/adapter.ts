@@ -3,12 +3,11 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Adapter } from "../adapter.js";
+import { type Adapter, notRecorded } from "../adapter.js";
 import { asset } from "../assets.js";
 import { VARIABLE } from "../preload/protocol.js";
 import { Family } from "./family.js";
 import { heapDumps } from "./heap-dumps.js";
-import { notRecorded } from "./process.js";
 import { profiles } from "./profiles.js";
 
 /** A socket's path has at most about a hundred bytes. */

@@ -1,8 +1,9 @@
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Warning } from "@profpipe/core";
+import { notRecorded } from "../adapter.js";
 import { CONNECT, onLines, type Requests, RESUME } from "../preload/protocol.js";
-import { type Collector, notRecorded, RecordedProcess, scriptName } from "./process.js";
+import { type Collector, RecordedProcess, scriptName } from "./process.js";
 import { Session } from "./session.js";
 import type { Occasion } from "./thread.js";
 import { Unrecorded } from "./unrecorded.js";

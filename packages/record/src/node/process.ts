@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { formatValue, type Warning } from "@profpipe/core";
+import { notRecorded } from "../adapter.js";
 import { STARTED } from "../preload/protocol.js";
 import { onWorkers, type Session } from "./session.js";
 import { type Occasion, type Probe, Thread } from "./thread.js";
@@ -101,10 +102,6 @@ export class RecordedProcess {
     if (probe) this.#threads.set(name, new Thread(session, probe, leastRestMs));
     return this.#threads.get(name);
   }
-}
-
-export function notRecorded(message: string, incomplete = true): Warning {
-  return { code: "not-recorded", message, ...(incomplete && { incomplete }) };
 }
 
 function workerName(url: string): string {

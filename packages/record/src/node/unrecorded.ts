@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { formatValue, type Warning } from "@profpipe/core";
-import { notRecorded } from "./process.js";
+import { notRecorded } from "../adapter.js";
 
 const POLL_MS = 100;
 /** Linux counts CPU time in these. */
