@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { profpipe } from "../measure.js";
+import { recordCase } from "./record-case.js";
 
 // Counts words, once to compile and then timed.
 const WORK = `
@@ -16,18 +15,9 @@ end
 work(1)
 println(@elapsed work(parse(Int, ARGS[1])))`;
 
-function recordCase(name, rounds, ...flags) {
-  const plain = ["julia", "--startup-file=no", "-e", WORK, rounds];
-  return {
-    name,
-    prepare: (_, folder) => ({
-      plain,
-      recorded: profpipe("record", ...flags, "-o", join(folder, "capture"), "--", ...plain),
-    }),
-  };
-}
+const julia = (rounds) => ["julia", "--startup-file=no", "-e", WORK, rounds];
 
 export const cases = [
-  recordCase("record-julia-cpu", "800"),
-  recordCase("record-julia-allocations", "25", "--allocations"),
+  recordCase("record-julia-cpu", julia("800")),
+  recordCase("record-julia-allocations", julia("25"), "--allocations"),
 ];
