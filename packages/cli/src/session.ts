@@ -22,7 +22,7 @@ export class Session<F extends object = object> {
 
   /** Runs a query, with a progress bar until it gives a report. */
   run(
-    files: readonly string[],
+    files: readonly (string | readonly string[])[],
     query: Query,
     mutedCodes: readonly string[] = [],
   ): Observable<Report> {
@@ -30,6 +30,11 @@ export class Session<F extends object = object> {
       void (mutedCodes.includes(warning.code) || this.warn(warning));
     const options = { onWarning, onProgress: this.#bar.show };
     return this.preset.run(files, query, options).pipe(tap<Report>(this.#bar.clear));
+  }
+
+  /** Shows how far some work is, from 0 to 1, until the next line is printed. */
+  progress(share: number, text: string): void {
+    this.#bar.showShare(share, text);
   }
 
   /** Prints a line that is no result, such as where a file went. */

@@ -121,6 +121,9 @@ export {
   type ReducerOptions,
 } from "./reduce/reducer.js";
 
+export { type CompareOptions, compareRuns, type Comparison } from "./noise/compare-runs.js";
+export { samplingErrorOf } from "./noise/sampling.js";
+
 export { noteLines } from "./reports/note-lines.js";
 export { distinctNames } from "./reports/distinct-names.js";
 export { caveatsOf, formatLocation, formatName, formatValue, printable } from "./reports/format.js";
@@ -138,6 +141,7 @@ export { type PruneOptions, pruneReport } from "./reports/prune.js";
 export {
   type Field,
   fieldOf,
+  type MeasuredStack,
   type Place,
   type Report,
   type ReportBase,

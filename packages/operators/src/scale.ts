@@ -34,7 +34,8 @@ export function estimate<E extends ProfileEvent>(
         const { sampleRate, ...rest } = origin;
         if (sampleRate === undefined && !origin.estimated) withoutRate.add(origin.source);
         if (!sampleRate || sampleRate >= 1) return { origin, divisor: 1 };
-        return { origin: { ...rest, estimated: true }, divisor: sampleRate };
+        const period = { value: 1 / sampleRate, unit: "count" };
+        return { origin: { ...rest, period, estimated: true }, divisor: sampleRate };
       });
       const message = "the capture states no sample rate, so estimate leaves it as recorded.";
       const complete = (): void =>

@@ -23,9 +23,10 @@ export interface Preset extends Plugins {
   /**
    * The report that a query asks for, `summary` by default. If the query names an exporter with
    * `to`, the report is made for that: the top rows for text, or stacks for a flame graph.
+   * A list among the sources stands for a folder, such as one side of a diff.
    */
   run(
-    sources: InputSource | readonly InputSource[],
+    sources: InputSource | readonly (InputSource | readonly InputSource[])[],
     query?: Query,
     options?: RunOptions,
   ): Observable<Report>;
@@ -53,7 +54,12 @@ export function createPreset(added: readonly Plugin[] = []): Preset {
     return named(plugins.exporters, query.to, "output format");
   }
 
-  function reportOf(sources: InputSource[], given: Query, options: RunOptions): Observable<Report> {
+  function reportOf(
+    groups: InputSource[][],
+    given: Query,
+    options: RunOptions,
+  ): Observable<Report> {
+    const sources = groups.flat();
     const { onWarning = () => {} } = options;
     const reducer = named(plugins.reducers, given.report ?? "summary", "report");
     const query = checkedQuery(given, plugins, reducer);
@@ -64,6 +70,7 @@ export function createPreset(added: readonly Plugin[] = []): Preset {
     const exporter = exporterOf(query);
     const context: ReportContext = {
       sources,
+      groups,
       events({ ...needs } = {}) {
         const reading = open(needs.sources ?? sources, plugins, query, options);
         return withCaptures(reading.pipe(filters(needs)), () => reading.captures);
@@ -85,7 +92,13 @@ export function createPreset(added: readonly Plugin[] = []): Preset {
     exporterOf,
     optionsOf: (report) => optionsOf(plugins, named(plugins.reducers, report, "report")),
     run: (sources, query = {}, options = {}) =>
-      defer(() => reportOf([sources].flat(), query, options)),
+      defer(() =>
+        reportOf(
+          [sources].flat().map((each) => [each].flat()),
+          query,
+          options,
+        ),
+      ),
   };
 }
 

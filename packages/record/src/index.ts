@@ -1,3 +1,9 @@
 export { attach, type AttachOptions } from "./attach.js";
 export type { CaptureOptions, Ending, Recorded } from "./options.js";
 export { record, type RecordedRun, type RecordOptions } from "./record.js";
+export {
+  type RecordedRuns,
+  recordRuns,
+  type RunProgress,
+  type RunsOptions,
+} from "./record-runs.js";

@@ -50,7 +50,8 @@ export const FIRST_DUMP_MS = 1000;
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-type Quantity = "frequency" | "sampleBytes" | "sampleRate" | "everyMs" | "durationMs";
+type Quantity =
+  "frequency" | "sampleBytes" | "sampleRate" | "everyMs" | "durationMs" | "runs" | "warmup";
 
 const RANGES: Record<Quantity, [least: number, most: number]> = {
   frequency: [1, 100_000],
@@ -58,6 +59,8 @@ const RANGES: Record<Quantity, [least: number, most: number]> = {
   sampleRate: [0, 1],
   everyMs: [1, LONGEST_TIMER_MS],
   durationMs: [1, LONGEST_TIMER_MS],
+  runs: [1, 100_000],
+  warmup: [0, 100_000],
 };
 
 export function checkRanges(options: Partial<Record<Quantity, number>>): void {

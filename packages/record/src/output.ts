@@ -2,7 +2,7 @@ import { existsSync, fstatSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { draftFile, ProfpipeError } from "@profpipe/core";
 import { type Adapter, checkSupport } from "./adapter.js";
-import { listDumps, prepareFolder } from "./dump-folder.js";
+import { listDumps, prepareDumpFolder } from "./dump-folder.js";
 import { type CaptureOptions, checkRanges, type Recorded, type Recording } from "./options.js";
 
 /**
@@ -25,7 +25,7 @@ export async function withOutput<Result extends Pick<Recorded, "warnings">>(
   }
 
   if (mode === "heap") {
-    const folder = await prepareFolder(options.output, usual);
+    const folder = await prepareDumpFolder(options.output, usual);
     const result = await runTo(folder.path).finally(folder.removeIfUnused);
     const dumps = await listDumps(folder.path);
     return { ...result, dumps, output: dumps.length > 0 ? folder.path : undefined };

@@ -33,21 +33,34 @@ const ADAPTERS: readonly [RegExp, Adapter][] = [
  * const { output, ending } = await record(["npm", "test"], { output: "tests.cpuprofile" });
  * ```
  */
-export async function record(
+export function record(
   command: readonly string[],
   options: RecordOptions = {},
 ): Promise<RecordedRun> {
-  const [program, ...args] = command;
-  if (!program) throw new ProfpipeError("usage", "there is no command to record");
-  const name = basename(program).replace(/\.exe$/i, "");
-  const adapter = ADAPTERS.find(([pattern]) => pattern.test(name))?.[1] ?? node;
+  return recordOnce(command, options, "inherit");
+}
 
+export async function recordOnce(
+  command: readonly string[],
+  options: RecordOptions,
+  stdin: "inherit" | "ignore",
+): Promise<RecordedRun> {
+  const adapter = adapterFor(command);
+  const [program, ...args] = command;
   return withOutput(adapter, command, options, async (recording) => {
     const launch = await adapter.prepare(args, recording);
-    const ending = await runProgram(program, launch, options).catch(async (error: unknown) => {
-      await launch.finish?.();
-      throw error;
-    });
+    const ending = await runProgram(program, launch, options, stdin).catch(
+      async (error: unknown) => {
+        await launch.finish?.();
+        throw error;
+      },
+    );
     return { ending, warnings: (await launch.finish?.(ending)) ?? [] };
   });
+}
+
+export function adapterFor([program]: readonly string[]): Adapter {
+  if (!program) throw new ProfpipeError("usage", "there is no command to record");
+  const name = basename(program).replace(/\.exe$/i, "");
+  return ADAPTERS.find(([pattern]) => pattern.test(name))?.[1] ?? node;
 }

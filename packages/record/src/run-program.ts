@@ -10,6 +10,7 @@ export async function runProgram(
   program: string,
   launch: Launch,
   { signal, forwardSignals }: { readonly signal?: AbortSignal; readonly forwardSignals?: boolean },
+  stdin: "inherit" | "ignore",
 ): Promise<Ending> {
   const detached = launch.isDetached === true && process.platform !== "win32";
   let waiting = 0;
@@ -27,7 +28,11 @@ export async function runProgram(
 
   const stopForwarding = forwardSignals ? onSignals(send) : undefined;
   const env = { ...process.env, ...launch.env };
-  const child = spawn(program, launch.args, { env, stdio: "inherit", detached });
+  const child = spawn(program, launch.args, {
+    env,
+    stdio: [stdin, "inherit", "inherit"],
+    detached,
+  });
   signal?.addEventListener("abort", onAbort);
   if (signal?.aborted) onAbort();
   if (child.pid !== undefined) launch.onSpawn?.(child.pid);

@@ -9,9 +9,10 @@ import {
   type InputSource,
 } from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
+import { filesIn } from "./report.js";
 
-/** What `--baseline` names: a saved baseline, or else a capture that is still to be read. */
-type Earlier = { readonly saved?: Baseline; readonly capture?: InputSource };
+/** What `--baseline` names: a saved baseline, or else captures that are still to be read. */
+type Earlier = { readonly saved?: Baseline; readonly captures?: readonly InputSource[] };
 
 const VERSION_KEY = /"baselineVersion"\s*:/;
 /** A tool may have reordered the keys, and put a long list of sections first. */
@@ -19,10 +20,12 @@ const OTHER_FIRST_KEY = /^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
 
 export async function openBaseline(path: string): Promise<Earlier> {
   const name = path === "-" ? "(standard input)" : path;
-  const isPipe = path === "-" || (await stat(path).catch(() => undefined))?.isFile() === false;
+  const found = path === "-" ? undefined : await stat(path).catch(() => undefined);
+  if (found?.isDirectory()) return { captures: filesIn(path) };
+  const isPipe = path === "-" || found?.isFile() === false;
   const [probe, capture] = isPipe ? twice(path, name) : [path, path];
   const saved = await baselineText(probe);
-  return saved === undefined ? { capture } : { saved: parseBaseline(saved, name) };
+  return saved === undefined ? { captures: [capture] } : { saved: parseBaseline(saved, name) };
 }
 
 /** A pipe can be read only once, so the bytes that it takes to tell are kept for a second reader. */

@@ -15,6 +15,7 @@ import {
   budget,
   type BudgetRule,
   formatVerdict,
+  type RunsCheck,
   type Verdict,
 } from "@profpipe/reducer-budget";
 import { connect, defer, lastValueFrom, merge, mergeAll, type Observable, toArray } from "rxjs";
@@ -31,6 +32,8 @@ type CheckFlags = ReportFlags & {
   readonly maxGrowth?: string;
   readonly minDelta?: string;
   readonly eachRow?: boolean;
+  readonly runs?: boolean;
+  readonly failInconclusive?: boolean;
   readonly includeIdle?: boolean;
   readonly saveBaseline?: string;
   readonly warnOnly?: boolean;
@@ -53,7 +56,8 @@ export const check: ReducerPlugin<CheckFlags> = {
   details:
     "Holds a capture to budgets or to a baseline. The exit status is 1 if a check fails or a rule " +
     "matches nothing, and 2 if the capture is empty, cut short or otherwise unusable. " +
-    "Of time, only busy time counts.",
+    "Of time, only busy time counts. With --runs, growth fails only if noise cannot explain it; " +
+    "otherwise it is inconclusive, which is a warning.",
   examples: [
     ["check heap.json --max 50MiB", "a budget for the total"],
     ["check profile.out --per 600:frame --max 16ms --max physics=4ms", "and one for a function"],
@@ -61,6 +65,10 @@ export const check: ReducerPlugin<CheckFlags> = {
     [
       "check track.dump --baseline alloc.baseline.json --max-growth 5% --min-delta 64KiB",
       "fail on growth",
+    ],
+    [
+      "check --runs after/ --baseline before/ --max-growth 5%",
+      "fail only on growth that is not noise",
     ],
     [
       "check after.out --baseline before.out --max-growth 10% -o summary.md",
@@ -74,10 +82,18 @@ export const check: ReducerPlugin<CheckFlags> = {
       repeatable: true,
       description: "a budget for the total, or for the matching rows and what they call",
     },
-    baseline: { type: "file", description: "compare with a capture, or with a saved baseline" },
+    baseline: { type: "file", description: "compare with a capture, a folder or a saved baseline" },
     maxGrowth: text("<amount>", "how far the total may grow, such as 5% (default: 0%)"),
     minDelta: text("<amount>", "let growth below this pass, such as 64KiB"),
     eachRow: { type: "flag", description: "hold each row to --max-growth and --min-delta too" },
+    runs: {
+      type: "flag",
+      description: "take each file of a folder as one repeat, and allow for noise",
+    },
+    failInconclusive: {
+      type: "flag",
+      description: "with --runs: fail on growth that noise can explain too",
+    },
     includeIdle: { type: "flag", description: "count the time of idle and sleeping threads too" },
     saveBaseline: text("<file>", "save this run as a baseline, unless a check fails"),
     warnOnly: { type: "flag", description: "report what is over its limit, but exit with 0" },
@@ -93,18 +109,27 @@ function text(argument: string, description: string): QueryOption {
 
 async function judge(flags: CheckFlags, context: ReportContext): Promise<Observable<Report>> {
   const { metric, by, where = [], max = [], maxGrowth, minDelta, eachRow } = flags;
+  const { runs, failInconclusive } = flags;
   // Whoever picks an idle state by name means it to count.
   const { includeIdle = where.some((each) => /^state=(idle|sleeping)$/.test(each)) } = flags;
-  const measure = { metric, by, includeIdle, filters: context.filters };
+  const measure = { metric, by, includeIdle, runs, filters: context.filters };
 
-  const { saved, capture } = flags.baseline === undefined ? {} : await openBaseline(flags.baseline);
-  const before = capture && context.events({ sources: [capture], compared: true });
+  const { saved, captures } =
+    flags.baseline === undefined ? {} : await openBaseline(flags.baseline);
+  const before = captures && context.events({ sources: captures, compared: true });
   const earlier = before
     ? await lastValueFrom(baseline({ ...measure, from: before })(before))
     : saved;
 
   const from = context.events({ strict: true, compared: before !== undefined });
-  const limits = { rules: max.map(parseRule), baseline: earlier, maxGrowth, minDelta, eachRow };
+  const limits = {
+    rules: max.map(parseRule),
+    baseline: earlier,
+    maxGrowth,
+    minDelta,
+    eachRow,
+    failInconclusive,
+  };
   const saves = flags.saveBaseline !== undefined;
   const onlySaves = saves && max.length === 0 && !(earlier ?? maxGrowth ?? minDelta ?? eachRow);
   const reducers: Reducer<Report>[] = [
@@ -138,7 +163,7 @@ function parseRule(text: string): BudgetRule {
 }
 
 /** A few lines suit a log better than the tables that `text` would make. */
-const LOG_LINES: Exporter<Verdict> = {
+const LOG_LINES: Exporter<Verdict<RunsCheck>> = {
   apiVersion: 1,
   name: "text",
   accepts: ["table"],
@@ -153,7 +178,7 @@ async function finish(
   const { saveBaseline, output = "-" } = session.flags;
   if (saveBaseline !== undefined) await checkReplaceable(saveBaseline);
   const results = await lastValueFrom(reports.pipe(toArray()));
-  const verdict = results.find((report): report is Verdict => report.kind === "table");
+  const verdict = results.find((report): report is Verdict<RunsCheck> => report.kind === "table");
   const current = results.find(({ kind }) => kind === "sections");
   if (saveBaseline !== undefined && current) {
     // A baseline may replace the one that it was compared with.
@@ -176,7 +201,7 @@ async function finish(
   return statusOf(session, verdict);
 }
 
-function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict): ExitStatus {
+function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict<RunsCheck>): ExitStatus {
   if (passed) return 0;
   if (!session.flags.warnOnly) return FAILED;
   const isExcused = rows.every(({ result }) => result !== "unmatched");

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Exporter, ProfpipeError, type Query } from "@profpipe/core";
-import type { Recorded } from "@profpipe/record";
+import type { Ending, Recorded } from "@profpipe/record";
 import { lastValueFrom } from "rxjs";
 import { print } from "../emit.js";
 import type { Session } from "../session.js";
@@ -10,6 +10,7 @@ export interface ReportFlags {
   readonly limit?: number;
   readonly sourceMaps?: boolean;
   readonly sourceRoot?: string;
+  readonly stripPath?: readonly string[];
 }
 
 type Dumps = readonly string[];
@@ -63,8 +64,17 @@ function growth(dumps: Dumps): number {
   return Math.max(...sizes) - sizes[0];
 }
 
-async function show(session: Session<ReportFlags>, files: Dumps, options: Query): Promise<void> {
-  const query = { ...options, limit: session.flags.limit, to: "text" };
+export function describeEnding(ending: Ending): string {
+  return typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
+}
+
+export async function show(
+  session: Session<ReportFlags>,
+  files: readonly (string | readonly string[])[],
+  options: Query,
+): Promise<void> {
+  const { limit, stripPath } = session.flags;
+  const query = { ...options, limit, stripPath, to: "text" };
   // Most programs have nothing to map, and nobody asked.
   const report = await lastValueFrom(session.run(files, query, ["no-match"]));
   await print(report, session.preset.exporterOf(query) as Exporter, process.stderr);

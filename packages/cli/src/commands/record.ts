@@ -8,10 +8,11 @@ import { byExtension } from "../emit.js";
 import { addFlag } from "../flags/flags.js";
 import type { Session } from "../session.js";
 import { SIGNALS } from "../terminal/interrupt.js";
-import { type ReportFlags, reportOn } from "./record-report.js";
+import { describeEnding, reportOn } from "./record-report.js";
+import { recordSeries, type RunsFlags } from "./record-runs.js";
 
 interface RecordFlags
-  extends ReportFlags, Pick<CaptureOptions, "frequency" | "sampleBytes" | "sampleRate" | "output"> {
+  extends RunsFlags, Pick<CaptureOptions, "frequency" | "sampleBytes" | "sampleRate" | "output"> {
   readonly allocations?: boolean;
   readonly heap?: boolean;
   readonly pid?: number;
@@ -39,6 +40,8 @@ export const command: CommandDefinition<RecordFlags> = {
     ["record -o tests.cpuprofile -- npm test", "every process and worker of a command"],
     ["record --allocations -- node app.js --port 8080", "what allocates, garbage included"],
     ["record --heap --every 1min -- npm start", "what leaks"],
+    ["record --runs 10 -o runs -- node bench.js", "repeats, for diff --runs and check --runs"],
+    ["record --runs 10 -- node old/bench.js --versus node new/bench.js", "two commands in turn"],
     ["record --pid 4242 --duration 10s", "a Node.js server that is already running"],
     ["record --allocations --sample-rate 1 -- julia script.jl", "every allocation"],
     ["record -- hl game.hl", "with HashLink's own profiler"],
@@ -48,7 +51,11 @@ export const command: CommandDefinition<RecordFlags> = {
     command.parent?.enablePositionalOptions();
     command
       .passThroughOptions()
-      .usage("[options] -- <command...>\n       profpipe record [options] --pid <n>")
+      .usage(
+        "[options] -- <command...>\n" +
+          "       profpipe record [options] --runs <n> -- <command...> [--versus <command...>]\n" +
+          "       profpipe record [options] --pid <n>",
+      )
       .option("--cpu", "record where the time goes (the default)")
       .option("--allocations", "Node.js and Julia: record what allocates")
       .option(
@@ -61,6 +68,16 @@ export const command: CommandDefinition<RecordFlags> = {
         within(1, 2 ** 31 - 1),
       )
       .option("--duration <time>", "with --pid: how long (default: until Ctrl-C)", milliseconds)
+      .addOption(
+        new Option("--runs <n>", "record this many runs into a folder; two commands take turns")
+          .argParser(within(1, 100_000))
+          .conflicts(["pid", "duration", ...MODES.heap]),
+      )
+      .option(
+        "--warmup <n>",
+        "with --runs: how many to throw away first (default: 1)",
+        within(0, 100_000),
+      )
       .option("--frequency <hz>", "CPU samples a second", within(1, 100_000))
       .option(
         "--sample-bytes <n>",
@@ -71,7 +88,7 @@ export const command: CommandDefinition<RecordFlags> = {
       .option("--every <time>", "the time between heap dumps (default: 30s)", milliseconds)
       .option(
         "-o, --output <path>",
-        "the capture, or the folder for dumps (default: profpipe.cpuprofile or the like)",
+        "the capture, or the folder for dumps or runs (default: profpipe.cpuprofile or the like)",
       )
       .addOption(new Option("--source-maps").hideHelp())
       .option("--no-source-maps", "keep the names and lines of the JavaScript that ran");
@@ -82,17 +99,28 @@ export const command: CommandDefinition<RecordFlags> = {
     }
     for (const option of preset.optionsOf("summary")) {
       if (option.name === "sourceRoot") addFlag(command, option);
+      if (option.name === "stripPath")
+        addFlag(command, {
+          ...option,
+          description: "with --versus: the folder of a checkout, once for each",
+        });
       if (option.name === "limit")
         addFlag(command, { ...option, description: "rows in the summary (default: 12)" });
     }
   },
   async run(session, words) {
     const options = optionsOf(session);
-    const { pid, duration } = session.flags;
+    const { pid, duration, runs, warmup } = session.flags;
     if ((pid === undefined) === (words.length === 0)) {
       throw new ProfpipeError("usage", "record needs either a command or --pid", {
         hint: "For example: profpipe record -- node app.js",
       });
+    }
+    if (runs !== undefined) {
+      return endLikewise(await recordSeries(session, words, options, runs).catch(withFlagNames));
+    }
+    if (warmup !== undefined || session.flags.stripPath) {
+      throw new ProfpipeError("usage", "--warmup and --strip-path need --runs");
     }
     if (pid !== undefined) {
       const recorded = await attachUntilSignal(session, pid, options).catch(withFlagNames);
@@ -104,8 +132,11 @@ export const command: CommandDefinition<RecordFlags> = {
       withFlagNames,
     );
     try {
-      const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
-      await reportOn(session, recorded, `${words[0]} ${how} and wrote no capture`);
+      await reportOn(
+        session,
+        recorded,
+        `${words[0]} ${describeEnding(ending)} and wrote no capture`,
+      );
     } catch (error) {
       // That the program failed matters more to a script than that we did.
       if (ending === 0 || !isProfpipeError(error)) throw error;

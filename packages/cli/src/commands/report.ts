@@ -47,7 +47,7 @@ export function reportCommand(
     async run(session, args) {
       const { output, json, ...flags } = session.flags;
       const named = positional ? args.slice(0, 1) : args;
-      const files = reducer.arguments === undefined ? named.flatMap(filesIn) : named;
+      const files = named.map(filesIn);
       const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
       const isForViewer = reducer.kinds?.[0] === "stacks" && !flags.style;
@@ -55,8 +55,8 @@ export function reportCommand(
       const query: Query = { ...flags, ...word, report: name, to: to ?? "text" };
       const exporter = preset.exporterOf(query) as Exporter;
       refuseTerminal(exporter, output);
-      const further = [...fileOptions].flatMap((option) => query[option] ?? []);
-      for (const file of [...files, ...further]) claimInput(session, String(file));
+      const further = [...fileOptions].flatMap((option) => query[option] ?? []).map(String);
+      for (const file of [...files.flat(), ...further.flatMap(filesIn)]) claimInput(session, file);
       return (isForViewer ? handOver : finish)(session, session.run(files, query), exporter);
     },
   };
@@ -77,7 +77,7 @@ const handOver: Finish = async (session, reports, exporter) => {
 };
 
 /** A folder stands for the files in it, in the order of their numbers. Anything else is itself. */
-function filesIn(path: string): string[] {
+export function filesIn(path: string): string[] {
   const isFile = (name: string): boolean =>
     statSync(join(path, name), { throwIfNoEntry: false })?.isFile() === true;
   if (path === "-" || !existsSync(path) || !statSync(path).isDirectory()) return [path];

@@ -92,8 +92,11 @@ export const READ_WITH: unique symbol = Symbol.for("profpipe.readWith");
  * include the inputs of which no event is left.
  */
 export function capturesOf(origins: readonly Origin[]): Capture[] {
-  const reads = origins.map((origin) => (origin as { [READ_WITH]?: CaptureSource })[READ_WITH]);
-  return [...new Set(reads)].flatMap((read) => read?.captures ?? []);
+  return [...new Set(origins.map(readOf))].flatMap((read) => read?.captures ?? []);
+}
+
+export function readOf(origin: Origin): CaptureSource | undefined {
+  return (origin as { [READ_WITH]?: CaptureSource })[READ_WITH];
 }
 
 /** `pass1`, then `pass1#2`: what pairs a section with its like in another input. */

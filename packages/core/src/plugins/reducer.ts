@@ -47,6 +47,8 @@ export interface ReducerPlugin<Q extends object = Query> {
 
 export interface ReportContext {
   readonly sources: readonly InputSource[];
+  /** The same sources as they were named: the files of one folder stay together. */
+  readonly groups: readonly (readonly InputSource[])[];
   /** The events of the sources, behind the query's operators. Pass the result on as `from`. */
   readonly events: (needs?: EventNeeds) => Observable<ProfileEvent> & CaptureSource;
   /** Names the operators in effect, as flags, less those that only scale the values. */

@@ -2,6 +2,7 @@ import type { HeapObject, ProfileEvent } from "../events/event.js";
 import type { Labels } from "../events/labels.js";
 import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
+import { NoiseCollector } from "../noise/noise-collector.js";
 import type { Stacks, WeightedStack } from "../reports/report.js";
 import { createStackImplier } from "../stacks/implied.js";
 import type { Stack, StackTable } from "../stacks/stack.js";
@@ -20,6 +21,7 @@ export class StackCollector implements Accumulator<Stacks> {
   readonly #origins: OriginSet;
   readonly #pickLabels: (event: ProfileEvent) => Labels;
   readonly #implied: ((event: ProfileEvent) => Stack) | undefined;
+  readonly #noise: NoiseCollector | undefined;
 
   // The entries, in columns: adding to an object for each would miss the cache three times.
   #stacks: Stack[] = [];
@@ -49,6 +51,8 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#origins = new OriginSet(options.metric);
     this.#pickLabels = createLabelPicker(options.labels);
     this.#implied = options.implyStacks === false ? undefined : createStackImplier();
+    const { runs = false, variance } = options;
+    this.#noise = runs || variance ? new NoiseCollector(runs) : undefined;
   }
 
   add(event: ProfileEvent): void {
@@ -64,6 +68,7 @@ export class StackCollector implements Accumulator<Stacks> {
       if (event.kind !== "sample") figures[at + 1 + i] += valueOf(event, metrics[i].name);
       else if (places[i] >= 0) figures[at + 1 + i] += event.values[places[i]];
     }
+    this.#noise?.add(entry, event);
   }
 
   report(): Stacks {
@@ -73,7 +78,7 @@ export class StackCollector implements Accumulator<Stacks> {
     if (origins.length === 0 && captures?.[0]) described.add(captures[0].origin);
     const entries = this.#entries();
     const notes = aboutUnusedMetric(described, entries);
-    return {
+    const stacks: Stacks = {
       kind: "stacks",
       metrics: described.shared,
       metric: described.metric.name,
@@ -84,6 +89,7 @@ export class StackCollector implements Accumulator<Stacks> {
       ...(captures && { captures }),
       ...(notes && { notes }),
     };
+    return this.#noise?.complete(stacks) ?? stacks;
   }
 
   /** With the metrics that every origin has. */
@@ -102,6 +108,7 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#isHeap ||= kind === "heap-object";
     this.#origins.add(origin);
     this.#origin = origin;
+    this.#noise?.meet(origin, this.#origins.metric);
     this.#byShape = [];
     this.#isTimeline = origin.ordered && this.#options.keepOrder === true;
     this.#metrics = this.#origins.origins[0].metrics;

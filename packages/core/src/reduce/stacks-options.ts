@@ -10,4 +10,11 @@ export interface StacksOptions extends ReducerOptions {
   readonly keepOrder?: boolean;
   /** False to leave data without stacks as it is, instead of using `category;type;class`. */
   readonly implyStacks?: boolean;
+  /** Gives each entry its `variance`, if the origin says how it was sampled. */
+  readonly variance?: boolean;
+  /**
+   * Takes each input as one run of the same work, not as a part to add. Values are then means, and
+   * entries have `runs` and `variance`. Fewer than three runs are an error.
+   */
+  readonly runs?: boolean;
 }

@@ -18,6 +18,10 @@ export interface Field {
   readonly shareOf?: number;
   /** True for a change, which is shown with its sign. */
   readonly signed?: boolean;
+  /** True for a margin of error, which is shown behind a `±`. */
+  readonly margin?: boolean;
+  /** What to show for `true` and `false`. */
+  readonly words?: { readonly true: string; readonly false: string };
 }
 
 /** What a row or a node stands for. */
@@ -98,6 +102,14 @@ export interface WeightedStack {
   readonly last: number;
 }
 
+/** An entry with what `collectStacks` was asked to keep about its noise, in the metric shown. */
+export interface MeasuredStack extends WeightedStack {
+  /** How much its weight in one run would vary through sampling alone. Those of entries add up. */
+  readonly variance?: number;
+  /** Its weight in each of the report's `runs`. */
+  readonly runs?: readonly number[];
+}
+
 /** Weighted stacks, all of one stack table, in the order first met. */
 export interface Stacks extends ReportBase {
   readonly kind: "stacks";
@@ -105,7 +117,9 @@ export interface Stacks extends ReportBase {
   readonly metrics: readonly Metric[];
   /** The name of the one to show. */
   readonly metric: string;
-  readonly entries: readonly WeightedStack[];
+  readonly entries: readonly MeasuredStack[];
+  /** The source of each run, when the values are means over several. */
+  readonly runs?: readonly string[];
   /** True when the entries are a timeline: in time order within each thread, and not distinct. */
   readonly ordered: boolean;
   /** True when the weights are those of objects in a heap dump. */

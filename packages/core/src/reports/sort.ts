@@ -6,7 +6,7 @@ import { fieldOf, type Place, type Report } from "./report.js";
 export interface SortOptions {
   /** A column's key, or `location` for file, name and line. Further keys break ties. */
   readonly by: string | readonly string[];
-  /** By default numbers descend, and text and `location` ascend. */
+  /** By default numbers descend, `true` comes first, and text and `location` ascend. */
   readonly order?: "ascending" | "descending";
   /** Compares numbers by size, whatever their sign. */
   readonly absolute?: boolean;
@@ -40,6 +40,9 @@ function comparisonBy(key: string, options: SortOptions): (a: object, b: object)
     const right: unknown = read(b, key);
     if (typeof left === "number" && typeof right === "number") {
       return numberSign * (size(left) - size(right) || 0);
+    }
+    if (typeof left === "boolean" && typeof right === "boolean") {
+      return numberSign * (Number(left) - Number(right));
     }
     if (typeof left === "string" && typeof right === "string") {
       return (

@@ -79,12 +79,14 @@ function sourcesOf(field: Field, lines: () => Iterable<Line>): CellSource[] {
 }
 
 /** One value of a row or a report, as its field says to show it. */
-export function formatField(holder: object, { key, unit, unitKey, signed }: Field): string {
+export function formatField(holder: object, field: Field): string {
+  const { key, unit, unitKey, signed, margin, words } = field;
   const value = fieldOf(holder, key);
   const ownUnit = unitKey === undefined ? unit : (fieldOf(holder, unitKey) as string);
   if (typeof value === "number" && ownUnit !== undefined) {
-    return (signed && value > 0 ? "+" : "") + formatValue(value, ownUnit);
+    return (margin ? "±" : signed && value > 0 ? "+" : "") + formatValue(value, ownUnit);
   }
+  if (typeof value === "boolean" && words) return words[`${value}`];
   if (typeof value === "string") return value;
   if (value === null && key.startsWith("labels.")) return NONE;
   return value === null || value === undefined ? "" : JSON.stringify(value);

@@ -7,7 +7,7 @@ import {
   type Labels,
   metrics,
 } from "@profpipe/core";
-import { type Fail, isCount } from "./json-shapes.js";
+import { type Fail, isCount, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
 import { decodeHeapProfile } from "./profile/heap-samples.js";
@@ -54,10 +54,12 @@ export function v8HeapProfile(): Importer<Allocation> {
       const heads: GrowingNode[] = [];
       const bytes = { all: 0, lost: 0 };
       let recording: Recording | undefined;
+      let smallest: number | undefined;
       try {
         // The list of samples adds up to less than the tree does, so the tree is the authority.
         await json.members(async (key) => {
           if (key === "head") await readNode(json, heads, bytes, fail);
+          if (key === "samples") smallest = await smallestSample(json);
           if (key === "profpipe") recording = parseRecording(await json.value(), fail);
         });
         if (heads.length !== 1) fail(`a heap profile has one "head", but this has ${heads.length}`);
@@ -72,7 +74,9 @@ export function v8HeapProfile(): Importer<Allocation> {
         );
       }
       const recorded = recording && openRecording(recording, runtime, out);
-      const capture = out.begin({ metrics: [metrics.bytes], estimated: true, ...recorded });
+      const value = recording?.sampleBytes ?? smallest;
+      const period = value ? { value, unit: "bytes" } : undefined;
+      const capture = out.begin({ metrics: [metrics.bytes], estimated: true, period, ...recorded });
       // Every frame exists before the first event, so that an operator can judge a script as a whole.
       const allocations: AllocationInit[] = [];
       for (const [head, who] of heads.flatMap((each) => byThread(each, recording, fail))) {
@@ -82,6 +86,17 @@ export function v8HeapProfile(): Importer<Allocation> {
       for (const allocation of allocations) capture.allocation(allocation);
     },
   };
+}
+
+/** V8 does not state its sampling interval, but scales the sample of a small object up to about that. */
+async function smallestSample(json: JsonReader): Promise<number | undefined> {
+  if ((await json.peek()) !== "array") return undefined;
+  let smallest: number | undefined;
+  await json.values((sample) => {
+    if (isRecord(sample) && isCount(sample.size))
+      smallest = Math.min(sample.size, smallest ?? Infinity);
+  });
+  return smallest;
 }
 
 /** In a recording, each thread has a run of the root's children. */

@@ -31,6 +31,7 @@ interface DiffQuery extends View, Filters {
   readonly maxDepth?: number;
   readonly min?: string;
   readonly normalize?: boolean;
+  readonly runs?: boolean;
 }
 
 type Run = Sections<Stacks>;
@@ -38,6 +39,8 @@ type Shape = "table" | "tree" | "stacks";
 
 const USUAL_ROWS = 25;
 const USUAL_CHILDREN = 10;
+/** The largest of them may be real changes that more runs would show. */
+const USUAL_NOISE_ROWS = 5;
 
 export const diff: ReducerPlugin<DiffQuery> = {
   apiVersion: 1,
@@ -45,9 +48,11 @@ export const diff: ReducerPlugin<DiffQuery> = {
   description: "what changed between two runs",
   details:
     "What changed between two runs, largest change in self weight first. Functions are matched by " +
-    "name and file, so moving one changes nothing. Heaps are matched by path and class.",
+    "name and file, so moving one changes nothing. Heaps are matched by path and class. " +
+    "With --runs, each side is a folder of repeats, and real changes are told from noise.",
   examples: [
     ["diff before.out after.out", "the functions that got slower or faster"],
+    ["diff --runs before/ after/", "which of those changes are real, from repeated runs"],
     ["diff before.json after.json --own", "the same, charged to your own code"],
     ["diff before.dump after.dump --by type", "the types that are allocated more or less"],
     ["diff short.out long.out --normalize --tree", "runs of different length, as a tree"],
@@ -60,6 +65,7 @@ export const diff: ReducerPlugin<DiffQuery> = {
       sort: ["delta", "ratio", "before", "after", "total", "name", "location"],
       limit: `show this many rows (text: ${USUAL_ROWS}) or children of each node (${USUAL_CHILDREN})`,
     }),
+    runs: flag("take each file of a folder as one repeat, and give each change its noise"),
     normalize: flag("scale the first run to the second one's total"),
     min: threshold("hide changes below this, such as 64KiB or 2% of the larger total"),
     tree: flag("show a call tree instead of a table"),
@@ -68,10 +74,18 @@ export const diff: ReducerPlugin<DiffQuery> = {
   },
   kinds: ["table", "tree", "sections", "stacks"],
   report(query, context) {
-    if (context.sources.length !== 2) {
-      throw new ProfpipeError("usage", `diff compares two runs, not ${context.sources.length}`);
+    const { groups, forPeople } = context;
+    if (groups.length !== 2) {
+      throw new ProfpipeError("usage", `diff compares two runs, not ${groups.length}`, {
+        hint:
+          groups.length > 2
+            ? "For repeats, put each side in a folder, and give --runs."
+            : undefined,
+      });
     }
-    const idle = context.sources.map(() => idleMeter(query.metric, context.forPeople));
+    const idle = groups.map(({ length }) =>
+      idleMeter(query.metric, forPeople, query.runs ? length : 1),
+    );
     return concat(...idle.map((meter, side) => collect(query, context, side, meter))).pipe(
       toArray(),
       map(([before, after]) => compare(before, after, query, context)),
@@ -91,15 +105,15 @@ function collect(
   side: number,
   idle: IdleMeter,
 ): Observable<Run> {
-  const { by, metric, ownership } = query;
+  const { by, metric, ownership, runs } = query;
   const { frames, labels } = groupingOf(by);
   const shape = shapeOf(query, context);
   const stacks = (first: ProfileEvent | undefined): boolean => {
     if (by !== undefined) return frames !== undefined || shape === "stacks";
     return shape !== "table" || (ownership !== false && first?.kind === "heap-object");
   };
-  const from = context.events({ sources: [context.sources[side]], stacks, compared: true });
-  const options = { metric, labels: [...labels, "type"] };
+  const from = context.events({ sources: context.groups[side], stacks, compared: true });
+  const options = { metric, labels: [...labels, "type"], runs, variance: shape !== "stacks" };
   const sections = bySection((from) => collectStacks({ ...options, from }), { from });
   return from.pipe(idle.watch, sections);
 }
@@ -117,7 +131,11 @@ function compare(before: Run, after: Run, query: DiffQuery, context: ReportConte
   }));
   const origins = [...before.origins, ...after.origins];
   const captures = [before, after].flatMap((run) => run.captures ?? []);
-  return sections.length === 1 ? sections[0] : { kind: "sections", sections, origins, captures };
+  const report: Report =
+    sections.length === 1 ? sections[0] : { kind: "sections", sections, origins, captures };
+  const isAdded = !query.runs && context.groups.some(({ length }) => length > 1);
+  const note = "The files of a folder are added up. If they are repeats, give --runs.";
+  return isAdded ? withNotes(report, note) : report;
 }
 
 /** By name and ordinal. A section that only one input has is compared with nothing. */
@@ -154,14 +172,16 @@ const NOTHING: Stacks = {
 function reportOf(diff: Diff, query: DiffQuery, context: ReportContext): Report {
   const shape = shapeOf(query, context);
   if (shape === "stacks") return diff;
-  const { inverted, maxDepth } = query;
+  const { inverted, maxDepth, runs } = query;
   const sort = query.sort as DiffTableOptions["sort"];
   const min = query.min === undefined ? undefined : parseThreshold(query.min)(largerRun(diff));
   const limit = limitOf(query, context, shape === "tree" ? USUAL_CHILDREN : USUAL_ROWS);
   if (shape === "tree") return diffTree(diff, { sort, min, limit, inverted, maxDepth });
   const table = diffTable(diff, { sort, min });
   const isUsual = context.forPeople && (sort ?? min ?? query.limit) === undefined;
-  return pruneReport(isUsual ? withoutCallers(table) : table, { limit });
+  if (!isUsual) return pruneReport(table, { limit });
+  const real = runs ? table.rows.filter(({ significant }) => significant).length : Infinity;
+  return pruneReport(withoutCallers(table), { limit: Math.min(limit, real + USUAL_NOISE_ROWS) });
 }
 
 /** Every caller of a changed function has changed in total, which buries the news. */

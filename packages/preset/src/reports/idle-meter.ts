@@ -9,13 +9,13 @@ export interface IdleMeter {
   unit: string;
 }
 
-/** Only people get the note, so for programs nothing is measured. */
-export function idleMeter(metric: string | undefined, forPeople: boolean): IdleMeter {
+/** Only people get the note, so for programs nothing is measured. Of several runs, it gives the mean. */
+export function idleMeter(metric: string | undefined, forPeople: boolean, runs = 1): IdleMeter {
   const meter = { watch: forPeople ? tap(add) : identity, weight: 0, unit: "count" };
   function add(event: ProfileEvent): void {
     if (event.kind !== "sample" || !isIdle(event)) return;
     const shown = metric ?? event.origin.defaultMetric;
-    meter.weight += valueOf(event, shown);
+    meter.weight += valueOf(event, shown) / runs;
     meter.unit = event.origin.metrics.find(({ name }) => name === shown)?.unit ?? meter.unit;
   }
   return meter;

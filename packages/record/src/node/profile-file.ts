@@ -13,6 +13,7 @@ interface Facts {
   readonly warnings: readonly Warning[];
   readonly mapped?: readonly string[];
   readonly libraries?: readonly string[];
+  readonly sampleBytes?: number;
 }
 
 interface TreeNode {

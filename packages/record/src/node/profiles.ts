@@ -94,7 +94,12 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
     async write(warnings) {
       if (threads.length === 0) return warnings;
       const mapping = sourceMaps ? await applySourceMaps(threads, scripts, recording) : undefined;
-      const facts = { warnings, mapped: mapping?.mapped, libraries: mapping?.libraries };
+      const facts = {
+        warnings,
+        mapped: mapping?.mapped,
+        libraries: mapping?.libraries,
+        ...(mode !== "cpu" && { sampleBytes }),
+      };
       const text = (mode === "cpu" ? cpuProfileText : heapProfileText)(threads, facts);
       await writeFile(target, text).catch((error) => Promise.reject(unwritable(target, error)));
       return [...warnings, ...(mapping?.warnings ?? [])];

@@ -57,8 +57,8 @@ it.each(["line", "file", "thread", ["function", "thread"]])("keeps rows by %s", 
 it.each([
   [
     "newer",
-    frozen.replace('Version": 1', 'Version": 3'),
-    "has version 3, and this profpipe reads versions 1 and 2",
+    frozen.replace('Version": 1', 'Version": 4'),
+    "has version 4, and this profpipe reads versions 1 to 3",
   ],
   ["silent on idle time", frozen.replace('Version": 1', 'Version": 2'), 'lacks "idle"'],
   ["cut short", frozen.slice(0, 200), "not whole JSON"],

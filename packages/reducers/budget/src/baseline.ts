@@ -1,7 +1,7 @@
 import { ProfpipeError, type Reducer, type Sections, type Table, type Unit } from "@profpipe/core";
 import { map, pipe } from "rxjs";
 import { type BaselineRow, sharesOf, stableShares, totalOf } from "./rows.js";
-import { collectRun, type BaselineOptions, type Run } from "./run.js";
+import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
 /** The rows of one section of a run, sorted by file and name. */
 export interface BaselineSection extends Table<BaselineRow> {
@@ -19,6 +19,8 @@ export interface Baseline extends Sections<BaselineSection> {
   readonly conditions: readonly string[];
   /** Whether a time has idle time in it. A file of version 1 does not say, and always has. */
   readonly idle?: "excluded" | "included";
+  /** How many runs it is the mean of, if several. Each row then has their weights. */
+  readonly runs?: number;
 }
 
 /**
@@ -30,12 +32,12 @@ export interface Baseline extends Sections<BaselineSection> {
  * await write(events.pipe(baseline()), baselineFile(), "baseline.json");
  * ```
  */
-export function baseline(options: BaselineOptions = {}): Reducer<Baseline> {
+export function baseline(options: BaselineOptions & RunsOptions = {}): Reducer<Baseline> {
   return pipe(collectRun(options), map(baselineOf));
 }
 
 export function baselineOf(run: Run): Baseline {
-  const { metric, grouping, conditions, idle, origins, captures } = run;
+  const { metric, grouping, conditions, idle, runs, origins, captures } = run;
   const { frames, labels } = grouping;
   return {
     kind: "sections",
@@ -45,6 +47,7 @@ export function baselineOf(run: Run): Baseline {
     by: frames ? [frames, ...labels] : labels,
     conditions,
     ...(idle && { idle }),
+    ...(runs && { runs }),
     sections: run.sections.map((stacks) =>
       sectionOf(
         stacks.name,

@@ -9,11 +9,13 @@ import {
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
-import type { Check, Contributor } from "./check.js";
+import { type Check, type Contributor, type Margin, type RunsCheck, titleOf } from "./check.js";
 import { growthChecker, predatesIdleRule } from "./growth.js";
+import { settling } from "./judge.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
+import { precisionNotes } from "./precision.js";
 import type { Quantity } from "./quantity.js";
-import { collectRun, type BaselineOptions, type Run } from "./run.js";
+import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
 export interface BudgetOptions extends BaselineOptions {
   /** The most that the total may be. */
@@ -28,18 +30,31 @@ export interface BudgetOptions extends BaselineOptions {
   readonly minDelta?: Quantity;
   /** Holds each row's self weight to the same limits as the total. */
   readonly eachRow?: boolean;
-  /** Hears of a baseline that includes idle time. The verdict's `notes` say so too. */
+  /** Hears of inconclusive checks, and of a baseline that includes idle time. The verdict says so too. */
   readonly onWarning?: (warning: Warning) => void;
 }
 
+export interface RunsBudgetOptions extends BudgetOptions, RunsOptions {
+  readonly runs: boolean | undefined;
+  /** Lets no inconclusive check pass. */
+  readonly failInconclusive?: boolean;
+}
+
 /** A row for each check. `related` repeats the contributors of each failure, as tables. */
-export interface Verdict extends Table<Check> {
-  /** True when every check passed. */
+export interface Verdict<Row extends RunsCheck = Check> extends Table<Row> {
+  /** True when every check passed or, without `failInconclusive`, was inconclusive. */
   readonly passed: boolean;
+  /** How many runs the figures are the mean of, if several. */
+  readonly runs?: number;
   readonly metric: string;
   readonly unit: Unit;
 }
 
+/**
+ * Holds the mean of several runs to budgets and to a baseline of several. A check fails when it is
+ * over its limit and noise cannot explain that.
+ */
+export function budget(options: RunsBudgetOptions): Reducer<Verdict<RunsCheck>>;
 /**
  * Holds a run to budgets and to a baseline. Separate sections are checked one by one. A capture
  * that is empty or was not read whole is an error, and a rule that matches nothing does not pass.
@@ -50,8 +65,15 @@ export interface Verdict extends Table<Check> {
  * assertPassed(await lastValueFrom(events.pipe(budget({ max: "50MiB" }))));
  * ```
  */
-export function budget(options: BudgetOptions): Reducer<Verdict> {
-  const { max, rules = [], baseline, maxGrowth, minDelta, eachRow } = options;
+export function budget(options: BudgetOptions): Reducer<Verdict>;
+export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<RunsCheck>> {
+  const { max, rules = [], baseline, maxGrowth, minDelta, eachRow, failInconclusive } = options;
+  if (failInconclusive && !options.runs) {
+    throw new ProfpipeError(
+      "usage",
+      "fail-inconclusive needs runs, since one capture always decides",
+    );
+  }
   const checkers = [...(max === undefined ? [] : [{ max }]), ...rules].map(limitChecker);
   if (baseline) checkers.push(growthChecker(baseline, options));
   else if (maxGrowth !== undefined || minDelta !== undefined || eachRow) {
@@ -65,14 +87,31 @@ export function budget(options: BudgetOptions): Reducer<Verdict> {
   return pipe(
     collectRun(options),
     map((run) => {
-      const verdict = verdictOf(
-        run,
-        checkers.flatMap((check) => check(run)),
-      );
-      const notes = idleNotes(run, options, checkers.length);
+      const checks = checkers.flatMap((check) => check(run));
+      for (const check of checks.filter(({ result }) => result === "inconclusive")) {
+        const message = `inconclusive: ${titleOf(check)} is over its limit${settling(check)}`;
+        options.onWarning?.({ code: "inconclusive", message });
+      }
+      const verdict = verdictOf(run, checks, failInconclusive);
+      const notes = [
+        ...runsNotes(run, baseline),
+        ...idleNotes(run, options, checkers.length),
+        ...precisionNotes(checks, run),
+      ];
       return { ...verdict, ...(notes.length > 0 && { notes }) };
     }),
   );
+}
+
+function runsNotes({ runs }: Run, baseline: Baseline | undefined): string[] {
+  const against = baseline?.runs ? `the mean of the baseline's ${baseline.runs}` : undefined;
+  if (runs)
+    return [
+      `The mean of ${runs} runs${against ? `, against ${against}` : ""}. Each ± is a 95% interval.`,
+    ];
+  return against
+    ? [`One run, against ${against}. To allow for noise, record several and give --runs.`]
+    : [];
 }
 
 function idleNotes(run: Run, { baseline, onWarning }: BudgetOptions, checks: number): string[] {
@@ -94,11 +133,15 @@ function idleNotes(run: Run, { baseline, onWarning }: BudgetOptions, checks: num
 }
 
 function verdictOf(
-  { metric, grouping, origins, captures }: Run,
-  checks: readonly Check[],
-): Verdict {
+  { metric, grouping, runs, origins, captures }: Run,
+  checks: readonly RunsCheck[],
+  failInconclusive: boolean | undefined,
+): Verdict<RunsCheck> {
   const { unit } = metric;
-  const passed = checks.every(({ result }) => result === "pass");
+  const results = new Set(checks.map(({ result }) => result));
+  const isFailed = results.has("fail") || results.has("unmatched");
+  const isUnsure = results.has("inconclusive");
+  const passed = !isFailed && !(isUnsure && failInconclusive);
   const ifUsed = (field: Field): Field[] =>
     checks.some((check) => field.key in check) ? [field] : [];
   const labels = grouping.frames ? grouping.labels : [];
@@ -107,8 +150,9 @@ function verdictOf(
     .map((check) => contributorsOf(check, unit, labels));
   return {
     kind: "table",
-    name: passed ? "passed" : "failed",
+    name: isFailed ? "failed" : isUnsure ? "inconclusive" : "passed",
     passed,
+    ...(runs && { runs }),
     metric: metric.name,
     unit,
     summary: [{ key: "metric", title: "metric" }],
@@ -118,7 +162,9 @@ function verdictOf(
       { key: "name", title: "check" },
       ...ifUsed({ key: "before", title: "baseline", unit }),
       { key: "value", title: "now", unit },
+      ...marginsOf(checks, unit),
       { key: "limit", title: "limit", unit },
+      ...ifUsed({ key: "runsNeeded", title: "runs needed", unit: "count" }),
     ],
     rows: checks,
     ...(related.length > 0 && { related }),
@@ -127,19 +173,38 @@ function verdictOf(
   };
 }
 
-function contributorsOf(check: Check, unit: Unit, labels: readonly string[]): Table<Contributor> {
-  const { name, section, finding, contributors } = check;
+const VERDICT: Field = {
+  key: "significant",
+  title: "verdict",
+  words: { true: "real", false: "noise" },
+};
+
+function marginsOf(rows: readonly Margin[], unit: Unit): Field[] {
+  return [
+    { key: "noise", title: "noise", unit, margin: true },
+    { key: "samplingError", title: "sampling", unit, margin: true },
+  ].filter(({ key }) => rows.some((row) => key in row));
+}
+
+function contributorsOf(
+  check: RunsCheck,
+  unit: Unit,
+  labels: readonly string[],
+): Table<Contributor> {
+  const { finding, contributors } = check;
   const figures: Field[] =
     contributors[0].delta === undefined
       ? [{ key: "self", title: "self", unit, shareOf: check.value }]
       : [
           { key: "delta", title: "change", unit, signed: true },
+          ...marginsOf(contributors, unit),
+          ...("significant" in contributors[0] ? [VERDICT] : []),
           { key: "before", title: "baseline", unit },
           { key: "self", title: "now", unit },
         ];
   return {
     kind: "table",
-    name: `${name}${section === undefined ? "" : ` in ${section}`} ${finding}`,
+    name: `${titleOf(check)} ${finding}`,
     columns: [
       ...figures,
       ...labels.map((label) => ({ key: `labels.${label}`, title: label })),

@@ -7,9 +7,10 @@ import {
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
-import { type Check, inSection, largest } from "./check.js";
+import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
+import { judge, plusMinus, settling } from "./judge.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
-import { exceeds, sharesOf, totalOf } from "./rows.js";
+import { exceeds, sharesOf, sumOf } from "./rows.js";
 import type { Run } from "./run.js";
 
 /** A fixed budget. */
@@ -23,7 +24,7 @@ export interface BudgetRule {
 }
 
 /** Checks the rule's own spelling at once, and a run later. */
-export function limitChecker({ match, max }: BudgetRule): (run: Run) => Check[] {
+export function limitChecker({ match, max }: BudgetRule): (run: Run) => RunsCheck[] {
   const amount = parseAmount("max", max);
   const pattern = match === undefined ? undefined : toRegExp(match);
   const name =
@@ -32,18 +33,20 @@ export function limitChecker({ match, max }: BudgetRule): (run: Run) => Check[] 
   return (run) => {
     const limit = amountIn(amount, run.metric, run.origins[0].metrics);
     const show = (figure: number): string => formatValue(figure, run.metric.unit);
-    const checks = run.sections.flatMap((stacks): Check[] => {
+    const checks = run.sections.flatMap((stacks): RunsCheck[] => {
       const entries = pattern ? matching(stacks, run, pattern) : stacks.entries;
       if (entries.length === 0 && !run.isClean) return [];
       const shares = sharesOf(stacks, run.grouping, entries);
-      const value = totalOf(shares);
+      const sum = sumOf(shares);
+      const value = sum.self;
       const isOver = exceeds(value, limit);
+      const judged = judge(isOver, { self: limit, variance: 0 }, sum);
+      const is = `is ${show(value)}${plusMinus(judged, show)}`;
       const finding = isOver
-        ? `is ${show(value)}, over its budget of ${show(limit)} by ${show(value - limit)}`
-        : `is ${show(value)}, within its budget of ${show(limit)}`;
-      const contributors = isOver ? largest(shares) : [];
-      const result = isOver ? "fail" : "pass";
-      return [{ name, ...inSection(stacks.name), result, value, limit, finding, contributors }];
+        ? `${is}, over its budget of ${show(limit)} by ${show(value - limit)}${settling(judged)}`
+        : `${is}, within its budget of ${show(limit)}`;
+      const contributors = isOver ? largest(shares.map(contributorOf)) : [];
+      return [{ name, ...inSection(stacks.name), ...judged, value, limit, finding, contributors }];
     });
     if (checks.length > 0) return checks;
     const rows = run.grouping.frames ? "function or file" : run.grouping.labels.join(" or ");

@@ -1,7 +1,9 @@
 import {
+  cached,
   checkMemory,
   type FrameKey,
   type Grouping,
+  type MeasuredStack,
   NONE,
   type Origin,
   perFrame,
@@ -11,14 +13,20 @@ import {
   stableName,
   stableNamesOf,
   type Stacks,
-  type WeightedStack,
 } from "@profpipe/core";
 import { columnOf } from "./fitness.js";
 
 /** A place and its self weight. */
 export interface BaselineRow extends Place {
   readonly self: number;
+  /** Its self weight in each run, when `self` is their mean. */
+  readonly runs?: readonly number[];
+  /** How much one run's weight varies through sampling alone, where that is known. It is not saved. */
+  readonly variance?: number;
 }
+
+/** What rows and totals are compared by. */
+export type Figure = Pick<BaselineRow, "self" | "runs" | "variance">;
 
 /** Equal for the places that are one row. It also sorts them: by file, then name. */
 export function keyOf({ file = "", name, line = 0, column = 0, labels = {} }: Place): string {
@@ -30,17 +38,21 @@ export function keyOf({ file = "", name, line = 0, column = 0, labels = {} }: Pl
 export function sharesOf(
   stacks: Stacks,
   { frames, labels: keys }: Grouping,
-  entries: readonly WeightedStack[] = stacks.entries,
+  entries: readonly MeasuredStack[] = stacks.entries,
 ): BaselineRow[] {
   const column = columnOf(stacks);
   const framePlace = perFrame((frame) => placeOf(frame, frames ?? "function"));
-  function placeFor({ stack, labels }: WeightedStack): Place {
+  function placeFor({ stack, labels }: MeasuredStack): Place {
     const ofFrame = stack ? framePlace(stack.frame) : { name: NONE };
     if (keys.length === 0) return ofFrame;
     const ofLabels = placeOfLabels(labels, keys);
     return frames ? { ...ofFrame, labels: ofLabels.labels } : { name: ofLabels.name };
   }
-  return merged(entries, placeFor, ({ values }) => values[column]);
+  return merged(entries, placeFor, ({ values, runs, variance }) => ({
+    self: values[column],
+    runs,
+    variance,
+  }));
 }
 
 /**
@@ -62,7 +74,7 @@ export function stableShares(
     ...(keepsLines && line > 0 && { line }),
     ...(labels && { labels: stableLabels(labels, stable) }),
   });
-  return merged(shares, placeFor, ({ self }) => self);
+  return merged(shares, placeFor, (share) => share);
 }
 
 function stableLabels(
@@ -81,23 +93,41 @@ function stableLabels(
 function merged<T>(
   items: readonly T[],
   placeFor: (item: T) => Place,
-  weightOf: (item: T) => number,
+  figureOf: (item: T) => Figure,
 ): BaselineRow[] {
-  const rows = new Map<string, Place & { self: number }>();
+  const rows = new Map<string, Place & Sum>();
   const keys = new WeakMap<Place, string>();
   for (const item of items) {
     const place = placeFor(item);
     const key = keys.get(place) ?? keyOf(place);
     keys.set(place, key);
-    const row = rows.get(key);
-    if (row) row.self += weightOf(item);
-    else rows.set(key, { ...place, self: weightOf(item) });
+    addTo(
+      cached(rows, key, () => ({ ...place, self: 0 })),
+      figureOf(item),
+    );
     checkMemory();
   }
   return [...rows]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, row]) => row)
     .filter(({ self }) => self !== 0);
+}
+
+interface Sum {
+  self: number;
+  runs?: number[];
+  variance?: number;
+}
+
+function addTo(sum: Sum, { self, runs, variance }: Figure): Sum {
+  sum.self += self;
+  if (runs) sum.runs = runs.map((weight, run) => weight + (sum.runs?.[run] ?? 0));
+  if (variance !== undefined) sum.variance = variance + (sum.variance ?? 0);
+  return sum;
+}
+
+export function sumOf(figures: readonly Figure[]): Figure {
+  return figures.reduce(addTo, { self: 0 });
 }
 
 export function totalOf(shares: readonly BaselineRow[]): number {

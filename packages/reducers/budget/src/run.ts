@@ -28,7 +28,12 @@ export interface BaselineOptions extends ReducerOptions {
   readonly includeIdle?: boolean;
 }
 
-/** A capture that is fit to be judged. */
+export interface RunsOptions {
+  /** Takes each input as one run of the same work. The figures are then means, with their noise. */
+  readonly runs?: boolean;
+}
+
+/** A capture, or the mean of several runs, that is fit to be judged. */
 export interface Run {
   readonly metric: Metric;
   readonly grouping: Grouping;
@@ -39,6 +44,8 @@ export interface Run {
   /** The sections with their idle time, and how much that is. */
   readonly withIdle: readonly Stacks[];
   readonly idleWeight: number;
+  /** How many runs the sections are the mean of. Unset for a single one. */
+  readonly runs: number | undefined;
   /** True when the run is known to have found nothing, such as no leaks. */
   readonly isClean: boolean;
   /** The filters that were named, and how the values were sampled or scaled. Sorted. */
@@ -48,7 +55,10 @@ export interface Run {
 }
 
 /** Collects a run. One that is cut short or empty is an error, since it would be within any budget. */
-export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEvent, Run> {
+export function collectRun(
+  options: BaselineOptions & RunsOptions,
+): OperatorFunction<ProfileEvent, Run> {
+  const measure = { metric: options.metric, runs: options.runs, variance: true };
   const asked = [options.by ?? []].flat();
   const keysFor = ({ hasStacks }: Origin): readonly GroupKey[] =>
     asked.length > 0 ? asked : [hasStacks ? "function" : "type"];
@@ -57,7 +67,7 @@ export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEv
   return (source) => {
     const from = options.from ?? ("captures" in source ? (source as CaptureSource) : undefined);
     return source.pipe(
-      bySection((from) => collectStacks({ metric: options.metric, labels, from }), { from }),
+      bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
       map((collected): Run => {
         checkCaptures(collected);
         const { sections, captures } = collected;
@@ -77,6 +87,7 @@ export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEv
           metric,
           grouping: groupingOf(keysFor(origins[0])),
           ...applyIdleRule(sections, metric, options),
+          runs: sections[0].runs?.length,
           isClean,
           conditions: [...new Set(stated)].sort(),
           origins,
@@ -87,14 +98,17 @@ export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEv
   };
 }
 
+export function isTime({ name, unit }: Metric): boolean {
+  return unit === "nanoseconds" || name === "samples";
+}
+
 /** A run of fixed length always takes the same time, however much of it is work. */
 function applyIdleRule(
   withIdle: readonly Stacks[],
   metric: Metric,
   { includeIdle }: BaselineOptions,
 ): Pick<Run, "sections" | "idle" | "withIdle" | "idleWeight"> {
-  const isTime = metric.unit === "nanoseconds" || metric.name === "samples";
-  if (!isTime) return { sections: withIdle, idle: undefined, withIdle, idleWeight: 0 };
+  if (!isTime(metric)) return { sections: withIdle, idle: undefined, withIdle, idleWeight: 0 };
   let idleWeight = 0;
   for (const stacks of withIdle) {
     const column = columnOf(stacks);

@@ -8,24 +8,25 @@ import {
   type Unit,
 } from "@profpipe/core";
 import type { Verdict } from "./budget.js";
-import type { Contributor } from "./check.js";
+import { type Contributor, type RunsCheck, titleOf } from "./check.js";
 
 /** A longer name overflows rather than padding every other line. */
 const WIDEST_PADDING = 40;
 
+const MARKS = { pass: "pass", fail: "FAIL", unmatched: "FAIL", inconclusive: "inconclusive" };
+
 /** A verdict in a few lines for a log: one for each check, and the contributors to each failure. */
-export function formatVerdict(verdict: Verdict): string {
+export function formatVerdict(verdict: Verdict<RunsCheck>): string {
   const { metric, unit, rows } = verdict;
-  const lines = rows.flatMap(({ name, section, result, finding, contributors }) => [
-    `${result === "pass" ? "pass" : "FAIL"}  ${metric}: ${name}` +
-      `${section === undefined ? "" : ` in ${section}`} ${finding}`,
-    ...contributorLines(contributors, unit),
+  const lines = rows.flatMap((check) => [
+    `${MARKS[check.result]}  ${metric}: ${titleOf(check)} ${check.finding}`,
+    ...contributorLines(check.contributors, unit),
   ]);
   return [...lines, ...caveatsOf(verdict)].map((line) => `${printable(line)}\n`).join("");
 }
 
 /** Throws an error that says what failed, which any test runner shows as a failed test. */
-export function assertPassed(verdict: Verdict): void {
+export function assertPassed(verdict: Verdict<RunsCheck>): void {
   if (verdict.passed) return;
   const rows = verdict.rows.filter(({ result }) => result !== "pass");
   throw new Error(formatVerdict({ ...verdict, rows }).trimEnd());
@@ -34,6 +35,9 @@ export function assertPassed(verdict: Verdict): void {
 function contributorLines(contributors: readonly Contributor[], unit: Unit): string[] {
   const figures = contributors.map(({ self, delta }) =>
     delta === undefined ? formatValue(self, unit) : `+${formatValue(delta, unit)}`,
+  );
+  const margins = contributors.map(({ samplingError, noise = samplingError }) =>
+    noise === undefined ? "" : ` ±${formatValue(noise, unit)}`,
   );
   const names = contributors.map((row) => printable(formatName(row)));
   const figureWidth = widest(figures);
@@ -46,9 +50,11 @@ function contributorLines(contributors: readonly Contributor[], unit: Unit): str
       ...labels,
       location,
       row.before === 0 ? "(from 0)" : "",
+      row.significant === false ? "(within noise)" : "",
     ];
     const text = words.filter((word) => word !== "").join("  ");
-    return `      ${figures[i].padStart(figureWidth)}  ${text}`.trimEnd();
+    const figure = figures[i].padStart(figureWidth) + margins[i].padEnd(widest(margins));
+    return `      ${figure}  ${text}`.trimEnd();
   });
 }
 

@@ -1,8 +1,9 @@
 import type { Field, ReportBase, Unit } from "@profpipe/core";
 import type { Diff } from "./diff-stacks.js";
+import { type Margin, marginField, marginOfTotal, verdictField } from "./margins.js";
 
 /** One figure in two runs. */
-export interface Change {
+export interface Change extends Margin {
   readonly before: number;
   readonly after: number;
   readonly delta: number;
@@ -17,6 +18,8 @@ export type DiffStatus = "new" | "gone";
 export interface DiffReport extends ReportBase, Change {
   readonly metric: string;
   readonly unit: Unit;
+  /** How many runs each side has, when the figures are their means. */
+  readonly runs?: { readonly before: number; readonly after: number };
 }
 
 /** A figure of each entry, by its index. */
@@ -41,9 +44,10 @@ export function deltaOf(before: number, after: number): number {
   return isNoise ? 0 : after - before;
 }
 
-export function changeOf(before: number, after: number): Change {
+export function changeOf(before: number, after: number, margin?: Margin): Change {
   const delta = deltaOf(before, after);
-  return { before, after, delta, ratio: before === 0 ? null : delta / Math.abs(before) };
+  const change = { before, after, delta, ratio: before === 0 ? null : delta / Math.abs(before) };
+  return margin ? { ...change, ...margin } : change;
 }
 
 /** By how many entries of each run have the row or the node. */
@@ -55,31 +59,41 @@ export function statusOf(wasSeen: number, isSeen: number): DiffStatus | undefine
 /** Scaled values that were added in another order differ by less than this fraction. */
 const ROUNDING = 1e-9;
 
-export function headOf(diff: Diff, total: Change): DiffReport {
-  const { metric, origins, captures, notes } = diff;
+const ABOUT_SAMPLING =
+  "Sampling alone can cause a change within its ±. Runs differ in other ways too, which --runs measures.";
+
+export function headOf(diff: Diff, before: number, after: number): DiffReport {
+  const { metric, origins, captures, spread } = diff;
+  const [old, now] = [spread?.before.runs?.length, spread?.after.runs?.length];
+  const notes = [...(diff.notes ?? []), ...(spread && !now ? [ABOUT_SAMPLING] : [])];
   const unit = diff.metrics.find(({ name }) => name === metric)?.unit ?? "count";
   return {
     metric,
     unit,
-    ...total,
+    ...changeOf(before, after, marginOfTotal(diff)),
+    ...(old && now && { runs: { before: old, after: now } }),
     summary: [
       { key: "before", title: `${metric} before`, unit },
       { key: "after", title: "after", unit },
       { key: "delta", title: "change", unit, signed: true },
+      ...marginField(diff, unit),
       { key: "ratio", title: "relative", unit: "ratio", signed: true },
+      ...verdictField(diff, "verdict"),
     ],
     origins,
     ...(captures && { captures }),
-    ...(notes && { notes }),
+    ...(notes.length > 0 && { notes }),
   };
 }
 
-export function changeColumns(unit: Unit): Field[] {
+export function changeColumns(diff: Diff, unit: Unit): Field[] {
   return [
     { key: "before", title: "before", unit },
     { key: "after", title: "after", unit },
     { key: "delta", title: "change", unit, signed: true },
+    ...marginField(diff, unit),
     { key: "ratio", title: "%", unit: "ratio", signed: true },
+    ...verdictField(diff, "verdict"),
   ];
 }
 

@@ -13,6 +13,7 @@ import {
 } from "@profpipe/core";
 import { commonFrames } from "./common-frames.js";
 import { originsOf, sharedMetrics } from "./shared-metrics.js";
+import { type Spread, spreadsOf } from "./spread.js";
 import { survey } from "./survey.js";
 
 export interface DiffStacksOptions {
@@ -30,11 +31,14 @@ export interface Diff extends Stacks {
   readonly entries: readonly Required<WeightedStack>[];
   /** The keys that were asked for, if any. */
   readonly by: readonly GroupKey[];
+  /** What `collectStacks` kept about the noise of each side, in the metric shown. */
+  readonly spread?: { readonly before: Spread; readonly after: Spread };
 }
 
 /**
  * Lines up two runs that `collectStacks` has gathered, with the labels that `by` names. Functions
- * are matched by name and file, so one that has moved or been renumbered is still itself.
+ * are matched by name and file, so one that has moved or been renumbered is still itself. If they
+ * were gathered with `runs` or `variance`, tables and trees say how much of each change is noise.
  */
 export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOptions = {}): Diff {
   const by = [options.by ?? []].flat();
@@ -60,9 +64,9 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
   const index = new PairIndex();
   const pickLabels = labelPicker(labelsFor(by), stableName);
   const zeros = (): number[] => metrics.map(() => 0);
-  [before, after].forEach((run, side) => {
+  const [oldPlaces, newPlaces] = [before, after].map((run, side) => {
     const columns = metrics.map((each) => columnOf(run, each));
-    for (const entry of run.entries) {
+    return Int32Array.from(run.entries, (entry) => {
       const stack = translators[side](entry.stack);
       const { id, labels } = pickLabels(entry.labels);
       const last = index.intern(stack?.id ?? -1, id);
@@ -70,13 +74,25 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
       const sums = side === 0 ? entries[last].before : entries[last].values;
       for (let i = 0; i < columns.length; i++)
         sums[i] += entry.values[columns[i]] * (side ? 1 : scales[i]);
-    }
+      return last;
+    });
   });
+  const common = { metric: metric.name, length: entries.length, normalize: options.normalize };
+  const spread = spreadsOf(
+    { stacks: before, places: oldPlaces, scale },
+    { stacks: after, places: newPlaces, scale: 1 },
+    common,
+  );
 
   // What holds for one run alone, such as a metric that is 0 throughout, shows as a change.
   const shared = (before.notes ?? []).filter((note) => after.notes?.includes(note));
   const onLines = noteLines({ ...after, notes: [] }, groupingOf(by).frames).notes ?? [];
-  const notes = [...shared, ...onLines, ...notesOn(before, after, scale)];
+  const notes = [
+    ...shared,
+    ...onLines,
+    ...notesOnRuns(before, after),
+    ...notesOn(before, after, scale),
+  ];
   const captures = [before, after].flatMap((run) => run.captures ?? []);
   return {
     kind: "stacks",
@@ -85,6 +101,7 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
     metrics,
     metric: metric.name,
     entries,
+    ...(spread && { spread }),
     ordered: false,
     ...((before.heap || after.heap) && { heap: true }),
     origins,
@@ -136,6 +153,11 @@ function labelPicker(
     return picked;
   }
   return (labels) => byIdentity.get(labels) ?? pick(labels);
+}
+
+function notesOnRuns(before: Stacks, after: Stacks): string[] {
+  const [old, now] = [before, after].map(({ runs }) => runs?.length);
+  return old && now ? [`Means of ${old} runs before and ${now} after.`] : [];
 }
 
 function notesOn(before: Stacks, after: Stacks, scale: number): string[] {

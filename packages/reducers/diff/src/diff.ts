@@ -12,6 +12,8 @@ import { type Diff, diffStacks, type DiffStacksOptions, labelsFor } from "./diff
 export interface DiffOptions extends DiffStacksOptions, ReducerOptions {
   /** What `read` returned for the earlier run, if `before` has been through operators. */
   readonly beforeFrom?: CaptureSource;
+  /** Takes each input of a side as one run, and tells real changes of the means from noise. */
+  readonly runs?: boolean;
 }
 
 /**
@@ -25,10 +27,11 @@ export interface DiffOptions extends DiffStacksOptions, ReducerOptions {
  * ```
  */
 export function diff(before: Observable<ProfileEvent>, options: DiffOptions = {}): Reducer<Diff> {
+  const { metric, runs } = options;
   const labels = labelsFor(options.by);
   const collect = (events: Observable<ProfileEvent>, given?: CaptureSource): Observable<Stacks> => {
     const from = given ?? ("captures" in events ? (events as CaptureSource) : undefined);
-    return events.pipe(collectStacks({ metric: options.metric, labels, from }));
+    return events.pipe(collectStacks({ metric, labels, runs, variance: true, from }));
   };
   return (after) =>
     forkJoin([collect(before, options.beforeFrom), collect(after, options.from)]).pipe(

@@ -1,6 +1,7 @@
 import {
   CallTree,
   type Field,
+  formatValue,
   type Grouping,
   groupingOf,
   type Place,
@@ -22,9 +23,10 @@ import {
   statusOf,
 } from "./change.js";
 import type { Diff } from "./diff-stacks.js";
+import { marginsOf, realFirst } from "./margins.js";
 
 export interface DiffTableOptions {
-  /** The largest change in self weight first by default, whatever its sign. */
+  /** By default, real changes before noise, and the largest in self weight first, whatever its sign. */
   readonly sort?: "delta" | "ratio" | "before" | "after" | "total" | "name" | "location";
   /** Keeps the first so many rows. */
   readonly limit?: number;
@@ -38,7 +40,10 @@ export interface DiffRow extends Place, Change {
   readonly status?: DiffStatus;
 }
 
-export interface DiffTable extends Table<DiffRow>, DiffReport {}
+export interface DiffTable extends Table<DiffRow>, DiffReport {
+  /** With runs: how many rows changed in self weight by no more than their noise. */
+  readonly noiseRows?: number;
+}
 
 /** The rows whose self or total weight changed. */
 export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable {
@@ -49,16 +54,32 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
   const [before, after] = measures
     .slice(0, 2)
     .map((measure) => diff.entries.reduce((sum, _, entry) => sum + measure(entry), 0));
-  const head = headOf(diff, changeOf(before, after));
-  const rows = changedRows(new CallTree(diff.entries, grouping), measures);
-  const columns = columnsOf(head.unit, grouping, rows, diff.heap ?? false);
-  const table: DiffTable = { kind: "table", ...head, columns, rows };
-  const by = [sort === "total" ? "total.delta" : sort, "delta", "total.delta", "location"];
+  const head = headOf(diff, before, after);
+  const rows = changedRows(diff, new CallTree(diff.entries, grouping), measures);
+  const columns = columnsOf(diff, head.unit, grouping, rows);
+  const table: DiffTable = { kind: "table", ...head, ...countNoise(head, rows), columns, rows };
+  const first = [...realFirst(diff, sort), sort === "total" ? "total.delta" : sort];
+  const by = [...first, "delta", "total.delta", "location"];
   return pruneReport(sortReport(table, { by, absolute: true }), { limit, min, by: "delta" });
 }
 
-function changedRows(calls: CallTree, measures: Measures): DiffRow[] {
+function countNoise(
+  { runs, notes = [] }: DiffReport,
+  rows: readonly DiffRow[],
+): Pick<DiffTable, "noiseRows" | "notes"> {
+  if (!runs) return {};
+  const real = rows.filter(({ significant }) => significant).length;
+  const noiseRows = rows.filter(({ delta }) => delta !== 0).length - real;
+  const some = (count: number): string =>
+    `${formatValue(count, "count")} ${count === 1 ? "row" : "rows"}`;
+  const note = `${some(real)} really changed; in ${some(noiseRows)} the change is only noise (95% intervals).`;
+  return { noiseRows, notes: [...notes, note] };
+}
+
+function changedRows(diff: Diff, calls: CallTree, measures: Measures): DiffRow[] {
   const [before, after] = measures.slice(0, 2).map((measure) => calls.weighRows(measure));
+  const selfMargin = marginsOf(diff, (measure) => calls.rowSelves(measure));
+  const totalMargin = marginsOf(diff, (measure) => calls.weighRows(measure).total);
   let seen: Float64Array[] | undefined;
   function statusAt(row: number): DiffStatus | undefined {
     if (before.total[row] !== 0 && after.total[row] !== 0) return undefined;
@@ -67,8 +88,8 @@ function changedRows(calls: CallTree, measures: Measures): DiffRow[] {
   }
   const rows: DiffRow[] = [];
   for (let row = 0; row < calls.rowCount; row++) {
-    const self = changeOf(before.self[row], after.self[row]);
-    const total = changeOf(before.total[row], after.total[row]);
+    const self = changeOf(before.self[row], after.self[row], selfMargin(row));
+    const total = changeOf(before.total[row], after.total[row], totalMargin(row));
     if (self.delta === 0 && total.delta === 0) continue;
     const status = statusAt(row);
     rows.push({ ...calls.placeOfRow(row), ...self, total, ...(status && { status }) });
@@ -77,16 +98,22 @@ function changedRows(calls: CallTree, measures: Measures): DiffRow[] {
 }
 
 function columnsOf(
+  diff: Diff,
   unit: Unit,
   { frames, labels }: Grouping,
   rows: readonly DiffRow[],
-  isHeap: boolean,
 ): Field[] {
+  const isHeap = diff.heap ?? false;
   const marks = statusColumn(rows.some(({ status }) => status));
-  if (!frames) return [...changeColumns(unit), ...marks, { key: "name", title: labels.join(", ") }];
+  if (!frames)
+    return [...changeColumns(diff, unit), ...marks, { key: "name", title: labels.join(", ") }];
   return [
-    ...changeColumns(unit),
+    ...changeColumns(diff, unit),
     { key: "total.delta", title: isHeap ? "retained" : "with callees", unit, signed: true },
+    // A function whose callees slowed is news too, but only its margin can say so.
+    ...(diff.spread?.after.runs
+      ? [{ key: "total.noise", title: "noise", unit, margin: true }]
+      : []),
     ...marks,
     ...labels.map((label) => ({ key: `labels.${label}`, title: label })),
     { key: "name", title: frames === "file" ? "file" : isHeap ? "objects" : "function" },

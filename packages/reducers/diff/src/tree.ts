@@ -12,10 +12,11 @@ import {
   statusOf,
 } from "./change.js";
 import type { Diff } from "./diff-stacks.js";
+import { marginOfTotal, marginsOf, realFirst } from "./margins.js";
 import type { DiffTableOptions } from "./table.js";
 
 export interface DiffTreeOptions {
-  /** The order of siblings; the largest change first by default, whatever its sign. */
+  /** The order of siblings; by default real changes before noise, and the largest first, whatever its sign. */
   readonly sort?: DiffTableOptions["sort"];
   /** Puts the innermost frames at the top, each with its callers below it. */
   readonly inverted?: boolean;
@@ -52,20 +53,28 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
     before.self.map((self, node) => Number(deltaOf(self, after.self[node]) !== 0)),
   );
   const statusAt = (node: number): DiffStatus | undefined => statusOf(wasSeen[node], isSeen[node]);
+  const marginAt = marginsOf(diff, (measure) => tree.totalWeights(measure));
 
   const root = tree.toNodes({
     includes: (node) => changes[node] > 0,
     figuresOf: (node, hasSelf) => ({
-      ...changeOf(before.total[node], after.total[node]),
+      ...changeOf(
+        before.total[node],
+        after.total[node],
+        node > 0 ? marginAt(node) : marginOfTotal(diff),
+      ),
       self: hasSelf ? changeOf(before.self[node], after.self[node]) : NO_CHANGE,
       ...(statusAt(node) && { status: statusAt(node) }),
     }),
-    sort: { by: [sort === "total" ? "delta" : sort, "delta", "location"], absolute: true },
+    sort: {
+      by: [...realFirst(diff, sort), sort === "total" ? "delta" : sort, "delta", "location"],
+      absolute: true,
+    },
     prune: { limit, min, maxDepth, by: "delta" },
   });
-  const head = headOf(diff, changeOf(root.before, root.after));
+  const head = headOf(diff, root.before, root.after);
   const columns = [
-    ...changeColumns(head.unit),
+    ...changeColumns(diff, head.unit),
     ...(inverted ? [] : [{ key: "self.delta", title: "self", unit: head.unit, signed: true }]),
     ...statusColumn(changes.some((count, node) => node > 0 && count > 0 && statusAt(node))),
     { key: "name", title: inverted ? "name, then callers" : "name" },

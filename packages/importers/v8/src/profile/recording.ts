@@ -18,6 +18,8 @@ export interface Recording {
   readonly warnings: readonly Warning[];
   readonly mapped: readonly string[];
   readonly libraries: readonly string[];
+  /** The mean distance between sampled allocations. */
+  readonly sampleBytes?: number;
 }
 
 export function parseRecording(value: unknown, fail: Fail): Recording {
@@ -27,6 +29,7 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     warnings = [],
     mapped = [],
     libraries = [],
+    sampleBytes,
   } = isRecord(value) ? value : {};
   if (isCount(version) && version > VERSION) {
     return fail(`this recording has version ${version}, and needs a newer profpipe`);
@@ -36,9 +39,10 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     isListOf(threads, isThread) &&
     isListOf(warnings, isWarning) &&
     isListOf(mapped, isString) &&
-    isListOf(libraries, isString);
+    isListOf(libraries, isString) &&
+    (sampleBytes === undefined || typeof sampleBytes === "number");
   return isSound
-    ? { threads, warnings, mapped, libraries }
+    ? { threads, warnings, mapped, libraries, sampleBytes }
     : fail('the member "profpipe" is damaged');
 }
 
