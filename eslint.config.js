@@ -11,7 +11,10 @@ export default defineConfig(
   tseslint.configs.recommended,
   {
     languageOptions: { globals: globals.node },
-    rules: { eqeqeq: "error" },
+    rules: {
+      eqeqeq: "error",
+      "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }],
+    },
   },
   {
     files: ["**/*.cjs"],

@@ -122,6 +122,7 @@ export {
 } from "./reduce/reducer.js";
 
 export { type CompareOptions, compareRuns, type Comparison } from "./noise/compare-runs.js";
+export { type Margin, marginFields } from "./noise/margin.js";
 export { samplingErrorOf } from "./noise/sampling.js";
 
 export { noteLines } from "./reports/note-lines.js";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Exporter, ProfpipeError, type Query } from "@profpipe/core";
-import type { Ending, Recorded } from "@profpipe/record";
+import type { Recorded } from "@profpipe/record";
 import { lastValueFrom } from "rxjs";
 import { print } from "../emit.js";
 import type { Session } from "../session.js";
@@ -62,10 +62,6 @@ function sizeOf(path: string): number {
 function growth(dumps: Dumps): number {
   const sizes = dumps.map(sizeOf);
   return Math.max(...sizes) - sizes[0];
-}
-
-export function describeEnding(ending: Ending): string {
-  return typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
 }
 
 export async function show(

@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import { ProfpipeError } from "@profpipe/core";
 import { type CaptureOptions, type Ending, recordRuns, type RunProgress } from "@profpipe/record";
 import type { Session } from "../session.js";
-import { describeEnding, type ReportFlags, show } from "./record-report.js";
+import { type ReportFlags, show } from "./record-report.js";
 
 export interface RunsFlags extends ReportFlags {
   readonly runs?: number;
@@ -51,7 +51,7 @@ export async function recordSeries(
   for (const warning of warnings) session.warn(warning);
   if (stoppedBy) {
     const { command, ending } = stoppedBy;
-    const what = `${command.join(" ")} ${describeEnding(ending)}`;
+    const what = `${command.join(" ")} ${typeof ending === "number" ? "ended with status" : "was stopped by"} ${ending}`;
     if (ending === 0) throw new ProfpipeError("unreadable", `${what} and wrote no capture`);
     session.tell(`profpipe: ${what}, so that run is not kept, and no more are made`);
     return ending;

@@ -8,7 +8,7 @@ import { byExtension } from "../emit.js";
 import { addFlag } from "../flags/flags.js";
 import type { Session } from "../session.js";
 import { SIGNALS } from "../terminal/interrupt.js";
-import { describeEnding, reportOn } from "./record-report.js";
+import { reportOn } from "./record-report.js";
 import { recordSeries, type RunsFlags } from "./record-runs.js";
 
 interface RecordFlags
@@ -132,11 +132,8 @@ export const command: CommandDefinition<RecordFlags> = {
       withFlagNames,
     );
     try {
-      await reportOn(
-        session,
-        recorded,
-        `${words[0]} ${describeEnding(ending)} and wrote no capture`,
-      );
+      const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
+      await reportOn(session, recorded, `${words[0]} ${how} and wrote no capture`);
     } catch (error) {
       // That the program failed matters more to a script than that we did.
       if (ending === 0 || !isProfpipeError(error)) throw error;

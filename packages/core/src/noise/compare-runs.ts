@@ -29,7 +29,7 @@ const ROUNDING = 1e-12;
  *
  * @example
  * ```ts
- * compareRuns([100, 104, 96], [120, 117, 123]); // noise: 8.25, significant: true
+ * compareRuns([100, 104, 96], [120, 117, 123]); // noise: 8.27, significant: true
  * ```
  */
 export function compareRuns(

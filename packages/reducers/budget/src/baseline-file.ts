@@ -1,6 +1,6 @@
 import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
 import { type Baseline, sectionOf } from "./baseline.js";
-import { exceeds, keyOf, type BaselineRow, totalOf } from "./rows.js";
+import { exceeds, keyOf, meanOf, type BaselineRow, totalOf } from "./rows.js";
 import { isTime } from "./run.js";
 
 /** Version 2 adds `idle`, and 3 `runs`. A file gets the lowest that will do, which most releases read. */
@@ -104,7 +104,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
 
 function hasRuns({ self, runs }: BaselineRow, count: number | undefined): boolean {
   if (count === undefined || !isList(runs, isNumber)) return count === runs;
-  return runs.length === count && !differ(runs.reduce((sum, each) => sum + each) / count, self);
+  return runs.length === count && !differ(meanOf(runs), self);
 }
 
 const differ = (a: number, b: number): boolean => exceeds(a, b) || exceeds(b, a);

@@ -1,6 +1,8 @@
 import {
   type Field,
   formatValue,
+  type Margin,
+  marginFields,
   ProfpipeError,
   type Reducer,
   type Table,
@@ -9,13 +11,13 @@ import {
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
-import { type Check, type Contributor, type Margin, type RunsCheck, titleOf } from "./check.js";
+import { type Check, type Contributor, type RunsCheck, titleOf } from "./check.js";
 import { growthChecker, predatesIdleRule } from "./growth.js";
 import { settling } from "./judge.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
 import { precisionNotes } from "./precision.js";
 import type { Quantity } from "./quantity.js";
-import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
+import { collectRun, isSum, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
 export interface BudgetOptions extends BaselineOptions {
   /** The most that the total may be. */
@@ -103,14 +105,12 @@ export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<Run
   );
 }
 
-function runsNotes({ runs }: Run, baseline: Baseline | undefined): string[] {
-  const against = baseline?.runs ? `the mean of the baseline's ${baseline.runs}` : undefined;
-  if (runs)
-    return [
-      `The mean of ${runs} runs${against ? `, against ${against}` : ""}. Each ± is a 95% interval.`,
-    ];
-  return against
-    ? [`One run, against ${against}. To allow for noise, record several and give --runs.`]
+function runsNotes(run: Run, baseline: Baseline | undefined): string[] {
+  const against = baseline?.runs ? `, against the mean of the baseline's ${baseline.runs}` : "";
+  if (run.runs) return [`The mean of ${run.runs} runs${against}. Each ± is a 95% interval.`];
+  if (against) return [`One run${against}. To allow for noise, record several and give --runs.`];
+  return baseline && isSum(run)
+    ? ["The captures are added up. If they are repeats, give --runs."]
     : [];
 }
 
@@ -162,7 +162,7 @@ function verdictOf(
       { key: "name", title: "check" },
       ...ifUsed({ key: "before", title: "baseline", unit }),
       { key: "value", title: "now", unit },
-      ...marginsOf(checks, unit),
+      ...marginFields(Object.assign({}, ...checks) as Margin, unit).filter(({ margin }) => margin),
       { key: "limit", title: "limit", unit },
       ...ifUsed({ key: "runsNeeded", title: "runs needed", unit: "count" }),
     ],
@@ -171,19 +171,6 @@ function verdictOf(
     origins,
     ...(captures && { captures }),
   };
-}
-
-const VERDICT: Field = {
-  key: "significant",
-  title: "verdict",
-  words: { true: "real", false: "noise" },
-};
-
-function marginsOf(rows: readonly Margin[], unit: Unit): Field[] {
-  return [
-    { key: "noise", title: "noise", unit, margin: true },
-    { key: "samplingError", title: "sampling", unit, margin: true },
-  ].filter(({ key }) => rows.some((row) => key in row));
 }
 
 function contributorsOf(
@@ -197,8 +184,7 @@ function contributorsOf(
       ? [{ key: "self", title: "self", unit, shareOf: check.value }]
       : [
           { key: "delta", title: "change", unit, signed: true },
-          ...marginsOf(contributors, unit),
-          ...("significant" in contributors[0] ? [VERDICT] : []),
+          ...marginFields(contributors[0], unit),
           { key: "before", title: "baseline", unit },
           { key: "self", title: "now", unit },
         ];

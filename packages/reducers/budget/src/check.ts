@@ -1,15 +1,5 @@
-import type { Place } from "@profpipe/core";
+import type { Margin, Place } from "@profpipe/core";
 import type { BaselineRow } from "./rows.js";
-
-/** How far a figure can be trusted. Runs give the first two; one sampled capture, the last. */
-export interface Margin {
-  /** Half the width of the 95% interval of the change or, against a budget, of the mean. */
-  readonly noise?: number;
-  /** True when the figure is further from its baseline or budget than that. */
-  readonly significant?: boolean;
-  /** Half the width of the 95% interval that sampling alone gives. It decides no verdict. */
-  readonly samplingError?: number;
-}
 
 /** A row behind a failure. */
 export interface Contributor extends Place, Margin {

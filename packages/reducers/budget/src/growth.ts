@@ -4,7 +4,7 @@ import { type Contributor, contributorOf, inSection, largest, type RunsCheck } f
 import { judge, type Judgement, plusMinus, settling } from "./judge.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { exceeds, keyOf, type BaselineRow, type Figure, sumOf } from "./rows.js";
-import type { Run } from "./run.js";
+import { isSum, type Run } from "./run.js";
 import { asInVersion1 } from "./version-1.js";
 
 interface GrowthOptions {
@@ -66,8 +66,7 @@ function checkRuns({ runs, source }: Baseline, run: Run): void {
       hint: "Save it again from a folder of repeats, with --runs.",
     });
   }
-  const isSum = !run.runs && new Set(run.origins.map((origin) => origin.source)).size > 1;
-  if (!runs || !isSum) return;
+  if (!runs || !isSum(run)) return;
   const reason = `the baseline is the mean of ${runs} runs, but these captures would be added up`;
   throw new ProfpipeError("usage", reason, {
     source,

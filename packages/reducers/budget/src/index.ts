@@ -1,7 +1,7 @@
 export { baselineFile, parseBaseline } from "./baseline-file.js";
 export { type Baseline, baseline, type BaselineSection } from "./baseline.js";
 export { budget, type BudgetOptions, type RunsBudgetOptions, type Verdict } from "./budget.js";
-export type { Check, Contributor, Margin, RunsCheck } from "./check.js";
+export type { Check, Contributor, RunsCheck } from "./check.js";
 export type { BudgetRule } from "./limits.js";
 export { parseQuantity, parseThreshold, type Quantity, type Threshold } from "./quantity.js";
 export type { BaselineRow } from "./rows.js";

@@ -1,5 +1,5 @@
-import { compareRuns, formatValue, samplingErrorOf } from "@profpipe/core";
-import type { Margin, RunsCheck } from "./check.js";
+import { compareRuns, formatValue, type Margin, samplingErrorOf } from "@profpipe/core";
+import type { RunsCheck } from "./check.js";
 import type { Figure } from "./rows.js";
 
 export type Judgement = Margin & Pick<RunsCheck, "result" | "runsNeeded">;

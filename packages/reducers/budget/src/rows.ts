@@ -120,10 +120,15 @@ interface Sum {
 }
 
 function addTo(sum: Sum, { self, runs, variance }: Figure): Sum {
-  sum.self += self;
   if (runs) sum.runs = runs.map((weight, run) => weight + (sum.runs?.[run] ?? 0));
+  // Means that are added up gather rounding errors, and whole weights do not.
+  sum.self = sum.runs ? meanOf(sum.runs) : sum.self + self;
   if (variance !== undefined) sum.variance = variance + (sum.variance ?? 0);
   return sum;
+}
+
+export function meanOf(runs: readonly number[]): number {
+  return runs.reduce((sum, weight) => sum + weight, 0) / runs.length;
 }
 
 export function sumOf(figures: readonly Figure[]): Figure {

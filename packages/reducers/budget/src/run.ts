@@ -98,6 +98,11 @@ export function collectRun(
   };
 }
 
+/** True when several captures were taken as the parts of one run. */
+export function isSum({ runs, origins }: Run): boolean {
+  return !runs && origins.some(({ source }) => source !== origins[0].source);
+}
+
 export function isTime({ name, unit }: Metric): boolean {
   return unit === "nanoseconds" || name === "samples";
 }

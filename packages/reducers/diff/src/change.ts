@@ -1,6 +1,6 @@
-import type { Field, ReportBase, Unit } from "@profpipe/core";
+import { type Field, type Margin, marginFields, type ReportBase, type Unit } from "@profpipe/core";
 import type { Diff } from "./diff-stacks.js";
-import { type Margin, marginField, marginOfTotal, verdictField } from "./margins.js";
+import { marginOfTotal } from "./margins.js";
 
 /** One figure in two runs. */
 export interface Change extends Margin {
@@ -64,21 +64,21 @@ const ABOUT_SAMPLING =
 
 export function headOf(diff: Diff, before: number, after: number): DiffReport {
   const { metric, origins, captures, spread } = diff;
+  const total = changeOf(before, after, marginOfTotal(diff));
   const [old, now] = [spread?.before.runs?.length, spread?.after.runs?.length];
   const notes = [...(diff.notes ?? []), ...(spread && !now ? [ABOUT_SAMPLING] : [])];
   const unit = diff.metrics.find(({ name }) => name === metric)?.unit ?? "count";
   return {
     metric,
     unit,
-    ...changeOf(before, after, marginOfTotal(diff)),
+    ...total,
     ...(old && now && { runs: { before: old, after: now } }),
     summary: [
       { key: "before", title: `${metric} before`, unit },
       { key: "after", title: "after", unit },
       { key: "delta", title: "change", unit, signed: true },
-      ...marginField(diff, unit),
+      ...marginFields(total, unit),
       { key: "ratio", title: "relative", unit: "ratio", signed: true },
-      ...verdictField(diff, "verdict"),
     ],
     origins,
     ...(captures && { captures }),
@@ -86,14 +86,14 @@ export function headOf(diff: Diff, before: number, after: number): DiffReport {
   };
 }
 
-export function changeColumns(diff: Diff, unit: Unit): Field[] {
+export function changeColumns(head: DiffReport): Field[] {
+  const { unit } = head;
   return [
     { key: "before", title: "before", unit },
     { key: "after", title: "after", unit },
     { key: "delta", title: "change", unit, signed: true },
-    ...marginField(diff, unit),
+    ...marginFields(head, unit),
     { key: "ratio", title: "%", unit: "ratio", signed: true },
-    ...verdictField(diff, "verdict"),
   ];
 }
 

@@ -8,7 +8,6 @@ import {
   pruneReport,
   sortReport,
   type Table,
-  type Unit,
 } from "@profpipe/core";
 import {
   type Change,
@@ -56,7 +55,7 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
     .map((measure) => diff.entries.reduce((sum, _, entry) => sum + measure(entry), 0));
   const head = headOf(diff, before, after);
   const rows = changedRows(diff, new CallTree(diff.entries, grouping), measures);
-  const columns = columnsOf(diff, head.unit, grouping, rows);
+  const columns = columnsOf(head, grouping, rows, diff.heap ?? false);
   const table: DiffTable = { kind: "table", ...head, ...countNoise(head, rows), columns, rows };
   const first = [...realFirst(diff, sort), sort === "total" ? "total.delta" : sort];
   const by = [...first, "delta", "total.delta", "location"];
@@ -98,22 +97,19 @@ function changedRows(diff: Diff, calls: CallTree, measures: Measures): DiffRow[]
 }
 
 function columnsOf(
-  diff: Diff,
-  unit: Unit,
+  head: DiffReport,
   { frames, labels }: Grouping,
   rows: readonly DiffRow[],
+  isHeap: boolean,
 ): Field[] {
-  const isHeap = diff.heap ?? false;
+  const { unit } = head;
   const marks = statusColumn(rows.some(({ status }) => status));
-  if (!frames)
-    return [...changeColumns(diff, unit), ...marks, { key: "name", title: labels.join(", ") }];
+  if (!frames) return [...changeColumns(head), ...marks, { key: "name", title: labels.join(", ") }];
   return [
-    ...changeColumns(diff, unit),
+    ...changeColumns(head),
     { key: "total.delta", title: isHeap ? "retained" : "with callees", unit, signed: true },
     // A function whose callees slowed is news too, but only its margin can say so.
-    ...(diff.spread?.after.runs
-      ? [{ key: "total.noise", title: "noise", unit, margin: true }]
-      : []),
+    ...(head.runs ? [{ key: "total.noise", title: "noise", unit, margin: true }] : []),
     ...marks,
     ...labels.map((label) => ({ key: `labels.${label}`, title: label })),
     { key: "name", title: frames === "file" ? "file" : isHeap ? "objects" : "function" },

@@ -74,7 +74,7 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
   });
   const head = headOf(diff, root.before, root.after);
   const columns = [
-    ...changeColumns(diff, head.unit),
+    ...changeColumns(head),
     ...(inverted ? [] : [{ key: "self.delta", title: "self", unit: head.unit, signed: true }]),
     ...statusColumn(changes.some((count, node) => node > 0 && count > 0 && statusAt(node))),
     { key: "name", title: inverted ? "name, then callers" : "name" },
