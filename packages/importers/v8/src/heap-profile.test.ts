@@ -20,6 +20,15 @@ const text = JSON.stringify({ head, samples: [{ size: 1, nodeId: 1, ordinal: 1 }
 const open = (json: string, options?: ReadOptions) => read(Buffer.from(json), v8(), options);
 
 describe("a heap profile", () => {
+  it("has the sampling interval that its recording states, or else that of its smallest sample", async () => {
+    const periodOf = async (more) =>
+      (await firstValueFrom(open(JSON.stringify({ head, ...more })))).origin.period?.value;
+    const profpipe = { version: 1, threads: [{ labels: {}, length: 2 }], sampleBytes: 2048 };
+    expect(await periodOf({ samples: [], profpipe })).toBe(2048);
+    expect(await periodOf({ samples: [{ size: 3091280 }, { size: 524304 }] })).toBe(524304);
+    expect(await periodOf({ samples: [] })).toBeUndefined();
+  });
+
   it("gives the sizes of its tree, not of its samples, as an estimate", async () => {
     expect(await weightsOf(open(text))).toEqual({
       "-": 8,

@@ -2,11 +2,12 @@ import { readFileSync } from "node:fs";
 import { isProfpipeError, metrics, toBytes } from "@profpipe/core";
 import { samples } from "@profpipe/testing";
 import fc from "fast-check";
-import { lastValueFrom } from "rxjs";
+import { concat, lastValueFrom } from "rxjs";
 import { expect, it } from "vitest";
 import { baseline, baselineFile, budget, parseBaseline } from "./index.js";
 
 const frozen = readFileSync(new URL("../fixtures/v1.baseline.json", import.meta.url), "utf8");
+const v3 = readFileSync(new URL("../fixtures/v3.baseline.json", import.meta.url), "utf8");
 const filters = ["--own"];
 const lines = [
   "main;render@view.jl#4 1024 thread=1",
@@ -35,6 +36,22 @@ it("writes a time as version 2, without its idle time, and reads that", async ()
   expect(verdict).toMatchObject({ passed: true, rows: [{ before: 400, value: 400 }] });
 });
 
+it("writes several runs as version 3, and reads that", async () => {
+  const texts = [
+    "serve@app.js 290\ncollect 180",
+    "serve@app.js 330\nwait 900 state=idle",
+    "collect 120\nserve@app.js 280",
+  ];
+  const runs = concat(...texts.map((text) => samples(text, { metrics: [metrics.time] })));
+  expect(await save(runs, { runs: true })).toBe(v3);
+  const check = budget({ filters, runs: true, baseline: parseBaseline(v3) });
+  // The totals 470, 330 and 400 deviate by 70, and Student's t for 4 degrees of freedom is 2.7764.
+  const noise = expect.closeTo(2.7764 * 70 * Math.sqrt(2 / 3), 1);
+  expect((await lastValueFrom(runs.pipe(check))).rows).toMatchObject([
+    { before: 400, value: 400, noise },
+  ]);
+});
+
 it.each([
   ["as it is", frozen],
   ["from Windows", `\uFEFF${frozen.replaceAll("\n", "\r\n")}`],
@@ -61,6 +78,10 @@ it.each([
     "has version 4, and this profpipe reads versions 1 to 3",
   ],
   ["silent on idle time", frozen.replace('Version": 1', 'Version": 2'), 'lacks "idle"'],
+  ["silent on its runs", v3.replace('"runs": 3,', ""), 'lacks "runs"'],
+  ["of runs, and silent on idle time", v3.replace('"idle": "excluded",', ""), 'lacks "idle"'],
+  ["short of a run", v3.replace("[180,0,120]", "[180,120]"), '"collect" is not the mean of 3 runs'],
+  ["wrong in a run", v3.replace("330", "630"), '"serve" is not the mean of 3 runs'],
   ["cut short", frozen.slice(0, 200), "not whole JSON"],
   ["in conflict", frozen.replace('      "total', '<<<<<<< HEAD\n      "total'), "merge conflict"],
   ["short of a row", frozen.replace(/.*"load".*\n/, ""), "add up to 5120"],
