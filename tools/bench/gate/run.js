@@ -4,13 +4,22 @@
 //
 // The captures are kept in the folder, and only those that are missing are recorded.
 import { spawn, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { root } from "../../build/workspace.js";
 import { jsonOf, measure, profpipe } from "../measure.js";
 
 const RUNS = 6;
+const POOLED = 4;
 const GROWTH = 0.1;
 const SIDES = ["before", "same", "slower"];
 
@@ -74,27 +83,54 @@ function recordTrial(spec, steps, folder) {
   }
 }
 
+/** The runs of several trials in one folder, as if they were one longer trial. */
+function pool(trials, folder) {
+  rmSync(folder, { recursive: true, force: true });
+  for (const side of SIDES) {
+    mkdirSync(join(folder, side), { recursive: true });
+    const files = trials.flatMap((trial) =>
+      readdirSync(join(trial, side)).map((name) => join(trial, side, name)),
+    );
+    files.forEach((file, run) => linkSync(file, join(folder, side, `${run}`)));
+  }
+  return folder;
+}
+
 function judgeTrial({ filters = [] }, folder, side) {
   const [before, after] = [join(folder, "before"), join(folder, side)];
   function check(...args) {
     const [node, ...rest] = profpipe("check", ...args, ...filters, "--max-growth", "5%", "--json");
-    return JSON.parse(spawnSync(node, rest, { encoding: "utf8" }).stdout).rows[0];
+    return JSON.parse(spawnSync(node, rest, { encoding: "utf8" }).stdout);
   }
-  const {
-    result,
-    contributors,
-    noise,
-    before: total,
-  } = check("--runs", after, "--baseline", before);
+  const runs = ["--runs", after, "--baseline", before];
+  const [{ result, contributors, noise, before: total }] = check(...runs).rows;
   const { rows } = jsonOf(profpipe("diff", "--runs", before, after, ...filters));
   return {
-    failed: result === "fail",
-    inconclusive: result === "inconclusive",
-    named: result === "fail" && contributors[0].name === "planted",
-    marked: rows.some(({ significant }) => significant),
-    found: rows[0].significant && rows[0].name === "planted",
-    singleFailed: check(join(after, "0"), "--baseline", join(before, "0")).result === "fail",
     noise: noise / total,
+    "one capture fails": !check(join(after, "0"), "--baseline", join(before, "0")).passed,
+    "--runs fails": result === "fail",
+    "with the cause first": result === "fail" && contributors[0].name === "planted",
+    inconclusive: result === "inconclusive",
+    "--each-row fails": !check(...runs, "--each-row", "--min-delta", `${Math.round(total / 20)}`)
+      .passed,
+    "diff marks a row": rows.some(({ significant }) => significant),
+    "diff has the cause first": rows[0].significant && rows[0].name === "planted",
+  };
+}
+
+const percent = (share) => `${(100 * share).toFixed(1)}%`;
+
+function tally(spec, trials, side) {
+  const outcomes = trials.map((trial) => judgeTrial(spec, trial, side));
+  const noises = outcomes.map(({ noise }) => noise).sort((a, b) => a - b);
+  const counts = Object.keys(outcomes[0]).map((key) => [
+    key,
+    outcomes.filter((each) => each[key]).length,
+  ]);
+  return {
+    trials: trials.length,
+    ...Object.fromEntries(counts),
+    noise: percent(noises[noises.length >> 1]),
   };
 }
 
@@ -113,19 +149,17 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(CASES)) {
     for (const load of loads) load.kill();
   }
 
-  const [same, slower] = ["same", "slower"].map((side) =>
-    trials.map((trial) => judgeTrial(spec, trial, side)),
+  const pooled = Array.from({ length: Math.floor(trials.length / POOLED) }, (_, i) =>
+    pool(trials.slice(i * POOLED, (i + 1) * POOLED), join(folder, `pooled-${i}`)),
   );
-  const count = (outcomes, key) => outcomes.filter((outcome) => outcome[key]).length;
-  const percent = (share) => `${(100 * share).toFixed(1)}%`;
-  const noise = same.map((outcome) => outcome.noise).sort((a, b) => a - b)[same.length >> 1];
-  const planted = plantedShare(trials.map((trial) => join(trial, "slower")));
   console.log(
-    `${name}: ${trials.length} trials, median noise ±${percent(noise)}\n` +
-      `  unchanged: ${count(same, "failed")} fail, ${count(same, "inconclusive")} inconclusive, ` +
-      `${count(same, "marked")} with a row marked; of single captures, ${count(same, "singleFailed")} fail\n` +
-      `  ${percent(planted)} more: ${count(slower, "failed")} fail, ${count(slower, "named")} of them naming the cause first, ` +
-      `${count(slower, "inconclusive")} inconclusive; diff has it first and real in ${count(slower, "found")}; ` +
-      `of single captures, ${count(slower, "singleFailed")} fail`,
+    `${name}: planted ${percent(plantedShare(trials.map((trial) => join(trial, "slower"))))}`,
   );
+  for (const [runs, each] of [
+    [RUNS, trials],
+    [RUNS * POOLED, pooled],
+  ].filter(([, each]) => each.length > 0)) {
+    for (const side of SIDES.slice(1))
+      console.log(`${runs} runs, ${side}:`, tally(spec, each, side));
+  }
 }
