@@ -19,6 +19,7 @@ export { durationOf } from "./events/duration.js";
 export { isIdle } from "./events/idle.js";
 export { labelOf } from "./events/label-of.js";
 export { type Labels, numberIn } from "./events/labels.js";
+export { type Marks, marksOf, restoreMarks } from "./reports/marks.js";
 export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
@@ -51,6 +52,8 @@ export {
   type StackNode,
   type StackTable,
 } from "./stacks/stack.js";
+export { scriptPath } from "./stacks/script-path.js";
+export { type Demangler, isMangled } from "./stacks/mangled.js";
 export { stableName } from "./stacks/stable-name.js";
 export { createStackTable } from "./stacks/table.js";
 

@@ -54,8 +54,14 @@ export interface JsonReader {
   peek(): Promise<JsonType>;
   /** Reads a value whole. For small ones. */
   value(): Promise<unknown>;
-  /** Reads an object. `visit` may read the member's value; if it does not, that is skipped. */
-  members(visit: (key: string) => void | Promise<void>): Promise<void>;
+  /**
+   * Reads an object. `visit` may read the member's value; if it does not, that is skipped. For a
+   * format whose document may also be an array of objects, `orArray` reads that one.
+   */
+  members(
+    visit: (key: string) => void | Promise<void>,
+    orArray?: () => Promise<void>,
+  ): Promise<void>;
   /** Reads an array of large values. `visit` may read each; if it does not, that is skipped. */
   items(visit: (index: number) => void | Promise<void>): Promise<void>;
   /** Reads an array of many small values, each whole. Far faster than `items`. */
@@ -64,10 +70,12 @@ export interface JsonReader {
    * Reads an array with a parser of your own, for speed. `parse` gets bytes that begin with an item
    * and returns the index after it; or, having done nothing, -1 for an item that is cut off by `end`
    * or that it does not understand. An item that it refuses even when whole goes to `otherwise`.
+   * With `mayBeOpen`, an array of objects needs no closing bracket, as when it is written like a log.
    */
   parseItems(
     parse: (bytes: Uint8Array, start: number, end: number) => number,
     otherwise: (value: unknown) => void,
+    options?: { readonly mayBeOpen?: boolean },
   ): Promise<void>;
   /** Reads an array of numbers in batches. A batch is overwritten once `visit` returns. */
   numbers(visit: (batch: Float64Array) => void): Promise<void>;

@@ -1,6 +1,6 @@
 import type { Input } from "./input.js";
 import { END, type JsonCursor } from "./json-cursor.js";
-import { LF, OPEN_OBJECT } from "./json-scanner.js";
+import { LF, OPEN_ARRAY, OPEN_OBJECT } from "./json-scanner.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
 const CR = 0x0d;
@@ -10,12 +10,16 @@ const SPACE = 0x20;
 const LONGEST_LOG_LINE = 4096;
 /** How Node.js and Python print an object: `{ port: 80 }`, `{'port': 80}`. */
 const NOT_JSON = /^\{[ \t]*[^\s"}].*\}\s*$/;
+/** Unlike `[INFO] listening`. */
+const ARRAY_OF_OBJECTS = /^\[\s*(?:\{\s*"|[{\]]?\s*$)/;
 
 /**
  * Passes over the console lines above and below a JSON document. A logger may write JSON too, so
  * an object on one short line is told from a document by having no member that the importer reads.
  */
 export class JsonSurroundings {
+  /** True when the document may be an array of objects, as well as an object. */
+  takesArray = false;
   readonly #window: ByteWindow;
   readonly #cursor: JsonCursor;
   readonly #input: Input;
@@ -38,6 +42,7 @@ export class JsonSurroundings {
   async findObject(): Promise<boolean> {
     for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
       if (next === OPEN_OBJECT && !NOT_JSON.test((await this.#shortLine()) ?? "")) return true;
+      if (await this.#isArray(next)) return true;
       await this.#skipLine();
     }
     return false;
@@ -71,12 +76,25 @@ export class JsonSurroundings {
    */
   async finish(keysRead: ReadonlySet<string> = new Set()): Promise<void> {
     await this.#finishLine();
+    await this.#skipRest(async (next) => {
+      if (next === OPEN_OBJECT) return !(await this.#isLogLine(keysRead));
+      return '}],"'.includes(String.fromCharCode(next)) || (await this.#isArray(next));
+    });
+  }
+
+  /** Reads to the end after an array that was not closed. Any member may be of an item behind damage. */
+  async finishOpen(): Promise<void> {
+    await this.#skipRest(async () => /"\s*:/.test((await this.#shortLine()) ?? '":'));
+  }
+
+  async #isArray(next: number): Promise<boolean> {
+    if (next !== OPEN_ARRAY || !this.takesArray) return false;
+    return ARRAY_OF_OBJECTS.test((await this.#shortLine()) ?? "[");
+  }
+
+  async #skipRest(isData: (next: number) => Promise<boolean>): Promise<void> {
     for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
-      const isData =
-        next === OPEN_OBJECT
-          ? !(await this.#isLogLine(keysRead))
-          : '}],"'.includes(String.fromCharCode(next));
-      if (isData) this.#refuseMore();
+      if (await isData(next)) this.#refuseMore();
       await this.#skipLine();
     }
     if (this.#skipped === 0) return;
@@ -84,7 +102,7 @@ export class JsonSurroundings {
   }
 
   async #isLogLine(keysRead: ReadonlySet<string>): Promise<boolean> {
-    const keys = keysRead.size > 0 ? await this.keysOfLine() : undefined;
+    const keys = keysRead.size > 0 || this.takesArray ? await this.keysOfLine() : undefined;
     if (keys) return !keys.some((key) => keysRead.has(key));
     return NOT_JSON.test((await this.#shortLine()) ?? "");
   }

@@ -60,12 +60,17 @@ export class WindowJsonReader implements JsonReader {
     return value;
   }
 
-  async members(visit: (key: string) => void | Promise<void>): Promise<void> {
+  async members(
+    visit: (key: string) => void | Promise<void>,
+    orArray?: () => Promise<void>,
+  ): Promise<void> {
     if (this.#depth > 0) return this.#object(visit);
     const surroundings = this.#surroundings;
     const keysRead = new Set<string>();
+    surroundings.takesArray = orArray !== undefined;
     await surroundings.expectObject();
     for (;;) {
+      if (orArray && (await this.#cursor.peek()) === OPEN_ARRAY) return orArray();
       const isOneLine = (await surroundings.keysOfLine()) !== undefined;
       await this.#object(visit, keysRead);
       if (keysRead.size > 0 || !isOneLine || !(await surroundings.findObject())) break;
@@ -116,6 +121,7 @@ export class WindowJsonReader implements JsonReader {
   async parseItems(
     parse: (bytes: Uint8Array, start: number, end: number) => number,
     otherwise: (value: unknown) => void,
+    { mayBeOpen = false }: { readonly mayBeOpen?: boolean } = {},
   ): Promise<void> {
     const window = this.#window;
     const parseUpTo = (end: number): boolean => {
@@ -126,14 +132,17 @@ export class WindowJsonReader implements JsonReader {
       window.start = after;
       return true;
     };
+    const isOver = async (): Promise<boolean> =>
+      (await this.#cursor.peek()) !== OPEN_OBJECT && mayBeOpen;
     await this.#array(async () => {
       do {
-        await this.#cursor.peek();
+        if (await isOver()) return;
         let parsed = parseUpTo(window.end);
         while (parsed && this.#cursor.takeCommaAtHand()) parsed = parseUpTo(window.end);
+        if (!parsed && (await isOver())) return;
         if (!parsed && !parseUpTo(await this.#findValueEnd(true))) otherwise(await this.value());
       } while (await this.#cursor.take(COMMA));
-    });
+    }, mayBeOpen);
   }
 
   async numbers(visit: (batch: Float64Array) => void): Promise<void> {
@@ -167,21 +176,26 @@ export class WindowJsonReader implements JsonReader {
     });
   }
 
-  async #array(readInside: () => Promise<void>): Promise<void> {
-    await this.#container(OPEN_ARRAY, readInside);
-    if (this.#depth === 0) await this.#surroundings.finish();
+  async #array(readInside: () => Promise<void>, mayBeOpen = false): Promise<void> {
+    const isClosed = await this.#container(OPEN_ARRAY, readInside, mayBeOpen);
+    if (this.#depth > 0) return;
+    await (isClosed ? this.#surroundings.finish() : this.#surroundings.finishOpen());
   }
 
-  /** Reads the brackets, and calls `readInside` unless there is nothing between them. */
-  async #container(open: number, readInside: () => Promise<void>): Promise<void> {
+  /** Reads the brackets, and calls `readInside` unless there is nothing between them. True if it was closed. */
+  async #container(
+    open: number,
+    readInside: () => Promise<void>,
+    mayBeOpen = false,
+  ): Promise<boolean> {
     const close = open === OPEN_ARRAY ? CLOSE_ARRAY : CLOSE_OBJECT;
     await this.#cursor.expect(open, open === OPEN_ARRAY ? "an array" : "an object");
     this.#input.checkLimit("nesting", ++this.#depth);
-    if (!(await this.#cursor.take(close))) {
-      await readInside();
-      await this.#cursor.expect(close, `"," or "${String.fromCharCode(close)}"`);
-    }
+    if ((await this.#cursor.peek()) !== close) await readInside();
+    const isClosed = await this.#cursor.take(close);
+    if (!isClosed && !mayBeOpen) this.#cursor.unexpected(`"," or "${String.fromCharCode(close)}"`);
     this.#depth--;
+    return isClosed;
   }
 
   /** Lets `visit` read the next value, and skips it if `visit` does not. True if it does. */

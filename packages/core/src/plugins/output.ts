@@ -40,9 +40,11 @@ export interface CaptureWriter {
 export interface Output extends StackTable {
   /**
    * Starts a capture, or a further section of the input. Several may be open at once. A `runtime`
-   * replaces the importer's.
+   * replaces the importer's. `partial` is for a whole file that was made from one that was cut short.
    */
-  begin(init: OriginInit & { readonly runtime?: Runtime }): CaptureWriter;
+  begin(
+    init: OriginInit & { readonly runtime?: Runtime; readonly partial?: boolean },
+  ): CaptureWriter;
   /** Interns labels. Keep the result where many events share it. */
   labels(labels: Labels): Labels;
   /** Set `incomplete` if weight may have been lost, as with a line that could not be read. */
@@ -114,7 +116,7 @@ export function createLoggedOutput(
         init.runtime ?? options.runtime,
       );
       const counters = Object.create(null) as Record<string, number>;
-      const entry = { origin, events: 0, counters, warnings, partial };
+      const entry = { origin, events: 0, counters, warnings, partial: init.partial || partial };
       entries.push(entry);
       log.add(entry);
       return new Writer(entry, sink);

@@ -1,6 +1,5 @@
-import type { Frame, Output, Stack } from "@profpipe/core";
+import { type Frame, type Output, scriptPath, type Stack } from "@profpipe/core";
 import { type Fail, isRecord } from "../json-shapes.js";
-import { scriptPath } from "../script-path.js";
 
 /** A function, as the inspector protocol describes it. Lines and columns start at 0. */
 export interface CallFrame {

@@ -1,5 +1,4 @@
-import { cached, type Func } from "@profpipe/core";
-import { scriptPath } from "../script-path.js";
+import { cached, type Func, scriptPath } from "@profpipe/core";
 import type { Snapshot } from "./snapshot.js";
 
 export type ClosureName = (closure: number) => string | undefined;
