@@ -136,3 +136,38 @@ describe("a CPU profile", () => {
     );
   });
 });
+
+describe('a profile with a "head" tree', () => {
+  const old = JSON.parse(
+    readFileSync(new URL("../fixtures/head-tree.cpuprofile", import.meta.url), "utf8"),
+  );
+  async function rowsOf(changes) {
+    const samples = await lastValueFrom(
+      read(Buffer.from(JSON.stringify({ ...old, ...changes })), v8()).pipe(toArray()),
+    );
+    return samples.map(({ stack: { depth, frame }, values }) =>
+      [depth, frame.func.name, frame.func.line, ...values].join(" "),
+    );
+  }
+
+  it("has its lines from 1, and its times from its samples", async () => {
+    expect(await rowsOf({})).toEqual([
+      "1 serve 3 1000000 1",
+      ...Array(3).fill("2 price 9 1000000 1"),
+    ]);
+  });
+
+  it("may have a further timestamp, for its end", async () => {
+    const timestamps = [...old.timestamps, 50_003_500];
+    expect((await rowsOf({ timestamps })).at(-1)).toBe("2 price 9 500000 1");
+  });
+
+  it("may have nothing but hits, and a start and an end in seconds", async () => {
+    const bare = { samples: undefined, timestamps: undefined };
+    expect(await rowsOf(bare)).toEqual(["1 serve 3 1", "2 price 9 3"]);
+    expect(await rowsOf({ ...bare, endTime: 50.5 })).toEqual([
+      "1 serve 3 125000000 1",
+      "2 price 9 375000000 3",
+    ]);
+  });
+});

@@ -20,6 +20,7 @@ import {
   type Ticks,
   ticksOf,
 } from "./profile/cpu-samples.js";
+import { isHeadTree, listedNodes, readHeadTree, type TreeNode } from "./profile/head-tree.js";
 import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
 import { withThreads } from "./profile/threads.js";
 import { runtime } from "./runtime.js";
@@ -32,6 +33,8 @@ interface Members {
   samples?: Column<Float64Array>;
   timeDeltas?: Column<Float64Array>;
   profpipe?: Recording;
+  head?: TreeNode[];
+  timestamps?: Column<Float64Array>;
 }
 
 /** An origin outlives its import, so the ticks go with the stacks and not with it. */
@@ -56,6 +59,7 @@ export function v8CpuProfile(): Importer<Sample> {
       const members = outline(head);
       const nodes = members.get("nodes") ?? "";
       if (nodes.startsWith("[{") && nodes.includes('"callFrame":')) return true;
+      if (isHeadTree(members.get("head") ?? "")) return true;
       const marks = ["nodes", "startTime", "endTime", "timeDeltas"].filter((key) =>
         members.has(key),
       );
@@ -71,6 +75,7 @@ export function v8CpuProfile(): Importer<Sample> {
         out.recover(error);
         isWhole = false;
       }
+      if (members.head && !members.nodes) modernize(members, members.head, isWhole, fail);
       if (isWhole) checkMembers(members, fail);
       emit(members, isWhole, out, fail);
     },
@@ -89,7 +94,9 @@ async function readMembers(input: Input, members: Members, fail: Fail): Promise<
       members[key] = isTime(time) ? time : fail(`"${key}" is not a time`);
     } else if (key === "profpipe") {
       members.profpipe = parseRecording(await json.value(), fail);
-    } else if (key === "samples" || key === "timeDeltas") {
+    } else if (key === "head") {
+      await readHeadTree(json, (members.head = []));
+    } else if (key === "samples" || key === "timeDeltas" || key === "timestamps") {
       const column = (members[key] = new Column(Float64Array));
       await json.numbers((batch) => {
         if (!batch.every(isTime)) fail(`"${key}" has an impossibly large number`);
@@ -97,6 +104,25 @@ async function readMembers(input: Input, members: Members, fail: Fail): Promise<
       });
     }
   });
+}
+
+/** The old layout has its start and end in seconds, often whole ones, and a time for each sample. */
+function modernize(members: Members, tree: TreeNode[], isWhole: boolean, fail: Fail): void {
+  members.nodes = listedNodes(tree, isWhole).map((node) => parseNode(node, fail));
+  const { startTime = 0, endTime = 0, timestamps } = members;
+  if (!timestamps?.length) {
+    const hasEnd = endTime > startTime;
+    [members.startTime, members.endTime] = hasEnd ? [startTime * 1e6, endTime * 1e6] : [];
+    return;
+  }
+  const times = timestamps.view();
+  const [first, last] = [times[0], times[times.length - 1]];
+  // A further timestamp is the end of the last sample, which else lasts as long as the others.
+  const hasEnd = times.length - 1 === members.samples?.length;
+  const end = hasEnd ? last : last + Math.round((last - first) / Math.max(1, times.length - 1));
+  if (hasEnd) timestamps.length--;
+  for (let i = times.length - 1; i >= 0; i--) times[i] -= i > 0 ? times[i - 1] : first;
+  [members.timeDeltas, members.startTime, members.endTime] = [timestamps, first, end];
 }
 
 function isTime(value: unknown): value is number {

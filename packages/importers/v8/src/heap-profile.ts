@@ -10,6 +10,7 @@ import {
 import { type Fail, isCount, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
+import { isHeadTree } from "./profile/head-tree.js";
 import { decodeHeapProfile } from "./profile/heap-samples.js";
 import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
 import { runtime } from "./runtime.js";
@@ -45,6 +46,7 @@ export function v8HeapProfile(): Importer<Allocation> {
     detect(head) {
       const members = outline(head);
       const tree = members.get("head") ?? "";
+      if (isHeadTree(tree)) return false;
       if (tree.startsWith("{") && /"(callFrame|selfSize)":/.test(tree)) return true;
       return /^\[\{.{0,80}"nodeId":/.test(members.get("samples") ?? "") ? "maybe" : false;
     },
