@@ -1,9 +1,10 @@
 // Bundles the page's script and style into a module, so that the exporter reads no file when it runs.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { writeGenerated } from "../../../tools/build/generated.js";
 
 const here = fileURLToPath(new URL(".", import.meta.url));
 const target = join(here, "src/generated/page.ts");
@@ -56,9 +57,4 @@ const text =
   declare("script", script.code + licenceComment(script.used)) +
   declare("style", style.code);
 
-// Builds and tests run side by side, and none may see half a file.
-if (!existsSync(target) || readFileSync(target, "utf8") !== text) {
-  mkdirSync(join(target, ".."), { recursive: true });
-  writeFileSync(`${target}.${process.pid}`, text);
-  renameSync(`${target}.${process.pid}`, target);
-}
+writeGenerated(target, text);

@@ -1,6 +1,7 @@
 import {
   caveatsOf,
   distinctNames,
+  marksOf,
   printable,
   type Stacks,
   type WeightedStack,
@@ -64,7 +65,7 @@ function writeHeader(
 
   // pprof hides a comment that begins with "#". This one lets the importer undo the renaming.
   const metrics = types.map(({ name, index }) => [name, report.metrics[index].name]);
-  writer.comment(`#profpipe ${JSON.stringify({ version: 1, metrics })}`);
+  writer.comment(`#profpipe ${JSON.stringify({ version: 1, metrics, ...marksOf(report) })}`);
   for (const caveat of caveatsOf(report)) writer.comment(printable(caveat));
   if (isRounded) writer.comment("Rounded to whole numbers.");
   if (!report.diff && report.entries.some(({ values }) => values.some((value) => value < 0))) {

@@ -5,6 +5,7 @@ import {
   type Frame,
   type Func,
   groupingOf,
+  marksOf,
   type Stacks,
 } from "@profpipe/core";
 import { limitDepth, usedNodes } from "./fit.js";
@@ -34,6 +35,7 @@ export function* fileText(
     exporter: "profpipe",
     name: titleOf(report),
     activeProfileIndex,
+    profpipe: { version: 1, ...marksOf(report) },
   });
   yield '\n"shared":{"frames":';
   yield* list(funcs, (func) => `\n${JSON.stringify(frameOf(func))}`);

@@ -2,6 +2,8 @@ import type { FrameInit, Func, Labels } from "@profpipe/core";
 
 /** How the program that wrote a file said what the format has no place for. */
 export interface Dialect {
+  /** What profpipe's exporter noted of the capture. */
+  readonly marks?: unknown;
   metricName(name: string): string;
   /** `systemName` is the function's name before demangling, if the file has it. */
   func(func: Func, systemName: string): Pick<FrameInit, "func" | "internal">;

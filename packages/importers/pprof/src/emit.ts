@@ -1,7 +1,15 @@
-import type { CaptureWriter, Input, Labels, Metric, Output, Stack } from "@profpipe/core";
+import {
+  type CaptureWriter,
+  type Input,
+  type Labels,
+  type Metric,
+  type Output,
+  restoreMarks,
+  type Stack,
+} from "@profpipe/core";
 import { type Dialect, plain } from "./dialect.js";
-import { dropRuleOf } from "./drop-frames.js";
 import { createLabelResolver } from "./labels.js";
+import type { Names } from "./names.js";
 import { ownDialect } from "./own-files.js";
 import { pprofJlDialect } from "./pprof-jl.js";
 import type { Profile } from "./profile.js";
@@ -11,14 +19,19 @@ import { conversionOf } from "./units.js";
 
 type Emit = (stack: Stack, labels: Labels, values: readonly number[]) => void;
 
-export async function emitProfile(profile: Profile, input: Input, out: Output): Promise<void> {
+export async function emitProfile(
+  profile: Profile,
+  names: Names,
+  input: Input,
+  out: Output,
+): Promise<void> {
   const { sampleTypes } = profile;
   const dialect = ownDialect(profile, input) ?? pprofJlDialect(profile) ?? plain;
   if (sampleTypes.length === 0) return profile.lacks(Field.sampleType, "a sample type");
 
   const capture = begin(profile, out, dialect);
   const factors = sampleTypes.map(({ unit }) => conversionOf(profile.text(unit)).factor);
-  const stacks = new StackResolver(profile, input, out, dialect, await dropRuleOf(profile, out));
+  const stacks = new StackResolver(profile, input, out, dialect, names);
   const labelsOf = createLabelResolver(profile, out, dialect);
   const emit: Emit = dialect.typeOf
     ? allocationEmitter(capture, out, dialect.typeOf)
@@ -65,6 +78,7 @@ function begin(profile: Profile, out: Output, dialect: Dialect): CaptureWriter {
     defaultMetric,
     period: hasPeriod ? { value: period * factor, unit } : undefined,
     breakdowns: dialect.typeOf ? ["type"] : [],
+    ...restoreMarks(dialect.marks, out),
   });
 }
 

@@ -1,1 +1,1 @@
-export { pprofImporter } from "./pprof.js";
+export { pprofImporter, type PprofImporterOptions } from "./pprof.js";

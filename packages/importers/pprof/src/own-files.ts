@@ -12,7 +12,7 @@ export function ownDialect(profile: Profile, input: Input): Dialect | undefined 
     .find((comment) => comment.startsWith(MARK));
   if (note === undefined) return undefined;
 
-  const { version, metrics } = parse(note.slice(MARK.length));
+  const { version, metrics, ...marks } = parse(note.slice(MARK.length));
   if (typeof version === "number" && version > VERSION) {
     input.fail(`a newer profpipe wrote this file (version ${version} of its notes)`, {
       hint: "Upgrade profpipe to read it.",
@@ -21,6 +21,7 @@ export function ownDialect(profile: Profile, input: Input): Dialect | undefined 
   const names = new Map(Array.isArray(metrics) ? metrics.filter(isPair) : []);
   return {
     ...plain,
+    marks,
     metricName: (name) => names.get(name) ?? name,
     func: (func) => ({ func: unqualified(func) }),
   };

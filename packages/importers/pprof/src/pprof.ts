@@ -1,7 +1,16 @@
-import type { Allocation, Importer, Sample } from "@profpipe/core";
+import type { Allocation, Demangler, Importer, Sample } from "@profpipe/core";
 import { detectPprof } from "./detect.js";
 import { emitProfile } from "./emit.js";
+import { namesOf } from "./names.js";
 import { readProfile } from "./read-profile.js";
+
+/** Options of {@link pprofImporter}. */
+export interface PprofImporterOptions {
+  /** With one, the profile's pattern of frames to drop sees C++ and Rust names as in the source. */
+  readonly demangler?: Demangler;
+  /** Shows the names that way too. It needs a `demangler`. */
+  readonly demangle?: boolean;
+}
 
 /**
  * Reads pprof profiles, gzipped or not. Each sample type is a metric. An allocation profile of
@@ -12,7 +21,9 @@ import { readProfile } from "./read-profile.js";
  * read("cpu.pb.gz", pprofImporter()).pipe(flat());
  * ```
  */
-export function pprofImporter(): Importer<Sample | Allocation> {
+export function pprofImporter({ demangler, demangle }: PprofImporterOptions = {}): Importer<
+  Sample | Allocation
+> {
   return {
     apiVersion: 1,
     name: "pprof",
@@ -22,9 +33,18 @@ export function pprofImporter(): Importer<Sample | Allocation> {
       "In Julia: PProf.pprof(web=false) or PProf.Allocs.pprof(web=false).",
     whyEmpty:
       "The program was probably idle or ended before the first sample, or the profile's rate was 0.",
+    options: {
+      demangle: {
+        type: "flag",
+        description: "show the C++ and Rust names of a pprof profile as in the source",
+        value: demangle,
+      },
+    },
     detect: detectPprof,
-    async read(input, out) {
-      await emitProfile(await readProfile(input, out), input, out);
+    async read(input, out, options) {
+      const profile = await readProfile(input, out);
+      const names = await namesOf(profile, demangler, options.flag("demangle"), out);
+      await emitProfile(profile, names, input, out);
     },
   };
 }

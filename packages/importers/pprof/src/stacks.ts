@@ -9,8 +9,8 @@ import {
   type Stack,
 } from "@profpipe/core";
 import type { Dialect } from "./dialect.js";
-import type { DropRule } from "./drop-frames.js";
 import type { Id } from "./fields.js";
+import type { Names } from "./names.js";
 import type { Profile } from "./profile.js";
 import { Field, type LineRecord, type LocationRecord } from "./records.js";
 
@@ -29,7 +29,7 @@ export class StackResolver {
   readonly #profile: Profile;
   readonly #out: Output;
   readonly #dialect: Dialect;
-  readonly #isDropped: DropRule;
+  readonly #names: Names;
   readonly #input: Input;
   readonly #sites = new Map<Id, Site>();
   /**
@@ -39,13 +39,13 @@ export class StackResolver {
   readonly #plain: Int32Array;
   #prefixes: Prefixes | undefined;
 
-  constructor(profile: Profile, input: Input, out: Output, dialect: Dialect, isDropped: DropRule) {
+  constructor(profile: Profile, input: Input, out: Output, dialect: Dialect, names: Names) {
     this.#profile = profile;
     this.#input = input;
     this.#out = out;
     this.#plain = new Int32Array(profile.locations.size + 1);
     this.#dialect = dialect;
-    this.#isDropped = isDropped;
+    this.#names = names;
   }
 
   /** `ids` are innermost first, and `offset` is where their sample is in the input. */
@@ -86,7 +86,10 @@ export class StackResolver {
     const location = this.#profile.locations.get(id);
     if (!location) this.#profile.lacks(Field.location, `location ${id}`, offset);
     const frames = this.#framesOf(location ?? { id, mappingId: 0, address: 0, lines: [] });
-    const site = { frames, dropped: frames.findIndex(({ func }) => this.#isDropped(func.name)) };
+    const site = {
+      frames,
+      dropped: frames.findIndex(({ func }) => this.#names.isDropped(func.name)),
+    };
     this.#sites.set(id, site);
     const isPlain = frames.length === 1 && site.dropped < 0;
     if (isPlain && typeof id === "number" && id < this.#plain.length)
@@ -109,7 +112,7 @@ export class StackResolver {
       return undefined;
     }
     const systemName = profile.text(record.systemName);
-    const name = profile.text(record.name) || systemName;
+    const name = this.#names.shown(profile.text(record.name) || systemName);
     const file = profile.text(record.file);
     if (name === "" && file === "") return undefined;
     const func = { name, file, line: record.startLine, column: 0 };

@@ -1,4 +1,4 @@
-import type { Input, Output, Stack } from "@profpipe/core";
+import { type Input, type Output, restoreMarks, type Stack } from "@profpipe/core";
 import { meaningsOf } from "./meaning.js";
 import type { SpeedscopeFile } from "./read-file.js";
 import { EMPTY_PATH } from "./timeline.js";
@@ -19,6 +19,7 @@ export async function emitFile(file: SpeedscopeFile, input: Input, out: Output):
     defaultMetric: active.metric.name,
     ordered: meanings.every(({ ordered }) => ordered),
     breakdowns: new Set(meanings.map(({ thread }) => thread)).size > 1 ? ["thread"] : [],
+    ...restoreMarks(file.marks, out),
   });
 
   for (const [index, { facts, timeline }] of file.profiles.entries()) {

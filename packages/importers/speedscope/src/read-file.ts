@@ -15,6 +15,8 @@ export interface SpeedscopeFile {
   readonly paths: Paths;
   readonly profiles: Profile[];
   active: unknown;
+  /** What profpipe's exporter noted of the capture. */
+  marks?: unknown;
   isPartial: boolean;
 }
 
@@ -39,6 +41,7 @@ export async function readFile(input: Input, out: Output): Promise<SpeedscopeFil
     await json.members(async (key) => {
       hasProfiles ||= key === "profiles";
       if (key === "activeProfileIndex") file.active = await json.value();
+      else if (key === "profpipe") file.marks = await json.value();
       else if (key === "shared") await json.members(readShared);
       else if (key === "profiles") await json.items(() => readProfile(json, file, input));
     });

@@ -1,0 +1,1 @@
+export { demangler } from "./demangler.js";

@@ -1,0 +1,35 @@
+import { type Demangler, isMangled, type Output } from "@profpipe/core";
+import { type DropRule, dropRuleOf } from "./drop-frames.js";
+import type { Profile } from "./profile.js";
+import { Field } from "./records.js";
+
+/** What becomes of a function's name in the file. */
+export interface Names {
+  readonly shown: (name: string) => string;
+  readonly isDropped: DropRule;
+}
+
+const asItIs = (name: string): string => name;
+
+/** pprof demangles before it drops frames. Names are shown that way only if asked, so that stored rows keep theirs. */
+export async function namesOf(
+  profile: Profile,
+  demangler: Demangler | undefined,
+  isAsked: boolean,
+  out: Output,
+): Promise<Names> {
+  const isDropped = await dropRuleOf(profile, out);
+  let mangled = 0;
+  for (const { name, systemName } of profile.functions.values()) {
+    if (isMangled(profile.text(name) || profile.text(systemName))) mangled++;
+  }
+  if (mangled > 0 && !(isAsked && demangler)) {
+    const remedy = demangler ? "--demangle shows" : "the demangler of @profpipe/demangle shows";
+    out.warn("mangled", `${mangled} name(s) are mangled; ${remedy} them as in the source`);
+  }
+  const isNeeded = mangled > 0 && (isAsked || profile.textOfField(Field.dropFrames) !== "");
+  if (!demangler || !isNeeded) return { shown: asItIs, isDropped };
+  const demangle = await demangler();
+  if (isAsked) return { shown: demangle, isDropped };
+  return { shown: asItIs, isDropped: (name) => isDropped(demangle(name)) };
+}
