@@ -54,11 +54,8 @@ test("no importer claims an answer or a source file", async () => {
   expect(claimed).toEqual([]);
 });
 
-test.each([
-  ["hashlink/cpu/before.profilegen.json", "a Chrome trace"],
-  ["hashlink/heap/leak.hl", "a HashLink program"],
-])("%s is named as %s", (name, what) => {
-  const { status, stderr } = profpipe(["info", corpus(name)]);
+test("a HashLink program is named as one", () => {
+  const { status, stderr } = profpipe(["info", corpus("hashlink/heap/leak.hl")]);
   expect(status).toBe(2);
-  expect(stderr).toContain(`this is ${what}`);
+  expect(stderr).toContain("this is a HashLink program");
 });

@@ -11,7 +11,7 @@ import { corpusCaptures, everyImporter } from "../support/captures.js";
 import { root } from "../support/paths.js";
 
 // The corpus lacks some formats of these importers, so their fixtures join it.
-const fixtures = ["julia", "log", "zig"].flatMap((importer) => {
+const fixtures = ["chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((importer) => {
   const folder = join(root, "packages/importers", importer, "fixtures");
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile())

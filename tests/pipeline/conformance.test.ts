@@ -1,12 +1,15 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Importer } from "@profpipe/core";
+import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
 import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
+import { perfScript } from "@profpipe/importer-perf";
 import { pprofImporter } from "@profpipe/importer-pprof";
+import { roblox } from "@profpipe/importer-roblox";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
 import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
@@ -16,12 +19,15 @@ import { loadFixtures } from "../support/fixtures.js";
 import { root } from "../support/paths.js";
 
 const IMPORTERS: Record<string, Importer[]> = {
+  chrome: [chromeTrace()],
   folded: [foldedImporter()],
   hashlink: hashlink(),
   julia: julia(),
   log: [logImporter()],
   luau: luau(),
+  perf: [perfScript()],
   pprof: [pprofImporter()],
+  roblox: roblox(),
   speedscope: [speedscopeImporter()],
   v8: v8(),
   zig: zig(),
@@ -32,8 +38,10 @@ const SELF_CHECKED = new Set(["folded", "julia", "pprof", "speedscope"]);
 
 /** The formats without an end mark, of which some cuts leave a valid file. */
 const OPEN_ENDED = new Set([
+  "chrome-trace", // An array needs no closing bracket.
   "hashlink-track", // Its totals do not cover the frames of the last row.
   "luau-cpu",
+  "perf-script",
   "zig-leaks",
 ]);
 

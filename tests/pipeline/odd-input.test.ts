@@ -96,7 +96,7 @@ function documentsOf({ format, name, text }) {
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
-  return text.startsWith("{") && !name.startsWith("invalid") ? [JSON.parse(text)] : [];
+  return /^[[{]\s*["{]/.test(text) && !name.startsWith("invalid") ? [JSON.parse(text)] : [];
 }
 
 describe.each(texts)("$name", async (fixture) => {
@@ -132,7 +132,7 @@ it.each(texts.filter((fixture) => documentsOf(fixture).length > 0))(
 
 it.each(
   texts.filter(({ format }) =>
-    /^(v8|luau-heap|speedscope|julia-[cj]|hashlink|profpipe-log)/.test(format),
+    /^(v8|chrome|roblox|luau-heap|speedscope|julia-[cj]|hashlink|profpipe-log)/.test(format),
   ),
 )("$name twice in one file is refused", async ({ text }) => {
   await expect(outcomeOf(ended(text) + text)).rejects.toThrow(/split it|a file of its own/);
@@ -147,6 +147,7 @@ describe("a cut file", () => {
   function cutOf(format: string, bytes: Buffer) {
     if (format === "julia-mem")
       return [...bytes.toString("latin1").matchAll(/^ +[1-9]/gm)].at(-1).index + 9;
+    if (format === "perf-script") return bytes.lastIndexOf("+0x");
     if (format === "speedscope") return bytes.lastIndexOf('"events"');
     return bytes.length - (format === "folded" ? 8 : Math.ceil(bytes.length / 20));
   }

@@ -1,11 +1,14 @@
 import { statSync } from "node:fs";
 import { relative } from "node:path";
+import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
 import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
+import { perfScript } from "@profpipe/importer-perf";
 import { pprofImporter } from "@profpipe/importer-pprof";
+import { roblox } from "@profpipe/importer-roblox";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
 import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
@@ -18,6 +21,9 @@ export const everyImporter = () =>
     julia(),
     zig(),
     v8(),
+    roblox(),
+    chromeTrace(),
+    perfScript(),
     logImporter(),
     pprofImporter(),
     speedscopeImporter(),
@@ -30,6 +36,7 @@ const FORMATS: [folder: string, names: RegExp, format: string][] = [
   ["hashlink/alloc2017", /\.dump(\.gz)?$/, "hashlink-track"],
   ["hashlink/track", /\.dump$/, "hashlink-track"],
   ["hashlink/cpu", /\.dump$/, "hashlink-cpu"],
+  ["hashlink/cpu", /\.profilegen\.json$/, "chrome-trace"],
   ["hashlink/heap", /\.dump\.gz$/, "hashlink-heap"],
   ["julia", /\.(allocs|cpu)\.json(\.gz)?$/, "julia-json"],
   ["julia", /\.mem$/, "julia-mem"],

@@ -2,12 +2,15 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { read } from "@profpipe/core";
+import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
 import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
+import { perfScript } from "@profpipe/importer-perf";
 import { pprofImporter } from "@profpipe/importer-pprof";
+import { roblox } from "@profpipe/importer-roblox";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
 import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
@@ -20,6 +23,9 @@ export const importers = [
   ...julia(),
   ...zig(),
   ...v8(),
+  ...roblox(),
+  chromeTrace(),
+  perfScript(),
   logImporter(),
   pprofImporter(),
   speedscopeImporter(),

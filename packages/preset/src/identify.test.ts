@@ -23,9 +23,6 @@ test.each([
   ["JAVA PROFILE 1.0.2\0", "HPROF"],
   ["go 1.23 trace\0\0\0", "Go execution trace"],
   ["version https://git-lfs.github.com/spec/v1\n", "Git LFS"],
-  ['{"traceEvents":[]}', "Chrome trace"],
-  ['[\n{"name": "f", "ph": "X", "ts": 1, "pid": 1},', "Chrome trace"],
-  ['{"Version":2,"Categories":[{"Name":"Heartbeat","NodeId":1}],"Nodes":[', "Roblox Script"],
   ["<!DOCTYPE HTML><html><head><title>MicroProfile Capture</title>", "Roblox"],
   ['{"meta":{"preprocessedProfileVersion":48}}', "Firefox"],
   ['{"schema":1,"kind":"table"}', "--json"],
@@ -35,7 +32,6 @@ test.each([
   ["v8-version,11,3,244,8\n", "node --prof"],
   ["# callgrind format\nevents: Ir\nfn=main\n", "Callgrind"],
   ["desc: (none)\ncmd: ./a\ntime_unit: i\n", "massif"],
-  ["app 41 [000] 12.345678: 1 cycles:\n\t    55d0c1 main+0x11 (/bin/app)\n", "perf script"],
 ])("%j is named, with a hint", (content, what) => {
   expect(identified(content)?.what).toContain(what);
   expect(identified(content)?.hint).toMatch(/\w/);

@@ -6,7 +6,6 @@ interface Foreign {
   readonly hint: string;
 }
 
-const FOLD_PERF = "stackcollapse-perf.pl | profpipe -";
 const UNPACK = "Unpack it, and give the capture that is inside.";
 const JSON_START = /^\s*[[{]/;
 const MARKUP_START = /^\s*<(?:[!?]|html|svg)/i;
@@ -68,7 +67,7 @@ const FOREIGN: Record<string, Foreign> = {
   },
   "a perf.data file of Linux perf": {
     is: startsWith("PERFILE2", "2ELIFREP"),
-    hint: `Fold its stacks first: perf script -i FILE | ${FOLD_PERF}`,
+    hint: "Print its samples first: perf script -i FILE | profpipe -",
   },
   "a CPU profile of gperftools": {
     // The words 0, 3 and 0, of 64 or 32 bits.
@@ -103,21 +102,13 @@ const FOREIGN: Record<string, Foreign> = {
     is: startsWith("version https://git-lfs"),
     hint: "Fetch the file that it stands for: git lfs pull",
   },
-  "a Chrome trace": {
-    is: (head) => hasKeys("traceEvents")(head) || hasKeys("ph", "pid|ts")(head),
-    hint: "Open it in speedscope and export it from there, or record a .cpuprofile (node --cpu-prof).",
-  },
   "the inspector's whole reply, with a V8 profile inside it": {
     is: matches(/^\s*\{[^[]{0,99}"profile"\s*:\s*\{\s*"(?:nodes|head)"/),
     hint: `Save only its member "profile", or try: jq '.result.profile // .profile' FILE | profpipe -`,
   },
-  "a Roblox Script Profiler export": {
-    is: hasKeys("TotalDuration|Categories", "NodeIds?|Nodes|Functions|SessionStartTime"),
-    hint: "Only Luau's own captures are read: the profile.out of luau --profile, and heap dumps.",
-  },
   "a MicroProfiler dump, as Roblox exports it": {
     is: matches(MARKUP_START, /MicroProfile/i),
-    hint: "Open it in a browser. For Luau code, give the profile.out of luau --profile.",
+    hint: "Open it in a browser. For Luau code, give an export of the Script Profiler.",
   },
   "a Firefox Profiler file": {
     is: hasKeys("meta", "preprocessedProfileVersion|stackTable|markerSchema"),
@@ -150,10 +141,6 @@ const FOREIGN: Record<string, Foreign> = {
   "the output of Valgrind's massif": {
     is: matches(/^(?:desc|cmd): /, /^time_unit: /m),
     hint: "A plugin can read it (--plugin); profpipe's examples include one.",
-  },
-  "the output of perf script": {
-    is: matches(/\d\.\d{6}: /, /^[ \t]{1,32}[\da-f]{1,16} [^\n]{1,500} \([^\n()]{1,500}\)\r?$/m),
-    hint: `Fold its stacks first: cat FILE | ${FOLD_PERF}`,
   },
   "a log with a time before each line": {
     is: matches(/^(?:\d{4}-\d\d-\d\dT[\d:.]+Z [^\n]*(?:\n|$)){2}/),

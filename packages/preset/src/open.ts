@@ -54,7 +54,10 @@ export function open(
   for (const [name, value] of raise.map((setting) => setting.split("="))) {
     limits[name as keyof typeof limits] = Number(value);
   }
-  const options = query as OptionValues;
+  const options = {
+    ...query,
+    breakdown: query.breakdown ?? breakdownOf(query, importers),
+  } as OptionValues;
   const settings = { ...listeners, format, partial, limits, identify, options };
   const sourceOf = (input: InputSource): SourcePlugin | undefined =>
     sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
@@ -85,6 +88,15 @@ export function open(
 
   const reading = inputs.some(sourceOf) ? readEach() : read(inputs, importers, settings);
   return section === undefined ? reading : pickSection(reading, section);
+}
+
+/** A file with totals by type, and no objects, has to be read otherwise for `--by type`. */
+function breakdownOf({ by }: Query, importers: Plugins["importers"]): string | undefined {
+  const offers = importers.flatMap(({ options }) =>
+    options?.breakdown ? [options.breakdown] : [],
+  );
+  const key = String(by);
+  return offers.every(({ choices }) => choices?.includes(key)) ? key : undefined;
 }
 
 /** Runs a source, and ends its output as `read` ends an importer's. */

@@ -10,18 +10,22 @@ import {
   roleOf,
   type SourcePlugin,
 } from "@profpipe/core";
+import { demangler } from "@profpipe/demangle";
 import { folded } from "@profpipe/exporter-folded";
 import { html } from "@profpipe/exporter-html";
 import { json } from "@profpipe/exporter-json";
 import { pprof } from "@profpipe/exporter-pprof";
 import { speedscope } from "@profpipe/exporter-speedscope";
 import { markdown, text } from "@profpipe/exporter-text";
+import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
 import { julia } from "@profpipe/importer-julia";
 import { logImporter } from "@profpipe/importer-log";
 import { luau } from "@profpipe/importer-luau";
+import { perfScript } from "@profpipe/importer-perf";
 import { pprofImporter } from "@profpipe/importer-pprof";
+import { roblox } from "@profpipe/importer-roblox";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
 import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
@@ -67,8 +71,15 @@ export function register(added: readonly Plugin[]): Plugins {
     return plugins;
   }
 
-  const ofRuntimes: Importer[] = [luau(), hashlink(), julia(), zig(), v8()].flat();
-  const ofAny = [logImporter(), pprofImporter(), speedscopeImporter(), foldedImporter()];
+  const ofRuntimes: Importer[] = [luau(), roblox(), hashlink(), julia(), zig(), v8()].flat();
+  const ofAny = [
+    chromeTrace(),
+    perfScript({ demangler }),
+    logImporter(),
+    pprofImporter({ demangler }),
+    speedscopeImporter(),
+    foldedImporter(),
+  ];
   const importers = [...ofRuntimes, ...ofAny];
   const reducers = [
     summary,

@@ -34,9 +34,7 @@ export function foldedImporter(options: FoldedImporterOptions = {}): Importer<Sa
     apiVersion: 1,
     name: "folded",
     description: "Folded stacks: a stack and its weight on each line",
-    howToCapture:
-      "perf script | stackcollapse-perf.pl, py-spy record --format raw, " +
-      "or async-profiler's -o collapsed.",
+    howToCapture: "py-spy record --format raw, " + "or async-profiler's -o collapsed.",
     whyEmpty: "The profiler probably took no samples, or recorded no call stacks.",
     options: {
       weightColumns: {

@@ -47,9 +47,10 @@ export function provenance(
   };
 }
 
-function notAHeap({ source, format }: Origin): ProfpipeError {
-  return new ProfpipeError("usage", `this is a profile (${format}), not a heap dump`, {
+function notAHeap({ source, format, defaultMetric }: Origin): ProfpipeError {
+  const what = defaultMetric === "live_bytes" ? "a report of live memory" : "a profile";
+  return new ProfpipeError("usage", `this is ${what} (${format}), not a heap dump`, {
     source,
-    hint: "Only a heap dump says what refers to what. For a profile, try top, tree or diff.",
+    hint: "Only a heap dump says what refers to what. Try top or tree, and diff for what grew.",
   });
 }

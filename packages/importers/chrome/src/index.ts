@@ -1,0 +1,1 @@
+export { chromeTrace, type ChromeTraceOptions } from "./chrome-trace.js";

@@ -1,0 +1,200 @@
+import {
+  type CaptureWriter,
+  Column,
+  formatValue,
+  type Input,
+  type Labels,
+  type Output,
+  PairIndex,
+  type Stack,
+} from "@profpipe/core";
+import { addNode, type CallNodes, createPlacer, isId } from "./call-nodes.js";
+import { BATCH, listOf, nanosecondsOf, pause, timeOf } from "./shapes.js";
+import { Tape } from "./tape.js";
+import type { Thread } from "./threads.js";
+
+/** The stand-in frames for time that was not spent in a function. */
+const STATES = new Map([
+  ["(garbage collector)", "gc"],
+  ["(idle)", "idle"],
+  ["(program)", "program"],
+]);
+
+/** V8 logs ticks from two threads, so a few come late: by a handful of places, and not by this many. */
+const WINDOW = 256;
+
+interface Site {
+  readonly stack: Stack;
+  readonly labels: Labels;
+  readonly isLost: boolean;
+}
+
+/** One CPU profile of one thread. Times are in microseconds. */
+export class Profile {
+  thread: Thread;
+  nodes: CallNodes = new Map();
+  /** The number of ticks. */
+  length = 0;
+  start: number = NaN;
+  readonly #input: Input;
+  /** By V8's clock, which may not be the trace's. */
+  #startTime = NaN;
+  #endTime = NaN;
+  #lastTick = NaN;
+  /** Each tick's distance from the one before, and its site. */
+  readonly #ticks = new Tape();
+  /** Each chunk's time, and where it begins on the tape. */
+  readonly #chunks = new Column(Float64Array, 2);
+  /** Pairs of a line and a column; and of a node and such a position. */
+  readonly #positions = new PairIndex();
+  readonly #sites = new PairIndex();
+
+  constructor(thread: Thread, input: Input) {
+    this.thread = thread;
+    this.#input = input;
+  }
+
+  /** Chunks come from the profiler's own thread, so only this says which one ran. */
+  begin(thread: Thread, start: number, startTime: number): void {
+    [this.thread, this.start, this.#startTime] = [thread, start, startTime];
+  }
+
+  addChunk(ts: number, chunk: Record<string, unknown>): void {
+    const input: Input = this.#input;
+    for (const node of listOf(chunk.nodes)) addNode(this.nodes, node, input);
+    this.#endTime = timeOf(chunk.endTime) || this.#endTime;
+    const [samples, deltas] = [listOf(chunk.samples), listOf(chunk.timeDeltas)];
+    const [lines, columns] = [listOf(chunk.lines), listOf(chunk.columns)];
+    if (samples.length !== deltas.length) {
+      input.fail(`a chunk has ${samples.length} samples, but ${deltas.length} time deltas`);
+    }
+    if (samples.length > 0) this.#beginChunk(ts);
+    for (let i = 0; i < samples.length; i++) {
+      const node = samples[i];
+      const delta = timeOf(deltas[i]);
+      if (!isId(node) || Number.isNaN(delta)) input.fail("a sample or its time delta is no number");
+      this.#push(Math.round(delta), node, placeAt(lines, i), placeAt(columns, i));
+    }
+  }
+
+  /** For ticks that come one by one, each with its time. */
+  addTick(ts: number, node: number): void {
+    const time = Math.round(ts);
+    if (this.length === 0) this.#beginChunk((this.start = this.#lastTick = time));
+    this.#push(time - this.#lastTick, node, 0, 0);
+    this.#lastTick = time;
+  }
+
+  /** Where it begins. If the trace has lost that, its first chunk is not far off. */
+  get origin(): number {
+    return Number.isNaN(this.start) ? this.#chunks.data[0] : this.start;
+  }
+
+  /** Where the ticks of each site go. */
+  sitesOf(who: Labels, out: Output): Site[] {
+    const placeOf = createPlacer(this.nodes, this.#input, out);
+    return Array.from({ length: this.#sites.size }, (_, site) => {
+      const { stack, isLost } = placeOf(this.#sites.first(site));
+      const position = this.#sites.second(site);
+      const [line, column] = [this.#positions.first(position), this.#positions.second(position)];
+      const func = stack?.frame.func;
+      const state = (func?.file === "" && STATES.get(func.name)) || "running";
+      const labels = out.labels({ ...who, state });
+      // A built-in function is given the line of its caller, and a line above a function is not its own.
+      if (!stack || !func || func.line < 1 || line < func.line) return { stack, labels, isLost };
+      return { stack: out.push(stack.parent, out.frame({ func, line, column })), labels, isLost };
+    });
+  }
+
+  /** Calls `visit` with each tick in order of time. A tick lasts until the next, as in DevTools. */
+  async forEach(visit: (site: number, from: number, until: number) => void): Promise<void> {
+    const [tape, chunks] = [this.#ticks, this.#chunks.view()];
+    const order = Array.from({ length: chunks.length / 2 }, (_, chunk) => 2 * chunk);
+    // A ring of the latest ticks, which is kept sorted.
+    const [times, sites] = [new Float64Array(WINDOW), new Uint32Array(WINDOW)];
+    let [read, visited, time] = [0, 0, this.origin];
+    const visitOldest = (until: number): void => {
+      const at = visited++ % WINDOW;
+      visit(sites[at], times[at], Math.max(times[at], until));
+    };
+    for (const chunk of order.sort((a, b) => chunks[a] - chunks[b])) {
+      const end = chunks[chunk + 3] ?? tape.length;
+      for (tape.position = chunks[chunk + 1]; tape.position < end;) {
+        if (read - visited === WINDOW) visitOldest(times[(visited + 1) % WINDOW]);
+        time += tape.readSigned();
+        // The oldest may be the end of a tick that has gone out, and so keeps its place.
+        const own = visited > 0 ? Math.max(time, times[visited % WINDOW]) : time;
+        let at = read++;
+        for (; at > visited && times[(at - 1) % WINDOW] > own; at--) {
+          times[at % WINDOW] = times[(at - 1) % WINDOW];
+          sites[at % WINDOW] = sites[(at - 1) % WINDOW];
+        }
+        times[at % WINDOW] = own;
+        sites[at % WINDOW] = tape.read();
+        if (read % BATCH === 0) await pause();
+      }
+    }
+    while (visited + 1 < read) visitOldest(times[(visited + 1) % WINDOW]);
+    visitOldest(this.origin + this.#endTime - this.#startTime || -Infinity);
+  }
+
+  #beginChunk(ts: number): void {
+    this.#chunks.push(ts);
+    this.#chunks.push(this.#ticks.length);
+  }
+
+  #push(delta: number, node: number, line: number, column: number): void {
+    this.#ticks.writeSigned(delta);
+    this.#ticks.write(this.#sites.intern(node, this.#positions.intern(line, column)));
+    this.length++;
+  }
+}
+
+/** A chunk in which no line is known has no list of them. */
+function placeAt(places: readonly unknown[], index: number): number {
+  const place = index < places.length ? places[index] : 0;
+  return isId(place) ? place : 0;
+}
+
+export async function emitProfiles(
+  profiles: readonly Profile[],
+  labels: ReadonlyMap<Thread, Labels>,
+  capture: CaptureWriter,
+  out: Output,
+): Promise<void> {
+  const sorted = profiles.toSorted((a, b) => a.origin - b.origin);
+  const zero = sorted[0].origin;
+  // Every frame exists before the first sample, so that an operator can judge a script as a whole.
+  const allSites = sorted.map((profile) => profile.sitesOf(labels.get(profile.thread) ?? {}, out));
+  /** How far the profiles of each thread have reached. */
+  const ends = new Map<Thread, number>();
+  let [lost, repeated] = [0, 0];
+
+  for (const [index, profile] of sorted.entries()) {
+    const sites = allSites[index];
+    const covered = ends.get(profile.thread) ?? -Infinity;
+    let end = covered;
+    await profile.forEach((site, from, until) => {
+      if (from < covered) return void repeated++;
+      const { stack, labels, isLost } = sites[site];
+      const timestamp = Math.max(0, nanosecondsOf(from - zero));
+      const time = Math.max(0, nanosecondsOf(until - zero) - timestamp);
+      capture.sample({ stack, labels, timestamp, values: [time, 1] });
+      if (isLost) lost++;
+      end = until;
+    });
+    ends.set(profile.thread, end);
+  }
+
+  const some = (count: number): string => `${formatValue(count, "count")} sample(s)`;
+  if (repeated > 0) {
+    out.warn(
+      "two-profilers",
+      `two profilers ran on one thread; left out ${some(repeated)} of the second`,
+    );
+  }
+  if (lost > 0) {
+    const message = `the trace lacks the function or a caller of ${some(lost)}, shown as (unknown); its buffer may have been full`;
+    out.warn("lost-nodes", message, { incomplete: true });
+  }
+}

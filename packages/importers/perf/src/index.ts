@@ -1,0 +1,1 @@
+export { perfScript, type PerfScriptOptions } from "./perf-script.js";
