@@ -5,6 +5,8 @@ import { jsonOf, profpipe } from "./measure.js";
 export const LUAU_OBJECTS = 1_040_000;
 export const V8_SESSIONS = 15_000;
 export const PPROF_STACKS = 500_000;
+const TRACE_BYTES = 3e8;
+const PERF_SAMPLES = 100_000;
 
 const script = (name, ...args) => [process.execPath, join(import.meta.dirname, name), ...args];
 const luauInput = (flags, inputs) => flags["luau-heap"] ?? inputs.luauHeap(LUAU_OBJECTS);
@@ -106,6 +108,34 @@ export const CONTESTS = [
     agree(file, _ours, theirs) {
       // Its report is callers and callees by function, so only the total compares.
       assert.equal(jsonOf(profpipe("tree", file, "--max-depth", "1")).total, pprofTotal(theirs));
+    },
+  },
+  ...Object.entries({ "trace-samples": 50, "trace-events": Infinity }).map(([name, tasks]) => ({
+    name,
+    input: (_flags, inputs) => inputs.chromeTrace(TRACE_BYTES, tasks),
+    ours: (file) => profpipe("top", file),
+    peer: (file) => script("trace-peer.js", file),
+    peerName: "JSON.parse",
+    agree(file, _ours, theirs) {
+      const metric = tasks < Infinity ? "samples" : "time";
+      assert.equal(jsonOf(profpipe("top", file, "--metric", metric)).total, Number(theirs));
+    },
+  })),
+  {
+    name: "perf-top",
+    needs: "stackcollapse",
+    input: (flags, inputs) => flags["perf-script"] ?? inputs.perfScript(PERF_SAMPLES),
+    ours: (file) => profpipe("top", file),
+    peer: (file, path) => ["perl", path, file],
+    agree(file, _ours, theirs) {
+      const weights = theirs
+        .trimEnd()
+        .split("\n")
+        .map((line) => Number(line.split(" ").at(-1)));
+      assert.equal(
+        jsonOf(profpipe("top", file)).total,
+        weights.reduce((a, b) => a + b),
+      );
     },
   },
   {

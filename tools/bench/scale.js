@@ -50,6 +50,19 @@ export const SCALE_TRIALS = {
     return line;
   },
 
+  async "scale-trace"(inputs) {
+    const lines = [];
+    for (const [what, tasks] of Object.entries({
+      mixed: 50,
+      "only events": Infinity,
+      "only samples": 0,
+    })) {
+      const file = await inputs.chromeTrace(1e9, tasks);
+      lines.push(`${what}: ${describe(measure(profpipe("top", file)))}`);
+    }
+    return `top on a trace of 1 GB; ${lines.join("; ")}`;
+  },
+
   async "scale-julia"(inputs, runs) {
     const file = await inputs.juliaJson(2 ** 31);
     return `top on ${sizeOf(file)} of Julia JSON: ${describe(medians([profpipe("top", file)], runs)[0])}`;

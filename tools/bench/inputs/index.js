@@ -10,6 +10,7 @@ import { luauHeap } from "./luau-heap.js";
 import { HEAP_SHAPES, STACK_SHAPES, TIMED_SHAPES } from "./shapes.js";
 import { randomSamples } from "./stacks.js";
 import { cpuProfile, mappedBundle, plainFunctions } from "./timed.js";
+import { chromeTrace, perfScript } from "./traces.js";
 
 /** The generated inputs. Each is made once, kept in `folder`, and given as its path. */
 export function inputsIn(folder) {
@@ -53,6 +54,9 @@ export function inputsIn(folder) {
       });
       return join(bundle, "bundle.cpuprofile");
     },
+    chromeTrace: (bytes, tasksPerChunk) =>
+      fromText(`trace-${bytes}-${tasksPerChunk}.json`, chromeTrace(bytes, tasksPerChunk)),
+    perfScript: (samples) => fromText(`perf-${samples}.txt`, perfScript(samples)),
     tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
     pprof: (stacks) =>
       once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),
