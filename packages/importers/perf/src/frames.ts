@@ -13,7 +13,7 @@ export interface Site extends FrameInit {
 export const UNKNOWN = "[unknown]";
 
 const KERNEL =
-  /^\[(?!unknown\]|vdso|vsyscall|vectors|anon|heap|stack|JIT|jit)|vmlinu[xz][^/]*$|\.ko(?:\.\w+)?$|^bpf_prog_/;
+  /^\[(?!unknown\]|vdso|vsyscall|vectors|anon|heap|stack|JIT|jit)|vmlinu[xz][^/]{0,99}$|\.ko(?:\.\w+)?$|^bpf_prog_/;
 /** Their names have the process's id, which would keep two runs from being compared. */
 const JIT = /(?:^|\/)(?:perf-\d+\.map|jitted-\d+-\d+\.so)$/;
 

@@ -23,7 +23,8 @@ export function parseCall(line: string): Call | undefined {
   const [start, address] = /^\s*([\da-f]{1,16}) +(?=\S)/.exec(line) ?? [];
   if (start === undefined || address === undefined) return undefined;
   const rest = line.slice(start.length).trimEnd();
-  const [, withOffset, afterOffset] = /^(.*?)\+0x[\da-f]+(?: \((.*)\))?$/.exec(rest) ?? [];
+  const [, withOffset, afterOffset] =
+    /^(.*?)\+0x[\da-f]{1,16}(?: \((.{0,4096})\))?$/.exec(rest) ?? [];
   const last = withOffset === undefined ? /(?:^| )\(((?:[^()]|\([^()]*\))*)\)$/.exec(rest) : null;
   if (withOffset === undefined && !last && start.length <= ADDRESS_WIDTH) return undefined;
   const dso = (afterOffset as string | undefined) ?? last?.[1];
@@ -108,17 +109,17 @@ export function parseUntimedHeader(line: string): Header {
 /** Where an address of full width begins after other text, or else the line's length. */
 export function callIndex(line: string): number {
   return (
-    /(?<=\S) +(?<=[ ])(?=[\da-f]+(?<= [ \da-f]{16}) \S)/.exec(line.slice(0, 2000))?.index ??
-    line.length
+    /(?<=\S) +(?=[\da-f]+(?<= [ \da-f]{16}) \S)/.exec(line.slice(0, 2000))?.index ?? line.length
   );
 }
 
 export function parseWho(text: string): Who {
   const bare = text
     .trim()
-    .replace(/(?<=\d|\]) +[KUHGgMESp]{1,5}$/, "")
-    .replace(/ *\[-?\d+\]$/, "");
-  const ids = /(?:^| +)(?:(-?\d{1,10})\/)?(-?\d{1,10})$/.exec(bare);
+    .replace(/ +/g, " ")
+    .replace(/(?<=\d|\]) [KUHGgMESp]{1,5}$/, "")
+    .replace(/ ?\[-?\d+\]$/, "");
+  const ids = /(?:^| )(?:(-?\d{1,10})\/)?(-?\d{1,10})$/.exec(bare);
   const [pid, tid] = [ids?.[1], ids?.[2]].map((id) => (id === undefined ? id : Number(id)));
   return { comm: bare.slice(0, ids?.index), pid, tid };
 }

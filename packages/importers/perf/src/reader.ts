@@ -42,8 +42,7 @@ export class SampleReader {
     const known = this.#cache.get(line);
     if (known) return this.#addCall(known, number);
     if (line === "") return;
-    const isCall = line.startsWith("\t");
-    const header = isCall ? undefined : parseTimedHeader(line);
+    const header = parseTimedHeader(line);
     if (!terminated) this.#checkLast(line, header);
     if (header) {
       this.#isTimed = true;
@@ -51,7 +50,7 @@ export class SampleReader {
     }
     if (/^\s*(?:$|#|\|\d)/.test(line)) return;
 
-    const untimed = isCall || this.#isTimed ? undefined : parseUntimedHeader(line);
+    const untimed = this.#isTimed || line.startsWith("\t") ? undefined : parseUntimedHeader(line);
     if (untimed && this.#isHeader(untimed)) return this.#begin(untimed, number);
     const call = this.#callOf(line);
     if (call) return this.#addCall(call, number);
@@ -159,10 +158,9 @@ export class SampleReader {
 
   /** A cut in a line shows by what the line lacks: its call, or the program that other calls had. */
   #checkLast(line: string, header: Header | undefined): void {
-    if (
-      header ? header.event !== "" && header.rest.trim() === "" : !/^\s+[\da-f]+(?: |$)/.test(line)
-    )
-      return;
+    const hasCall = header ? header.rest.trim() !== "" : /^\s+[\da-f]+(?: |$)/.test(line);
+    const lacksEvent = header?.event === "";
+    if (!hasCall && !lacksEvent) return;
     const call = header ? this.#callIn(header.rest) : parseCall(line);
     if (call && (call.dso !== undefined || call.inlined || !this.#hasPrograms)) return;
     if (header) this.#end();

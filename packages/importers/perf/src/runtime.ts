@@ -2,7 +2,7 @@ import type { Runtime } from "@profpipe/core";
 
 const LIBRARY = [
   // The kernel, code without a source, and the system's programs and libraries.
-  /^\[|^\/(?:usr\/)?(?:lib|lib64|s?bin)\/|vmlinu[xz][^/]*$|^bpf_prog_/,
+  /^\[|^\/(?:usr\/)?(?:lib|lib64|s?bin)\/|vmlinu[xz][^/]{0,99}$|^bpf_prog_/,
   // With source lines, the system's libraries have the relative paths of their own build.
   /^\.\.?\/(?:csu|elf|nptl|malloc|string|stdlib|stdio-common|libio|io|misc|math|sysdeps)\//,
   // Node.js, and the standard libraries of Zig and Rust.
