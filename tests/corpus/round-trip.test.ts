@@ -47,7 +47,9 @@ async function readBack(stacks, exporter) {
   const events = read(await toBytes(stacks, exporter), everyImporter());
   const result = await lastValueFrom(events.pipe(collectStacks({ from: events })));
   expect(events.captures[0].origin.format).toBe(exporter.name);
-  expect(events.captures[0].warnings.filter(({ code }) => code !== "empty")).toEqual([]);
+  // These two are about what was in the original, not about the export.
+  const expected = ["empty", "mangled"];
+  expect(events.captures[0].warnings.filter(({ code }) => !expected.includes(code))).toEqual([]);
   return result;
 }
 

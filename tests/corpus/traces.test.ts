@@ -51,12 +51,14 @@ test("a trace with samples of its own has speedscope's figures", () => {
 });
 
 test.each(["go-stacks", "java-inline", "single-event"])("%s has inferno's stacks", async (name) => {
-  // inferno drops parameters and Java's marks, and names unknown code by its library.
+  // inferno drops parameters and Java's marks, names unknown code by its library, and keeps the
+  // underscore that Rust puts before an escape.
   const tidy = (text) =>
     text
       .replace(/^\[.*\]$/, "?")
       .replace(/_\[[ijk]\]$/, "")
       .replace(/^L(?=.*\/)/, "")
+      .replace("::_{{", "::{{")
       .replace(/[;:]/g, "");
   const add = (sums, stack, weight) => sums.set(stack, (sums.get(stack) ?? 0) + weight);
   const [ours, theirs] = [new Map(), new Map()];

@@ -22,9 +22,25 @@ const SCRIPT =
   /^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~^+*]?'?(.*?):(\d+)(?::(\d+))?$/;
 const PATH = / (?=\/|[a-z][a-z-]+:\S|[A-Z]:\\)| (?=\S*$)/;
 
+const RUST_HASH = /::h[\da-f]{16}$/;
+const RUST_SIGNS = { SP: "@", BP: "*", RF: "&", LT: "<", GT: ">", LP: "(", RP: ")", C: "," };
+
+/** Some builds of perf demangle Rust as C++, which leaves Rust's escapes and a hash that differs in each build. */
+function rustName(symbol: string): string {
+  return symbol
+    .replace(RUST_HASH, "")
+    .replace(/(?<=^|::)_(?=\$)/g, "")
+    .replaceAll("..", "::")
+    .replace(
+      /\$(?:u([\da-f]{2,4})|(SP|BP|RF|LT|GT|LP|RP|C))\$/g,
+      (_, code?: string, sign?: keyof typeof RUST_SIGNS) =>
+        sign ? RUST_SIGNS[sign] : String.fromCharCode(Number(`0x${code}`)),
+    );
+}
+
 /** Outermost first. Only Java's agent puts several in one call. */
 export function framesOfCall({ address, symbol, inlined, file, line }: Call, dso: string): Site[] {
-  const name = symbol || UNKNOWN;
+  const name = RUST_HASH.test(symbol) ? rustName(symbol) : symbol || UNKNOWN;
   const script = SCRIPT.exec(name);
   if (script) {
     const [, text, line, column = 0] = script;

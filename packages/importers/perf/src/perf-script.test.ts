@@ -180,6 +180,23 @@ it("sees a cut within the last call, and leaves its sample out of a partial resu
   }
 });
 
+it("takes samples without a stack, a time or a program for its own", () => {
+  for (const address of ["5569fb190169", "      401169"]) {
+    const text = `            shop 29290      ${address} price\n`;
+    expect(perfScript().detect({ text, bytes: Buffer.from(text), complete: true })).toBe("maybe");
+  }
+});
+
+// The escapes are those of rustc's legacy mangling.
+it.each([
+  ["shop::Cart$LT$T$GT$::new::_$u7b$$u7b$closure$u7d$$u7d$", "shop::Cart<T>::new::{{closure}}"],
+  ["_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$::fmt", "<&T as core::fmt::Debug>::fmt"],
+  ["shop::_price", "shop::_price"],
+])("finishes demangling the Rust name %s", async (name, readable) => {
+  const [{ func }] = await framesIn(call(`${name}::h05af221e174051e9+0x1 (/srv/shop)`));
+  expect(func.name).toBe(readable);
+});
+
 it("says which fields it needs", () =>
   expect(load(`\n${call("f (/a)")}`)).rejects.toMatchObject({
     hint: expect.stringContaining("-F comm,ip,sym"),
@@ -190,6 +207,7 @@ it.each([
   "1200 files read (/tmp/a)",
   "12.000001: ready",
   "main;add 12",
+  "total            194944 bytes  1156 objects",
 ])("does not take the console line %j for a sign of its format", (text) => {
   expect(perfScript().detect({ text, bytes: Buffer.from(text), complete: true })).toBe(false);
 });

@@ -53,6 +53,8 @@ const SIGNS = [
 
 function detect({ text }: Head): boolean | "maybe" {
   if (BANNER.test(text) || SIGNS.some((sign) => sign.test(text))) return true;
-  // A sample without a stack, whose address is padded.
-  return /^ *\S[^\n]{0,99} (?=[ \da-f]{16} [^\s\d]) +[\da-f]{6,} \S/m.test(text) && "maybe";
+  // A sample without a stack, whose address is padded. A table of figures has no letters there.
+  const padded =
+    /^ *\S[^\n]{0,99} (?=[ \da-f]{16} [^\s\d]) +(?=\d*[a-f]|\d+ \S+\r?$)[\da-f]{6,} \S/m;
+  return padded.test(text) && "maybe";
 }
