@@ -22,7 +22,7 @@ export default defineConfig(
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },
   {
-    files: ["packages/**/src/**/*.ts"],
+    files: ["packages/**/src/**/*.{ts,tsx}"],
     ignores: TESTS,
     extends: [tseslint.configs.recommendedTypeCheckedOnly],
     languageOptions: { parserOptions: { projectService: true } },
@@ -34,7 +34,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["packages/**/src/**/*.ts"],
+    files: ["packages/**/src/**/*.{ts,tsx}"],
     ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,record,recorder}/**"],
     rules: {
       "no-restricted-globals": ["error", "Buffer", "process"],

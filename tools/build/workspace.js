@@ -37,3 +37,9 @@ export const sourceAliases = Object.fromEntries(
     ),
   ),
 );
+
+/** The ES2015 build of RxJS can be shaken down to the operators in use; its Node.js build cannot. */
+export const bundleAliases = {
+  ...sourceAliases,
+  rxjs: join(root, "node_modules/rxjs/dist/esm/index.js"),
+};

@@ -7,6 +7,7 @@ import { dependenciesOf, packages, root, sourceAliases } from "../build/workspac
 const LAYERS = [
   [/\/core$/, []],
   [/\/testing$/, ["core"]],
+  [/\/exporter-html$/, ["core", "testing", "viewer"]],
   [/\/(importer-|operators$|source-maps$|demangle$|reducer-|exporter-)/, ["core", "testing"]],
   [/\/recorder$/, ["core", "testing", "importer-v8"]],
   [/\/record$/, ["core", "importer-julia", "importer-v8", "source-maps"]],

@@ -11,7 +11,7 @@ import { Session } from "./session.js";
 const EXAMPLES: CommandDefinition["examples"] = [
   ["profile.out", "what matters in this file"],
   ["top track.dump --by line", "the lines that allocate most"],
-  ["convert app.cpuprofile -o cpu.html", "a flame graph"],
+  ["view app.cpuprofile", "flame graph, timeline and source, in the browser"],
   ["leaks before.json after.json", "what grows, and who holds it"],
   ["top --help", "a command's flags and examples"],
 ];

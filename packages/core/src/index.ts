@@ -36,7 +36,7 @@ export {
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks, rewriteFrames } from "./stacks/map-stacks.js";
 export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
-export { functionPicker, toRegExp } from "./stacks/pattern.js";
+export { functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
 export { EMPTY_STACK } from "./stacks/prefix-tree.js";
 export { perPrefixId, prefixesOf, type PrefixStep, rewriteStacks } from "./stacks/prefixes.js";
 export {
@@ -149,6 +149,7 @@ export {
   type Place,
   type Report,
   type ReportBase,
+  type SampleTimes,
   type Sections,
   type Stacks,
   type Table,
@@ -161,6 +162,7 @@ export { weigh, type Weighed } from "./reports/weigh.js";
 export { cutText, textWidth } from "./reports/width.js";
 
 export type { Progress } from "./io/open-input.js";
+export { unreadable } from "./io/open-source.js";
 export type { ByteSink, Destination, Draft } from "./io/output.js";
 export { read, type Reading, type ReadOptions } from "./io/read.js";
 export type { Data, InputSource, Source, WebData, WebStream } from "./io/source.js";

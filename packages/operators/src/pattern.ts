@@ -1,4 +1,4 @@
-import { type Frame, toRegExp } from "@profpipe/core";
+import { type Frame, nameTest, toRegExp } from "@profpipe/core";
 
 /**
  * Picks frames. A `RegExp`, or a string that holds one, is tried on the function's name and on its
@@ -12,10 +12,11 @@ export type FrameTest = (frame: Frame) => boolean;
 export function compile(operator: string, pattern: Pattern): FrameTest {
   if (typeof pattern === "function") return (frame) => Boolean(pattern(frame));
   const regExp = toRegExp(operator, pattern);
+  const isNamed = nameTest(regExp);
   // An unknown file is no text to match, or `^$` would pick more than anonymous functions.
   const matchesPath = (path = ""): boolean => path !== "" && regExp.test(path);
   return ({ func, displayPath }) =>
-    regExp.test(func.name) || matchesPath(func.file) || matchesPath(displayPath);
+    isNamed(func) || matchesPath(func.file) || matchesPath(displayPath);
 }
 
 /** `hide "^runtime"`, for messages. */

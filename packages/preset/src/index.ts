@@ -1,2 +1,2 @@
 export { type DeclaredOption, viewOptions } from "./options.js";
-export { createPreset, type Preset, type RunOptions } from "./preset.js";
+export { createPreset, type Preset, type PresetOptions, type RunOptions } from "./preset.js";

@@ -19,7 +19,7 @@ import { blame } from "./errors.js";
 import { identify } from "./identify.js";
 import { flag, parseNonNegative, text } from "./options.js";
 import type { Plugins } from "./plugins.js";
-import { pickSection, withCaptures } from "./sections.js";
+import { withCaptures } from "./sections.js";
 
 export const INPUT_OPTIONS: QueryOptions = {
   format: text("<name>", "the input's format, instead of detecting it", { short: "f" }),
@@ -37,7 +37,6 @@ export const INPUT_OPTIONS: QueryOptions = {
 
 interface InputQuery {
   readonly format?: string;
-  readonly section?: string;
   readonly partial?: boolean;
   readonly raise?: readonly string[];
 }
@@ -49,15 +48,12 @@ export function open(
   query: Query,
   listeners: ReadOptions,
 ): Reading {
-  const { format, section, partial, raise = [] } = query as InputQuery;
+  const { format, partial, raise = [] } = query as InputQuery;
   const limits = { ...defaultLimits };
   for (const [name, value] of raise.map((setting) => setting.split("="))) {
     limits[name as keyof typeof limits] = Number(value);
   }
-  const options = {
-    ...query,
-    breakdown: query.breakdown ?? breakdownOf(query, importers),
-  } as OptionValues;
+  const options = importerValues(query, importers);
   const settings = { ...listeners, format, partial, limits, identify, options };
   const sourceOf = (input: InputSource): SourcePlugin | undefined =>
     sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
@@ -86,8 +82,12 @@ export function open(
     return withCaptures(concat(...parts), () => parts.flatMap(({ captures }) => captures));
   }
 
-  const reading = inputs.some(sourceOf) ? readEach() : read(inputs, importers, settings);
-  return section === undefined ? reading : pickSection(reading, section);
+  return inputs.some(sourceOf) ? readEach() : read(inputs, importers, settings);
+}
+
+/** The values that a query has for the importers' options. */
+export function importerValues(query: Query, importers: Plugins["importers"]): OptionValues {
+  return { ...query, breakdown: query.breakdown ?? breakdownOf(query, importers) } as OptionValues;
 }
 
 /** A file with totals by type, and no objects, has to be read otherwise for `--by type`. */

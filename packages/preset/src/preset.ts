@@ -6,18 +6,31 @@ import {
   type ReadOptions,
   type Report,
   type ReportContext,
+  type SourceRoot,
 } from "@profpipe/core";
 import { catchError, defer, identity, type Observable, tap, throwIfEmpty } from "rxjs";
 import { blame, notAmong } from "./errors.js";
 import { createFilters, describeFilters, isAskedFor, isOffered } from "./filters.js";
+import { keeping } from "./keep.js";
 import { open } from "./open.js";
 import type { DeclaredOption } from "./options.js";
 import { type Plugins, register } from "./plugins.js";
 import { checkedQuery, optionsOf } from "./query.js";
-import { withCaptures } from "./sections.js";
+import { pickSection, withCaptures } from "./sections.js";
 import { styleOf } from "./styles/styles.js";
 
 export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress">;
+
+/** For a program that asks many questions of the same inputs, or that has no files. */
+export interface PresetOptions extends Pick<ReadOptions, "resolve"> {
+  /**
+   * Reads each input once, and keeps its events in memory for as long as the preset lives. Trees then
+   * make a node's children when they are first read.
+   */
+  readonly interactive?: boolean;
+  /** Finds sources, scripts and maps, in place of the folder that a query names. */
+  readonly sourceRoot?: SourceRoot;
+}
 
 export interface Preset extends Plugins {
   /**
@@ -45,8 +58,10 @@ export interface Preset extends Plugins {
  * await write(report, text(), process.stdout);
  * ```
  */
-export function createPreset(added: readonly Plugin[] = []): Preset {
+export function createPreset(added: readonly Plugin[] = [], settings: PresetOptions = {}): Preset {
+  const { interactive, resolve, sourceRoot } = settings;
   const plugins = register(added);
+  const openInputs = interactive ? keeping(open) : open;
 
   function exporterOf(query: Query): Exporter | undefined {
     const layout = styleOf(query)?.layout(query);
@@ -62,7 +77,11 @@ export function createPreset(added: readonly Plugin[] = []): Preset {
     const sources = groups.flat();
     const { onWarning = () => {} } = options;
     const reducer = named(plugins.reducers, given.report ?? "summary", "report");
-    const query = checkedQuery(given, plugins, reducer);
+    // Whatever takes the name of the source root's folder takes a root too.
+    const query = {
+      ...checkedQuery(given, plugins, reducer),
+      ...(sourceRoot && { sourceRoot }),
+    } as Query;
     const operators = plugins.operators.filter(
       (each) => isOffered(each, reducer) && isAskedFor(each, given),
     );
@@ -72,12 +91,14 @@ export function createPreset(added: readonly Plugin[] = []): Preset {
       sources,
       groups,
       events({ ...needs } = {}) {
-        const reading = open(needs.sources ?? sources, plugins, query, options);
+        const all = openInputs(needs.sources ?? sources, plugins, query, { ...options, resolve });
+        const reading = query.section === undefined ? all : pickSection(all, String(query.section));
         return withCaptures(reading.pipe(filters(needs)), () => reading.captures);
       },
       filters: describeFilters(operators, query),
       exporter,
       forPeople: exporter?.name === "text" || exporter?.name === "markdown",
+      lazy: interactive,
       onWarning,
     };
     return defer(() => reducer.report(query, context)).pipe(

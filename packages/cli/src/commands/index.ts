@@ -12,6 +12,10 @@ interface CommandEntry {
 
 /** Commander brings `help`. */
 const TOOLS: Readonly<Record<Exclude<(typeof TOOL_NAMES)[number], "help">, CommandEntry>> = {
+  view: {
+    summary: "explore captures in the browser",
+    load: async () => (await import("./view.js")).command,
+  },
   record: {
     summary: "capture a profile or heap dumps of a program, and summarise them",
     load: async () => (await import("./record.js")).command,

@@ -6,8 +6,17 @@ import type { Plugins } from "../command.js";
 /** The names that only the command line has. */
 export const RESERVED: readonly string[] = ["output", "json", "plugin", "help", "report"];
 
-/** Offers a report's options as flags, with those that say where it goes. */
-export function addReportFlags(command: Command, reducer: ReducerPlugin, plugins: Plugins): void {
+/**
+ * Offers a report's options as flags, with those that say where it goes.
+ *
+ * @param only - In place of these, for a command that writes no report.
+ */
+export function addReportFlags(
+  command: Command,
+  reducer: Pick<ReducerPlugin, "name" | "filters">,
+  plugins: Plugins,
+  only?: DeclaredOption[],
+): void {
   const matched =
     reducer.filters === "objects" ? "the frames that `tree` shows" : "function and file";
   const headings = {
@@ -16,11 +25,11 @@ export function addReportFlags(command: Command, reducer: ReducerPlugin, plugins
     output: "Output:",
     input: "Input:",
   };
-  const options = withoutTwins(plugins.optionsOf(reducer.name), plugins);
+  const options = withoutTwins(only ?? plugins.optionsOf(reducer.name), plugins);
   const json = new Option("--json", "exact numbers and every row, for programs").conflicts("to");
   for (const [group, heading] of Object.entries(headings)) {
     command.optionsGroup(heading);
-    if (group === "output") {
+    if (group === "output" && !only) {
       command.option("-o, --output <file>", "write to a file; its ending picks the format");
       command.addOption(json);
     }

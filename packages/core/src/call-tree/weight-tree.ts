@@ -20,6 +20,8 @@ export interface NodeOptions<Figures extends object> {
   readonly prune: PruneOptions;
   /** False for a subtree that is of no interest, and so does not count as omitted. */
   readonly includes?: (node: number) => boolean;
+  /** Makes each node's `children`, and its `omitted`, only when they are first read. */
+  readonly lazy?: boolean;
 }
 
 /** A node's frames: the first, and the way to the others if it has any. */
@@ -32,6 +34,8 @@ export interface FrameRun {
 interface Branch {
   readonly node: number;
   readonly next: FrameRun["next"];
+  /** The number of frames down to it. */
+  readonly depth: number;
   readonly shown: { name: string; group?: boolean; children: TreeNode[]; omitted?: number };
 }
 
@@ -90,30 +94,38 @@ export abstract class WeightTree {
   toNodes<Figures extends object>(options: NodeOptions<Figures>): TreeNode & Figures {
     const { figuresOf, prune, includes = () => true } = options;
     const compare = comparisonOf(options.sort);
-    const branchOf = (node: number, { place, next }: FrameRun): Branch => {
+    const branchOf = (node: number, { place, next }: FrameRun, above: number): Branch => {
       checkMemory();
-      return { node, next, shown: { ...place, ...figuresOf(node, !next), children: [] } };
+      const shown: Branch["shown"] = { ...place, ...figuresOf(node, !next), children: [] };
+      return { node, next, depth: above + Number(node > 0 && !shown.group), shown };
     };
-
-    const root = branchOf(0, this.runOf(0));
-    const pending = [{ branch: root, depth: 0 }];
-    for (let item = pending.pop(); item; item = pending.pop()) {
-      const { node, next, shown } = item.branch;
-      const { depth } = item;
+    const expand = ({ node, next, depth, shown }: Branch): Branch[] => {
       const children = next
-        ? [branchOf(node, next())]
+        ? [branchOf(node, next(), depth)]
         : this.childrenOf(node)
             .filter(includes)
-            .map((child) => branchOf(child, this.runOf(child)));
+            .map((child) => branchOf(child, this.runOf(child), depth));
       const keeps = keepRule(prune, { node: shown, depth });
       const kept = children
         .filter((child) => keeps(child.shown))
         .sort((a, b) => compare(a.shown, b.shown))
         .slice(0, prune.limit);
-      shown.children = kept.map((child) => child.shown);
       if (kept.length < children.length) shown.omitted = children.length - kept.length;
-      for (const branch of kept)
-        pending.push({ branch, depth: depth + Number(!branch.shown.group) });
+      return kept;
+    };
+    const onDemand = (branch: Branch): TreeNode => {
+      let children: TreeNode[] | undefined;
+      const get = (): TreeNode[] => (children ??= expand(branch).map(onDemand));
+      return Object.defineProperty(branch.shown, "children", { get });
+    };
+
+    const root = branchOf(0, this.runOf(0), 0);
+    if (options.lazy) return onDemand(root) as TreeNode & Figures;
+    const pending = [root];
+    for (let branch = pending.pop(); branch; branch = pending.pop()) {
+      const kept = expand(branch);
+      branch.shown.children = kept.map((child) => child.shown);
+      for (const child of kept) pending.push(child);
     }
     return root.shown as TreeNode & Figures;
   }

@@ -28,6 +28,8 @@ export interface ReadOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** Names a format that no importer reads, for a better message than "unknown". */
   readonly identify?: Identify;
+  /** Gives the data for a path, be it an input's or an option's. It is for hosts that have no files. */
+  readonly resolve?: (path: string) => InputSource;
 }
 
 /** A cold stream of events. `captures` describes its latest subscription. */
@@ -111,7 +113,8 @@ async function importAll(sources: readonly InputSource[], run: Run): Promise<voi
     run.signal.addEventListener("abort", onAbort);
     try {
       await importOne(source, run, async (each) => {
-        const open = await openSource(each);
+        const { resolve } = run.options;
+        const open = await openSource(resolve && typeof each === "string" ? resolve(each) : each);
         opened.push(open);
         run.signal.throwIfAborted();
         return open;

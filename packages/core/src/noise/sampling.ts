@@ -1,6 +1,7 @@
 import type { ProfileEvent } from "../events/event.js";
 import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
+import { runtimeOf } from "../plugins/runtime.js";
 
 /** The normal distribution has 95% within this many standard deviations. */
 const Z_95 = 1.959964;
@@ -21,6 +22,8 @@ export function varianceOf(
   metric: Metric,
   trustsName: boolean,
 ): ((event: ProfileEvent) => number) | undefined {
+  const known = runtimeOf(origin).varianceIn?.(metric.name);
+  if (known) return known;
   const stated = samplingOf(origin, metric);
   if (!stated && !(trustsName && metric.name === "samples")) return undefined;
   const { counted, step = 1, missed = 1 } = stated ?? { counted: "samples" };

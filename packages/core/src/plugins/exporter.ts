@@ -17,7 +17,7 @@ export interface Exporter<R extends Report = Report> {
   /** True when several reports may follow each other in one output. */
   readonly repeatable?: boolean;
   /** What to keep when `write` collects stacks from events. By default, every label and no order. */
-  readonly collect?: Pick<StacksOptions, "labels" | "keepOrder">;
+  readonly collect?: Pick<StacksOptions, "labels" | "keepOrder" | "keepTimes">;
   readonly options?: OptionSpecs;
   export(report: R, options: Options): AsyncIterable<Uint8Array>;
 }

@@ -57,6 +57,8 @@ export interface ReportContext {
   readonly exporter: Exporter | undefined;
   /** True when a person will read the report, who wants the top of it and not every row. */
   readonly forPeople: boolean;
+  /** True when only a part of a tree will be looked at, so that nodes are best made on demand. */
+  readonly lazy?: boolean;
   readonly onWarning: (warning: Warning) => void;
 }
 

@@ -1,3 +1,4 @@
+import type { ProfileEvent } from "../events/event.js";
 import type { Origin } from "../events/origin.js";
 import { stableName } from "../stacks/stable-name.js";
 import type { Frame, StackNode } from "../stacks/stack.js";
@@ -31,6 +32,11 @@ export interface Runtime {
    * known to hold within a stretch of time, and not just over the whole capture.
    */
   readonly knowsLine?: (stack: StackNode, from: number, until: number) => boolean;
+  /**
+   * For events that are sums of samples: how to get an event's sampling variance in a metric, where
+   * that is known. Otherwise it is worked out from the origin's rate or period.
+   */
+  readonly varianceIn?: (metric: string) => ((event: ProfileEvent) => number) | undefined;
 }
 
 /** Leads from an origin to its importer's {@link Runtime}, past any spread and out of JSON. */

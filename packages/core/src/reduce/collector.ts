@@ -14,6 +14,7 @@ import { createLabelPicker } from "./label-picker.js";
 import { OriginSet } from "./origin-set.js";
 import type { Accumulator } from "./reducer.js";
 import type { StacksOptions } from "./stacks-options.js";
+import { TimeLog } from "./time-log.js";
 
 /** Adds events up by stack and labels. Its memory follows the distinct pairs, not the events. */
 export class StackCollector implements Accumulator<Stacks> {
@@ -22,6 +23,7 @@ export class StackCollector implements Accumulator<Stacks> {
   readonly #pickLabels: (event: ProfileEvent) => Labels;
   readonly #implied: ((event: ProfileEvent) => Stack) | undefined;
   readonly #noise: NoiseCollector | undefined;
+  #timeLog: TimeLog | undefined;
 
   // The entries, in columns: adding to an object for each would miss the cache three times.
   #stacks: Stack[] = [];
@@ -53,6 +55,7 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#implied = options.implyStacks === false ? undefined : createStackImplier();
     const { runs = false, variance } = options;
     this.#noise = runs || variance ? new NoiseCollector(runs) : undefined;
+    this.#timeLog = options.keepTimes ? new TimeLog(options.keepTimes) : undefined;
   }
 
   add(event: ProfileEvent): void {
@@ -69,6 +72,7 @@ export class StackCollector implements Accumulator<Stacks> {
       else if (places[i] >= 0) figures[at + 1 + i] += event.values[places[i]];
     }
     this.#noise?.add(entry, event);
+    if (this.#timeLog?.add(entry, event, metrics) === false) this.#timeLog = undefined;
   }
 
   report(): Stacks {
@@ -76,7 +80,9 @@ export class StackCollector implements Accumulator<Stacks> {
     const { origins } = this.#origins;
     const described = origins.length > 0 ? this.#origins : new OriginSet(this.#options.metric);
     if (origins.length === 0 && captures?.[0]) described.add(captures[0].origin);
-    const entries = this.#entries();
+    const kept = this.#origins.shared.map((metric) => this.#metrics.indexOf(metric));
+    const entries = this.#entries(kept);
+    const times = this.#timeLog?.times(kept);
     const notes = aboutUnusedMetric(described, entries);
     const stacks: Stacks = {
       kind: "stacks",
@@ -84,6 +90,7 @@ export class StackCollector implements Accumulator<Stacks> {
       metric: described.metric.name,
       entries,
       ordered: this.#stacks.length > 0 && this.#indexed.length === 0,
+      ...(times && { times }),
       ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
@@ -92,11 +99,13 @@ export class StackCollector implements Accumulator<Stacks> {
     return this.#noise?.complete(stacks) ?? stacks;
   }
 
-  /** With the metrics that every origin has. */
-  #entries(): WeightedStack[] {
-    const kept = this.#origins.shared.map((metric) => 1 + this.#metrics.indexOf(metric));
+  /** @param kept - The places of the metrics that every origin has. */
+  #entries(kept: readonly number[]): WeightedStack[] {
     const figures = this.#figures.data;
-    const valuesAt = createSharer(figures, kept);
+    const valuesAt = createSharer(
+      figures,
+      kept.map((place) => 1 + place),
+    );
     return this.#stacks.map((stack, entry) => {
       const at = entry * (1 + this.#metrics.length);
       checkMemory();

@@ -8,6 +8,8 @@ export interface StacksOptions extends ReducerOptions {
   readonly labels?: readonly string[] | ((origin: Origin) => readonly string[]);
   /** Keeps the samples of an ordered origin apart and in order, at the cost of memory for each. */
   readonly keepOrder?: boolean;
+  /** Gives the report its `times`, if every event has one and there are at most so many. */
+  readonly keepTimes?: number;
   /** False to leave data without stacks as it is, instead of using `category;type;class`. */
   readonly implyStacks?: boolean;
   /** Gives each entry its `variance`, if the origin says how it was sampled. */

@@ -1,5 +1,6 @@
 import type { Labels } from "../events/labels.js";
 import type { Capture, Metric, Origin, Unit } from "../events/origin.js";
+import type { Query } from "../plugins/query.js";
 import type { Stack } from "../stacks/stack.js";
 
 /** Says where a value is in a row, node or report, and how to show it. */
@@ -110,6 +111,16 @@ export interface MeasuredStack extends WeightedStack {
   readonly runs?: readonly number[];
 }
 
+/** The samples behind some weighted stacks, in the order in which they came. */
+export interface SampleTimes {
+  /** The index of each sample's entry. */
+  readonly entries: Int32Array;
+  /** Nanoseconds since the capture began. */
+  readonly timestamps: Float64Array;
+  /** A column for each of the report's metrics. */
+  readonly values: readonly Float64Array[];
+}
+
 /** Weighted stacks, all of one stack table, in the order first met. */
 export interface Stacks extends ReportBase {
   readonly kind: "stacks";
@@ -122,10 +133,14 @@ export interface Stacks extends ReportBase {
   readonly runs?: readonly string[];
   /** True when the entries are a timeline: in time order within each thread, and not distinct. */
   readonly ordered: boolean;
+  /** Set if `collectStacks` was asked to keep them, and could. */
+  readonly times?: SampleTimes;
   /** True when the weights are those of objects in a heap dump. */
   readonly heap?: boolean;
   /** True when every entry has `before`. */
   readonly diff?: boolean;
+  /** For a page that shows command lines: the inputs, each a file or a folder's, and the flags. */
+  readonly madeWith?: { readonly inputs: readonly (readonly string[])[]; readonly flags: Query };
 }
 
 export type Report = Table | Tree | Sections | Stacks;

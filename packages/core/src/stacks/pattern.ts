@@ -1,4 +1,5 @@
 import { ProfpipeError } from "../errors.js";
+import { formatName } from "../reports/format.js";
 import type { Func } from "./stack.js";
 
 /** Checks a user's pattern. `owner` is the filter or report that messages name. */
@@ -23,6 +24,23 @@ export function toRegExp(owner: string, pattern: RegExp | string): RegExp {
   }
 }
 
+/** How a pattern begins and ends that tells namesakes apart, such as `^run at .*app\.js:12$`. */
+const WITH_PLACE = /\^.* at .*:.+\$/s;
+
+/**
+ * Tries a pattern on a function's name. One of the form `^NAME at FILE:LINE$` is tried on that text
+ * too, in which `:COLUMN` may follow, and a function without a name is `(anonymous)`.
+ */
+export function nameTest(regExp: RegExp): (func: Func) => boolean {
+  if (!WITH_PLACE.test(regExp.source)) return ({ name }) => regExp.test(name);
+  return (func) => {
+    const place = `${formatName(func)} at ${func.file}:${Math.max(func.line, 0)}`;
+    return [func.name, place, `${place}:${Math.max(func.column, 0)}`].some((text) =>
+      regExp.test(text),
+    );
+  };
+}
+
 /**
  * Picks the functions that a report is about: those whose name matches or, if there are none, those
  * whose file does. A name or a `file:line` may also be copied from a report, as in `$Main.run` or
@@ -33,9 +51,10 @@ export function functionPicker(
   pattern: RegExp | string,
 ): (funcs: readonly Func[]) => boolean[] {
   const regExp = toRegExp(owner, pattern);
+  const isNamed = nameTest(regExp);
   const tests: ((func: Func) => boolean)[] = [
-    ({ name }) =>
-      name === pattern || regExp.test(name) || (name === "" && pattern === "(anonymous)"),
+    (func) =>
+      func.name === pattern || isNamed(func) || (func.name === "" && pattern === "(anonymous)"),
     ({ file }) => file !== "" && regExp.test(file),
     ({ file, line, column }) =>
       [`${file}:${line}`, `${file}:${line}:${column}`].some((place) =>

@@ -6,9 +6,23 @@ export interface HtmlOptions {
   readonly title?: string;
 }
 
+/** They are a label of some runtime, and few enough to keep. A request's id would fill the page. */
+const LABELS = [
+  "process",
+  "thread",
+  "task",
+  "state",
+  "cost",
+  "game_frame",
+  "category",
+  "type",
+  "class",
+];
+/** About as many as fit into a page. */
+const MOST_TIMES = 500_000;
+
 /**
- * Writes one page that works offline: a flame graph to zoom and search, a sortable table, and a
- * switch between the metrics. A diff is coloured by growth.
+ * Writes profpipe's viewer with its data, as one page of under 5 MB that works offline.
  *
  * @example
  * ```ts
@@ -19,17 +33,17 @@ export function html({ title }: HtmlOptions = {}): Exporter<Stacks> {
   return {
     apiVersion: 1,
     name: "html",
-    description: "A self-contained page with a flame graph and a table",
+    description: "The viewer and its data, as one page that works offline",
     accepts: ["stacks"],
     extensions: [".html", ".htm"],
-    collect: { labels: [] },
+    collect: { labels: ({ breakdowns }) => [...LABELS, ...breakdowns], keepTimes: MOST_TIMES },
     options: {
       title: { type: "string", description: "the heading of an HTML page", value: title },
     },
     async *export(report, options) {
       // The page's script is large, and most programs that list this exporter never use it.
-      const { renderDocument } = await import("./document.js");
-      yield* encodeText(renderDocument(report, options.string("title")));
+      const { offlinePage } = await import("@profpipe/viewer");
+      yield* encodeText(await offlinePage(report, { title: options.string("title") }));
     },
   };
 }

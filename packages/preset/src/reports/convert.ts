@@ -1,29 +1,37 @@
 import { collectStacks, perSection, type ReducerPlugin, type Report } from "@profpipe/core";
 import { flat } from "@profpipe/reducer-flat";
 import { tree } from "@profpipe/reducer-tree";
-import { type View, viewOptions } from "../options.js";
+import { flag, type View, viewOptions } from "../options.js";
+import { forPage, isPage, type PageQuery } from "./page.js";
 
-export const convert: ReducerPlugin<View> = {
+export const convert: ReducerPlugin<View & PageQuery> = {
   apiVersion: 1,
   name: "convert",
-  description: "write a flame graph, pprof, speedscope or folded stacks",
+  description: "write an HTML page, pprof, speedscope or folded stacks",
   details:
     "Writes stacks for another viewer. The ending of -o picks the format: .html, .pb.gz (pprof), " +
     ".speedscope.json or .folded. A heap is written by who owns the memory.",
   examples: [
-    ["convert profile.out -o cpu.html", "a flame graph in one file"],
+    ["convert profile.out -o cpu.html", "the viewer with its data, in one file"],
     ["convert run.allocs.json -o allocs.pb.gz", "for go tool pprof"],
     ["convert track.dump --label-leaf type -o allocs.speedscope.json", "with types as leaves"],
     ["convert cpu.pb.gz --focus parse --to folded", "filtered folded stacks on standard output"],
     ["convert run.allocs.json --style hashlink -o alloc.dump", "as a HashLink dump"],
   ],
-  options: viewOptions(),
+  options: {
+    ...viewOptions(),
+    withSource: flag("put the source of the costliest functions into an HTML page"),
+    showStrings: flag("put the start of a heap's largest strings into an HTML page"),
+  },
   kinds: ["stacks", "table", "tree"],
   // The fullest report that the exporter takes.
-  report({ metric }, { events, exporter }) {
+  report(query, context) {
+    const { metric } = query;
+    const { events, exporter } = context;
     const from = events({ stacks: true });
     if (!exporter || exporter.accepts.includes("stacks")) {
-      return from.pipe(collectStacks({ ...exporter?.collect, metric, from }));
+      const collect = collectStacks({ ...exporter?.collect, metric, from });
+      return isPage(context) ? forPage(from, collect, query, context) : from.pipe(collect);
     }
     const reducer = exporter.accepts.includes("tree") ? tree : flat;
     return from.pipe(perSection<Report>((from) => reducer({ metric, from }), { from }));

@@ -24,6 +24,7 @@ import { concat, map, type Observable, toArray } from "rxjs";
 import type { Filters } from "../operators.js";
 import { count, flag, limitOf, threshold, type View, viewOptions } from "../options.js";
 import { type IdleMeter, idleMeter, noteIdle, withNotes } from "./idle-meter.js";
+import { isPage, withQuery } from "./page.js";
 
 interface DiffQuery extends View, Filters {
   readonly tree?: boolean;
@@ -32,6 +33,7 @@ interface DiffQuery extends View, Filters {
   readonly min?: string;
   readonly normalize?: boolean;
   readonly runs?: boolean;
+  readonly unchanged?: boolean;
 }
 
 type Run = Sections<Stacks>;
@@ -68,6 +70,7 @@ export const diff: ReducerPlugin<DiffQuery> = {
     runs: flag("take each file of a folder as one repeat, and give each change its noise"),
     normalize: flag("scale the first run to the second one's total"),
     min: threshold("hide changes below this, such as 64KiB or 2% of the larger total"),
+    unchanged: flag("also show what did not change"),
     tree: flag("show a call tree instead of a table"),
     inverted: flag("a tree from the innermost frames, with their callers below"),
     maxDepth: count("a tree of this many levels of frames"),
@@ -113,7 +116,8 @@ function collect(
     return shape !== "table" || (ownership !== false && first?.kind === "heap-object");
   };
   const from = context.events({ sources: context.groups[side], stacks, compared: true });
-  const options = { metric, labels: [...labels, "type"], runs, variance: shape !== "stacks" };
+  const variance = shape !== "stacks" || isPage(context);
+  const options = { metric, labels: [...labels, "type"], runs, variance };
   const sections = bySection((from) => collectStacks({ ...options, from }), { from });
   return from.pipe(idle.watch, sections);
 }
@@ -171,14 +175,16 @@ const NOTHING: Stacks = {
 
 function reportOf(diff: Diff, query: DiffQuery, context: ReportContext): Report {
   const shape = shapeOf(query, context);
-  if (shape === "stacks") return diff;
-  const { inverted, maxDepth, runs } = query;
+  if (shape === "stacks") return isPage(context) ? withQuery(diff, query, context) : diff;
+  const { inverted, maxDepth, runs, unchanged } = query;
   const sort = query.sort as DiffTableOptions["sort"];
   const min = query.min === undefined ? undefined : parseThreshold(query.min)(largerRun(diff));
   const limit = limitOf(query, context, shape === "tree" ? USUAL_CHILDREN : USUAL_ROWS);
-  if (shape === "tree") return diffTree(diff, { sort, min, limit, inverted, maxDepth });
-  const table = diffTable(diff, { sort, min });
-  const isUsual = context.forPeople && (sort ?? min ?? query.limit) === undefined;
+  if (shape === "tree") {
+    return diffTree(diff, { sort, min, limit, inverted, maxDepth, unchanged, lazy: context.lazy });
+  }
+  const table = diffTable(diff, { sort, min, unchanged });
+  const isUsual = context.forPeople && !unchanged && (sort ?? min ?? query.limit) === undefined;
   if (!isUsual) return pruneReport(table, { limit });
   const real = runs ? table.rows.filter(({ significant }) => significant).length : Infinity;
   return pruneReport(withoutCallers(table), { limit: Math.min(limit, real + USUAL_NOISE_ROWS) });

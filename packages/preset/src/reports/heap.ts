@@ -17,6 +17,7 @@ interface HeapQuery extends View, Filters, Targets {
   readonly showStrings?: boolean;
   readonly min?: string;
   readonly target?: string;
+  readonly under?: string;
 }
 
 const USUAL_ROWS = 20;
@@ -34,6 +35,7 @@ export const retained: ReducerPlugin<HeapQuery> = {
   examples: [
     ["retained heap.json", "the containers that hold the most"],
     ["retained app.heapsnapshot --by class", "what the instances of each class retain together"],
+    ["retained heap.json --under roots", "the top of the dominator tree"],
     ["retained heap.json --where type=string --show-strings", "the largest strings"],
     ["retained hlmemory.dump --bytecode game.hl", "a HashLink heap, with the names of its types"],
   ],
@@ -43,20 +45,24 @@ export const retained: ReducerPlugin<HeapQuery> = {
       by: "what makes a row: holder, object, or type, class and labels, several with commas",
       limit: `show this many rows (text: ${USUAL_ROWS})`,
     }),
+    under: text("<id>", "one level of the dominator tree: below this object, or below `roots`"),
     showStrings,
     internal: flag("also list the runtime's own objects, such as compiled code"),
   },
   kinds: ["table"],
   filters: "objects",
   report(query, context) {
+    const { under } = query;
     const isOverview =
-      context.forPeople && context.filters.every((flag) => flag === "--source-maps");
+      context.forPeople &&
+      under === undefined &&
+      context.filters.every((flag) => flag === "--source-maps");
     const { by = [isOverview ? "holder" : "object"], showStrings } = query;
     const { internal = isOverview ? false : undefined } = query;
     const limit = limitOf(query, context, USUAL_ROWS);
     const labels = by.filter((key) => key !== "holder" && key !== "object");
     const from = objectsOf(query, context, labels);
-    return from.pipe(heap.retained({ by, limit, showStrings, internal, from }));
+    return from.pipe(heap.retained({ by, limit, showStrings, internal, under, from }));
   },
 };
 

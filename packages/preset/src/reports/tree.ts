@@ -58,7 +58,7 @@ export const tree: ReducerPlugin<TreeQuery> = {
       parse: parseNonNegative,
     },
   },
-  report(query, { events, forPeople }) {
+  report(query, { events, forPeople, lazy }) {
     const { by, metric, limit, maxDepth, noiseFloor, min, inverted, internal } = query;
     const mode = foldModeOf(query);
     if (query.sort === "flat" && !mode) {
@@ -72,7 +72,7 @@ export const tree: ReducerPlugin<TreeQuery> = {
     const reducerOf = (from: CaptureSource | undefined): Reducer<Tree> =>
       mode
         ? foldedTree({ ...options, mode, internal, from })
-        : callTree({ ...options, inverted, from });
+        : callTree({ ...options, inverted, lazy, from });
     const explain = map((report: Tree) =>
       isUsual && hidesSmall(report, maxDepth)
         ? withNotes(report, `Branches below ${USUAL_MIN} are hidden; --min 0 shows them.`)

@@ -31,6 +31,8 @@ export interface DiffTableOptions {
   readonly limit?: number;
   /** Drops rows whose self weight changed by less than this. */
   readonly min?: number;
+  /** Keeps the rows in which nothing changed. */
+  readonly unchanged?: boolean;
 }
 
 /** A change in self weight. */
@@ -54,7 +56,7 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
     .slice(0, 2)
     .map((measure) => diff.entries.reduce((sum, _, entry) => sum + measure(entry), 0));
   const head = headOf(diff, before, after);
-  const rows = changedRows(diff, new CallTree(diff.entries, grouping), measures);
+  const rows = changedRows(diff, new CallTree(diff.entries, grouping), measures, options.unchanged);
   const columns = columnsOf(head, grouping, rows, diff.heap ?? false);
   const table: DiffTable = { kind: "table", ...head, ...countNoise(head, rows), columns, rows };
   const first = [...realFirst(diff, sort), sort === "total" ? "total.delta" : sort];
@@ -75,7 +77,12 @@ function countNoise(
   return { noiseRows, notes: [...notes, note] };
 }
 
-function changedRows(diff: Diff, calls: CallTree, measures: Measures): DiffRow[] {
+function changedRows(
+  diff: Diff,
+  calls: CallTree,
+  measures: Measures,
+  unchanged = false,
+): DiffRow[] {
   const [before, after] = measures.slice(0, 2).map((measure) => calls.weighRows(measure));
   const selfMargin = marginsOf(diff, (measure) => calls.rowSelves(measure));
   const totalMargin = marginsOf(diff, (measure) => calls.weighRows(measure).total);
@@ -89,7 +96,7 @@ function changedRows(diff: Diff, calls: CallTree, measures: Measures): DiffRow[]
   for (let row = 0; row < calls.rowCount; row++) {
     const self = changeOf(before.self[row], after.self[row], selfMargin(row));
     const total = changeOf(before.total[row], after.total[row], totalMargin(row));
-    if (self.delta === 0 && total.delta === 0) continue;
+    if (self.delta === 0 && total.delta === 0 && !(unchanged && total.after !== 0)) continue;
     const status = statusAt(row);
     rows.push({ ...calls.placeOfRow(row), ...self, total, ...(status && { status }) });
   }

@@ -26,6 +26,10 @@ export interface DiffTreeOptions {
   readonly min?: number;
   /** Keeps so many levels of frames. */
   readonly maxDepth?: number;
+  /** Keeps the subtrees in which nothing changed. */
+  readonly unchanged?: boolean;
+  /** Makes each node's children only when they are first read, for a tree that is browsed. */
+  readonly lazy?: boolean;
 }
 
 /** A change in total weight. */
@@ -56,7 +60,8 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
   const marginAt = marginsOf(diff, (measure) => tree.totalWeights(measure));
 
   const root = tree.toNodes({
-    includes: (node) => changes[node] > 0,
+    includes: (node) =>
+      changes[node] > 0 || (options.unchanged === true && wasSeen[node] + isSeen[node] > 0),
     figuresOf: (node, hasSelf) => ({
       ...changeOf(
         before.total[node],
@@ -71,6 +76,7 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
       absolute: true,
     },
     prune: { limit, min, maxDepth, by: "delta" },
+    lazy: options.lazy,
   });
   const head = headOf(diff, root.before, root.after);
   const columns = [

@@ -30,6 +30,8 @@ export interface TreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
   readonly sort?: "total" | "self" | "name" | "location";
   /** Gives `min` once the total is known, as for a share of it. */
   readonly threshold?: (weight: Pick<Weighed, "metric" | "unit" | "total">) => number;
+  /** Makes each node's children only when they are first read, for a tree that is browsed. */
+  readonly lazy?: boolean;
 }
 
 export interface CallNode extends TreeNode {
@@ -89,5 +91,6 @@ function rootOf(weighed: Weighed, grouping: Grouping, options: TreeOptions): Cal
     figuresOf: (node, hasSelf) => ({ self: hasSelf ? self[node] : 0, total: total[node] }),
     sort: { by: [sort, "total", "location"], absolute: true },
     prune: { limit, min: options.threshold?.(weighed) ?? options.min, maxDepth, noiseFloor },
+    lazy: options.lazy,
   });
 }

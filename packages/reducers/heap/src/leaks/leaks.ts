@@ -16,6 +16,7 @@ import { findCallbacks, splitByCallback } from "./callbacks.js";
 import { alignDumps, type History } from "./history.js";
 import { type Trend, trendOf } from "./ranking.js";
 import { Series } from "./series.js";
+import type { Survey } from "./survey.js";
 import { convict, type Culprit } from "./verdict.js";
 
 export interface LeaksOptions extends ReducerOptions {
@@ -31,6 +32,8 @@ export interface LeaksOptions extends ReducerOptions {
 export interface LeakRow {
   /** A shortest strong path to it. */
   readonly path: string;
+  /** Its id in the last dump or, of several with like paths, that of one. The roots have none. */
+  readonly id?: string;
   /** Its class. */
   readonly name: string;
   /** How many more objects and bytes it holds in the last dump than in the first. */
@@ -105,7 +108,10 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     last,
     listed.map(({ suspect }) => suspect),
   );
-  const rows = listed.map((culprit, i) => rowOf(culprit, callbacks[i]));
+  const rows = listed.map((culprit, i) => ({
+    ...rowOf(culprit, callbacks[i]),
+    ...idIn(last, culprit.suspect.holder.group),
+  }));
 
   const notes = culprits.length === 0 ? ["No holder grew by more than noise."] : [];
   if (after < before * SHRUNK) notes.push("The heap shrank. Are the dumps given oldest first?");
@@ -141,6 +147,11 @@ function rowOf({ suspect, coHolders }: Culprit, callbacks: readonly string[]): L
     parts: branches.map((each) => ({ path: textOf(each.history.group), bytes: each.bytes })),
     alsoHeldBy: coHolders.map(textOf),
   };
+}
+
+function idIn({ heap, groups }: Survey, group: PathGroup): Pick<LeakRow, "id"> {
+  const object = groups.all[group.index] === group ? groups.groupOf.indexOf(group.index) : -1;
+  return object < 0 ? {} : { id: heap.id(object) };
 }
 
 function gainOf({ members, parts }: Suspect): string {

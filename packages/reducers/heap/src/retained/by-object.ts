@@ -3,6 +3,7 @@ import { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
 import { nameOf, textOf } from "../objects.js";
 import type { Selection } from "../selection.js";
+import { detailsOf } from "../why/one-object.js";
 import type { RetainedRow, RowOptions, Rows } from "./rows.js";
 
 interface Candidate {
@@ -12,7 +13,8 @@ interface Candidate {
 }
 
 /** A row for each selected object that is reachable: largest first, then by id. */
-export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }: RowOptions): Rows {
+export function rowsByObject({ heap, marks }: Selection, options: RowOptions): Rows {
+  const { limit, showStrings, explain } = options;
   const analysis = Analysis.of(heap);
   const { dominators } = analysis;
   const { bytes, count } = analysis.retention;
@@ -53,7 +55,9 @@ export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }:
       dominator: dominator === ROOT ? null : (dominatorIds[dominator] ??= heap.id(dominator)),
       path: analysis.pathText(object),
     };
-    return text === undefined ? row : { ...row, text };
+    if (text === undefined && !explain) return row;
+    const related = explain && { related: detailsOf(analysis, object) };
+    return { ...row, ...(text !== undefined && { text }), ...related };
   });
   return { rows, available };
 }

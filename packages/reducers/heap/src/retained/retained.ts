@@ -10,7 +10,7 @@ import {
   type Table,
 } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
-import { UNREACHABLE } from "../graph/forest.js";
+import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
 import { rowsByHolder } from "./by-holder.js";
@@ -30,6 +30,10 @@ export interface RetainedOptions extends ReducerOptions {
   readonly showStrings?: boolean;
   /** Whether the runtime's own objects get rows. By default they do, except by holder. */
   readonly internal?: boolean;
+  /** Lists only the objects whose immediate dominator has this id or, for `roots`, that have none. */
+  readonly under?: string;
+  /** By object: gives each row the `related` tables that `why` has for a single object. */
+  readonly explain?: boolean;
 }
 
 /** Some objects and their shallow size. */
@@ -60,9 +64,12 @@ const SUMMARY: readonly Field[] = [
  * ```
  */
 export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> {
-  const { by = "object", limit = Infinity, showStrings = false } = options;
+  const { by = "object", limit = Infinity, showStrings = false, under, explain } = options;
   const keys = [by].flat();
   const view = viewOf(keys);
+  if (under !== undefined && view !== "object") {
+    throw new ProfpipeError("usage", "what is under an object can be listed only by object");
+  }
   const { internal = view !== "holder" } = options;
   const leavesOut = ({ heap, index }: HeapObject): boolean =>
     !internal && view !== "holder" && heap.shapes[heap.shapeOf[index]].internal === true;
@@ -71,9 +78,10 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
     const labelKeys = new LabelKeys(keys);
     let leftOut = 0;
     function findRows(): Rows {
+      if (under !== undefined) keepDominated(selection, under);
       if (view === "label") return labelKeys.rows(selection, limit);
       const rowsBy = view === "object" ? rowsByObject : rowsByHolder;
-      return rowsBy(selection, { limit, showStrings, internal });
+      return rowsBy(selection, { limit, showStrings, internal, explain });
     }
     return {
       add(event) {
@@ -113,6 +121,22 @@ function viewOf(keys: readonly string[]): View {
   throw new ProfpipeError("usage", `retained sizes cannot be grouped by "${keys.join(",")}"`, {
     hint: "Choose holder, object, or any of type, class and the heap's labels.",
   });
+}
+
+function keepDominated({ heap, marks, origin }: Selection, id: string): void {
+  const analysis = Analysis.of(heap);
+  const dominator = id === "roots" ? ROOT : analysis.ids.find(id).at(0);
+  if (dominator === undefined) {
+    const hint = 'Give "roots", or an id that retained lists for this dump.';
+    throw new ProfpipeError("usage", `no object has the id "${id}"`, {
+      source: origin?.source,
+      hint,
+    });
+  }
+  const { parent } = analysis.dominators;
+  for (let object = 0; object < heap.count; object++) {
+    if (parent[object] !== dominator) marks[object] = 0;
+  }
 }
 
 function amountsOf(heap: Heap): Record<"reachable" | "unreachable", Amount> {

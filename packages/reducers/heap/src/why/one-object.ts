@@ -15,8 +15,14 @@ const OBJECT: readonly Field[] = [
   { key: "id", title: "id" },
 ];
 
+/** The way to a reachable object, and its other holders if it has any. */
+export function detailsOf(analysis: Analysis, object: number): Table[] {
+  const tables = [stepByStep(analysis, object), otherHolders(analysis, object)];
+  return tables.filter(({ rows }) => rows.length > 0);
+}
+
 /** Every object on the way to one, from the root on. A long way loses its middle. */
-export function stepByStep({ heap, shortest, paths, retention }: Analysis, object: number): Table {
+function stepByStep({ heap, shortest, paths, retention }: Analysis, object: number): Table {
   const { parent } = shortest;
   let length = 0;
   for (let at = object; at !== ROOT; at = parent[at]) length++;
@@ -44,7 +50,7 @@ export function stepByStep({ heap, shortest, paths, retention }: Analysis, objec
 }
 
 /** The object's other strong holders, nearest a root first, but for those that it dominates. */
-export function otherHolders(analysis: Analysis, object: number): Table {
+function otherHolders(analysis: Analysis, object: number): Table {
   const { heap, shortest, retention } = analysis;
   const { position } = analysis.preorder;
   const isDominated = (other: number): boolean =>

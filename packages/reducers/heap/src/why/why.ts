@@ -12,7 +12,7 @@ import { factsOf, type ObjectFacts } from "../objects.js";
 import { groupPaths } from "../paths/groups.js";
 import { pathText } from "../paths/step.js";
 import { provenance, Selection } from "../selection.js";
-import { otherHolders, stepByStep } from "./one-object.js";
+import { detailsOf } from "./one-object.js";
 import { findTargets, type Targets } from "./targets.js";
 
 export interface WhyOptions extends Targets, ReducerOptions {
@@ -83,10 +83,7 @@ function explain(selection: Selection, options: WhyOptions): WhyTable {
     });
   }
   const omitted = available + Math.min(dead.length, 1) - rows.length;
-  const details = count === 1 && alive.length === 1 ? [stepByStep, otherHolders] : [];
-  const related = details
-    .map((detail) => detail(analysis, alive[0]))
-    .filter((table) => table.rows.length > 0);
+  const related = count === 1 && alive.length === 1 ? detailsOf(analysis, alive[0]) : [];
   const hasText = rows.some(({ text }) => text !== undefined);
   return {
     kind: "table",

@@ -1,0 +1,126 @@
+import { once } from "node:events";
+import { type InputSource, type Query, sourceRoot } from "@profpipe/core";
+import { createPreset, type DeclaredOption } from "@profpipe/preset";
+import { type SiteContent, type SiteFile, viewerSite } from "@profpipe/viewer";
+import { InvalidArgumentError } from "commander";
+import open from "open";
+import { lastValueFrom } from "rxjs";
+import type { CommandDefinition, Plugins } from "../command.js";
+import { addReportFlags } from "../flags/flags.js";
+import type { Session } from "../session.js";
+import { siteFile, stacksFile } from "../view/files.js";
+import { serve } from "../view/server.js";
+import { filesIn } from "./report.js";
+
+type ViewFlags = Query & { readonly open: boolean; readonly port?: number };
+
+const OF_DIFF = ["metric", "by", "runs", "normalize"];
+
+export const command: CommandDefinition<ViewFlags> = {
+  arguments: "[file...]",
+  description:
+    "Opens captures in the browser: flame graphs, callers, source and a timeline, or a heap's classes " +
+    "and dominators. Two files give a diff, and several heaps the leak report. With no file, the page " +
+    "takes dropped ones. It is served to this machine alone, until Ctrl-C. Source maps are applied " +
+    "unless you give --no-source-maps.",
+  examples: [
+    ["view app.cpuprofile", "where the time goes, down to the line"],
+    ["view 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "what leaks, and what holds it"],
+    ["view --runs before/ after/", "what really changed, with noise in grey"],
+    [
+      "view track.dump --no-open --port 8080",
+      "on a remote machine, behind ssh -L 8080:127.0.0.1:8080",
+    ],
+  ],
+  addFlags(command, plugins) {
+    command.option("--no-open", "only print the address");
+    command.option("--port <n>", "the port to listen on (default: a free one)", parsePort);
+    addReportFlags(command, { name: "view" }, plugins, optionsOf(plugins));
+  },
+  async run(session, inputs) {
+    const { open: opens, port = 0 } = session.flags;
+    const { server, address } = await serve(viewerSite(await contentOf(session, inputs)), port);
+    process.stdout.write(`${address}\n`);
+    session.tell("The viewer is at this address until you press Ctrl-C.");
+    const complain = (): void =>
+      session.tell("No browser could be started, so open the address yourself.");
+    if (opens) await open(address).then((child) => child.on("error", complain), complain);
+    await once(server, "close");
+  },
+};
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 2 ** 16) return Number(text);
+  throw new InvalidArgumentError("Expected a port, from 0 to 65535.");
+}
+
+function optionsOf(plugins: Plugins): DeclaredOption[] {
+  return [
+    ...plugins
+      .optionsOf("diff")
+      .filter(
+        ({ name, group }) => OF_DIFF.includes(name) || group === "filters" || group === "input",
+      ),
+    ...plugins.optionsOf("retained").filter(({ name }) => name === "showStrings"),
+  ];
+}
+
+async function contentOf(
+  session: Session<ViewFlags>,
+  inputs: readonly string[],
+): Promise<SiteContent> {
+  const plugins = session.preset as Plugins;
+  const { modules } = plugins;
+  const given = optionsOf(plugins).filter(({ name }) => session.flags[name] !== undefined);
+  const flagsOf = (picks: (option: DeclaredOption) => boolean): Query =>
+    Object.fromEntries(given.filter(picks).map(({ name }) => [name, session.flags[name]]));
+  const onReading = flagsOf(({ group, plugin }) => group === "input" || modules.has(plugin));
+
+  // The page has only our own importers and operators, so what needs any other is read here.
+  const hasOthers = [...plugins.importers, ...plugins.operators].some((each) => modules.has(each));
+  const isAddress = (input: string): boolean =>
+    plugins.sources.some(({ name }) => input.startsWith(`${name}:`));
+  const fileOf = async (path: string): Promise<SiteFile> =>
+    hasOthers || isAddress(path) ? stacksFile(session, path, onReading) : siteFile(path);
+  const groups = await Promise.all(
+    inputs.map(async (name) => ({ name, files: await Promise.all(filesIn(name).map(fileOf)) })),
+  );
+  const attached = Object.values(flagsOf(({ type }) => type === "file")).map(String);
+
+  const { sourceRoot: folder, sourceMaps = true } = session.flags;
+  const files = new Map(groups.flatMap((group) => group.files).map((file) => [file.name, file]));
+  const resolve = (name: string): InputSource => {
+    const file = files.get(name);
+    return file && "open" in file ? { name, data: file.open() } : name;
+  };
+  return {
+    groups,
+    attachments: await Promise.all(attached.map(siteFile)),
+    query: flagsOf(({ plugin }) => !modules.has(plugin)),
+    applied: {
+      ...flagsOf(({ plugin }) => modules.has(plugin)),
+      plugin: [...new Set(modules.values())],
+    },
+    sources: {
+      root: sourceRoot(folder as string | undefined),
+      async run(report, root) {
+        const preset = createPreset(
+          [...modules.keys()].filter((each) => each !== undefined),
+          { sourceRoot: root, resolve },
+        );
+        // One at a time, since they may be of kinds that cannot be added.
+        for (const name of files.keys()) {
+          const reports = preset.run(name, {
+            ...onReading,
+            report,
+            sourceMaps,
+            partial: true,
+            limit: 1,
+          });
+          // The page meets the same fault when it reads the capture, and says so there.
+          await lastValueFrom(reports).catch(() => undefined);
+        }
+      },
+    },
+  };
+}

@@ -1,0 +1,128 @@
+// Keeps the events of each input, so that further queries need not read it again.
+import {
+  cached,
+  type Capture,
+  type HeapObject,
+  type InputSource,
+  type ProfileEvent,
+  type Query,
+  type Warning,
+} from "@profpipe/core";
+import { concat, defer, lastValueFrom, mergeMap, Observable, type Subscriber, tap } from "rxjs";
+import { importerValues, INPUT_OPTIONS, type open } from "./open.js";
+import type { Plugins } from "./plugins.js";
+import { withCaptures } from "./sections.js";
+
+interface Kept {
+  /** What it was read with. */
+  readonly query: Query;
+  /** A whole heap is kept as its first object. */
+  readonly events: (ProfileEvent | { readonly whole: HeapObject })[];
+  readonly warnings: Warning[];
+  captures: readonly Capture[];
+}
+
+/** How many events go out before other work gets a turn. */
+const BATCH = 1 << 15;
+const LONGEST_TURN_MS = 30;
+
+export function keeping(openAnew: typeof open): typeof open {
+  const readings = new Map<InputSource, Promise<Kept>[]>();
+
+  return (inputs, plugins, query, listeners) => {
+    async function readWhole(input: InputSource): Promise<Kept> {
+      const kept: Kept = { query, events: [], warnings: [], captures: [] };
+      const onWarning = (warning: Warning): void => void kept.warnings.push(warning);
+      const reading = openAnew([input], plugins, query, { ...listeners, onWarning });
+      await lastValueFrom(reading.pipe(tap(keeperOf(kept))), { defaultValue: undefined });
+      kept.captures = reading.captures;
+      return kept;
+    }
+    async function keptOf(input: InputSource): Promise<Kept> {
+      const all = cached(readings, input, () => []);
+      // The list may grow meanwhile, by a query that wants the same.
+      for (let i = 0; i < all.length; i++) {
+        const kept = await all[i].catch(() => undefined);
+        if (kept && serves(kept, query, plugins)) return kept;
+      }
+      return all[all.push(readWhole(input)) - 1];
+    }
+
+    let captures: Capture[] = [];
+    const play = (kept: Kept): Observable<ProfileEvent> =>
+      new Observable((sink) => {
+        captures.push(...kept.captures);
+        for (const warning of kept.warnings) listeners.onWarning?.(warning);
+        void replay(kept, sink);
+      });
+    const events = defer(() => {
+      captures = [];
+      return concat(...inputs.map((input) => defer(() => keptOf(input)).pipe(mergeMap(play))));
+    });
+    return withCaptures(events, () => captures);
+  };
+}
+
+/** True unless the query would have the input's own importer or source read it otherwise. */
+function serves(kept: Kept, query: Query, { importers, sources }: Plugins): boolean {
+  const format = kept.captures.at(0)?.origin.format;
+  const reader = [...importers, ...sources].find(({ name }) => name === format);
+  const names = Object.keys({ ...INPUT_OPTIONS, ...reader?.options }).filter(
+    (name) => name !== "section",
+  );
+  const [old, now] = [kept.query, query].map((each) => importerValues(each, importers));
+  return names.every((name) => String(old[name]) === String(now[name]));
+}
+
+/** An object for each of a heap's objects would cost far more than the heap. */
+function keeperOf({ events }: Kept): (event: ProfileEvent) => void {
+  return (event) => {
+    if (event.kind !== "heap-object") events.push(event);
+    else if (event.index === 0) events.push({ whole: event });
+  };
+}
+
+async function replay({ events }: Kept, sink: Subscriber<ProfileEvent>): Promise<void> {
+  let turnBegan = performance.now();
+  async function giveWay(): Promise<void> {
+    if (performance.now() - turnBegan < LONGEST_TURN_MS) return;
+    await new Promise((resolve) => setTimeout(resolve));
+    turnBegan = performance.now();
+  }
+  for (let i = 0; i < events.length && !sink.closed; i++) {
+    const event = events[i];
+    if (i % BATCH === 0) await giveWay();
+    if (!("whole" in event)) sink.next(event);
+    else {
+      for (let start = 0; start < event.whole.heap.count && !sink.closed; start += BATCH) {
+        await giveWay();
+        emitObjects(event.whole, start, sink);
+      }
+    }
+  }
+  sink.complete();
+}
+
+function emitObjects(
+  { kind, origin, heap }: HeapObject,
+  start: number,
+  sink: Subscriber<ProfileEvent>,
+): void {
+  const end = Math.min(start + BATCH, heap.count);
+  for (let index = start; index < end; index++) {
+    const { labels, type, class: finer } = heap.shapes[heap.shapeOf[index]];
+    const bytes = heap.bytes[index];
+    sink.next({
+      kind,
+      origin,
+      stack: null,
+      labels,
+      type,
+      class: finer,
+      count: 1,
+      bytes,
+      heap,
+      index,
+    });
+  }
+}

@@ -1,0 +1,117 @@
+// The whole view, kept in the address. Filters are spelled as a query spells them.
+import type { Query } from "@profpipe/core";
+import { useLayoutEffect, useState } from "preact/hooks";
+
+const TEXTS = [
+  ...([
+    "view",
+    "input",
+    "base",
+    "section",
+    "metric",
+    "by",
+    "from",
+    "until",
+    "own",
+    "recursion",
+  ] as const),
+  ...(["search", "sort", "pick", "at", "zoom", "scroll", "under", "pane"] as const),
+];
+const LISTS = ["focus", "ignore", "showFrom", "show", "hide", "where", "open"] as const;
+const FLAGS = [
+  "busy",
+  "normalize",
+  "runs",
+  "partial",
+  "showStrings",
+  "namesOnly",
+  "anyCase",
+] as const;
+
+export type View = Readonly<
+  Partial<Record<(typeof TEXTS)[number], string>> &
+    Partial<Record<(typeof LISTS)[number], readonly string[]>> &
+    Partial<Record<(typeof FLAGS)[number], boolean>>
+>;
+
+export const VIEW_KEYS: readonly string[] = [...TEXTS, ...LISTS, ...FLAGS];
+
+/** Browsers refuse more than a few changes of the address a second. */
+const WRITE_DELAY_MS = 60;
+
+function parse(hash: string): View {
+  const given = new URLSearchParams(hash.slice(1));
+  const has = (key: string): boolean => given.has(key);
+  return Object.fromEntries([
+    ...TEXTS.filter(has).map((key) => [key, given.get(key)]),
+    ...LISTS.filter(has).map((key) => [key, given.getAll(key)]),
+    ...FLAGS.filter(has).map((key) => [key, true]),
+  ]) as View;
+}
+
+/** `true` is an empty value, as for `own` without a pattern. */
+function hashOf(view: View | Query): string {
+  const pairs = VIEW_KEYS.flatMap((key) =>
+    [(view as Query)[key] ?? []]
+      .flat()
+      .flatMap((value) => (value === false ? [] : [[key, value === true ? "" : String(value)]])),
+  );
+  return `#${new URLSearchParams(pairs).toString()}`;
+}
+
+let current: View = {};
+let timer: ReturnType<typeof setTimeout> | undefined;
+let onChange: (view: View) => void = () => {};
+
+export function currentView(): View {
+  return current;
+}
+
+/** The address of the current view with a change, for a link. */
+export function linkTo(change: View): string {
+  return hashOf({ ...current, ...change });
+}
+
+function write(): void {
+  clearTimeout(timer);
+  timer = undefined;
+  history.replaceState(history.state, "", hashOf(current));
+}
+
+/** A step that Back undoes. */
+export function go(change: View): void {
+  if (linkTo(change) === hashOf(current)) return;
+  if (timer) write();
+  history.pushState(history.state, "", linkTo(change));
+  onChange((current = { ...current, ...change }));
+}
+
+/** A change that is not worth a step, such as of the chosen row. */
+export function adjust(change: View): void {
+  note(change);
+  onChange(current);
+}
+
+/** The same, for what is on the screen already. */
+export function note(change: View): void {
+  current = { ...current, ...change };
+  timer ??= setTimeout(write, WRITE_DELAY_MS);
+}
+
+/** @param initial - For an address that has no view yet. */
+export function useView(initial: Query): View {
+  const read = (): View =>
+    (current = parse(location.hash.length > 1 ? location.hash : hashOf(initial)));
+  const [view, setView] = useState(read);
+  useLayoutEffect(() => {
+    onChange = setView;
+    function onPop(): void {
+      clearTimeout(timer);
+      timer = undefined;
+      setView(read());
+    }
+    addEventListener("popstate", onPop);
+    return () => removeEventListener("popstate", onPop);
+  }, []);
+  return view;
+}

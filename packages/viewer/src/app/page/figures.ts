@@ -1,0 +1,76 @@
+// Figures and names as text.
+import {
+  type Field,
+  fieldOf,
+  formatLocation,
+  formatName,
+  formatValue,
+  type Place,
+  printable,
+  type Unit,
+} from "@profpipe/core";
+import type { Figures } from "../protocol.js";
+
+export function signed(value: number, unit: Unit): string {
+  const text = formatValue(Math.abs(value), unit);
+  // What rounds to nothing has no direction.
+  return /[1-9]/.test(text) ? `${value < 0 ? "-" : "+"}${text}` : text;
+}
+
+export function share(part: number, whole: number): string {
+  return whole === 0 ? "" : signed(part / whole, "ratio").replace("+", "");
+}
+
+export function textOf(holder: object, field: Field): string {
+  const value = fieldOf(holder, field.key);
+  if (typeof value === "boolean") return field.words?.[`${value}`] ?? String(value);
+  if (typeof value !== "number") return typeof value === "string" ? printable(value) : "";
+  if (field.unit === undefined) return String(value);
+  return field.signed
+    ? signed(value, field.unit)
+    : `${field.margin ? "±" : ""}${formatValue(value, field.unit)}`;
+}
+
+export function nameOf(place: Place): string {
+  return printable(formatName(place));
+}
+
+export function locationOf(place: Place): string {
+  return place.file === place.name ? "" : printable(formatLocation(place));
+}
+
+/** True for a change that the runs, or the sampling, cannot tell from none. */
+export function isNoise({
+  delta,
+  significant,
+  samplingError = 0,
+}: {
+  delta?: number;
+  significant?: boolean;
+  samplingError?: number;
+}): boolean {
+  return delta !== undefined && !(significant ?? Math.abs(delta) > samplingError);
+}
+
+/** A frame's figures, each with its title and a remark. */
+export function linesOf(figures: Figures, unit: Unit, whole: number, hasSelf: boolean): string[][] {
+  const amount = (value: number): string => formatValue(value, unit);
+  if ("total" in figures) {
+    const { total, self } = figures;
+    const own = hasSelf && self !== undefined ? [["Self", amount(self), share(self, whole)]] : [];
+    return [["Total", amount(total), share(total, whole)], ...own];
+  }
+  const { before, after, delta, ratio, status, noise, samplingError } = figures;
+  const margin = noise ?? samplingError;
+  const verdict =
+    delta === 0 ? "" : isNoise(figures) ? "only noise" : noise === undefined ? "beyond it" : "real";
+  return [
+    ["Before", amount(before), ""],
+    ["After", amount(after), ""],
+    ["Change", signed(delta, unit), status ?? (ratio === null ? "" : signed(ratio, "ratio"))],
+    ...(margin === undefined
+      ? []
+      : [[noise === undefined ? "Sampling" : "Noise", `±${amount(margin)}`, verdict]]),
+    ...(hasSelf && figures.self ? [["Change in self", signed(figures.self.delta, unit), ""]] : []),
+  ];
+}

@@ -1,0 +1,156 @@
+// The views of a heap's objects: holders, classes, leaks and the dominator tree.
+import { type Field, formatValue, type Table } from "@profpipe/core";
+import type { LeakRow, LeaksTable, RetainedRow } from "@profpipe/reducer-heap";
+import type { JSX } from "preact";
+import { useMemo, useRef, useState } from "preact/hooks";
+import type { Answer } from "../protocol.js";
+import { adjust } from "./address.js";
+import { Answered } from "./answered.js";
+import { Grid } from "./grid.js";
+import { ObjectDetails } from "./object-details.js";
+import { useAnswer } from "./hooks.js";
+import { Link } from "./links.js";
+import { parsePick, type Pick, pickOf } from "./pick.js";
+import { useScene, withQuery } from "./scene.js";
+import { useMatcher, useSearchSteps } from "./search-box.js";
+import { placeOfRow, type Row, RowsView, useTable } from "./table-view.js";
+
+export function RetainedView(): JSX.Element {
+  return (
+    <>
+      <RowsView asked={useTable()} />
+      <ObjectDetails />
+    </>
+  );
+}
+
+/** One holder may have a row for each of its callbacks. */
+const identifyLeak = (row: Row): Pick => ({
+  name: (row as LeakRow).gained || row.name,
+  leak: row.path,
+  id: row.id,
+});
+
+export function LeaksView(): JSX.Element {
+  const { view } = useScene();
+  const asked = useTable<LeaksTable>();
+  const leak = asked.value?.report.rows.find((row) => pickOf(identifyLeak(row)) === view.pick);
+  return (
+    <>
+      <RowsView asked={asked} identify={identifyLeak} />
+      <ObjectDetails leak={leak} />
+    </>
+  );
+}
+
+/** A row of the tree: an object or, with `more`, those of its siblings that are not listed. */
+type Branch = Partial<RetainedRow> & {
+  readonly name: string;
+  readonly depth: number;
+  readonly above: string;
+  readonly more?: boolean;
+};
+
+const FIRST_CHILDREN = 100;
+const ORDER = ["retained", "self", "name", "id", "text", "path"];
+
+export function DominatorView(): JSX.Element {
+  const { engine, question, view } = useScene();
+  const { open = [], under = "roots" } = view;
+  const [limits, setLimits] = useState<Readonly<Record<string, number | undefined>>>({});
+  const levels = useRef(new Map<string, Promise<Answer<Table<RetainedRow>>>>());
+  function levelOf(id: string): Promise<Answer<Table<RetainedRow>>> {
+    const asked = withQuery(question, { under: id, limit: limits[id] ?? FIRST_CHILDREN });
+    const key = JSON.stringify(asked);
+    if (!levels.current.has(key))
+      levels.current.set(key, engine.table(asked) as Promise<Answer<Table<RetainedRow>>>);
+    return levels.current.get(key) as Promise<Answer<Table<RetainedRow>>>;
+  }
+
+  async function unfold(): Promise<Answer<Table<Branch>>> {
+    const rows: Branch[] = [];
+    const pending: Branch[] = [{ name: "", id: under, depth: -1, above: "" }];
+    for (let row = pending.pop(); row; row = pending.pop()) {
+      const { id, depth } = row;
+      if (depth >= 0) rows.push(row);
+      if (id === undefined || (depth >= 0 && !open.includes(id))) continue;
+      const { rows: children, omitted = 0 } = (await levelOf(id)).report;
+      const place = { depth: depth + 1, above: id };
+      if (omitted > 0)
+        pending.push({ ...place, name: `${formatValue(omitted, "count")} more`, more: true });
+      if (children.length === 0) pending.push({ ...place, name: "None that is listed" });
+      for (const child of children.toReversed()) pending.push({ ...child, ...place });
+    }
+    const { report, notes } = await levelOf(under);
+    const columns = ORDER.flatMap((key): Field[] =>
+      report.columns.filter((field) => field.key === key),
+    );
+    return { report: { ...report, totals: undefined, columns, rows }, notes };
+  }
+  const asked = useAnswer(unfold, [question, open, limits]);
+  const rows = asked.value?.report.rows ?? [];
+
+  const keyOf = ({ id, above }: Branch): string => id ?? `after ${above}`;
+  const wanted = view.at ?? parsePick(view.pick)?.id;
+  const chosen = rows.findIndex((row) => keyOf(row) === wanted);
+  const isOpen = ({ id, retainedCount = 1, more }: Branch): boolean | undefined =>
+    more ? false : id !== undefined && retainedCount > 1 ? open.includes(id) : undefined;
+  const choose = (row: Branch): void =>
+    adjust(
+      row.id === undefined
+        ? { at: keyOf(row), pick: undefined }
+        : { at: undefined, pick: pickOf(row) },
+    );
+  function toggle(row: Branch): void {
+    const { id, above, more } = row;
+    if (more) setLimits({ ...limits, [above]: 10 * (limits[above] ?? FIRST_CHILDREN) });
+    else if (id !== undefined && isOpen(row) !== undefined)
+      adjust({ open: isOpen(row) ? open.filter((each) => each !== id) : [...open, id] });
+  }
+  function onKey(key: string): boolean {
+    const row = rows[chosen] as Branch | undefined;
+    if (!row || (key !== "ArrowLeft" && key !== "ArrowRight")) return false;
+    if (isOpen(row) === (key === "ArrowLeft")) toggle(row);
+    else if (key === "ArrowLeft") choose(rows.find(({ id }) => id === row.above) ?? row);
+    else if (isOpen(row)) choose(rows[chosen + 1] ?? row);
+    return true;
+  }
+
+  const matches = useMatcher();
+  const found = useMemo(() => rows.filter((row) => matches?.(placeOfRow(row))), [rows, matches]);
+  useSearchSteps((by) => {
+    const index = found.indexOf(rows[chosen]);
+    if (found.length > 0)
+      choose(found.at(index < 0 ? Math.min(by, 0) : (index + by) % found.length) as Branch);
+  });
+  const tools = (
+    <>
+      {matches && (
+        <p class="matches" role="status">
+          {found.length} of the open rows match. Enter goes to the next.
+        </p>
+      )}
+      {under !== "roots" && (
+        <p>
+          Under {under}. <Link to={{ under: undefined, scroll: undefined }}>Whole tree</Link>
+        </p>
+      )}
+    </>
+  );
+  return (
+    <>
+      <Answered asked={asked} tools={tools}>
+        <Grid
+          label="Dominator tree"
+          columns={asked.value?.report.columns ?? []}
+          {...{ rows, chosen, onKey }}
+          branchOf={(row) => ({ depth: row.depth, isOpen: isOpen(row) })}
+          onChoose={choose}
+          onOpen={toggle}
+        />
+        <p class="legend">Below an object are those that would be freed with it.</p>
+      </Answered>
+      <ObjectDetails />
+    </>
+  );
+}

@@ -1,0 +1,31 @@
+// The chosen row or frame, as the address has it.
+import type { Place } from "@profpipe/core";
+
+/** A function or a label's value, an object of a heap, or a leak by its path. */
+export interface Pick extends Place {
+  readonly id?: string;
+  readonly leak?: string;
+}
+
+export function pickOf({ name, file, line, column, labels, id, leak }: Pick): string {
+  if (leak !== undefined) return JSON.stringify({ name, leak, id });
+  if (labels && !file) return JSON.stringify({ name, labels });
+  return JSON.stringify(
+    id === undefined
+      ? { name, file: file || undefined, line: line || undefined, column, labels }
+      : { name, id },
+  );
+}
+
+/** An address may have been cut, or typed. */
+export function parsePick(text: string | undefined): Pick | undefined {
+  try {
+    const pick = JSON.parse(text ?? "") as Pick;
+    const isText = [pick.file, pick.id, pick.leak].every(
+      (each) => each === undefined || typeof each === "string",
+    );
+    return typeof pick.name === "string" && isText ? pick : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,186 @@
+// What every part of the page knows: the inputs, the view, and the queries that they make.
+import type { Query, Unit } from "@profpipe/core";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Content } from "../../content.js";
+import type { Question, Survey } from "../protocol.js";
+import { patternOf, type Search } from "../search.js";
+import { type View, VIEW_KEYS } from "./address.js";
+import type { Engine } from "./connect.js";
+import { sidesOf, type Subject } from "./subject.js";
+
+export const TABS = {
+  leaks: "Leaks",
+  holders: "Holders",
+  classes: "Classes",
+  dominators: "Dominators",
+  flame: "Flame graph",
+  inverted: "Inverted",
+  table: "Table",
+  time: "Time order",
+};
+export type Tab = keyof typeof TABS;
+
+export interface Scene {
+  readonly engine: Engine;
+  readonly view: View;
+  readonly survey: Survey;
+  readonly subject: Subject;
+  readonly tabs: readonly Tab[];
+  readonly tab: Tab;
+  readonly isDiff: boolean;
+  readonly isOffline: boolean;
+  /** True in the views of a heap's objects, where filters on stacks do not apply. */
+  readonly isOnObjects: boolean;
+  readonly metric: string;
+  readonly unit: Unit;
+  readonly by: string;
+  readonly search: Search | undefined;
+  /** The inputs and the filters, for any report. */
+  readonly common: Question;
+  /** That of the main view, and its inputs as a command line has them. */
+  readonly question: Question;
+  readonly paths: readonly string[];
+}
+
+export const SceneContext = createContext<Scene | undefined>(undefined);
+
+export function useScene(): Scene {
+  return useContext(SceneContext) as Scene;
+}
+
+export function withQuery({ sources, query }: Question, more: Query): Question {
+  return { sources, query: { ...query, ...more } };
+}
+
+/** The flags that the viewer was started with, and that the page cannot change. */
+export function fixedFlags({ query }: Content): Query {
+  return Object.fromEntries(Object.entries(query).filter(([key]) => !VIEW_KEYS.includes(key)));
+}
+
+export function sceneOf(
+  engine: Engine,
+  content: Content,
+  view: View,
+  subject: Subject,
+  survey: Survey,
+): Scene {
+  const isDiff = subject.base !== undefined;
+  const ofObjects: Tab[] =
+    survey.hasObjects && !isDiff
+      ? [...(subject.series ? (["leaks"] as const) : []), "holders", "classes", "dominators"]
+      : [];
+  const tabs: Tab[] = [
+    ...ofObjects,
+    "flame",
+    "inverted",
+    "table",
+    ...(survey.times && !isDiff ? (["time"] as const) : []),
+  ];
+  const tab = tabs.find((each) => each === view.view) ?? tabs[0];
+  const isOnObjects = ofObjects.includes(tab);
+  const { name: metric = survey.defaultMetric, unit = "count" } =
+    survey.metrics.find(({ name }) => name === view.metric) ??
+    survey.metrics.find(({ name }) => name === survey.defaultMetric) ??
+    {};
+  const by = view.by ?? (tab === "table" ? survey.keys[0] : "function");
+
+  const {
+    focus,
+    ignore,
+    showFrom,
+    show,
+    hide,
+    where,
+    busy,
+    recursion,
+    from,
+    until,
+    own,
+    partial,
+    showStrings,
+  } = view;
+  const onStacks = {
+    focus,
+    ignore,
+    showFrom,
+    show,
+    hide,
+    busy,
+    recursion,
+    from,
+    until,
+    own: own === "" || own,
+  };
+  const filters: Query = {
+    ...fixedFlags(content),
+    ...(isOnObjects
+      ? { showStrings }
+      : { ...onStacks, metric: survey.metrics.length > 1 ? metric : undefined }),
+    ...{ where, partial, section: survey.section, sourceMaps: survey.isMapped },
+  };
+  const sides = tab === "leaks" && subject.series ? [subject.series] : sidesOf(subject);
+  const question = {
+    sources: sides.map(({ files }) => files),
+    query: { ...filters, ...queryOf(tab, view, by, isDiff) },
+  };
+  // The details of a leak are of the last dump.
+  const sources = tab === "leaks" ? [question.sources[0].slice(-1)] : question.sources;
+  return {
+    ...{
+      engine,
+      view,
+      survey,
+      subject,
+      tabs,
+      tab,
+      isDiff,
+      isOnObjects,
+      metric,
+      unit,
+      by,
+      question,
+    },
+    search: view.search
+      ? {
+          pattern: patternOf(view.search, view.anyCase === true),
+          namesOnly: view.namesOnly === true,
+        }
+      : undefined,
+    isOffline: content.pack !== undefined,
+    common: { sources, query: filters },
+    paths: sides.flatMap(({ paths }) => paths),
+  };
+}
+
+/** More are not worth their paths, which take long to find. */
+const MOST_HOLDERS = 200;
+
+function queryOf(
+  tab: Tab,
+  { runs, normalize, under = "roots" }: View,
+  by: string,
+  isDiff: boolean,
+): Query {
+  const diff = { report: "diff", runs, normalize };
+  const keys = by.split(",");
+  const nodes = { by: by === "function" ? undefined : keys, inverted: tab === "inverted" };
+  switch (tab) {
+    case "leaks":
+      return { report: "leaks" };
+    case "holders":
+      return { report: "retained", by: ["holder"], limit: MOST_HOLDERS };
+    case "classes":
+      return { report: "retained", by: ["class"] };
+    case "dominators":
+      return { report: "retained", under };
+    case "table":
+      return { ...(isDiff ? diff : { report: "top" }), by: keys };
+    case "time":
+      return { report: "time-order" };
+    default:
+      return isDiff
+        ? { ...diff, ...nodes, tree: !nodes.inverted, unchanged: true }
+        : { report: "tree", ...nodes };
+  }
+}

@@ -1,0 +1,107 @@
+import type { Place } from "@profpipe/core";
+import type { JSX } from "preact";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { matcherOf, type Search } from "../search.js";
+import { adjust } from "./address.js";
+import { useScene } from "./scene.js";
+
+type Matcher = (place: Place) => boolean;
+
+function compiled(search: Search | undefined): { matches?: Matcher; problem?: string } {
+  try {
+    return { matches: search && matcherOf(search) };
+  } catch (error) {
+    return { problem: (error as Error).message };
+  }
+}
+
+/** `undefined` without a search, or with one that is no pattern. */
+export function useMatcher(): Matcher | undefined {
+  const { search } = useScene();
+  return useMemo(() => compiled(search).matches, [JSON.stringify(search)]);
+}
+
+const STEP = "search-step";
+
+/** Calls `step` with 1 or -1 when the user asks for the next match or the one before. */
+export function useSearchSteps(step: (by: number) => void): void {
+  useLayoutEffect(() => {
+    const onStep = (event: Event): void => step((event as CustomEvent<number>).detail);
+    addEventListener(STEP, onStep);
+    return () => removeEventListener(STEP, onStep);
+  });
+}
+
+export function stepSearch(by: number): void {
+  dispatchEvent(new CustomEvent(STEP, { detail: by }));
+}
+
+export function SearchBox(): JSX.Element {
+  const { view, search, tab } = useScene();
+  const input = useRef<HTMLInputElement>(null);
+  const { problem } = compiled(search);
+  const isGraph = ["flame", "inverted", "time"].includes(tab);
+  const type = (text: string): void =>
+    adjust({ search: text || undefined, ...(!isGraph && { scroll: undefined }) });
+
+  useLayoutEffect(() => {
+    function onKeyDown(event: KeyboardEvent): void {
+      if (
+        event.ctrlKey ||
+        event.metaKey ||
+        event.altKey ||
+        (event.target as Element).matches("input, select")
+      )
+        return;
+      if (event.key === "/") input.current?.select();
+      else if (event.key.toLowerCase() === "n") stepSearch(event.shiftKey ? -1 : 1);
+      else return;
+      event.preventDefault();
+    }
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+
+  return (
+    <div class="search" role="search">
+      <input
+        ref={input}
+        type="search"
+        aria-label="Search"
+        aria-invalid={problem !== undefined}
+        placeholder="Search  ( / )"
+        title="A regular expression on names and files, as on the command line"
+        autocomplete="off"
+        spellcheck={false}
+        value={view.search ?? ""}
+        onInput={(event) => type(event.currentTarget.value)}
+        onKeyDown={(event) => {
+          if (event.key === "Enter") stepSearch(event.shiftKey ? -1 : 1);
+          if (event.key !== "Escape") return;
+          type("");
+          document
+            .querySelector<HTMLElement>(".view [role=application], .view [role$=grid]")
+            ?.focus();
+        }}
+      />
+      <button
+        aria-pressed={view.namesOnly === true}
+        title="Search names, and not files"
+        onClick={() => adjust({ namesOnly: !view.namesOnly })}
+      >
+        Names only
+      </button>
+      <button
+        aria-pressed={view.anyCase === true}
+        onClick={() => adjust({ anyCase: !view.anyCase })}
+      >
+        Any case
+      </button>
+      {problem && (
+        <p class="invalid" role="alert">
+          {problem}
+        </p>
+      )}
+    </div>
+  );
+}

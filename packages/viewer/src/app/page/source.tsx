@@ -1,0 +1,79 @@
+import { formatValue, type Place, printable, type Sections, type Table } from "@profpipe/core";
+import type { JSX } from "preact";
+import { Notes } from "./answered.js";
+import { SETTLING_MS, useAnswer } from "./hooks.js";
+import { Pending } from "./links.js";
+import { useScene, withQuery } from "./scene.js";
+
+/** A row of the listing that `profpipe source` prints. The costliest has `>` before its number. */
+interface Line {
+  readonly self?: number;
+  readonly total?: number;
+  readonly number: string;
+  readonly displayName: string;
+}
+
+export function Source({ place }: { place: Place }): JSX.Element {
+  const { engine, common } = useScene();
+  const ask = async (): Promise<Sections | undefined> =>
+    engine.source(
+      withQuery(common, { report: "source", pattern: await engine.pattern(place, false) }),
+    );
+  return (
+    <Pending asked={useAnswer(ask, [common, place], SETTLING_MS)}>
+      {({ notes, sections }) =>
+        (sections as Table<Line>[]).map((block) => (
+          <>
+            <Notes notes={[...(notes ?? []), ...(block.notes ?? [])]} />
+            <Listing lines={block.rows} />
+          </>
+        ))
+      }
+    </Pending>
+  );
+}
+
+function Listing({ lines }: { lines: readonly Line[] }): JSX.Element {
+  const { unit } = useScene();
+  const most = lines.reduce((max, { total = 0 }) => Math.max(max, Math.abs(total)), 0);
+  // A method deep in a class would begin beyond the pane's edge.
+  const indent = lines.reduce(
+    (least, { displayName }) =>
+      Math.min(least, displayName.trim() ? displayName.search(/\S/) : least),
+    Infinity,
+  );
+  const figure = (value: number | undefined): JSX.Element => (
+    <td class="number" title={value === undefined ? value : `${value} ${unit}`}>
+      {value === undefined ? "" : formatValue(value, unit)}
+    </td>
+  );
+  return (
+    <div class="source" tabIndex={0} role="group" aria-label="Source">
+      <table>
+        <thead>
+          <tr>
+            <th class="number">self</th>
+            <th class="number">total</th>
+            <th class="number">line</th>
+            <th>source</th>
+          </tr>
+        </thead>
+        <tbody>
+          {lines.map(({ self, total, number, displayName }) => (
+            <tr
+              class={number.startsWith(">") ? "costliest" : undefined}
+              style={{ "--heat": `${100 * Math.sqrt(Math.abs(total ?? 0) / (most || 1))}%` }}
+            >
+              {figure(self)}
+              {figure(total)}
+              <td class="number line">{number.replace(/^> */, "▸ ").trim()}</td>
+              <td>
+                <code>{printable(displayName.slice(indent))}</code>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

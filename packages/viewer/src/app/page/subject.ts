@@ -1,0 +1,54 @@
+// Which of the inputs a view is about.
+import type { Content } from "../../content.js";
+import type { View } from "./address.js";
+
+/** What can be shown or compared: a file, a folder, or everything added up. */
+export interface Item {
+  readonly label: string;
+  /** As a command line has it. */
+  readonly paths: readonly string[];
+  readonly files: readonly string[];
+}
+
+export interface Subject {
+  readonly items: readonly Item[];
+  /** Places in `items`. `base` is set in a diff, and is the run before. */
+  readonly input: number;
+  readonly base: number | undefined;
+  /** Every file, oldest first, if there are several heaps. */
+  readonly series: Item | undefined;
+}
+
+export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boolean): Subject {
+  const named = groups.map(({ paths, files }): Item => ({
+    label: paths.join(", "),
+    paths,
+    files: files.map(({ name }) => name),
+  }));
+  const files = named.flatMap((item) => item.files);
+  const all: Item = {
+    label: `all ${files.length} added up`,
+    paths: named.flatMap(({ paths }) => paths),
+    files,
+  };
+  const inFolders = named.flatMap((item) => (item.files.length > 1 && !pack ? item.files : []));
+  const singles = inFolders.map((name): Item => ({ label: name, paths: [name], files: [name] }));
+  const series = areHeaps && files.length > 1 && !pack ? all : undefined;
+  const items = [...named, ...singles, ...(named.length > 1 && !areHeaps && !pack ? [all] : [])];
+
+  const isPair = named.length === 2 && (!series || view.runs === true);
+  const lastFile = items.findLastIndex(
+    (item) => item.files.length === 1 && item.files[0] === files.at(-1),
+  );
+  const usual = isPair ? 1 : series ? lastFile : named.length > 1 ? items.length - 1 : 0;
+  const placeOf = (text: string | undefined): number | undefined =>
+    text && items[Number(text)] ? Number(text) : undefined;
+  const input = placeOf(view.input) ?? usual;
+  const base = view.input === undefined && isPair ? 0 : placeOf(view.base);
+  return { items, input, base: base === input ? undefined : base, series };
+}
+
+/** The run before, if there is one, and the one that is shown. */
+export function sidesOf({ items, input, base }: Subject): Item[] {
+  return [...(base === undefined ? [] : [items[base]]), items[input]];
+}

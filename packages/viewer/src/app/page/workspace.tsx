@@ -1,0 +1,135 @@
+// The page for some inputs, from the first byte that is read.
+import { formatValue, printable, type Progress, type Query } from "@profpipe/core";
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { Content } from "../../content.js";
+import type { Survey } from "../protocol.js";
+import { useView } from "./address.js";
+import { Problem } from "./answered.js";
+import { connect } from "./connect.js";
+import { FlameView } from "./flame-view.js";
+import { DominatorView, LeaksView, RetainedView } from "./heap-views.js";
+import { type Asked, useAnswer } from "./hooks.js";
+import { fixedFlags, SceneContext, sceneOf, type Tab, useScene } from "./scene.js";
+import { sidesOf, subjectOf } from "./subject.js";
+import { TableView } from "./table-view.js";
+import { TimeView } from "./time-view.js";
+import { Timeline } from "./timeline.js";
+import { Breadcrumbs, InputChoice, Toolbar } from "./toolbar.js";
+
+const VIEWS: Record<Tab, () => JSX.Element> = {
+  ...{ flame: FlameView, inverted: FlameView, table: TableView, time: TimeView },
+  ...{ leaks: LeaksView, holders: RetainedView, classes: RetainedView, dominators: DominatorView },
+};
+
+export function Workspace({
+  content,
+  opener,
+}: {
+  content: Content;
+  opener: ComponentChildren;
+}): JSX.Element {
+  const view = useView(content.query);
+  const [progress, setProgress] = useState<Progress>();
+  const [{ engine, end }] = useState(() => connect(content, setProgress));
+  useLayoutEffect(() => end, []);
+
+  const query: Query = { ...fixedFlags(content), partial: view.partial, section: view.section };
+  const useSurvey = (sources: (readonly string[])[] | undefined): Asked<Survey> =>
+    useAnswer(() => sources && engine.survey({ sources, query }), [sources, query]);
+  // The last file says what kind they are, and so whether they are added, compared or a series.
+  const last = useSurvey([
+    content.groups.flatMap(({ files }) => files.map(({ name }) => name)).slice(-1),
+  ]);
+  const subject = subjectOf(content, view, last.value?.hasObjects === true);
+  const sides = sidesOf(subject);
+  const {
+    value: survey,
+    error,
+    isBusy,
+  } = useSurvey(last.isBusy ? undefined : sides.map(({ files }) => files));
+  const scene = survey && !isBusy ? sceneOf(engine, content, view, subject, survey) : undefined;
+
+  const shown =
+    scene?.tab === "leaks"
+      ? content.groups.flatMap(({ paths }) => paths)
+      : sides.map(({ label }) => label);
+  const title = printable(content.title ?? shown.join(" → "));
+  useLayoutEffect(() => void (document.title = `${title} · profpipe`), [title]);
+  const Main = scene && VIEWS[scene.tab];
+  return (
+    <SceneContext.Provider value={scene}>
+      <header>
+        <h1>{title}</h1>
+        <p class="muted">{scene?.survey.formats.join(", ")}</p>
+        {!last.isBusy && scene?.tab !== "leaks" && <InputChoice subject={subject} />}
+        {opener}
+      </header>
+      <main>
+        {error !== undefined && <Problem message={error} />}
+        <Reading progress={progress} isAlone={!scene && error === undefined} />
+        {Main && (
+          <>
+            <Toolbar />
+            {scene.survey.times && !scene.isDiff && <Timeline times={scene.survey.times} />}
+            <Breadcrumbs />
+            <div class="panes">
+              <Main key={scene.tab} />
+            </div>
+          </>
+        )}
+      </main>
+      {scene && <CommandLine />}
+    </SceneContext.Provider>
+  );
+}
+
+function Reading({
+  progress,
+  isAlone,
+}: {
+  progress: Progress | undefined;
+  isAlone: boolean;
+}): JSX.Element | null {
+  const isReading = progress !== undefined && progress.bytes !== progress.size;
+  if (!isReading && !isAlone) return null;
+  const text = isReading
+    ? `Reading ${printable(progress.source)}: ${formatValue(progress.bytes, "bytes")}`
+    : "Working…";
+  return (
+    <label class={isAlone ? "reading alone" : "reading"} aria-busy>
+      {text}
+      {isReading ? (
+        <progress value={progress.bytes} max={progress.size} />
+      ) : (
+        <progress key="endless" />
+      )}
+    </label>
+  );
+}
+
+function CommandLine(): JSX.Element {
+  const { engine, question, paths, tab } = useScene();
+  // No report is in time order, but this format is.
+  const query =
+    tab === "time" ? { ...question.query, report: "convert", to: "speedscope" } : question.query;
+  const { value, isBusy } = useAnswer(() => engine.command(paths, query), [paths, query]);
+  return (
+    <footer aria-busy={isBusy}>
+      {value && <code tabIndex={0}>{value}</code>}
+      {value && (
+        <button
+          aria-label="Copy the command"
+          onClick={() => void navigator.clipboard.writeText(value)}
+        >
+          Copy
+        </button>
+      )}
+      {!value && !isBusy && (
+        <p class="muted">
+          No one command gives this view, since the page was filtered when it was made.
+        </p>
+      )}
+    </footer>
+  );
+}

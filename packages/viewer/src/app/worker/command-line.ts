@@ -1,0 +1,47 @@
+import { printable, type Query } from "@profpipe/core";
+import type { DeclaredOption } from "@profpipe/preset";
+
+/** These widen when they are given twice, where one after the other narrows. */
+const NOT_ADDITIVE = ["focus", "showFrom", "show", "where", "own", "recursion", "from", "until"];
+
+/** For a POSIX shell. */
+export function quoted(word: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", `'\\''`)}'`;
+  const bytes = (text: string): string =>
+    [...new TextEncoder().encode(text)]
+      .map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`)
+      .join("");
+  return `$'${[...word].map((each) => (printable(each) === each ? each.replace(/['\\]/, "\\$&") : bytes(each))).join("")}'`;
+}
+
+/**
+ * The command line that gives a query's report, if there is one.
+ *
+ * @param applied - Flags that the data has been through already.
+ */
+export function commandLine(
+  paths: readonly string[],
+  query: Query,
+  applied: Query,
+  options: readonly DeclaredOption[],
+): string | undefined {
+  const isSet = (value: Query[string]): boolean => [value ?? []].flat().length > 0;
+  if (NOT_ADDITIVE.some((name) => isSet(query[name]) && isSet(applied[name]))) return undefined;
+  const { report, ...own } = query;
+  const flags = [applied, own]
+    .flatMap((each) => Object.entries(each))
+    .flatMap(([name, value]) => {
+      const option = options.find((each) => each.name === name);
+      const flag = option?.flag ?? name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+      // A flag of another report is no option here, but a plugin's is.
+      if (value === undefined || (!option && !isSet(applied.plugin)) || (!option && name in own))
+        return [];
+      if (typeof value === "boolean")
+        return value === (option?.value ?? false) ? [] : `--${value ? "" : "no-"}${flag}`;
+      const join = option?.argument?.startsWith("[") ? "=" : " ";
+      return [value].flat().map((each) => `--${flag}${join}${quoted(String(each))}`);
+    });
+  const files = paths.map((path) => quoted(/^-./.test(path) ? `./${path}` : path));
+  return ["profpipe", report, ...files, ...flags].join(" ");
+}

@@ -1,0 +1,163 @@
+// The preset, on the page's inputs.
+import {
+  cached,
+  caveatsOf,
+  type Frame,
+  type InputSource,
+  type Progress,
+  type Query,
+  type Report,
+  type SourcePlugin,
+  type Warning,
+} from "@profpipe/core";
+import { createPreset, type Preset } from "@profpipe/preset";
+import { lastValueFrom } from "rxjs";
+import type { Content, InputFile } from "../../content.js";
+import { type Columns, decodeColumns, type Pack } from "../../pack/format.js";
+import type { Answer, Question, Survey } from "../protocol.js";
+import { match } from "./match.js";
+import { replay } from "./replay.js";
+import { download, servedRoot } from "./server.js";
+import { amend, heapAnswer, storedOf } from "./stored.js";
+import { survey, type Surveyed } from "./survey.js";
+import { timeOrder } from "./time-order.js";
+
+/** Only these can have a source map, and looking for one takes a pass over all the stacks. */
+const mayBeScript = ({ func }: Frame): boolean =>
+  func.column > 0 || /\.[cm]?[jt]sx?\b/.test(func.file);
+
+export class Inputs {
+  readonly preset: Preset;
+  readonly #content: Content;
+  readonly #onProgress: (progress: Progress) => void;
+  readonly #files: Map<string, InputFile>;
+  readonly #packs = new Map<string | undefined, Promise<Pack>>();
+  readonly #columns = new Map<Pack, Promise<Columns>>();
+  readonly #frames = new Set<readonly Frame[]>();
+
+  constructor(content: Content, onProgress: (progress: Progress) => void) {
+    const files = [
+      ...content.groups.flatMap((group) => group.files),
+      ...(content.attachments ?? []),
+    ];
+    this.#content = content;
+    this.#onProgress = onProgress;
+    this.#files = new Map(files.map((file) => [file.name, file]));
+    const packs: SourcePlugin = {
+      apiVersion: 1,
+      name: "pack",
+      open: async (address, out) => {
+        const name = address.slice("pack:".length);
+        const pack = (await this.#packOf(name)) as Pack;
+        const columns = await cached(this.#columns, pack, () => decodeColumns(pack.columns));
+        replay(pack, columns, this.#files.get(name)?.part ?? 0, out);
+      },
+    };
+    this.preset = createPreset([packs, match, survey, timeOrder], {
+      interactive: true,
+      resolve: (name) => this.#dataOf(name),
+      sourceRoot: content.hasSources ? servedRoot() : undefined,
+    });
+  }
+
+  /** All that were surveyed. */
+  get frames(): Frame[] {
+    return [...this.#frames].flat();
+  }
+
+  /** Options that the report does not have are left out, so that one set of filters serves every view. */
+  async ask<R extends Report>({
+    sources,
+    query: given,
+  }: Question): Promise<Answer<R> & { warnings: Warning[] }> {
+    const known = new Set(this.preset.optionsOf(String(given.report)).map(({ name }) => name));
+    const query: Query = Object.fromEntries(
+      Object.entries(given).filter(([name]) => name === "report" || known.has(name)),
+    );
+    const packs = new Set(
+      await Promise.all(sources.flat().flatMap((name) => this.#packOf(name) ?? [])),
+    );
+    const only = packs.size === 1 ? [...packs][0] : undefined;
+    const warnings: Warning[] = [];
+    let report: Report;
+    if (only && (query.report === "retained" || query.report === "why"))
+      report = heapAnswer(only, query);
+    else {
+      const named = sources.map((side) =>
+        side.map((name) => (this.#files.get(name)?.part === undefined ? name : `pack:${name}`)),
+      );
+      const listeners = {
+        onProgress: this.#onProgress,
+        onWarning: (warning: Warning) => void warnings.push(warning),
+      };
+      report = await lastValueFrom(this.preset.run(named, query, listeners));
+      if (only) report = amend(only, query, report);
+    }
+    const said = warnings.map(({ source, message }) =>
+      source === undefined || packs.size > 0 ? message : `${source}: ${message}`,
+    );
+    const notes = new Set([
+      ...said,
+      ...[...packs].flatMap(({ caveats }) => caveats),
+      ...caveatsOf(report),
+    ]);
+    return { report: report as R, notes: [...notes], warnings };
+  }
+
+  async survey({ sources, query: given }: Question): Promise<Survey> {
+    const run = (more: Query): Promise<Answer<Surveyed> & { warnings: Warning[] }> =>
+      this.ask<Surveyed>({
+        sources,
+        query: { ...given, report: "survey", sourceMaps: false, section: undefined, ...more },
+      });
+    let { report } = await run({});
+    const { sections } = report.survey;
+    const section = sections.length > 0 ? String(given.section ?? sections[0]) : undefined;
+    if (section !== undefined) ({ report } = await run({ section }));
+    for (const frames of report.frames) this.#frames.add(frames);
+
+    const pack = await this.#packOf(sources[0][0]);
+    const mayMap =
+      this.#content.hasSources === true &&
+      given.sourceMaps !== false &&
+      report.frames.flat().some(mayBeScript);
+    const isMapped =
+      (given.sourceMaps === true && report.survey.isHeap) ||
+      (mayMap &&
+        !(await run({ section, sourceMaps: true })).warnings.some(
+          ({ code }) => code === "no-match",
+        ));
+    const packed = pack && {
+      formats: pack.formats,
+      isHeap: pack.isHeap,
+      hasObjects: storedOf(pack, "object") !== undefined,
+    };
+    return { ...report.survey, ...packed, sections, section, isMapped };
+  }
+
+  #packOf(name: string): Promise<Pack> | undefined {
+    const { url, part } = this.#files.get(name) as InputFile;
+    if (part === undefined) return undefined;
+    return cached(
+      this.#packs,
+      url,
+      async () =>
+        (url === undefined ? this.#content.pack : await (await download(url, name)).json()) as Pack,
+    );
+  }
+
+  #dataOf(name: string): InputSource {
+    const { dropped, url = "", size = 0 } = this.#files.get(name) as InputFile;
+    function stream(): ReadableStream<Uint8Array> {
+      const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+      download(url, name)
+        .then(
+          ({ body }) => body?.pipeTo(writable),
+          (error: unknown) => writable.abort(error),
+        )
+        .catch(() => undefined);
+      return readable;
+    }
+    return { name, data: dropped ?? { size, stream } };
+  }
+}

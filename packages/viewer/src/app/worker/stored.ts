@@ -1,0 +1,123 @@
+// The answers that a pack has ready, because its stacks cannot give them.
+import { formatValue, ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
+import type { RetainedRow } from "@profpipe/reducer-heap";
+import type { SourceFunction, SourceRow, SourceTable } from "@profpipe/reducer-source";
+import type { ExactTable, Pack } from "../../pack/format.js";
+
+const FILTERS = [
+  "focus",
+  "ignore",
+  "showFrom",
+  "show",
+  "hide",
+  "own",
+  "where",
+  "busy",
+  "recursion",
+  "from",
+  "until",
+  "normalize",
+];
+const isFiltered = (query: Query): boolean =>
+  FILTERS.some((name) => [query[name] ?? []].flat().some(Boolean));
+
+export function storedOf<T extends Table>(pack: Pack, name: string): T | undefined {
+  return pack.related.find((table) => table.name === name) as T | undefined;
+}
+
+/** For `retained` and `why`. */
+export function heapAnswer(pack: Pack, query: Query): Table {
+  const objects = storedOf<Table<RetainedRow>>(pack, "object") as Table<RetainedRow>;
+  const held = `only the ${formatValue(objects.rows.length, "count")} objects that retain the most`;
+  const { report, by, under, id } = query;
+  if (report === "retained" && !isFiltered(query)) {
+    const table = storedOf(pack, String(by));
+    if (under === undefined && table) return { ...table, name: undefined };
+    const rows = objects.rows.filter(({ dominator }) => (dominator ?? "roots") === under);
+    const notes = objects.omitted ? [`This page has ${held}. \`profpipe view\` has them all.`] : [];
+    return { ...objects, name: undefined, rows, omitted: undefined, notes };
+  }
+  const row = objects.rows.find((each) => each.id === id);
+  if (row) return { ...objects, rows: [row], omitted: undefined, related: row.related };
+  throw new ProfpipeError("usage", `this page has ${held}`, {
+    hint: "`profpipe view` has them all.",
+  });
+}
+
+/** Adds what the pack knows better to a report on its stacks. */
+export function amend(pack: Pack, query: Query, report: Report): Report {
+  if (report.kind !== "table") return report;
+  if (query.report === "source")
+    return withText(storedOf(pack, "source"), query, report as SourceTable);
+  const isDiff = query.report === "diff";
+  const isPlain =
+    (isDiff || query.report === "top") && String(query.by) === "function" && !isFiltered(query);
+  const exact = pack.exact?.[pack.metrics.findIndex(({ name }) => name === query.metric)];
+  return exact && isPlain && isDiff === pack.sideOfPart.includes(1)
+    ? exactly(report, exact)
+    : report;
+}
+
+function exactly(table: Table, { rows, omitted }: ExactTable): Table {
+  const change = (before: number, after: number): object => {
+    return {
+      before,
+      after,
+      delta: after - before,
+      ratio: before ? (after - before) / Math.abs(before) : null,
+    };
+  };
+  const ranked = rows.toSorted(
+    (a, b) => Math.abs(b[1] - (b[3] ?? 0)) - Math.abs(a[1] - (a[3] ?? 0)),
+  );
+  return {
+    ...table,
+    columns: table.columns.filter(
+      ({ key, margin }) => !margin && key !== "count" && key !== "status",
+    ),
+    rows: ranked.map(([place, self, total, ...before]) =>
+      before.length === 0
+        ? { ...place, self, total }
+        : { ...place, ...change(before[0], self), total: change(before[1], total) },
+    ),
+    omitted,
+  };
+}
+
+/** Each function of a table of source, with its lines. */
+function blocksOf({ functions, rows }: SourceTable): [SourceFunction, SourceRow[]][] {
+  let end = 0;
+  return functions.map((func) => [func, rows.slice(end, (end += func.rowCount))]);
+}
+
+function withText(stored: SourceTable | undefined, query: Query, live: SourceTable): SourceTable {
+  const isSame = stored?.metric === live.metric && !isFiltered(query);
+  const known = stored
+    ? blocksOf(stored).filter(([func, rows]) => rows.length === func.rowCount)
+    : [];
+  const blocks = blocksOf(live).map(([func, rows]): [SourceFunction, SourceRow[]] => {
+    const block = known.find(
+      ([{ name, file, line }]) => name === func.name && file === func.file && line === func.line,
+    );
+    if (!block) {
+      const problem = stored
+        ? "is in this page only for the costliest functions"
+        : "is not in this page, which was made without --with-source";
+      return [{ ...func, problem }, rows];
+    }
+    if (isSame) return block;
+    const lines = new Map(block[1].map((row) => [row.line, { ...row, self: 0, total: 0 }]));
+    for (const row of rows)
+      lines.set(row.line, { ...row, text: lines.get(row.line)?.text ?? null });
+    const { problem, path } = block[0];
+    return [
+      { ...func, problem, path, rowCount: lines.size },
+      [...lines.values()].sort((a, b) => a.line - b.line),
+    ];
+  });
+  return {
+    ...live,
+    functions: blocks.map(([func]) => func),
+    rows: blocks.flatMap(([, rows]) => rows),
+  };
+}

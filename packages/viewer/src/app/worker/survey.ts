@@ -1,0 +1,155 @@
+import {
+  cached,
+  createReducer,
+  durationOf,
+  type Frame,
+  isIdle,
+  labelOf,
+  type Labels,
+  type Metric,
+  NONE,
+  type Origin,
+  prefixesOf,
+  type ProfileEvent,
+  type ReducerPlugin,
+  sectionName,
+  type StackTable,
+  type Table,
+  valueOf,
+} from "@profpipe/core";
+import { takeWhile } from "rxjs";
+import type { Survey, Thread } from "../protocol.js";
+import { VARIANCE } from "./replay.js";
+
+export interface Surveyed extends Table {
+  readonly survey: Survey;
+  /** Those of each stack table. They grow as queries add to the tables. */
+  readonly frames: readonly (readonly Frame[])[];
+}
+
+export const survey: ReducerPlugin = {
+  apiVersion: 1,
+  name: "survey",
+  report(_, { events }) {
+    // The first object of a heap leads to all there is to know of it.
+    const untilHeap = takeWhile((event: ProfileEvent) => event.kind !== "heap-object", true);
+    const from = events({ stacks: false });
+    return from.pipe(
+      untilHeap,
+      createReducer(() => {
+        const surveyor = new Surveyor();
+        return {
+          add: (event) => surveyor.add(event),
+          report: () => surveyor.report(from.captures.map(({ origin }) => origin)),
+        };
+      }),
+    );
+  },
+};
+
+/** Threads of different processes may have one name. */
+export function threadOf({ process, thread }: Labels): Thread {
+  const where = Object.entries({ process, thread }).flatMap(([key, value]) =>
+    value === undefined ? [] : `${key}=${value}`,
+  );
+  return {
+    name: [process, thread].filter((part) => part !== undefined).join(" · ") || "Busy",
+    where,
+  };
+}
+
+class Surveyor {
+  readonly #filled = new Set<string>();
+  readonly #busyByLabels = new Map<Labels, number>();
+  readonly #tables = new Set<StackTable>();
+  #hasTypes = false;
+  #hasIdle = false;
+  #hasNegatives = false;
+  #isHeap = false;
+  #isTimed = true;
+  #end = 0;
+  #samples = 0;
+
+  add(event: ProfileEvent): void {
+    const { origin, labels, stack } = event;
+    for (const { name } of origin.metrics) {
+      const value = valueOf(event, name);
+      if (value !== 0 || event.kind === "heap-object") this.#filled.add(name);
+      this.#hasNegatives ||= value < 0;
+    }
+    if (stack) this.#tables.add(stack.frame.table);
+    const idles = event.kind === "sample" && isIdle(event);
+    this.#hasIdle ||= idles;
+    this.#hasTypes ||= labelOf(event, "type") !== undefined;
+    this.#busyByLabels.set(
+      labels,
+      (this.#busyByLabels.get(labels) ?? 0) + (idles ? 0 : valueOf(event, origin.defaultMetric)),
+    );
+    if (event.kind === "heap-object") {
+      this.#isHeap = true;
+      for (const shape of event.heap.shapes) this.#busyByLabels.set(shape.labels, 0);
+    }
+    if (event.kind !== "sample" || event.timestamp === undefined) this.#isTimed = false;
+    else this.#end = Math.max(this.#end, event.timestamp + durationOf(event));
+    this.#samples++;
+  }
+
+  report(origins: readonly Origin[]): Surveyed {
+    const [first] = origins;
+    const isShared = ({ name }: Metric): boolean =>
+      origins.every(({ metrics }) => metrics.some((each) => each.name === name));
+    const metrics = first.metrics.filter(
+      (each) => each.name !== VARIANCE && this.#filled.has(each.name) && isShared(each),
+    );
+    const frames = [...this.#tables].map((table) => prefixesOf(table).frames);
+    const sections = [...new Set(origins.filter(({ separate }) => separate).map(sectionName))];
+    const survey: Survey = {
+      formats: [...new Set(origins.map(({ format }) => format))],
+      isHeap: this.#isHeap,
+      hasObjects: this.#isHeap,
+      metrics,
+      defaultMetric:
+        (metrics.find(({ name }) => name === first.defaultMetric) ?? metrics.at(0))?.name ??
+        first.defaultMetric,
+      keys: this.#keys(first, frames.flat()),
+      sections: sections.length > 1 ? sections : [],
+      hasIdle: this.#hasIdle,
+      hasNegatives: this.#hasNegatives,
+      isMapped: false,
+      times:
+        this.#isTimed && this.#end > 0
+          ? { end: this.#end, samples: this.#samples, threads: this.#threads() }
+          : undefined,
+    };
+    return { kind: "table", origins: [], columns: [], rows: [], survey, frames };
+  }
+
+  #keys({ hasStacks }: Origin, frames: readonly Frame[]): string[] {
+    const values = new Map<string, Set<unknown>>();
+    for (const labels of this.#busyByLabels.keys()) {
+      for (const [key, value] of Object.entries(labels))
+        cached(values, key, () => new Set()).add(value);
+    }
+    const keys = {
+      function: hasStacks || this.#isHeap || !this.#hasTypes,
+      line: frames.some(({ line }) => line > 0),
+      file: frames.some(({ func }) => func.file !== ""),
+      type: this.#hasTypes,
+      class: this.#isHeap,
+    };
+    const labels = [...values.keys()].filter((key) => !Object.hasOwn(keys, key));
+    return [...Object.entries(keys).flatMap(([key, has]) => (has ? key : [])), ...labels.sort()];
+  }
+
+  /** The busiest first. */
+  #threads(): Thread[] {
+    const threads = new Map<string, Thread & { busy: number }>();
+    for (const [labels, busy] of this.#busyByLabels) {
+      const thread = threadOf(labels);
+      cached(threads, String(thread.where), () => ({ ...thread, busy: 0 })).busy += busy;
+    }
+    const nameless = threads.size > 1 && threads.get("");
+    if (nameless) Object.assign(nameless, { name: NONE, where: [`thread=${NONE}`] });
+    return [...threads.values()].sort((a, b) => b.busy - a.busy);
+  }
+}

@@ -1,0 +1,178 @@
+// One thread's calls in the order of time: samples that follow each other and share a caller are one call.
+import {
+  cached,
+  CallTree,
+  collectStacks,
+  durationOf,
+  groupingOf,
+  ProfpipeError,
+  type ReducerPlugin,
+  type Sample,
+  type SampleTimes,
+  type Stacks,
+  type Table,
+  weigh,
+} from "@profpipe/core";
+import { map } from "rxjs";
+import type { Box } from "../protocol.js";
+import { threadOf } from "./survey.js";
+
+export interface TimeOrder extends Table<Box> {
+  readonly unit: string;
+  readonly total: number;
+  /** The nanoseconds at the left and right edges. */
+  readonly start: number;
+  readonly end: number;
+}
+
+/** As a share of the whole width. */
+const THINNEST = 1 / 1200;
+const [MOST_BOXES, MOST_ROWS] = [20_000, 1000];
+
+export const timeOrder: ReducerPlugin = {
+  apiVersion: 1,
+  name: "time-order",
+  options: { metric: { type: "string", description: "" } },
+  report(query, { events }) {
+    const from = events({ stacks: true });
+    const labels = ["process", "thread", "source"];
+    const metric = query.metric as string | undefined;
+    return from.pipe(collectStacks({ metric, from, labels, keepTimes: Infinity }), map(chartOf));
+  },
+};
+
+interface Stretch {
+  readonly node: number;
+  readonly start: number;
+  readonly end: number;
+  readonly weight: number;
+}
+
+function chartOf(stacks: Stacks): TimeOrder {
+  const { head, unit } = weigh(stacks);
+  const { times } = stacks;
+  if (!times) throw new ProfpipeError("usage", "no sample with a time is left");
+  const tree = new CallTree(stacks.entries, groupingOf("function"));
+  const [{ name, samples }, ...others] = threadsOf(stacks, times);
+  const stretches = stretchesOf(stacks, times, samples, tree);
+  const [start, end] = [stretches[0].start, stretches[stretches.length - 1].end];
+  let rows: Box[];
+  for (let thinnest = THINNEST; (rows = boxesOf(tree, stretches, thinnest)).length > MOST_BOXES;)
+    thinnest *= 2;
+  const total = stretches.reduce((sum, { weight }) => sum + weight, 0);
+  const notes = [
+    ...(head.notes ?? []),
+    ...(others.length > 0 ? [`This is ${name}. Choose another thread by its name above.`] : []),
+  ];
+  return { kind: "table", ...head, unit, total, notes, columns: [], rows, start, end };
+}
+
+/** The one with the most distinct stacks first, since a thread that waits has few. */
+function threadsOf({ entries }: Stacks, times: SampleTimes): { name: string; samples: number[] }[] {
+  const threads = new Map<object, { name: string; samples: number[]; stacks: number }>();
+  const threadOfEntry = entries.map(({ labels }) => {
+    const thread = cached(threads, labels, () => {
+      const { name, where } = threadOf(labels);
+      return { name: where.length > 0 ? name : String(labels.source), samples: [], stacks: 0 };
+    });
+    thread.stacks++;
+    return thread;
+  });
+  times.entries.forEach((entry, sample) => threadOfEntry[entry].samples.push(sample));
+  return [...threads.values()].sort((a, b) => b.stacks - a.stacks);
+}
+
+/** A span has its own length. A tick lasts until the next, unless that is far more than its time. */
+function stretchesOf(
+  stacks: Stacks,
+  times: SampleTimes,
+  samples: number[],
+  { ends }: CallTree,
+): Stretch[] {
+  const { metrics, metric, origins } = stacks;
+  const { timestamps, values, entries } = times;
+  const weights = values[metrics.findIndex(({ name }) => name === metric)];
+  const lengths = values[metrics.findIndex(({ unit }) => unit === "nanoseconds")] as
+    Float64Array | undefined;
+  const origin = { ...origins[0], metrics };
+  const scale = origin.per?.count ?? 1;
+  samples.sort((a, b) => timestamps[a] - timestamps[b]);
+  return samples.map((sample, i) => {
+    const start = timestamps[sample];
+    const gap = timestamps[samples[i + 1]] - start;
+    const span = durationOf({
+      origin,
+      values: values.map((column) => column[sample]),
+    } as unknown as Sample);
+    const own = lengths ? lengths[sample] * scale : gap || 0;
+    const length = span || (gap <= 2 * own ? gap : own);
+    return {
+      node: ends[entries[sample]],
+      start,
+      end: start + Math.min(length, gap >= 0 ? gap : length),
+      weight: weights[sample],
+    };
+  });
+}
+
+function boxesOf(tree: CallTree, stretches: readonly Stretch[], thinnest: number): Box[] {
+  const { parents, rows } = tree;
+  const depths = tree.depths();
+  const origin = stretches[0].start;
+  const length = stretches[stretches.length - 1].end - origin || 1;
+  const boxes: Box[] = [];
+  /** By row: the call that is running, and the short calls before it. */
+  const open: { node: number; x: number; sumBefore: number }[] = [];
+  const short: ({ x: number; end: number; total: number } | undefined)[] = [];
+  let [now, sum] = [0, 0];
+
+  function endShort(row: number): void {
+    const { x = 0, end = 0, total = 0 } = short[row] ?? {};
+    short[row] = undefined;
+    if (end - x >= thinnest)
+      boxes.push({
+        figures: { name: "short calls", total },
+        row,
+        x,
+        width: end - x,
+        parent: -1,
+        key: "",
+        merged: true,
+      });
+  }
+  function returnTo(depth: number): void {
+    for (let row = open.length - 1; row >= depth; row--) {
+      const { node, x, sumBefore } = open.pop() as (typeof open)[number];
+      const total = sum - sumBefore;
+      const isWide = now - x >= thinnest;
+      if (isWide || x - (short[row]?.end ?? x) > thinnest) endShort(row);
+      if (isWide)
+        boxes.push({
+          figures: { ...tree.placeOfRow(rows[node]), total },
+          row,
+          x,
+          width: now - x,
+          parent: -1,
+          key: "",
+        });
+      else
+        short[row] = { x: short[row]?.x ?? x, end: now, total: (short[row]?.total ?? 0) + total };
+    }
+  }
+
+  for (const { node, start, end, weight } of stretches) {
+    const x = (start - origin) / length;
+    if (x - now > 1e-9) returnTo(0);
+    const entered: number[] = [];
+    let at = node;
+    for (; at > 0 && open[depths[at] - 1]?.node !== at; at = parents[at])
+      if (depths[at] <= MOST_ROWS) entered.push(at);
+    returnTo(depths[at]);
+    for (const each of entered.reverse()) open.push({ node: each, x, sumBefore: sum });
+    now = (end - origin) / length;
+    sum += weight;
+  }
+  returnTo(0);
+  short.forEach((_, row) => endShort(row));
+  return boxes.sort((a, b) => a.row - b.row || a.x - b.x);
+}

@@ -1,0 +1,46 @@
+// What a document hands to its script. Both come from one build, so it has no version.
+import type { Query, SourceFile } from "@profpipe/core";
+import type { Pack } from "./pack/format.js";
+
+export interface Content {
+  readonly title?: string;
+  readonly groups: readonly Group[];
+  /** The files that options name, such as a program's bytecode. */
+  readonly attachments?: readonly InputFile[];
+  /** The flags that the viewer starts with. */
+  readonly query: Query;
+  /** Flags that were applied before the data got here. They are only for the command lines. */
+  readonly applied?: Query;
+  /** The data of an offline page. */
+  readonly pack?: Pack;
+  /** True when the page's server finds source files. */
+  readonly hasSources?: boolean;
+}
+
+/** One input as it was named: a file, or a folder of files. */
+export interface Group {
+  /** As a command line has it. In an offline page, several files may have become one. */
+  readonly paths: readonly string[];
+  readonly files: readonly InputFile[];
+}
+
+export interface InputFile {
+  readonly name: string;
+  /** Where the server has its bytes or, with `part`, its pack. */
+  readonly url?: string;
+  readonly size?: number;
+  /** Which of a pack's parts it is. */
+  readonly part?: number;
+  /** A file that was dropped on the page. */
+  readonly dropped?: Blob;
+}
+
+/** The server looks for scripts and maps first, and for other sources only once they are wanted. */
+export const SOURCE_STAGES = ["maps", "text"] as const;
+
+/** What a source root answered, by {@link lookupKey}. A file outside the root has no `url`. */
+export type Lookups = Record<string, (Omit<SourceFile, "read"> & { readonly url?: string }) | null>;
+
+export function lookupKey(path: string, exact: boolean = false): string {
+  return `${exact ? "=" : "~"}${path}`;
+}

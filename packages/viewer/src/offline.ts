@@ -1,0 +1,55 @@
+import type { Stacks } from "@profpipe/core";
+import type { Group } from "./content.js";
+import { documentOf } from "./document.js";
+import { packStacks } from "./pack/pack.js";
+
+export interface PageOptions {
+  /** The page's heading. By default, the names of the inputs. */
+  readonly title?: string;
+}
+
+/** With the scripts, a page stays under 5 MB. */
+const DATA_BYTES = 4_000_000;
+/** A thousand names would fill the heading and the command line. */
+const MOST_NAMES = 8;
+
+/**
+ * The viewer with these stacks in it, as the pieces of one HTML file that makes no request. Where they
+ * do not fit into 5 MB, the smallest calls are merged, and the page says so.
+ */
+export async function offlinePage(stacks: Stacks, { title }: PageOptions = {}): Promise<string[]> {
+  const pack = await packStacks(stacks, DATA_BYTES);
+  const sides = stacks.diff ? ["before", "after"] : [stacks.name ?? "profile"];
+  const inputs = stacks.madeWith?.inputs ?? inputsOf(stacks, sides.length);
+  const groups = (stacks.diff ? inputs : [inputs.flat()]).map((paths, side): Group => {
+    const parts = pack.sideOfPart.flatMap((each, part) => (each === side ? part : []));
+    const files = parts.map((part) => ({ name: `page:${part}`, part }));
+    return {
+      paths:
+        paths.length > 0
+          ? shortened(paths, inputs.length === sides.length && Boolean(stacks.madeWith))
+          : [sides[side]],
+      files,
+    };
+  });
+  const { runs, normalize, ...applied } = stacks.madeWith?.flags ?? {};
+  const by = (stacks as { by?: readonly string[] }).by?.slice(0, 1);
+  const hasRuns = pack.sideOfPart.length > sides.length || runs === true;
+  const query = { metric: stacks.metric, by, runs: hasRuns };
+  return documentOf({ title, groups, query, applied: { ...applied, normalize }, pack });
+}
+
+/** The sources on each side, as far as the origins tell. */
+function inputsOf({ origins, captures = [] }: Stacks, sides: number): string[][] {
+  const all = [...origins, ...captures.map(({ origin }) => origin)];
+  const sources = [...new Set(all.map(({ source }) => source))];
+  if (sides === 1) return [sources];
+  return sources.length === 2 ? sources.map((source) => [source]) : [[], []];
+}
+
+/** A path from the root loses its folders, which are nobody else's business. */
+function shortened(paths: readonly string[], isFolder: boolean): string[] {
+  const names = isFolder && paths.length > 1 ? [paths[0].replace(/[^/\\]*$/, "") || "."] : paths;
+  const shown = names.map((path) => path.replace(/^(?:[a-z]:)?[/\\](?:.*[/\\](?=.))?/i, ""));
+  return [...shown.slice(0, MOST_NAMES), ...(shown.length > MOST_NAMES ? ["…"] : [])];
+}

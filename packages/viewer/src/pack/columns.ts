@@ -1,0 +1,118 @@
+import {
+  cached,
+  type CallTree,
+  type Frame,
+  type Labels,
+  runtimeOf,
+  type Stacks,
+} from "@profpipe/core";
+import { type Columns, encodeColumns, MERGED, type Pack, type PackedFrame } from "./format.js";
+import type { Measure, PartWeights } from "./weights.js";
+
+export interface Detail {
+  readonly tree: CallTree;
+  /** By node: 1 to keep it. The others are merged, and labels and lines go too. */
+  readonly kept?: Uint8Array;
+  readonly hasTimes?: boolean;
+}
+
+/** Far more than the page can show of a name. */
+const LONGEST_TEXT = 2000;
+
+export function clip(text: string): string {
+  return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
+}
+
+export async function packColumns(
+  stacks: Stacks,
+  parts: readonly PartWeights[],
+  { tree, kept, hasTimes }: Detail,
+): Promise<Pick<Pack, "texts" | "labels" | "columns">> {
+  const texts = new Map<string, number>();
+  const textId = (text: string): number =>
+    cached(texts, kept ? clip(text) : text, () => texts.size);
+  const rules = new Set(stacks.origins.map((origin) => runtimeOf(origin).isLibrary));
+  function packFrame(frame: Frame | undefined): PackedFrame {
+    if (!frame) return [textId(MERGED), textId(""), -1, 0, 0, 0, 0];
+    const { func, displayPath } = frame;
+    const isLibrary = [...rules].some((rule) => rule?.(func.file.replaceAll("\\", "/"), frame));
+    const shortPath = displayPath === undefined ? -1 : textId(displayPath);
+    const executingLine = kept ? 0 : frame.line;
+    return [
+      textId(func.name),
+      textId(func.file),
+      shortPath,
+      func.line,
+      func.column,
+      executingLine,
+      +isLibrary,
+    ];
+  }
+
+  const frames: PackedFrame[] = [];
+  const frameIds = new Map<number, number>();
+  const [parents, frameOfNode]: number[][] = [[], []];
+  /** @param row - -1 for merged calls. */
+  function addNode(parent: number, row: number): number {
+    frameOfNode.push(cached(frameIds, row, () => frames.push(packFrame(tree.frameOfRow(row))) - 1));
+    return parents.push(parents.length + 1 - parent);
+  }
+  const { parents: above, rows, ends } = tree;
+  const packed = new Int32Array(above.length);
+  const mergedUnder = new Map<number, number>();
+  for (let node = 1; node < above.length; node++) {
+    const parent = packed[above[node]];
+    if (!kept || kept[node]) packed[node] = addNode(parent, rows[node]);
+    else
+      packed[node] = kept[above[node]]
+        ? cached(mergedUnder, parent, () => addNode(parent, -1))
+        : parent;
+  }
+
+  const labelIds = new Map<Labels, number>();
+  const [nodes, labels]: number[][] = [[], []];
+  const entryOfNode = new Map<number, number>();
+  const addEntry = (node: number, given: Labels): number => {
+    labels.push(cached(labelIds, given, () => labelIds.size));
+    return nodes.push(node) - 1;
+  };
+  const entryOf = stacks.entries.map((entry, i) =>
+    kept
+      ? cached(entryOfNode, packed[ends[i]], (node) => addEntry(node, NO_LABELS))
+      : addEntry(packed[ends[i]], entry.labels),
+  );
+  function sums(measure: Measure): number[] {
+    const column = nodes.map(() => 0);
+    entryOf.forEach((entry, i) => (column[entry] += measure(i)));
+    return column;
+  }
+
+  const times = hasTimes ? stacks.times : undefined;
+  const columns: Columns = {
+    ...{ frames, parents, frameOfNode, nodes, labels },
+    parts: times
+      ? [{ values: times.values.map((column) => [...column]) }]
+      : parts.map(({ values, variances }) => ({
+          values: values.map(sums),
+          variances: variances && sums(variances),
+        })),
+    samples: times && { entries: [...times.entries], timeSteps: stepsOf(times.timestamps) },
+  };
+  return {
+    texts: [...texts.keys()],
+    labels: [...labelIds.keys()],
+    columns: await encodeColumns(columns),
+  };
+}
+
+const NO_LABELS: Labels = {};
+
+/** Each is taken from the sum so far, as the reader has it, so that no rounding error adds up. */
+function stepsOf(timestamps: Float64Array): number[] {
+  let sum = 0;
+  return Array.from(timestamps, (time) => {
+    const step = time - sum;
+    sum += step;
+    return step;
+  });
+}

@@ -1,0 +1,102 @@
+import type { Query, SourceFile, SourceRoot, Stacks } from "@profpipe/core";
+import { type InputFile, lookupKey, type Lookups, SOURCE_STAGES } from "./content.js";
+import { documentOf } from "./document.js";
+import { packStacks } from "./pack/pack.js";
+
+/** A capture: bytes for the page to read or, where only the server can read it, stacks. */
+export type SiteFile =
+  | { readonly name: string; readonly size: number; open(): AsyncIterable<Uint8Array> }
+  | { readonly name: string; stacks(): Promise<Stacks> };
+
+export interface SiteContent {
+  /** The inputs as they were named, each a file or a folder of files. With none, the page asks for some. */
+  readonly groups: readonly { readonly name: string; readonly files: readonly SiteFile[] }[];
+  /** The files that the query's options name. */
+  readonly attachments?: readonly SiteFile[];
+  /** The flags that the viewer starts with. */
+  readonly query?: Query;
+  /** Flags that the stacks were made with, for the command lines that the page shows. */
+  readonly applied?: Query;
+  readonly sources?: {
+    readonly root: SourceRoot;
+    /** Runs this report on the captures with this root. Only what it looks up there is ever served. */
+    readonly run: (report: string, root: SourceRoot) => Promise<unknown>;
+  };
+}
+
+export interface Resource {
+  /** The media type. */
+  readonly type: string;
+  readonly body: AsyncIterable<Uint8Array> | Iterable<string>;
+}
+
+/** A pack is one string, and V8's end at 512 MB. */
+const PACK_BYTES = 200_000_000;
+const REPORT_OF_STAGE = { maps: "top", text: "source" };
+
+/**
+ * What a server is to answer for each path, relative to the page, whose own is empty. Files go by
+ * number, so no request names a path on disk. Listening, and keeping others out, is the server's job.
+ */
+export function viewerSite(content: SiteContent): (path: string) => Promise<Resource | undefined> {
+  const routes = new Map<string, () => Resource | Promise<Resource>>();
+  const text = (type: string, ...body: string[]): Resource => ({
+    type: `${type}; charset=utf-8`,
+    body,
+  });
+  const json = (value: unknown): Resource => text("application/json", JSON.stringify(value));
+  function route(answer: () => Resource | Promise<Resource>): string {
+    const path = `files/${routes.size}`;
+    routes.set(path, answer);
+    return path;
+  }
+
+  function offer(file: SiteFile): InputFile {
+    const { name } = file;
+    if ("stacks" in file) {
+      const url = route(async () => json(await packStacks(await file.stacks(), PACK_BYTES)));
+      return { name, url, part: 0 };
+    }
+    const url = route(() => ({ type: "application/octet-stream", body: file.open() }));
+    return { name, url, size: file.size };
+  }
+
+  async function lookUp(
+    { root, run }: NonNullable<SiteContent["sources"]>,
+    report: string,
+  ): Promise<Resource> {
+    const lookups: Lookups = {};
+    const describe = (file: SourceFile): Lookups[string] => {
+      const { path, isInside, hasMoved, modified } = file;
+      const url = isInside ? route(() => json(file.read() ?? null)) : undefined;
+      return { path, isInside, hasMoved, modified, url };
+    };
+    const find: SourceRoot["find"] = (path, options) => {
+      const found = root.find(path, options);
+      lookups[lookupKey(path, options?.exact)] ??= found ? describe(found) : null;
+      // As in the page, so that a script outside the root leads to no further file.
+      return found && !found.isInside ? { ...found, read: () => undefined } : found;
+    };
+    await run(report, { find });
+    return json(lookups);
+  }
+
+  const { groups, attachments = [], query = {}, applied, sources } = content;
+  const page = documentOf({
+    groups: groups.map(({ name, files }) => ({ paths: [name], files: files.map(offer) })),
+    attachments: attachments.map(offer),
+    query,
+    applied,
+    hasSources: sources !== undefined,
+  });
+  routes.set("", () => text("text/html", ...page));
+  routes.set("demangler.js", async () =>
+    text("text/javascript", (await import("./generated/demangler.js")).demangler),
+  );
+  for (const stage of SOURCE_STAGES) {
+    let answer: Promise<Resource> | undefined;
+    if (sources)
+      routes.set(`sources/${stage}`, () => (answer ??= lookUp(sources, REPORT_OF_STAGE[stage])));
+  }
+  return async (path) => routes.get(path)?.();
+}
