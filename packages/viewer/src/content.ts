@@ -38,8 +38,12 @@ export interface InputFile {
 /** The server looks for scripts and maps first, and for other sources only once they are wanted. */
 export const SOURCE_STAGES = ["maps", "text"] as const;
 
-/** What a source root answered, by {@link lookupKey}. A file outside the root has no `url`. */
-export type Lookups = Record<string, (Omit<SourceFile, "read"> & { readonly url?: string }) | null>;
+export interface Lookups {
+  /** What the source root answered, by {@link lookupKey}. A file outside the root has no `url`. */
+  readonly files: Record<string, (Omit<SourceFile, "read"> & { readonly url?: string }) | null>;
+  /** False when no script has a source map, or needs one. */
+  readonly hasMaps: boolean;
+}
 
 export function lookupKey(path: string, exact: boolean = false): string {
   return `${exact ? "=" : "~"}${path}`;

@@ -8,8 +8,8 @@ export interface PageOptions {
   readonly title?: string;
 }
 
-/** With the scripts, a page stays under 5 MB. */
-const DATA_BYTES = 4_000_000;
+/** What is left of 5 MB is for the names of the inputs. */
+const PAGE_BYTES = 4_900_000;
 /** A thousand names would fill the heading and the command line. */
 const MOST_NAMES = 8;
 
@@ -18,7 +18,8 @@ const MOST_NAMES = 8;
  * do not fit into 5 MB, the smallest calls are merged, and the page says so.
  */
 export async function offlinePage(stacks: Stacks, { title }: PageOptions = {}): Promise<string[]> {
-  const pack = await packStacks(stacks, DATA_BYTES);
+  const empty = new Blob(documentOf({ title, groups: [], query: {} }));
+  const pack = await packStacks(stacks, PAGE_BYTES - empty.size);
   const sides = stacks.diff ? ["before", "after"] : [stacks.name ?? "profile"];
   const inputs = stacks.madeWith?.inputs ?? inputsOf(stacks, sides.length);
   const groups = (stacks.diff ? inputs : [inputs.flat()]).map((paths, side): Group => {
@@ -35,7 +36,7 @@ export async function offlinePage(stacks: Stacks, { title }: PageOptions = {}): 
   const { runs, normalize, ...applied } = stacks.madeWith?.flags ?? {};
   const by = (stacks as { by?: readonly string[] }).by?.slice(0, 1);
   const hasRuns = pack.sideOfPart.length > sides.length || runs === true;
-  const query = { metric: stacks.metric, by, runs: hasRuns };
+  const query = { by, runs: hasRuns };
   return documentOf({ title, groups, query, applied: { ...applied, normalize }, pack });
 }
 

@@ -19,8 +19,11 @@ export interface SiteContent {
   readonly applied?: Query;
   readonly sources?: {
     readonly root: SourceRoot;
-    /** Runs this report on the captures with this root. Only what it looks up there is ever served. */
-    readonly run: (report: string, root: SourceRoot) => Promise<unknown>;
+    /**
+     * Runs this report on the captures with this root, and says whether source maps came into it.
+     * Only what it looks up there is ever served.
+     */
+    readonly run: (report: string, root: SourceRoot) => Promise<boolean>;
   };
 }
 
@@ -32,6 +35,7 @@ export interface Resource {
 
 /** A pack is one string, and V8's end at 512 MB. */
 const PACK_BYTES = 200_000_000;
+const SMALL_BYTES = 4_000_000;
 const REPORT_OF_STAGE = { maps: "top", text: "source" };
 
 /**
@@ -65,20 +69,20 @@ export function viewerSite(content: SiteContent): (path: string) => Promise<Reso
     { root, run }: NonNullable<SiteContent["sources"]>,
     report: string,
   ): Promise<Resource> {
-    const lookups: Lookups = {};
-    const describe = (file: SourceFile): Lookups[string] => {
+    const files: Lookups["files"] = {};
+    const describe = (file: SourceFile): Lookups["files"][string] => {
       const { path, isInside, hasMoved, modified } = file;
       const url = isInside ? route(() => json(file.read() ?? null)) : undefined;
       return { path, isInside, hasMoved, modified, url };
     };
     const find: SourceRoot["find"] = (path, options) => {
       const found = root.find(path, options);
-      lookups[lookupKey(path, options?.exact)] ??= found ? describe(found) : null;
+      files[lookupKey(path, options?.exact)] ??= found ? describe(found) : null;
       // As in the page, so that a script outside the root leads to no further file.
       return found && !found.isInside ? { ...found, read: () => undefined } : found;
     };
-    await run(report, { find });
-    return json(lookups);
+    const hasMaps = await run(report, { find });
+    return json({ files, hasMaps } satisfies Lookups);
   }
 
   const { groups, attachments = [], query = {}, applied, sources } = content;
@@ -98,5 +102,10 @@ export function viewerSite(content: SiteContent): (path: string) => Promise<Reso
     if (sources)
       routes.set(`sources/${stage}`, () => (answer ??= lookUp(sources, REPORT_OF_STAGE[stage])));
   }
+  // While the browser starts. A large file may be a heap, which needs none of it.
+  const size = groups
+    .flatMap(({ files }) => files)
+    .reduce((sum, file) => sum + ("size" in file ? file.size : Infinity), 0);
+  if (size < SMALL_BYTES) void routes.get("sources/maps")?.();
   return async (path) => routes.get(path)?.();
 }

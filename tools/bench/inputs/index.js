@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { encodeText, write } from "@profpipe/core";
 import { pprof } from "@profpipe/exporter-pprof";
 import { from } from "rxjs";
 import { writeFile } from "node:fs/promises";
+import { root } from "../../build/workspace.js";
 import { juliaJson } from "./julia-json.js";
 import { luauHeap } from "./luau-heap.js";
 import { HEAP_SHAPES, STACK_SHAPES, TIMED_SHAPES } from "./shapes.js";
@@ -57,6 +58,33 @@ export function inputsIn(folder) {
     chromeTrace: (bytes, tasksPerChunk) =>
       fromText(`trace-${bytes}-${tasksPerChunk}.json`, chromeTrace(bytes, tasksPerChunk)),
     perfScript: (samples) => fromText(`perf-${samples}.txt`, perfScript(samples)),
+    /** The TypeScript compiler, as it checks core. */
+    compilerProfile: () =>
+      once("tsc.cpuprofile", (path) => {
+        const profiling = [
+          "--cpu-prof",
+          `--cpu-prof-dir=${folder}`,
+          `--cpu-prof-name=${basename(path)}`,
+        ];
+        const checking = [
+          "-p",
+          "packages/core",
+          "--noEmit",
+          "--isolatedDeclarations",
+          "false",
+          "--composite",
+          "false",
+          "--incremental",
+          "false",
+          "--tsBuildInfoFile",
+          "null",
+        ];
+        execFileSync(
+          process.execPath,
+          [...profiling, "node_modules/typescript/bin/tsc", ...checking],
+          { cwd: root },
+        );
+      }),
     tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
     pprof: (stacks) =>
       once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),

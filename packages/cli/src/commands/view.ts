@@ -108,18 +108,17 @@ async function contentOf(
           [...modules.keys()].filter((each) => each !== undefined),
           { sourceRoot: root, resolve },
         );
+        const query = { ...onReading, report, sourceMaps, partial: true, limit: 1 };
+        let hasMaps = false;
         // One at a time, since they may be of kinds that cannot be added.
         for (const name of files.keys()) {
-          const reports = preset.run(name, {
-            ...onReading,
-            report,
-            sourceMaps,
-            partial: true,
-            limit: 1,
-          });
+          const codes = new Set<string>();
+          const reports = preset.run(name, query, { onWarning: ({ code }) => codes.add(code) });
           // The page meets the same fault when it reads the capture, and says so there.
-          await lastValueFrom(reports).catch(() => undefined);
+          await lastValueFrom(reports).catch(() => codes.add("no-match"));
+          hasMaps ||= sourceMaps === true && !codes.has("no-match");
         }
+        return hasMaps;
       },
     },
   };

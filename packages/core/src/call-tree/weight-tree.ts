@@ -96,7 +96,10 @@ export abstract class WeightTree {
     const compare = comparisonOf(options.sort);
     const branchOf = (node: number, { place, next }: FrameRun, above: number): Branch => {
       checkMemory();
-      const shown: Branch["shown"] = { ...place, ...figuresOf(node, !next), children: [] };
+      // A third of the time of a spread.
+      const shown: Branch["shown"] = Object.assign({}, place, figuresOf(node, !next), {
+        children: [],
+      });
       return { node, next, depth: above + Number(node > 0 && !shown.group), shown };
     };
     const expand = ({ node, next, depth, shown }: Branch): Branch[] => {

@@ -16,7 +16,16 @@ export interface PageQuery extends MapQuery {
 
 const MOST_ROWS = 500;
 /** These say how the input was read or compared, and the others that a page repeats are filters. */
-const ON_INPUT = ["format", "section", "partial", "bytecode", "breakdown", "runs", "normalize"];
+const ON_INPUT = [
+  "metric",
+  "format",
+  "section",
+  "partial",
+  "bytecode",
+  "breakdown",
+  "runs",
+  "normalize",
+];
 /** They would give away the folders of whoever made the page. */
 const PRIVATE = ["sourceRoot", "stripPath"];
 

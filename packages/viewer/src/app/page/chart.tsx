@@ -3,8 +3,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Box } from "../protocol.js";
 import { asksForMenu, type Action, Menu, type MenuPlace } from "./actions.js";
-import { paintOf } from "./colours.js";
-import { locationOf, nameOf } from "./figures.js";
+import { assignHues, paintOf } from "./colours.js";
+import { locationOf, nameOf, shortName } from "./figures.js";
 import { reveal, useDark, useKeptScroll, useSize } from "./hooks.js";
 import { useMatcher } from "./search-box.js";
 
@@ -40,6 +40,7 @@ export function Chart(props: Props): JSX.Element {
   const [hover, setHover] = useState<{ box: Box; x: number; y: number }>();
   const [menu, setMenu] = useState<MenuPlace & { box: Box }>();
   const rows = useMemo(() => {
+    assignHues(boxes);
     const all: Box[][] = [];
     for (const box of boxes) (all[box.row] ??= []).push(box);
     return all;
@@ -49,11 +50,12 @@ export function Chart(props: Props): JSX.Element {
     const scrolled = scroller.current?.scrollTop ?? 0;
     const context = canvas.current?.getContext("2d");
     if (!context) return;
-    Object.assign(context.canvas, {
-      width: width * devicePixelRatio,
-      height: height * devicePixelRatio,
-    });
-    context.scale(devicePixelRatio, devicePixelRatio);
+    const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
+    if (context.canvas.width !== across || context.canvas.height !== down) {
+      Object.assign(context.canvas, { width: across, height: down });
+    }
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, width, height);
     Object.assign(context, { font: FONT, textBaseline: "middle" });
     for (const box of rows
       .slice(Math.floor(scrolled / ROW), Math.ceil((scrolled + height) / ROW))
@@ -69,7 +71,11 @@ export function Chart(props: Props): JSX.Element {
       context.fillRect(x, y, room > 3 ? room - 1 : room * 0.8, ROW - 1);
       context.fillStyle = ink;
       if (room >= NARROWEST_LABEL)
-        context.fillText(fitted(context, nameOf(box.figures), room - 8), x + 4, y + ROW / 2);
+        context.fillText(
+          fitted(context, shortName(nameOf(box.figures)), room - 8),
+          x + 4,
+          y + ROW / 2,
+        );
     }
   }
   const keepScroll = useKeptScroll(scroller, boxes, () => props.firstRow * ROW);

@@ -1,4 +1,4 @@
-// The colours of frames. A theme has one range of lightness for all, so that its ink can be read on any.
+// The colours of frames. Their lightness stays within narrow ranges, so that a label can be read on any.
 import { hash } from "../hash.js";
 import type { Box } from "../protocol.js";
 import { isNoise } from "./figures.js";
@@ -8,13 +8,28 @@ export interface Paint {
   readonly ink: string;
 }
 
+/** The lightness of code, of grey, and of a full change. `ink` goes on the last two. */
 const THEMES = {
   light: { tone: 0.87, grey: 0.93, strong: 0.72, ink: "#1f1d1a", dim: "#5c5851" },
-  dark: { tone: 0.43, grey: 0.31, strong: 0.5, ink: "#fffdf9", dim: "#bdb8ae" },
+  dark: { tone: 0.78, grey: 0.31, strong: 0.5, ink: "#fffdf9", dim: "#bdb8ae" },
 };
 /** Flame colours, and a few greens to tell more files apart. Blue is kept for what is negative. */
 const HUES = [62, 92, 32, 135, 12, 178, 48, 112];
 const [GREW, SHRANK, MATCH] = [25, 255, 320];
+
+/** A file keeps its hue for as long as the page is open. */
+const hues = new Map<string, number>();
+
+/** Gives the files that have no hue yet theirs, the warmest to the one that fills most. */
+export function assignHues(boxes: readonly Box[]): void {
+  const areas = new Map<string, number>();
+  for (const { figures, width } of boxes) {
+    const { file } = figures;
+    if (file && !hues.has(file)) areas.set(file, (areas.get(file) ?? 0) + width);
+  }
+  for (const [file] of [...areas].sort(([, a], [, b]) => b - a))
+    hues.set(file, HUES[hues.size % HUES.length]);
+}
 
 /** @param isMatch - `undefined` without a search. */
 export function paintOf(
@@ -29,9 +44,12 @@ export function paintOf(
     ink,
   });
   const neutral = colour(grey, 0.005, 80);
-  if (isMatch) return colour((tone + strong) / 2, 0.15, MATCH);
-  if (isMatch === false) return { ...neutral, ink: dim };
-  if (merged) return { ...neutral, ink: dim };
+  const bright = (...parts: Parameters<typeof colour>): Paint => ({
+    ...colour(...parts),
+    ink: THEMES.light.ink,
+  });
+  if (isMatch) return bright(0.8, 0.14, MATCH);
+  if (isMatch === false || merged) return { ...neutral, ink: dim };
   if ("delta" in figures) {
     const { before, after, delta } = figures;
     if (isNoise(figures)) return neutral;
@@ -46,11 +64,10 @@ export function paintOf(
     );
   }
   if (isCaller || figures.group) return neutral;
-  if (figures.total < 0) return colour(tone, 0.07, SHRANK);
+  if (figures.total < 0) return bright(tone, 0.07, SHRANK);
   const own = hash(figures.name);
-  const hue = figures.file
-    ? HUES[hash(figures.file) % HUES.length] - 12 + (own % 25)
-    : 25 + (own % 75);
+  const base = hues.get(figures.file ?? "");
+  const hue = base === undefined ? 25 + (own % 75) : base - 10 + (own % 21);
   const shade = ((own >>> 8) % 100) / 100;
-  return colour(tone + 0.05 * (shade - 0.5), (isDark ? 0.06 : 0.07) + 0.03 * (1 - shade), hue);
+  return bright(tone + 0.05 * (shade - 0.5), 0.1 - 0.03 * shade, hue);
 }

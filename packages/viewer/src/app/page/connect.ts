@@ -25,7 +25,7 @@ const policy =
 export function connect(
   content: Content,
   onProgress: (progress: Progress) => void,
-): { engine: Engine; end(): void } {
+): { engine: Engine; end: () => void } {
   const worker = new Worker(policy?.createScriptURL(script) ?? script);
   const engine = wrap<Api>(worker);
   void engine.open(content, location.href, proxy(onProgress));

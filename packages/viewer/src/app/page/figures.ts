@@ -35,6 +35,11 @@ export function nameOf(place: Place): string {
   return printable(formatName(place));
 }
 
+/** Without the folders of its package, which Go puts first and which many functions share. */
+export function shortName(name: string): string {
+  return name.replace(/^(?:[\w.@-]+\/){2,}(?=[\w.@-]+\.)/, "…/");
+}
+
 export function locationOf(place: Place): string {
   return place.file === place.name ? "" : printable(formatLocation(place));
 }

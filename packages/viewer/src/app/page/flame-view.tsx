@@ -40,7 +40,7 @@ function boxOn({ boxes, start }: Graph, path: string): Box | undefined {
 /** A runtime's start-up frames can fill the first screen. */
 function firstRowOf({ boxes, zoomed }: Graph): number {
   if (zoomed > 0) return zoomed - CALLERS_IN_SIGHT;
-  const trunk = boxes.findLast(({ width }) => width > 0.8)?.row ?? 0;
+  const trunk = boxes.findLast(({ width }) => width > 0.95)?.row ?? 0;
   return trunk < 2 * TRUNK_IN_SIGHT ? 0 : trunk - TRUNK_IN_SIGHT;
 }
 
@@ -104,7 +104,8 @@ export function FlameView(): JSX.Element {
   useSearchSteps((by) =>
     inTurn(async (now) => {
       const paths =
-        (scene.search && (await engine.matches(question, scene.search, zoomPath, "step"))?.paths) ??
+        (scene.search &&
+          (await scene.helper.matches(question, scene.search, zoomPath, "step"))?.paths) ??
         [];
       const index = paths.indexOf(now.at ?? "");
       if (paths.length > 0)

@@ -87,12 +87,12 @@ function entryOf(place: Place, figure: string, part: number, remark: string): En
 }
 
 function Callers({ place }: { place: Place }): JSX.Element {
-  const { engine, common, unit, survey } = useScene();
+  const { engine, helper, common, unit, survey } = useScene();
   const asked = useAnswer(
     async () => {
       const pattern = await engine.pattern(place, false);
       // No other stack counts, and most are spared.
-      return engine.table(
+      return helper.table(
         withQuery(common, { report: "callers", pattern, match: pattern }),
         "details",
       ) as Promise<Answer<CallersTable>>;
@@ -149,7 +149,7 @@ type Leader = Place & {
 
 /** The functions to look at first. */
 function Leaders({ conditions }: { conditions: readonly string[] }): JSX.Element {
-  const { engine, common, view, unit, isDiff } = useScene();
+  const { helper, common, view, unit, isDiff } = useScene();
   const report = isDiff
     ? { report: "diff", runs: view.runs, normalize: view.normalize }
     : { report: "top" };
@@ -160,7 +160,7 @@ function Leaders({ conditions }: { conditions: readonly string[] }): JSX.Element
     where: narrowed(view, conditions),
   });
   const asked = useAnswer(
-    () => engine.table(question, "details") as Promise<Answer<Table<Leader> & { total?: number }>>,
+    () => helper.table(question, "details") as Promise<Answer<Table<Leader> & { total?: number }>>,
     question,
     SETTLING_MS,
   );

@@ -189,12 +189,12 @@ const STRETCH: Readonly<Record<string, number | undefined>> = {
   name: 3,
   path: 4,
   contents: 2,
-  gained: 2,
+  gained: 3,
   text: 2,
 };
 
 function leastOf({ key, unit, shareOf, words }: Field): number {
-  if (unit) return shareOf === undefined ? 84 : 134;
+  if (unit) return shareOf === undefined ? 88 : 140;
   return STRETCH[key]
     ? 50 * STRETCH[key] + 30
     : words || key === "status" || key === "trend"

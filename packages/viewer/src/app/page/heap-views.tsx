@@ -2,7 +2,7 @@
 import { type Field, formatValue, type Table } from "@profpipe/core";
 import type { LeakRow, LeaksTable, RetainedRow } from "@profpipe/reducer-heap";
 import type { JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Answer } from "../protocol.js";
 import { adjust } from "./address.js";
 import { Answered } from "./answered.js";
@@ -34,6 +34,11 @@ const identifyLeak = (row: Row): Pick => ({
 export function LeaksView(): JSX.Element {
   const { view } = useScene();
   const asked = useTable<LeaksTable>();
+  const worst = asked.value?.report.rows.at(0);
+  useLayoutEffect(
+    () => void (worst && !view.pick && adjust({ pick: pickOf(identifyLeak(worst)) })),
+    [worst],
+  );
   const leak = asked.value?.report.rows.find((row) => pickOf(identifyLeak(row)) === view.pick);
   return (
     <>

@@ -4,6 +4,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { go, linkTo, type View } from "./address.js";
 import { Problem } from "./answered.js";
+import { shortName } from "./figures.js";
 import { Location } from "./grid.js";
 import type { Asked } from "./hooks.js";
 
@@ -26,6 +27,10 @@ export function Link({
       {children}
     </a>
   );
+}
+
+function MaybeLink({ to, text }: { to: View | undefined; text: string }): JSX.Element {
+  return to ? <Link to={to}>{text}</Link> : <>{text}</>;
 }
 
 export interface Entry {
@@ -68,9 +73,15 @@ export function Entries({
                 {remark !== undefined && <span class="share">{remark}</span>}
               </span>
             )}
-            <span class={location === undefined ? "object" : "place"} title={location}>
+            <span
+              class={location === undefined ? "object" : "place"}
+              title={location === undefined ? location : `${name} ${location}`}
+            >
               <span class="name">
-                {to ? <Link to={to}>{printable(name)}</Link> : printable(name)}
+                <MaybeLink
+                  to={to}
+                  text={printable(location === undefined ? name : shortName(name))}
+                />
               </span>
               {location !== undefined && <Location text={location} />}
               {path && <span class="path">{printable(path)}</span>}

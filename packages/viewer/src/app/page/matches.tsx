@@ -10,7 +10,7 @@ import { stepSearch, useMatcher } from "./search-box.js";
 const TYPING_MS = 150;
 
 export function useMatches(zoom: string): Asked<Matches> {
-  const { engine, question, search, survey, tab, isDiff } = useScene();
+  const { helper, question, search, survey, tab, isDiff } = useScene();
   const isValid = useMatcher() !== undefined;
   const asTree =
     tab === "table"
@@ -18,7 +18,7 @@ export function useMatches(zoom: string): Asked<Matches> {
       : question;
   const asked = { ...asTree, hasNegatives: survey.hasNegatives };
   return useAnswer(
-    () => (search && isValid ? engine.matches(asked, search, zoom) : undefined),
+    () => (search && isValid ? helper.matches(asked, search, zoom) : undefined),
     [asked, search, zoom],
     TYPING_MS,
   );

@@ -50,7 +50,10 @@ function Leak({ leak }: { leak: LeakRow }): JSX.Element {
           figure: signed(part.bytes, "bytes"),
           part: part.bytes / leak.bytes,
           remark: share(part.bytes, leak.bytes),
-          name: part.path,
+          name:
+            part.path.startsWith(path) && part.path !== path
+              ? `…${part.path.slice(path.length)}`
+              : part.path,
         }))}
       />
       <Entries title="Functions that the new entries refer to" entries={callbacks.map(plain)} />
@@ -69,10 +72,10 @@ interface Step {
 }
 
 function OneObject({ id, isHolder }: { id: string; isHolder: boolean }): JSX.Element {
-  const { engine, common, subject, tab } = useScene();
+  const { helper, common, subject, tab } = useScene();
   const question = withQuery(common, { report: "why", id, where: undefined });
   const asked = useAnswer(
-    () => engine.table(question, "details") as Promise<Answer<WhyTable>>,
+    () => helper.table(question, "details") as Promise<Answer<WhyTable>>,
     question,
     SETTLING_MS,
   );
@@ -133,7 +136,7 @@ function OneObject({ id, isHolder }: { id: string; isHolder: boolean }): JSX.Ele
                   name: step.path === undefined ? step.reference || step.name : step.name,
                   path:
                     step.path === undefined
-                      ? `${step.name} ${step.id}`
+                      ? `${step.reference && step.reference !== step.name ? `${step.name}, ` : ""}id ${step.id}`
                       : `${step.path} → ${step.reference}`,
                   to: toObject(step),
                 }))}
@@ -151,10 +154,10 @@ function OneObject({ id, isHolder }: { id: string; isHolder: boolean }): JSX.Ele
 }
 
 function Instances({ name }: { name: string }): JSX.Element {
-  const { engine, common } = useScene();
+  const { helper, common } = useScene();
   const question = withQuery(common, { report: "why", class: name, limit: MOST_PATHS });
   const asked = useAnswer(
-    () => engine.table(question, "details") as Promise<Answer<WhyTable>>,
+    () => helper.table(question, "details") as Promise<Answer<WhyTable>>,
     question,
     SETTLING_MS,
   );

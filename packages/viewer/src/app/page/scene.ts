@@ -1,5 +1,5 @@
 // What every part of the page knows: the inputs, the view, and the queries that they make.
-import type { Query, Unit } from "@profpipe/core";
+import type { Metric, Query, Unit } from "@profpipe/core";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Content } from "../../content.js";
@@ -21,8 +21,14 @@ export const TABS = {
 };
 export type Tab = keyof typeof TABS;
 
-export interface Scene {
+export interface Engines {
+  /** For the main view. */
   readonly engine: Engine;
+  /** For all that is beside it. With a large capture, it is a second worker. */
+  readonly helper: Engine;
+}
+
+export interface Scene extends Engines {
   readonly view: View;
   readonly survey: Survey;
   readonly subject: Subject;
@@ -59,7 +65,7 @@ export function fixedFlags({ query }: Content): Query {
 }
 
 export function sceneOf(
-  engine: Engine,
+  engines: Engines,
   content: Content,
   view: View,
   subject: Subject,
@@ -79,10 +85,10 @@ export function sceneOf(
   ];
   const tab = tabs.find((each) => each === view.view) ?? tabs[0];
   const isOnObjects = ofObjects.includes(tab);
+  const named = (wanted: string | undefined): Metric | undefined =>
+    survey.metrics.find(({ name }) => name === wanted);
   const { name: metric = survey.defaultMetric, unit = "count" } =
-    survey.metrics.find(({ name }) => name === view.metric) ??
-    survey.metrics.find(({ name }) => name === survey.defaultMetric) ??
-    {};
+    named(view.metric) ?? named(survey.defaultMetric) ?? survey.metrics.at(0) ?? {};
   const by = view.by ?? (tab === "table" ? survey.keys[0] : "function");
 
   const {
@@ -116,7 +122,7 @@ export function sceneOf(
     ...fixedFlags(content),
     ...(isOnObjects
       ? { showStrings }
-      : { ...onStacks, metric: survey.metrics.length > 1 ? metric : undefined }),
+      : { ...onStacks, metric: metric === survey.defaultMetric ? undefined : metric }),
     ...{ where, partial, section: survey.section, sourceMaps: survey.isMapped },
   };
   const sides = tab === "leaks" && subject.series ? [subject.series] : sidesOf(subject);
@@ -127,20 +133,8 @@ export function sceneOf(
   // The details of a leak are of the last dump.
   const sources = tab === "leaks" ? [question.sources[0].slice(-1)] : question.sources;
   return {
-    ...{
-      engine,
-      view,
-      survey,
-      subject,
-      tabs,
-      tab,
-      isDiff,
-      isOnObjects,
-      metric,
-      unit,
-      by,
-      question,
-    },
+    ...engines,
+    ...{ view, survey, subject, tabs, tab, isDiff, isOnObjects, metric, unit, by, question },
     search: view.search
       ? {
           pattern: patternOf(view.search, view.anyCase === true),

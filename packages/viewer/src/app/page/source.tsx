@@ -1,5 +1,6 @@
 import { formatValue, type Place, printable, type Sections, type Table } from "@profpipe/core";
 import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Notes } from "./answered.js";
 import { SETTLING_MS, useAnswer } from "./hooks.js";
 import { Pending } from "./links.js";
@@ -14,9 +15,9 @@ interface Line {
 }
 
 export function Source({ place }: { place: Place }): JSX.Element {
-  const { engine, common } = useScene();
+  const { engine, helper, common } = useScene();
   const ask = async (): Promise<Sections | undefined> =>
-    engine.source(
+    helper.source(
       withQuery(common, { report: "source", pattern: await engine.pattern(place, false) }),
     );
   return (
@@ -35,7 +36,19 @@ export function Source({ place }: { place: Place }): JSX.Element {
 
 function Listing({ lines }: { lines: readonly Line[] }): JSX.Element {
   const { unit } = useScene();
-  const most = lines.reduce((max, { total = 0 }) => Math.max(max, Math.abs(total)), 0);
+  const costliest = useRef<HTMLTableRowElement>(null);
+  useLayoutEffect(() => {
+    const pane = costliest.current?.closest("aside");
+    const below =
+      (costliest.current?.getBoundingClientRect().bottom ?? 0) -
+      (pane?.getBoundingClientRect().bottom ?? 0);
+    if (pane && below > 0) pane.scrollTop += below + pane.clientHeight / 2;
+  }, [lines]);
+  // The definition also has the total of calls whose line is unknown, which says nothing of that line.
+  const costs = lines.map(({ self = 0, total = 0, number }, i) =>
+    Math.abs(i > 0 || number.startsWith(">") ? total : self),
+  );
+  const most = costs.reduce((max, cost) => Math.max(max, cost), 0);
   // A method deep in a class would begin beyond the pane's edge.
   const indent = lines.reduce(
     (least, { displayName }) =>
@@ -59,10 +72,11 @@ function Listing({ lines }: { lines: readonly Line[] }): JSX.Element {
           </tr>
         </thead>
         <tbody>
-          {lines.map(({ self, total, number, displayName }) => (
+          {lines.map(({ self, total, number, displayName }, i) => (
             <tr
+              ref={number.startsWith(">") ? costliest : undefined}
               class={number.startsWith(">") ? "costliest" : undefined}
-              style={{ "--heat": `${100 * Math.sqrt(Math.abs(total ?? 0) / (most || 1))}%` }}
+              style={{ "--heat": `${100 * Math.sqrt(costs[i] / (most || 1))}%` }}
             >
               {figure(self)}
               {figure(total)}

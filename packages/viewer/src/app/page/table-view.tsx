@@ -77,8 +77,8 @@ export function RowsView({ asked, tools, identify = (row) => row, hasMenu }: Pro
         />
       )}
       <p class="legend">
-        {count(rows.length)} {rows.length === 1 ? "row" : "rows"}
-        {matches && ` of ${count(table?.rows.length ?? 0)} match`}
+        Rows: {count(rows.length)}
+        {matches && ` matching, of ${count(table?.rows.length ?? 0)}`}
         {table?.omitted ? `; ${count(table.omitted)} smaller ones are left out` : ""}.
       </p>
       {menu && <Menu {...menu} onClose={() => setMenu(undefined)} />}

@@ -17,7 +17,7 @@ type Span = readonly [from: number, until: number];
 
 /** Each strip takes two passes over the samples. */
 const FIRST_THREADS = 8;
-const [MOST_BARS, SAMPLES_PER_BAR] = [400, 4];
+const [MOST_BARS, SAMPLES_PER_BAR] = [400, 10];
 /** In pixels. Less is a click. */
 const SHORTEST_DRAG = 3;
 const isOnThread = (condition: string): boolean => /^(process|thread)=/.test(condition);
@@ -94,7 +94,7 @@ interface StripProps {
 }
 
 function Strip({ thread, times, chosen, onPointerDown }: StripProps): JSX.Element {
-  const { engine, common, view, unit } = useScene();
+  const { helper, common, view, unit } = useScene();
   const { end, samples, threads } = times;
   const others = view.where?.filter((condition) => !isOnThread(condition)) ?? [];
   const own = threads.length > 1 ? thread.where : [];
@@ -108,7 +108,7 @@ function Strip({ thread, times, chosen, onPointerDown }: StripProps): JSX.Elemen
     where: [...others, ...own],
   });
   const { value, isBusy, error } = useAnswer(
-    () => engine.strip(question, every, `strip ${String(own)}`),
+    () => helper.strip(question, every, `strip ${String(own)}`),
     question,
   );
   const isChosen = own.length > 0 && own.every((condition) => view.where?.includes(condition));

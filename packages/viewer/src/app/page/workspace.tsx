@@ -1,7 +1,7 @@
 // The page for some inputs, from the first byte that is read.
 import { formatValue, printable, type Progress, type Query } from "@profpipe/core";
 import type { ComponentChildren, JSX } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Content } from "../../content.js";
 import type { Survey } from "../protocol.js";
 import { useView } from "./address.js";
@@ -48,7 +48,11 @@ export function Workspace({
     error,
     isBusy,
   } = useSurvey(last.isBusy ? undefined : sides.map(({ files }) => files));
-  const scene = survey && !isBusy ? sceneOf(engine, content, view, subject, survey) : undefined;
+  const isLarge = survey?.isLarge === true;
+  const second = useMemo(() => (isLarge ? connect(content, () => {}) : undefined), [isLarge]);
+  useLayoutEffect(() => second?.end, [second]);
+  const engines = { engine, helper: second?.engine ?? engine };
+  const scene = survey && !isBusy ? sceneOf(engines, content, view, subject, survey) : undefined;
 
   const shown =
     scene?.tab === "leaks"

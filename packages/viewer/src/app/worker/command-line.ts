@@ -29,7 +29,8 @@ export function commandLine(
   const isSet = (value: Query[string]): boolean => [value ?? []].flat().length > 0;
   if (NOT_ADDITIVE.some((name) => isSet(query[name]) && isSet(applied[name]))) return undefined;
   const { report, ...own } = query;
-  const flags = [applied, own]
+  const earlier = { ...applied, ...(own.metric !== undefined && { metric: undefined }) };
+  const flags = [earlier, own]
     .flatMap((each) => Object.entries(each))
     .flatMap(([name, value]) => {
       const option = options.find((each) => each.name === name);

@@ -10,7 +10,9 @@ const DIGITS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.
 
 export function keyOf({ name, file, line, column }: Node): string {
   const bits = hash(name) ^ Math.imul(hash(`${line}:${column}:${file}`), 31);
-  return Array.from({ length: KEY_LENGTH }, (_, i) => DIGITS[(bits >>> (6 * i)) & 63]).join("");
+  let key = "";
+  for (let i = 0; i < KEY_LENGTH; i++) key += DIGITS[(bits >>> (6 * i)) & 63];
+  return key;
 }
 
 /** Reading `children` would make them. */

@@ -17,12 +17,12 @@ import { type Columns, decodeColumns, type Pack } from "../../pack/format.js";
 import type { Answer, Question, Survey } from "../protocol.js";
 import { match } from "./match.js";
 import { replay } from "./replay.js";
-import { download, servedRoot } from "./server.js";
+import { download, lookupsOf, servedRoot } from "./server.js";
 import { amend, heapAnswer, storedOf } from "./stored.js";
 import { survey, type Surveyed } from "./survey.js";
 import { timeOrder } from "./time-order.js";
 
-/** Only these can have a source map, and looking for one takes a pass over all the stacks. */
+/** Only these can have a source map. */
 const mayBeScript = ({ func }: Frame): boolean =>
   func.column > 0 || /\.[cm]?[jt]sx?\b/.test(func.file);
 
@@ -66,10 +66,7 @@ export class Inputs {
   }
 
   /** Options that the report does not have are left out, so that one set of filters serves every view. */
-  async ask<R extends Report>({
-    sources,
-    query: given,
-  }: Question): Promise<Answer<R> & { warnings: Warning[] }> {
+  async ask<R extends Report>({ sources, query: given }: Question): Promise<Answer<R>> {
     const known = new Set(this.preset.optionsOf(String(given.report)).map(({ name }) => name));
     const query: Query = Object.fromEntries(
       Object.entries(given).filter(([name]) => name === "report" || known.has(name)),
@@ -101,11 +98,11 @@ export class Inputs {
       ...[...packs].flatMap(({ caveats }) => caveats),
       ...caveatsOf(report),
     ]);
-    return { report: report as R, notes: [...notes], warnings };
+    return { report: report as R, notes: [...notes] };
   }
 
   async survey({ sources, query: given }: Question): Promise<Survey> {
-    const run = (more: Query): Promise<Answer<Surveyed> & { warnings: Warning[] }> =>
+    const run = (more: Query): Promise<Answer<Surveyed>> =>
       this.ask<Surveyed>({
         sources,
         query: { ...given, report: "survey", sourceMaps: false, section: undefined, ...more },
@@ -118,15 +115,11 @@ export class Inputs {
 
     const pack = await this.#packOf(sources[0][0]);
     const mayMap =
-      this.#content.hasSources === true &&
-      given.sourceMaps !== false &&
-      report.frames.flat().some(mayBeScript);
-    const isMapped =
-      (given.sourceMaps === true && report.survey.isHeap) ||
-      (mayMap &&
-        !(await run({ section, sourceMaps: true })).warnings.some(
-          ({ code }) => code === "no-match",
-        ));
+      this.#content.hasSources === true && !pack && report.frames.flat().some(mayBeScript);
+    // A heap is mapped only if asked, since the server would have to read it too.
+    const isMapped = report.survey.isHeap
+      ? given.sourceMaps === true
+      : mayMap && lookupsOf("maps").hasMaps;
     const packed = pack && {
       formats: pack.formats,
       isHeap: pack.isHeap,

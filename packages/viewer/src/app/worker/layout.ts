@@ -4,8 +4,8 @@ import TinyQueue from "tinyqueue";
 import { type Box, type Figures, type Graph, RANGE } from "../protocol.js";
 import { figuresOf, type FlameTree, keyOf, type Node, pathOf } from "./flame-tree.js";
 
-/** As a share of the whole width: about a pixel and a half. */
-const THINNEST = 1 / 900;
+/** As a share of the whole width: about two pixels. */
+const THINNEST = 1 / 550;
 const [MOST_BOXES, MOST_CALLERS, MOST_ROWS] = [5000, 200, 1000];
 /** So many thin frames can each be seen when they are zoomed to. */
 const MOST_MERGED = 200;

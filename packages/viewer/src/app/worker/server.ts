@@ -35,16 +35,21 @@ function getJson<T>(path: string): T {
   }
 }
 
+const stages = new Map<string, Lookups>();
+
+export function lookupsOf(stage: (typeof SOURCE_STAGES)[number]): Lookups {
+  return cached(stages, stage, () => getJson<Lookups>(`sources/${stage}`));
+}
+
 export function servedRoot(): SourceRoot {
-  const stages = new Map<string, Lookups>();
   const texts = new Map<string, string | null>();
   return {
     find(path, options) {
       const key = lookupKey(path, options?.exact);
       for (const stage of SOURCE_STAGES) {
-        const lookups = cached(stages, stage, () => getJson<Lookups>(`sources/${stage}`));
-        if (!Object.hasOwn(lookups, key)) continue;
-        const file = lookups[key];
+        const { files } = lookupsOf(stage);
+        if (!Object.hasOwn(files, key)) continue;
+        const file = files[key];
         const read = (): string | undefined =>
           (file?.url && cached(texts, file.url, getJson<string | null>)) ?? undefined;
         return file ? { ...file, read } : undefined;

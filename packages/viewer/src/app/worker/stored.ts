@@ -52,7 +52,8 @@ export function amend(pack: Pack, query: Query, report: Report): Report {
   const isDiff = query.report === "diff";
   const isPlain =
     (isDiff || query.report === "top") && String(query.by) === "function" && !isFiltered(query);
-  const exact = pack.exact?.[pack.metrics.findIndex(({ name }) => name === query.metric)];
+  const exact =
+    pack.exact?.[pack.metrics.findIndex(({ name }) => name === (query.metric ?? pack.metric))];
   return exact && isPlain && isDiff === pack.sideOfPart.includes(1)
     ? exactly(report, exact)
     : report;

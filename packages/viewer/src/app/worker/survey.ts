@@ -58,6 +58,8 @@ export function threadOf({ process, thread }: Labels): Thread {
   };
 }
 
+const MANY_CALLS = 300_000;
+
 class Surveyor {
   readonly #filled = new Set<string>();
   readonly #busyByLabels = new Map<Labels, number>();
@@ -69,6 +71,7 @@ class Surveyor {
   #isTimed = true;
   #end = 0;
   #samples = 0;
+  #calls = 0;
 
   add(event: ProfileEvent): void {
     const { origin, labels, stack } = event;
@@ -78,6 +81,7 @@ class Surveyor {
       this.#hasNegatives ||= value < 0;
     }
     if (stack) this.#tables.add(stack.frame.table);
+    this.#calls = Math.max(this.#calls, stack?.id ?? 0);
     const idles = event.kind === "sample" && isIdle(event);
     this.#hasIdle ||= idles;
     this.#hasTypes ||= labelOf(event, "type") !== undefined;
@@ -108,14 +112,13 @@ class Surveyor {
       isHeap: this.#isHeap,
       hasObjects: this.#isHeap,
       metrics,
-      defaultMetric:
-        (metrics.find(({ name }) => name === first.defaultMetric) ?? metrics.at(0))?.name ??
-        first.defaultMetric,
+      defaultMetric: first.defaultMetric,
       keys: this.#keys(first, frames.flat()),
       sections: sections.length > 1 ? sections : [],
       hasIdle: this.#hasIdle,
       hasNegatives: this.#hasNegatives,
       isMapped: false,
+      isLarge: this.#calls > MANY_CALLS,
       times:
         this.#isTimed && this.#end > 0
           ? { end: this.#end, samples: this.#samples, threads: this.#threads() }
