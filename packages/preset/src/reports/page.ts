@@ -14,7 +14,7 @@ export interface PageQuery extends MapQuery {
   readonly showStrings?: boolean;
 }
 
-const MOST_ROWS = 500;
+const [MOST_ROWS, MOST_GROUPS] = [500, 200];
 /** These say how the input was read or compared, and the others that a page repeats are filters. */
 const ON_INPUT = [
   "metric",
@@ -65,8 +65,8 @@ export function forPage(
     // Retained sizes belong to one heap.
     if (sources.length > 1) return {};
     return {
-      holder: retained({ by: "holder", limit, showStrings }),
-      class: retained({ by: "class", limit }),
+      holder: retained({ by: "holder", limit: MOST_GROUPS, showStrings, explain: true }),
+      class: retained({ by: "class", limit: MOST_GROUPS, showStrings, explain: true }),
       object: retained({ limit, showStrings, explain: true }),
     };
   }

@@ -3,7 +3,6 @@ import { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
 import { nameOf, textOf } from "../objects.js";
 import type { Selection } from "../selection.js";
-import { detailsOf } from "../why/one-object.js";
 import type { RetainedRow, RowOptions, Rows } from "./rows.js";
 
 interface Candidate {
@@ -13,8 +12,7 @@ interface Candidate {
 }
 
 /** A row for each selected object that is reachable: largest first, then by id. */
-export function rowsByObject({ heap, marks }: Selection, options: RowOptions): Rows {
-  const { limit, showStrings, explain } = options;
+export function rowsByObject({ heap, marks }: Selection, { limit, showStrings }: RowOptions): Rows {
   const analysis = Analysis.of(heap);
   const { dominators } = analysis;
   const { bytes, count } = analysis.retention;
@@ -55,9 +53,7 @@ export function rowsByObject({ heap, marks }: Selection, options: RowOptions): R
       dominator: dominator === ROOT ? null : (dominatorIds[dominator] ??= heap.id(dominator)),
       path: analysis.pathText(object),
     };
-    if (text === undefined && !explain) return row;
-    const related = explain && { related: detailsOf(analysis, object) };
-    return { ...row, ...(text !== undefined && { text }), ...related };
+    return text === undefined ? row : { ...row, text };
   });
   return { rows, available };
 }

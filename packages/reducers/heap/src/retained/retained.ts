@@ -13,6 +13,7 @@ import { Analysis } from "../analysis.js";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
+import { explanationOf } from "../why/one-object.js";
 import { rowsByHolder } from "./by-holder.js";
 import { LabelKeys } from "./by-label.js";
 import { rowsByObject } from "./by-object.js";
@@ -32,7 +33,7 @@ export interface RetainedOptions extends ReducerOptions {
   readonly internal?: boolean;
   /** Lists only the objects whose immediate dominator has this id or, for `roots`, that have none. */
   readonly under?: string;
-  /** By object: gives each row the `related` tables that `why` has for a single object. */
+  /** Gives each row its `why`, for a reader who will not have the heap at hand. */
   readonly explain?: boolean;
 }
 
@@ -81,7 +82,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
       if (under !== undefined) keepDominated(selection, under);
       if (view === "label") return labelKeys.rows(selection, limit);
       const rowsBy = view === "object" ? rowsByObject : rowsByHolder;
-      return rowsBy(selection, { limit, showStrings, internal, explain });
+      return rowsBy(selection, { limit, showStrings, internal });
     }
     return {
       add(event) {
@@ -104,7 +105,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
           summary: SUMMARY,
           ...(machinery > 0 && { notes: [notListed(machinery)] }),
           columns,
-          rows,
+          rows: explain ? rows.map((row) => explained(selection.heap, row, showStrings)) : rows,
           ...(available > rows.length && { omitted: available - rows.length }),
         };
       },
@@ -137,6 +138,14 @@ function keepDominated({ heap, marks, origin }: Selection, id: string): void {
   for (let object = 0; object < heap.count; object++) {
     if (parent[object] !== dominator) marks[object] = 0;
   }
+}
+
+function explained(heap: Heap, row: RetainedRow, showStrings: boolean): RetainedRow {
+  const analysis = Analysis.of(heap);
+  const object = analysis.ids
+    .find(row.id)
+    .find((each) => analysis.dominators.parent[each] !== UNREACHABLE);
+  return object === undefined ? row : { ...row, why: explanationOf(analysis, object, showStrings) };
 }
 
 function amountsOf(heap: Heap): Record<"reachable" | "unreachable", Amount> {

@@ -1,5 +1,5 @@
-import type { Table } from "@profpipe/core";
 import type { ObjectFacts } from "../objects.js";
+import type { Explanation } from "../why/one-object.js";
 
 /** One object or, by holder or label, several. Then `id` and `path` are those of one of them. */
 export interface RetainedRow extends ObjectFacts {
@@ -15,8 +15,8 @@ export interface RetainedRow extends ObjectFacts {
   readonly retainedCount?: number;
   /** By object: the id of its immediate dominator, or `null` if only the roots dominate it. */
   readonly dominator?: string | null;
-  /** By object, with `explain`: its path step by step, and its other holders. */
-  readonly related?: readonly Table[];
+  /** With `explain`: why the object with this `id` is alive. */
+  readonly why?: Explanation;
   /** By holder or label: how many objects the row stands for. */
   readonly count?: number;
   /** By holder: the part of `retained` that is in no other row. */
@@ -36,7 +36,6 @@ export interface Rows {
 }
 
 export interface RowOptions {
-  readonly explain?: boolean;
   readonly limit: number;
   readonly showStrings: boolean;
   readonly internal: boolean;

@@ -2,7 +2,7 @@ import { EdgeKind, type Field, formatValue, type Table } from "@profpipe/core";
 import type { Analysis } from "../analysis.js";
 import { ROOT } from "../graph/forest.js";
 import { edgesTo, holderOf } from "../graph/holders.js";
-import { factsOf } from "../objects.js";
+import { factsOf, type ObjectFacts } from "../objects.js";
 import { shorten, stepText } from "../paths/step.js";
 
 const FIRST_HOPS = 10;
@@ -14,6 +14,29 @@ const OBJECT: readonly Field[] = [
   { key: "name", title: "object" },
   { key: "id", title: "id" },
 ];
+
+/** What `why` says of one reachable object: its row, and its `related` tables. */
+export interface Explanation extends ObjectFacts {
+  readonly path: string;
+  readonly self: number;
+  readonly retained: number;
+  readonly related: readonly Table[];
+}
+
+export function explanationOf(
+  analysis: Analysis,
+  object: number,
+  showStrings: boolean,
+): Explanation {
+  const { heap, retention } = analysis;
+  return {
+    ...factsOf(heap, object, showStrings),
+    path: analysis.pathText(object),
+    self: heap.bytes[object],
+    retained: retention.bytes[object],
+    related: detailsOf(analysis, object),
+  };
+}
 
 /** The way to a reachable object, and its other holders if it has any. */
 export function detailsOf(analysis: Analysis, object: number): Table[] {

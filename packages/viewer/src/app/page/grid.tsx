@@ -10,7 +10,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
 import { asksForMenu } from "./actions.js";
 import { isNoise, locationOf, nameOf, share, textOf } from "./figures.js";
-import { reveal, useKeptScroll } from "./hooks.js";
+import { reveal, useKeptScroll, useSize } from "./hooks.js";
 
 const ROW = 24;
 
@@ -33,8 +33,14 @@ interface Props<Row> {
 }
 
 export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
-  const { label, columns, rows, chosen, sort, onChoose, onOpen, onMenu, onSort, branchOf } = props;
+  const { label, rows, chosen, sort, onChoose, onOpen, onMenu, onSort, branchOf } = props;
   const scroller = useRef<HTMLDivElement>(null);
+  const least = props.columns.reduce((sum, field) => sum + leastOf(field), 0);
+  // Where the table must be scrolled sideways, a row begins with what it is about.
+  const lead =
+    useSize(scroller).width < least &&
+    (props.columns.find(({ key }) => key === "name") ?? props.columns.at(-1));
+  const columns = lead ? [...new Set([lead, ...props.columns])] : props.columns;
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const options = {
     ...{
@@ -164,7 +170,7 @@ export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
       tabIndex={0}
       style={{
         "--columns": columns.map(widthOf).join(" "),
-        "--least": `${columns.reduce((sum, field) => sum + leastOf(field), 0)}px`,
+        "--least": `${least}px`,
       }}
       onKeyDown={onKeyDown}
       onScroll={keepScroll}

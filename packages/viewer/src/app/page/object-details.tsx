@@ -4,6 +4,7 @@ import type { LeakRow, WhyTable } from "@profpipe/reducer-heap";
 import type { JSX } from "preact";
 import type { Answer } from "../protocol.js";
 import type { View } from "./address.js";
+import { Notes } from "./answered.js";
 import { FigureList } from "./chart.js";
 import { share, signed } from "./figures.js";
 import { SETTLING_MS, useAnswer } from "./hooks.js";
@@ -165,18 +166,21 @@ function Instances({ name }: { name: string }): JSX.Element {
     <>
       <h2>{printable(name)}</h2>
       <Pending asked={asked}>
-        {({ report: { rows, omitted } }) => (
-          <Entries
-            title="Its instances, by path from a root"
-            omitted={omitted}
-            entries={rows.map((row) => ({
-              figure: bytes(row.retained),
-              part: row.retained / rows[0].retained,
-              name: row.path,
-              path: `${formatValue(row.count, "count")} × ${row.name}`,
-              to: toObject(row),
-            }))}
-          />
+        {({ report: { rows, omitted, notes } }) => (
+          <>
+            <Notes notes={notes} />
+            <Entries
+              title="Its instances, by path from a root"
+              omitted={omitted}
+              entries={rows.map((row) => ({
+                figure: bytes(row.retained),
+                part: row.retained / rows[0].retained,
+                name: row.path,
+                path: `${formatValue(row.count, "count")} × ${row.name}`,
+                to: toObject(row),
+              }))}
+            />
+          </>
         )}
       </Pending>
     </>

@@ -87,6 +87,7 @@ export function RowsView({ asked, tools, identify = (row) => row, hasMenu }: Pro
 }
 
 export function TableView(): JSX.Element {
+  const { view } = useScene();
   const asked = useTable();
   const { total = 0, after = total } = (asked.value?.report ?? {}) as {
     total?: number;
@@ -99,7 +100,7 @@ export function TableView(): JSX.Element {
         tools={<MatchSummary asked={useMatches("")} whole={after} />}
         hasMenu
       />
-      <FunctionDetails />
+      {view.pick !== undefined && <FunctionDetails />}
     </>
   );
 }

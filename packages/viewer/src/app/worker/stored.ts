@@ -27,21 +27,34 @@ export function storedOf<T extends Table>(pack: Pack, name: string): T | undefin
 
 /** For `retained` and `why`. */
 export function heapAnswer(pack: Pack, query: Query): Table {
-  const objects = storedOf<Table<RetainedRow>>(pack, "object") as Table<RetainedRow>;
+  const tableOf = (name: string): Table<RetainedRow> => storedOf(pack, name) as Table<RetainedRow>;
+  const objects = tableOf("object");
   const held = `only the ${formatValue(objects.rows.length, "count")} objects that retain the most`;
+  const hint = "`profpipe view` has them all.";
   const { report, by, under, id } = query;
   if (report === "retained" && !isFiltered(query)) {
-    const table = storedOf(pack, String(by));
-    if (under === undefined && table) return { ...table, name: undefined };
+    if (under === undefined) return tableOf(String(by));
     const rows = objects.rows.filter(({ dominator }) => (dominator ?? "roots") === under);
-    const notes = objects.omitted ? [`This page has ${held}. \`profpipe view\` has them all.`] : [];
-    return { ...objects, name: undefined, rows, omitted: undefined, notes };
+    return {
+      ...objects,
+      rows,
+      omitted: undefined,
+      notes: objects.omitted ? [`This page has ${held}. ${hint}`] : [],
+    };
   }
-  const row = objects.rows.find((each) => each.id === id);
-  if (row) return { ...objects, rows: [row], omitted: undefined, related: row.related };
-  throw new ProfpipeError("usage", `this page has ${held}`, {
-    hint: "`profpipe view` has them all.",
-  });
+  const rows = ["object", "holder", "class"].flatMap((name) => tableOf(name).rows);
+  const why = rows.find((row) =>
+    id === undefined ? row.labels?.class === query.class : row.id === id,
+  )?.why;
+  if (report !== "why" || !why) throw new ProfpipeError("usage", `This page has ${held}`, { hint });
+  const notes = id === undefined ? [`This page has only the largest instance. ${hint}`] : [];
+  return {
+    ...objects,
+    rows: [{ ...why, count: 1 }],
+    omitted: undefined,
+    related: why.related,
+    notes,
+  };
 }
 
 /** Adds what the pack knows better to a report on its stacks. */
