@@ -1,16 +1,16 @@
 import { chromium } from "playwright-core";
 import { tool } from "./tools.js";
 
-/** The system's Chromium, headless and with its own network traffic switched off. */
+/** They switch Chromium's own network traffic off. */
+export const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+/** The system's Chromium, headless. */
 export function launchBrowser() {
-  return chromium.launch({
-    executablePath: tool("chromium"),
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-    ],
-  });
+  return chromium.launch({ executablePath: tool("chromium"), args: CHROMIUM_FLAGS });
 }

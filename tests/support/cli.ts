@@ -1,5 +1,8 @@
-import { spawnSync, type SpawnSyncOptions } from "node:child_process";
+import { spawn, spawnSync, type SpawnSyncOptions } from "node:child_process";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
 import { root } from "./paths.js";
 
 /** The built command line. */
@@ -18,4 +21,13 @@ export function profpipeJson(args: string[], options: SpawnSyncOptions = {}) {
   const { status, stdout, stderr } = profpipe([...args, "--json"], options);
   if (status !== 0) throw new Error(`profpipe ${args.join(" ")} exited with ${status}: ${stderr}`);
   return JSON.parse(stdout);
+}
+
+/** Starts `profpipe view`, which ends with the test, and gives its address. */
+export async function served(args: string[], { cwd = root, input = "" } = {}) {
+  const server = spawn(process.execPath, [bin, "view", "--no-open", ...args], { cwd });
+  onTestFinished(() => void server.kill());
+  server.stdin.end(input);
+  for await (const line of createInterface(server.stdout)) return line;
+  throw new Error(await text(server.stderr));
 }

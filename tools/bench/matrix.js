@@ -1,8 +1,8 @@
 import { CONVERSIONS, commandOf } from "./commands.js";
 import { measure } from "./measure.js";
 
-/** The commands that read no capture. */
-export const WITHOUT_INPUT = ["record", "formats", "new-plugin"];
+/** The commands that read no capture. For `view` the browser does, which has cases of its own. */
+export const WITHOUT_INPUT = ["record", "formats", "new-plugin", "view"];
 
 const ON_EVERY_INPUT = [
   "summary A",

@@ -240,3 +240,14 @@ describe("an importer's knowledge of its runtime", () => {
     expect((await run(runs, query, [importer()])).rows).toHaveLength(2);
   });
 });
+
+it("an interactive preset reads an input once, and again only for other input options", async () => {
+  let reads = 0;
+  const resolve = (name) => (reads++, folded("main;a 3\nmain;b 1\n", name));
+  const preset = createPreset([], { interactive: true, resolve });
+  const totalOf = async (query) =>
+    (await lastValueFrom(preset.run("in", { report: "top", ...query }))).total;
+  expect(await Promise.all([totalOf({}), totalOf({ focus: "^b$" })])).toEqual([4, 1]);
+  expect(reads).toBe(1);
+  expect([await totalOf({ weightUnit: "microseconds" }), reads]).toEqual([4000, 2]);
+});

@@ -4,11 +4,10 @@ import { createPreset, type DeclaredOption } from "@profpipe/preset";
 import { type SiteContent, type SiteFile, viewerSite } from "@profpipe/viewer";
 import { InvalidArgumentError } from "commander";
 import open from "open";
-import { lastValueFrom } from "rxjs";
 import type { CommandDefinition, Plugins } from "../command.js";
 import { addReportFlags } from "../flags/flags.js";
 import type { Session } from "../session.js";
-import { siteFile, stacksFile } from "../view/files.js";
+import { lookUpSources, siteFile, stacksFile } from "../view/files.js";
 import { serve } from "../view/server.js";
 import { filesIn } from "./report.js";
 
@@ -87,7 +86,7 @@ async function contentOf(
   );
   const attached = Object.values(flagsOf(({ type }) => type === "file")).map(String);
 
-  const { sourceRoot: folder, sourceMaps = true } = session.flags;
+  const { sourceRoot: folder, sourceMaps = true, internal, stripPath } = session.flags;
   const files = new Map(groups.flatMap((group) => group.files).map((file) => [file.name, file]));
   const resolve = (name: string): InputSource => {
     const file = files.get(name);
@@ -103,22 +102,11 @@ async function contentOf(
     },
     sources: {
       root: sourceRoot(folder as string | undefined),
-      async run(report, root) {
-        const preset = createPreset(
-          [...modules.keys()].filter((each) => each !== undefined),
-          { sourceRoot: root, resolve },
-        );
-        const query = { ...onReading, report, sourceMaps, partial: true, limit: 1 };
-        let hasMaps = false;
-        // One at a time, since they may be of kinds that cannot be added.
-        for (const name of files.keys()) {
-          const codes = new Set<string>();
-          const reports = preset.run(name, query, { onWarning: ({ code }) => codes.add(code) });
-          // The page meets the same fault when it reads the capture, and says so there.
-          await lastValueFrom(reports).catch(() => codes.add("no-match"));
-          hasMaps ||= sourceMaps === true && !codes.has("no-match");
-        }
-        return hasMaps;
+      run(report, root) {
+        const added = [...modules.keys()].filter((each) => each !== undefined);
+        const preset = createPreset(added, { sourceRoot: root, resolve });
+        const query = { ...onReading, report, sourceMaps, internal, stripPath, partial: true };
+        return lookUpSources(preset, [...files.keys()], query);
       },
     },
   };

@@ -1,9 +1,10 @@
-// The captures that `view` hands to the page.
+// The captures and sources that `view` hands to the page.
 import { createReadStream } from "node:fs";
 import { access, constants, stat } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { type Query, type Stacks, unreadable } from "@profpipe/core";
+import { type Query, type Report, type Stacks, unreadable } from "@profpipe/core";
+import type { Preset } from "@profpipe/preset";
 import type { SiteFile } from "@profpipe/viewer";
 import { lastValueFrom } from "rxjs";
 import type { Session } from "../session.js";
@@ -29,4 +30,29 @@ export async function stacksFile(session: Session, name: string, flags: Query): 
     session.run([name], { ...flags, report: "convert", to: "html" }),
   );
   return { name, stacks: async () => stacks as Stacks };
+}
+
+/** Runs a query for the files that it looks up, and says whether source maps came into it. */
+export async function lookUpSources(
+  preset: Preset,
+  names: readonly string[],
+  query: Query,
+): Promise<boolean> {
+  let hasMaps = false;
+  // One at a time, since they may be of kinds that cannot be added.
+  for (const name of names) {
+    const codes = new Set<string>();
+    const run = (metric?: string): Promise<Report | undefined> =>
+      lastValueFrom(
+        preset.run(name, { ...query, metric }, { onWarning: ({ code }) => codes.add(code) }),
+      )
+        // The page meets the same fault when it reads the capture, and says so there.
+        .catch(() => void codes.add("no-match"));
+    const { metrics = [], defaultMetric } = (await run())?.origins.at(0) ?? {};
+    hasMaps ||= query.sourceMaps === true && !codes.has("no-match");
+    // A function is listed only in the metrics in which it has weight.
+    for (const { name } of query.report === "source" ? metrics : [])
+      if (name !== defaultMetric) await run(name);
+  }
+  return hasMaps;
 }

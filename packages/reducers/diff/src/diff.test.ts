@@ -229,3 +229,14 @@ describe("on random runs", () => {
 });
 
 it("passes the conformance kit", () => checkReducer(diff(EMPTY)));
+
+it("shows what did not change only when asked", async () => {
+  const changes = await compare(before, after);
+  const has = (report) => JSON.stringify(report.rows ?? report.root).includes("physics");
+  expect([diffTable(changes), diffTree(changes)].map(has)).toEqual([false, false]);
+  const unchanged = true;
+  expect([diffTable(changes, { unchanged }), diffTree(changes, { unchanged })].map(has)).toEqual([
+    true,
+    true,
+  ]);
+});

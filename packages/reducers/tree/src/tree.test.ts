@@ -96,3 +96,13 @@ it("conserves the weight of merged random streams at every node", () => {
     { seed: 5 },
   );
 });
+
+it.each([{}, { inverted: true }, { min: 5, maxDepth: 2 }])(
+  "a lazy tree is the same, for %j",
+  async (options) => {
+    const [lazy, eager] = await Promise.all(
+      [true, false].map((lazy) => rootOf(profile, { ...options, lazy })),
+    );
+    expect(sketch(lazy)).toBe(sketch(eager));
+  },
+);

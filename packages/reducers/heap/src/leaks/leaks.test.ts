@@ -108,6 +108,7 @@ test("a row says what was gained, where its bulk is, and who else holds it", asy
     {
       path: "app.first",
       name: "Array",
+      id: expect.any(String),
       count: 80,
       bytes: 40_000,
       sizes: [5100, 45_100],

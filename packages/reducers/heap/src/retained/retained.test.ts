@@ -95,3 +95,15 @@ test("the runtime's own objects have rows only on request, and always retain", a
   const { rows } = await run(heap, { by: "class", internal: true });
   expect(rows[0]).toMatchObject({ name: "Code", retained: 1100 });
 });
+
+test("`under` lists one level of the dominator tree, and `explain` adds each row's `why`", async () => {
+  const shared = { size: 1000 };
+  const heap = sketch({ top: { a: { shared, own: {} }, b: { shared } } });
+  const paths = ({ rows }) => rows.map(({ path }) => path);
+  const top = await run(heap, { under: "roots" });
+  expect(paths(top)).toEqual(["top"]);
+  const below = await run(heap, { under: top.rows[0].id, explain: true });
+  expect(paths(below)).toEqual(["top.a.shared", "top.a", "top.b"]);
+  expect(below.rows[0].why.related[1].rows).toMatchObject([{ path: "top.b" }]);
+  await expect(run(heap, { under: "nothing" })).rejects.toMatchObject({ code: "usage" });
+});

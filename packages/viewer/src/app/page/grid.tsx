@@ -205,7 +205,7 @@ function leastOf({ key, unit, shareOf, words }: Field): number {
     ? 50 * STRETCH[key] + 30
     : words || key === "status" || key === "trend"
       ? 66
-      : 124;
+      : 138;
 }
 
 function widthOf(field: Field): string {
@@ -257,7 +257,7 @@ function Cell({
       style={part === undefined ? undefined : { "--part": `${100 * part}%` }}
     >
       {text}
-      {field.shareOf !== undefined && <span class="share">{share(value, field.shareOf)}</span>}
+      {field.shareOf !== undefined && <span class="share"> {share(value, field.shareOf)}</span>}
     </div>
   );
 }

@@ -70,7 +70,7 @@ export function Entries({
             {figure && (
               <span class="number" style={{ "--part": `${100 * Math.min(1, Math.abs(part))}%` }}>
                 {figure}
-                {remark !== undefined && <span class="share">{remark}</span>}
+                {remark !== undefined && <span class="share"> {remark}</span>}
               </span>
             )}
             <span

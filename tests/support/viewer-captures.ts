@@ -1,0 +1,45 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { metrics, write } from "@profpipe/core";
+import { pprof } from "@profpipe/exporter-pprof";
+import { samples } from "@profpipe/testing";
+
+/**
+ * Small captures whose figures can be checked by eye. In bytes, `game.pb.gz` is drawn as:
+ *
+ *     all ................................................ 100
+ *     main ............................................... 100
+ *     update ..................... 60 | render ............ 40
+ *     physics ....... 50 | think . 10 | physics 15 |
+ */
+export async function writeCaptures(folder: string) {
+  const game = samples(
+    `main@game.lua:2;update@game.lua:5;physics@world.lua:3 45 1 0
+     main@game.lua:2;update@game.lua:5;physics@world.lua:2 5 0 0
+     main@game.lua:2;update@game.lua:6;think@ai.lua:1 10 5 0
+     main@game.lua:3;render@game.lua:9 25 3 0
+     main@game.lua:3;render@game.lua:8;physics@world.lua:3 15 1 0`,
+    { metrics: [metrics.bytes, metrics.count, metrics.samples] },
+  );
+  await write(game, pprof(), join(folder, "game.pb.gz"));
+  writeFileSync(
+    join(folder, "world.lua"),
+    'function physics()\n  local s = "</script><img src=x onerror=alert(1)>"\n  return table.create(45)\nend\n',
+  );
+
+  const many = Array.from({ length: 300 }, (_, i) => `main;f${i}x ${1000 - i}\n`);
+  writeFileSync(join(folder, "many.folded"), many.join(""));
+
+  // `slower` doubles, `faster` halves, and `jittery` varies by more than it changes.
+  const runs = {
+    old: [3000, 3600, 2400, 3300, 2700].map((jittery, i) => [2000 + i, jittery, 2000 - i]),
+    new: [3700, 2500, 3100, 2800, 3400].map((jittery, i) => [4000 + i, jittery, 1000 - i]),
+  };
+  for (const [side, repeats] of Object.entries(runs)) {
+    mkdirSync(join(folder, side));
+    repeats.forEach((weights, run) => {
+      const lines = ["slower", "jittery", "faster"].map((name, i) => `main;${name} ${weights[i]}`);
+      writeFileSync(join(folder, side, `${run}.folded`), `${lines.join("\n")}\n`);
+    });
+  }
+}
