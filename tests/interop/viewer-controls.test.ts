@@ -153,7 +153,7 @@ test("the dominator tree opens by key and by mouse, and an object has its other 
   await viewer.after(viewer.page.click(".twisty"));
   expect(await viewer.column("id", 2)).not.toContain(below.id);
 
-  const [{ id }] = profpipeJson(["why", heaps[1], "Character"]).rows;
+  const { id } = retained().find(({ path }) => path === "Game.Heartbeat");
   const { related } = profpipeJson(["why", heaps[1], "--id", id]);
   const pick = encodeURIComponent(JSON.stringify({ name: "", id }));
   const object = await visit(`${viewer.page.url().split("#")[0]}#pick=${pick}`);

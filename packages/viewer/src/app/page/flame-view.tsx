@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { type Box, type Direction, type Graph, KEY_LENGTH, RANGE } from "../protocol.js";
+import type { Action } from "./actions.js";
 import { adjust, currentView, go, type View } from "./address.js";
 import { Answered } from "./answered.js";
 import { Chart } from "./chart.js";
@@ -141,8 +142,8 @@ export function FlameView(): JSX.Element {
       {zoom && <button onClick={() => zoomTo("")}>Reset zoom</button>}
     </>
   );
-  const zoomAction = (box: Box) => [
-    ["Zoom to it", () => graph && zoomTo(pathTo(graph, box))] as const,
+  const zoomAction = (box: Box): Action[] => [
+    ["Zoom to it", () => graph && zoomTo(pathTo(graph, box))],
   ];
   return (
     <>

@@ -36,11 +36,13 @@ export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
   const { label, rows, chosen, sort, onChoose, onOpen, onMenu, onSort, branchOf } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const least = props.columns.reduce((sum, field) => sum + leastOf(field), 0);
-  // Where the table must be scrolled sideways, a row begins with what it is about.
+  // Where the table must be scrolled sideways, a row begins with what it is about, and its change.
   const lead =
     useSize(scroller).width < least &&
     (props.columns.find(({ key }) => key === "name") ?? props.columns.at(-1));
-  const columns = lead ? [...new Set([lead, ...props.columns])] : props.columns;
+  const columns = lead
+    ? [...new Set([lead, ...props.columns.filter(({ key }) => key === "delta"), ...props.columns])]
+    : props.columns;
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const options = {
     ...{
@@ -141,6 +143,8 @@ export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
         aria-expanded={branch?.isOpen}
         style={{ top: `${index * ROW}px` }}
         onClick={() => onChoose(row)}
+        // A double click that opens a row is not meant to select a word.
+        onMouseDown={(event) => branch && event.detail > 1 && event.preventDefault()}
         onDblClick={() => branch && onOpen?.(row)}
         onContextMenu={(event) => {
           if (!onMenu || !getSelection()?.isCollapsed) return;

@@ -19,9 +19,20 @@ export interface Subject {
   readonly series: Item | undefined;
 }
 
+/** The folders that all paths share would push their names out of sight. A source's address stays whole. */
+function shortener(paths: readonly string[]): (path: string) => string {
+  const folders = /^\w{2,}:/.test(paths[0]) ? [] : [...paths[0].matchAll(/[/\\](?=.)/g)];
+  const starts = folders.map(({ index }) => paths[0].slice(0, index + 1));
+  const shared = starts.findLast((start) =>
+    paths.every((path) => path.startsWith(start) && path !== start),
+  );
+  return (path) => path.slice(shared?.length);
+}
+
 export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boolean): Subject {
+  const short = shortener(groups.flatMap(({ paths }) => paths));
   const named = groups.map(({ paths, files }): Item => ({
-    label: paths.join(", "),
+    label: paths.map(short).join(", "),
     paths,
     files: files.map(({ name }) => name),
   }));
@@ -32,7 +43,11 @@ export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boole
     files,
   };
   const inFolders = named.flatMap((item) => (item.files.length > 1 && !pack ? item.files : []));
-  const singles = inFolders.map((name): Item => ({ label: name, paths: [name], files: [name] }));
+  const singles = inFolders.map((name): Item => ({
+    label: short(name),
+    paths: [name],
+    files: [name],
+  }));
   const series = areHeaps && files.length > 1 && !pack ? all : undefined;
   const items = [...named, ...singles, ...(named.length > 1 && !areHeaps && !pack ? [all] : [])];
 

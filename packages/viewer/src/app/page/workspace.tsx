@@ -54,11 +54,8 @@ export function Workspace({
   const engines = { engine, helper: second?.engine ?? engine };
   const scene = survey && !isBusy ? sceneOf(engines, content, view, subject, survey) : undefined;
 
-  const shown =
-    scene?.tab === "leaks"
-      ? content.groups.flatMap(({ paths }) => paths)
-      : sides.map(({ label }) => label);
-  const title = printable(content.title ?? shown.join(" → "));
+  const shown = scene?.tab === "leaks" ? subject.items.slice(0, content.groups.length) : sides;
+  const title = printable(content.title ?? shown.map(({ label }) => label).join(" → "));
   useLayoutEffect(() => void (document.title = `${title} · profpipe`), [title]);
   const Main = scene && VIEWS[scene.tab];
   return (

@@ -43,11 +43,11 @@ export class FlameTree {
     if (!hasNegatives) return;
     const widths = (this.#widths = new Map<Node, number>());
     const all = [this.root];
-    for (const { children } of all) for (const child of children) all.push(child as Node);
+    for (const { children } of all) for (const child of children) all.push(child);
     for (const node of all.reverse()) {
       widths.set(
         node,
-        node.children.reduce((sum, child) => sum + this.widthOf(child as Node), sizeOf(node.self)),
+        node.children.reduce((sum, child) => sum + this.widthOf(child), sizeOf(node.self)),
       );
     }
   }
