@@ -139,8 +139,12 @@ test("the dominator tree opens by key and by mouse, and an object has its other 
   const viewer = await view(heaps[1]);
   const retained = (...args) => profpipeJson(["retained", heaps[1], "--limit", "5", ...args]).rows;
   await viewer.click("Classes");
+  // As in the command's text, and unlike its JSON, the runtime's own objects are left out.
   expect(await viewer.column("retained", 5)).toEqual(
-    retained("--by", "class").map((row) => row.retained),
+    retained("--by", "class", "--limit", "9")
+      .filter(({ name }) => name !== "proto")
+      .slice(0, 5)
+      .map((row) => row.retained),
   );
 
   await viewer.click("Dominators");

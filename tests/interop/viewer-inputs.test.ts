@@ -46,7 +46,8 @@ test("two dropped files are a diff, and a HashLink heap takes its program along"
   const [heap, program] = ["leak-after.hlmemory.dump.gz", "leak.hl"].map((name) =>
     corpus(`hashlink/heap/${name}`),
   );
-  await viewer.drop(heap, program);
+  await viewer.drop(heap);
+  await viewer.drop(program);
   await viewer.click("Classes");
   const classes = json("retained", heap, "--bytecode", program, "--by", "class", "--limit", "5");
   expect((await viewer.names()).slice(0, 5)).toEqual(classes.rows.map(({ name }) => name));
@@ -65,6 +66,34 @@ test("a file that cannot be read says why, and a cut one can be shown in part", 
   expect(await viewer.text(".notes")).toMatch(/partial|truncated/i);
 });
 
+test("Back stays with a dropped file, and a link to one asks for it", async () => {
+  const viewer = await view("game.pb.gz");
+  await viewer.page.evaluate(() => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File(["dropped 3\n"], "other.folded"));
+    dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  });
+  await viewer.idle();
+  await viewer.click("Table");
+  await viewer.click("Inverted");
+  await viewer.after(viewer.page.evaluate(() => history.back()));
+  expect(await viewer.names()).toEqual(["dropped"]);
+
+  const pasted = await visit(viewer.page.url());
+  expect(await pasted.text("[role=alert]")).toContain("This view is of other.folded");
+  await pasted.drop(saved("other.folded", "again 3\n"));
+  expect(await pasted.names()).toEqual(["again"]);
+  await viewer.page.bringToFront();
+  await viewer.after(viewer.page.evaluate(() => history.go(-2)));
+  expect(await viewer.text("h1")).toBe("game.pb.gz");
+});
+
+test("an offline page names the filters that it was made with", async () => {
+  const viewer = await offline("convert", "game.pb.gz", "--focus", "render");
+  expect(await viewer.texts(".crumbs li")).toEqual(["Focus: render (built into this page)"]);
+  expect((await viewer.command()).total).toBe(40);
+});
+
 test("standard input lasts over a reload", async () => {
   const viewer = await visit(await served(["-"], { input: "main;a 3\nmain;b 1\n" }));
   await viewer.after(viewer.page.reload());
@@ -74,7 +103,7 @@ test("standard input lasts over a reload", async () => {
 test("sections stay apart, and negative weights have room", async () => {
   const file = join(root, "packages/importers/zig/fixtures/edges.report.txt");
   const sections = await view(file);
-  await sections.select("Section", (await sections.texts("[aria-label=Section] option"))[1]);
+  // The first is empty.
   await expectTop(sections, () => json("top", file).sections[1].rows);
 
   const viewer = await view(saved("signed.folded", "main;alloc 8\nmain;free -6\n"));

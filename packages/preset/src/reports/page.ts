@@ -66,7 +66,13 @@ export function forPage(
     if (sources.length > 1) return {};
     return {
       holder: retained({ by: "holder", limit: MOST_GROUPS, showStrings, explain: true }),
-      class: retained({ by: "class", limit: MOST_GROUPS, showStrings, explain: true }),
+      class: retained({
+        by: "class",
+        limit: MOST_GROUPS,
+        internal: false,
+        showStrings,
+        explain: true,
+      }),
       object: retained({ limit, showStrings, explain: true }),
     };
   }

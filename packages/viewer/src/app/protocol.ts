@@ -31,6 +31,8 @@ export interface Survey {
   readonly hasIdle: boolean;
   readonly hasNegatives: boolean;
   readonly isMapped: boolean;
+  /** True for a page whose smallest calls were merged. */
+  readonly isReduced?: boolean;
   /** True for so many calls that a query takes longer than a zoom may wait. */
   readonly isLarge: boolean;
   /** Set for a capture with times. */

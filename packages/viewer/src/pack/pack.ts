@@ -20,10 +20,11 @@ const [BYTES_PER_CALL, BYTES_PER_ROW] = [24, 400];
 /** A thousand merged captures must not push the picture off the screen. */
 const MOST_CAVEATS = 8;
 
-const NO_TIMES = "The times of the samples did not fit into this page. `profpipe view` has them.";
+const NO_TIMES =
+  "The times of the samples did not fit into this page. Use profpipe view to see them.";
 const REDUCED =
-  "This page is too small for every call, so the smallest are merged into (smaller calls). The unfiltered " +
-  "graph and table are exact; other figures may be too low. `profpipe view` has everything.";
+  "This page is too small for every call, so the smallest are merged into (smaller calls). Without filters, the " +
+  "table and the frames of the flame graph are exact. All else may be far too low. Use profpipe view to see everything.";
 
 /** As much of the stacks as fits into so many bytes of JSON. No weight is lost. */
 export async function packStacks(stacks: Stacks, bytes: number): Promise<Pack> {
@@ -31,7 +32,8 @@ export async function packStacks(stacks: Stacks, bytes: number): Promise<Pack> {
   const { sampleRate, period, estimated } = marksOf(stacks);
   const origins = [...stacks.origins, ...(stacks.captures ?? []).map(({ origin }) => origin)];
   const runtimes = origins.map(runtimeOf);
-  const caveats = caveatsOf(stacks);
+  // The page's own diff says this, and one side alone is a sum.
+  const caveats = caveatsOf(stacks).filter((note) => !note.startsWith("Means of "));
   const more = caveats.splice(MOST_CAVEATS).length;
   const head = {
     formats: [...new Set(origins.map(({ format }) => format))],

@@ -4,6 +4,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 const TEXTS = [
   ...([
+    "files",
     "view",
     "input",
     "base",
@@ -56,7 +57,13 @@ function hashOf(view: View | Query): string {
       .flat()
       .flatMap((value) => (value === false ? [] : [[key, value === true ? "" : String(value)]])),
   );
-  return `#${new URLSearchParams(pairs).toString()}`;
+  // An empty address would bring back the flags that the viewer was started with.
+  return `#${new URLSearchParams(pairs).toString() || "view="}`;
+}
+
+/** The view that some flags stand for. */
+export function viewOf(flags: Query): View {
+  return parse(hashOf(flags));
 }
 
 let current: View = {};
@@ -101,7 +108,7 @@ export function note(change: View): void {
 /** @param initial - For an address that has no view yet. */
 export function useView(initial: Query): View {
   const read = (): View =>
-    (current = parse(location.hash.length > 1 ? location.hash : hashOf(initial)));
+    (current = location.hash.length > 1 ? parse(location.hash) : viewOf(initial));
   const [view, setView] = useState(read);
   useLayoutEffect(() => {
     onChange = setView;

@@ -179,8 +179,9 @@ export function FlameView(): JSX.Element {
             (tab === "inverted"
               ? "Innermost frames are at the top, with their callers below. "
               : "")}
-          Click chooses, double-click zooms, right-click filters. Keys: arrows, Enter, Backspace,
-          Esc, M.
+          {!isDiff && survey.hasNegatives && "Blue is negative, and width ignores the sign. "}
+          Click or tap chooses, double-click zooms, right-click filters. Keys: arrows, Enter,
+          Backspace, Esc, M.
         </p>
       </Answered>
       <FunctionDetails

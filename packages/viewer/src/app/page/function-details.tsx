@@ -112,7 +112,8 @@ function Callers({ place }: { place: Place }): JSX.Element {
           <>
             <p class="summary">
               <span>
-                Everywhere: total <b>{formatValue(matched.total, unit)}</b>
+                {survey.isReduced ? "At least" : "Everywhere"}: total{" "}
+                <b>{formatValue(matched.total, unit)}</b>
               </span>{" "}
               <span>
                 self <b>{formatValue(matched.self, unit)}</b>

@@ -35,14 +35,7 @@ interface Props<Row> {
 export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
   const { label, rows, chosen, sort, onChoose, onOpen, onMenu, onSort, branchOf } = props;
   const scroller = useRef<HTMLDivElement>(null);
-  const least = props.columns.reduce((sum, field) => sum + leastOf(field), 0);
-  // Where the table must be scrolled sideways, a row begins with what it is about, and its change.
-  const lead =
-    useSize(scroller).width < least &&
-    (props.columns.find(({ key }) => key === "name") ?? props.columns.at(-1));
-  const columns = lead
-    ? [...new Set([lead, ...props.columns.filter(({ key }) => key === "delta"), ...props.columns])]
-    : props.columns;
+  const { columns, widths, least } = arranged(props.columns, useSize(scroller).width);
   const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const options = {
     ...{
@@ -173,7 +166,7 @@ export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
       }
       tabIndex={0}
       style={{
-        "--columns": columns.map(widthOf).join(" "),
+        "--columns": widths.join(" "),
         "--least": `${least}px`,
       }}
       onKeyDown={onKeyDown}
@@ -203,13 +196,33 @@ const STRETCH: Readonly<Record<string, number | undefined>> = {
   text: 2,
 };
 
-function leastOf({ key, unit, shareOf, words }: Field): number {
-  if (unit) return shareOf === undefined ? 88 : 140;
+function leastOf({ key, title, unit, shareOf, words }: Field): number {
+  if (unit) return Math.max(shareOf === undefined ? 88 : 140, 8 * Math.min(title.length, 20) + 20);
   return STRETCH[key]
     ? 50 * STRETCH[key] + 30
     : words || key === "status" || key === "trend"
       ? 66
       : 138;
+}
+
+/** Where a table must be scrolled sideways, what a row is about and its main figure fill the first screen. */
+function arranged(
+  all: readonly Field[],
+  room: number,
+): { columns: readonly Field[]; widths: string[]; least: number } {
+  const sum = (fields: readonly Field[]): number =>
+    fields.reduce((width, field) => width + leastOf(field), 0);
+  const lead = all.find(({ key }) => key === "name") ?? all.at(-1);
+  if (room >= sum(all) || !lead) return { columns: all, widths: all.map(widthOf), least: sum(all) };
+  const rest = [...new Set([...all.filter(({ key }) => key === "delta"), ...all])].filter(
+    (field) => field !== lead,
+  );
+  const own = Math.max(120, Math.min(400, room - sum(rest.slice(0, 1))));
+  return {
+    columns: [lead, ...rest],
+    widths: [`${own}px`, ...rest.map(widthOf)],
+    least: own + sum(rest),
+  };
 }
 
 function widthOf(field: Field): string {

@@ -54,6 +54,8 @@ type Branch = Partial<RetainedRow> & {
   readonly depth: number;
   readonly above: string;
   readonly more?: boolean;
+  /** The only row at the top, which begins open. */
+  readonly isSole?: boolean;
 };
 
 const FIRST_CHILDREN = 100;
@@ -72,19 +74,23 @@ export function DominatorView(): JSX.Element {
     return levels.current.get(key) as Promise<Answer<Table<RetainedRow>>>;
   }
 
+  const showsChildren = ({ id = "", isSole = false }: Branch): boolean =>
+    open.includes(id) !== isSole;
+
   async function unfold(): Promise<Answer<Table<Branch>>> {
     const rows: Branch[] = [];
     const pending: Branch[] = [{ name: "", id: under, depth: -1, above: "" }];
     for (let row = pending.pop(); row; row = pending.pop()) {
       const { id, depth } = row;
       if (depth >= 0) rows.push(row);
-      if (id === undefined || (depth >= 0 && !open.includes(id))) continue;
+      if (id === undefined || (depth >= 0 && !showsChildren(row))) continue;
       const { rows: children, omitted = 0 } = (await levelOf(id)).report;
       const place = { depth: depth + 1, above: id };
       if (omitted > 0)
         pending.push({ ...place, name: `${formatValue(omitted, "count")} more`, more: true });
       if (children.length === 0) pending.push({ ...place, name: "None that is listed" });
-      for (const child of children.toReversed()) pending.push({ ...child, ...place });
+      const isSole = depth < 0 && children.length === 1 && (children[0].retainedCount ?? 1) > 1;
+      for (const child of children.toReversed()) pending.push({ ...child, ...place, isSole });
     }
     const { report, notes } = await levelOf(under);
     const columns = ORDER.flatMap((key): Field[] =>
@@ -98,8 +104,8 @@ export function DominatorView(): JSX.Element {
   const keyOf = ({ id, above }: Branch): string => id ?? `after ${above}`;
   const wanted = view.at ?? parsePick(view.pick)?.id;
   const chosen = rows.findIndex((row) => keyOf(row) === wanted);
-  const isOpen = ({ id, retainedCount = 1, more }: Branch): boolean | undefined =>
-    more ? false : id !== undefined && retainedCount > 1 ? open.includes(id) : undefined;
+  const isOpen = (row: Branch): boolean | undefined =>
+    row.more ? false : (row.retainedCount ?? 1) > 1 ? showsChildren(row) : undefined;
   const choose = (row: Branch): void =>
     adjust(
       row.id === undefined
@@ -110,7 +116,7 @@ export function DominatorView(): JSX.Element {
     const { id, above, more } = row;
     if (more) setLimits({ ...limits, [above]: 10 * (limits[above] ?? FIRST_CHILDREN) });
     else if (id !== undefined && isOpen(row) !== undefined)
-      adjust({ open: isOpen(row) ? open.filter((each) => each !== id) : [...open, id] });
+      adjust({ open: open.includes(id) ? open.filter((each) => each !== id) : [...open, id] });
   }
   function onKey(key: string): boolean {
     const row = rows[chosen] as Branch | undefined;

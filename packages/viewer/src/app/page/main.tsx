@@ -1,14 +1,30 @@
 // The page's start, and the files that are dropped on it.
+import { printable } from "@profpipe/core";
 import { type JSX, render } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useReducer, useState } from "preact/hooks";
 import type { Content, InputFile } from "../../content.js";
 import { embedded } from "./connect.js";
 import { Workspace } from "./workspace.js";
 
-/** Dropped files are kept in the history, so that a reload and Back find them. */
 interface Dropped {
   readonly id: number;
   readonly files: readonly File[];
+}
+
+/** By the names that the address has. The history has them too, for a reload, if the browser can keep them. */
+const drops = new Map<string, Dropped>();
+const namesOf = (files: readonly File[]): string =>
+  files
+    .map(({ name }) => name)
+    .sort()
+    .join(", ");
+const wantedNames = (): string | null => new URLSearchParams(location.hash.slice(1)).get("files");
+
+function droppedNow(): Dropped | undefined {
+  const [wanted, kept] = [wantedNames(), history.state as Dropped | null];
+  if (wanted === null) return undefined;
+  if (!drops.has(wanted) && kept && namesOf(kept.files) === wanted) drops.set(wanted, kept);
+  return drops.get(wanted);
 }
 
 const given = embedded<Content>("content");
@@ -45,21 +61,24 @@ function contentOf({ files }: Dropped): Content {
 }
 
 function App(): JSX.Element {
-  const [dropped, setDropped] = useState(history.state as Dropped | null);
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
   const [isOver, setOver] = useState(false);
+  const dropped = droppedNow();
   function take(list: FileList | null | undefined): void {
     if (!list?.length) return;
-    const state: Dropped = { id: Date.now(), files: [...list] };
-    history.pushState(state, "", "#");
-    setDropped(state);
+    // A program's bytecode joins the heaps that are open.
+    const kept = [...list].every(isBytecode)
+      ? droppedNow()?.files.filter((file) => !isBytecode(file))
+      : [];
+    const state: Dropped = { id: Date.now(), files: [...(kept ?? []), ...list] };
+    const files = namesOf(state.files);
+    drops.set(files, state);
+    if (files === wantedNames()) history.replaceState(state, "");
+    else history.pushState(state, "", `#${new URLSearchParams({ files }).toString()}`);
+    redraw();
   }
   useLayoutEffect(() => {
-    addEventListener("popstate", () =>
-      setDropped((now) => {
-        const state = history.state as Dropped | null;
-        return state?.id === now?.id ? now : state;
-      }),
-    );
+    addEventListener("popstate", () => redraw());
     addEventListener("dragover", (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
@@ -73,7 +92,7 @@ function App(): JSX.Element {
     });
   }, []);
 
-  const content = dropped ? contentOf(dropped) : given;
+  const content = useMemo(() => (dropped ? contentOf(dropped) : given), [dropped]);
   const opener = (
     <label class="opener">
       Open files…
@@ -87,7 +106,7 @@ function App(): JSX.Element {
   );
   return (
     <div class={isOver ? "page dropping" : "page"}>
-      {content.groups.length > 0 ? (
+      {dropped || (content.groups.length > 0 && wantedNames() === null) ? (
         <Workspace key={dropped?.id} {...{ content, opener }} />
       ) : (
         <Welcome opener={opener} />
@@ -97,10 +116,14 @@ function App(): JSX.Element {
 }
 
 function Welcome({ opener }: { opener: JSX.Element }): JSX.Element {
+  const wanted = wantedNames();
   return (
     <main class="welcome">
       <h1>profpipe</h1>
       <p>Drop a profile or a heap dump here. It is read in this page, and nothing is uploaded.</p>
+      {wanted !== null && (
+        <p role="alert">This view is of {printable(wanted)}. Drop that here to see it.</p>
+      )}
       {opener}
       <p class="muted">
         Two files give a diff, and several heap dumps the leak report. Drop a HashLink heap together

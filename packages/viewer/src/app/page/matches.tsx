@@ -43,7 +43,7 @@ export function MatchSummary({
   zoomed,
   at,
 }: Props): JSX.Element | null {
-  const { unit, isDiff } = useScene();
+  const { unit, isDiff, survey } = useScene();
   if (!useMatcher()) return null;
   if (!value || isBusy)
     return (
@@ -66,7 +66,8 @@ export function MatchSummary({
   return (
     <p class="matches">
       <span role="status">
-        Matches: <b>{amount}</b>, {share(weightOf(all), whole)} of all{isDiff && " after"}
+        Matches: {survey.isReduced && "at least "}
+        <b>{amount}</b>, {share(weightOf(all), whole)} of all{isDiff && " after"}
         {zoomed && `, ${share(weightOf(value.zoomed), weightOf(zoomed)) || "none"} of the zoom`}
       </span>
       {at !== undefined && (

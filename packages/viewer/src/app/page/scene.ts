@@ -5,7 +5,7 @@ import { useContext } from "preact/hooks";
 import type { Content } from "../../content.js";
 import type { Question, Survey } from "../protocol.js";
 import { patternOf, type Search } from "../search.js";
-import { type View, VIEW_KEYS } from "./address.js";
+import { type View, VIEW_KEYS, viewOf } from "./address.js";
 import type { Engine } from "./connect.js";
 import { sidesOf, type Subject } from "./subject.js";
 
@@ -30,6 +30,8 @@ export interface Engines {
 
 export interface Scene extends Engines {
   readonly view: View;
+  /** The filters that the data has been through already. */
+  readonly applied: View;
   readonly survey: Survey;
   readonly subject: Subject;
   readonly tabs: readonly Tab[];
@@ -141,6 +143,7 @@ export function sceneOf(
           namesOnly: view.namesOnly === true,
         }
       : undefined,
+    applied: viewOf(content.applied ?? {}),
     isOffline: content.pack !== undefined,
     common: { sources, query: filters },
     paths: sides.flatMap(({ paths }) => paths),
@@ -165,7 +168,7 @@ function queryOf(
     case "holders":
       return { report: "retained", by: ["holder"], limit: MOST_HOLDERS };
     case "classes":
-      return { report: "retained", by: ["class"] };
+      return { report: "retained", by: ["class"], internal: false };
     case "dominators":
       return { report: "retained", under };
     case "table":

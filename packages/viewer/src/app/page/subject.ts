@@ -26,7 +26,7 @@ function shortener(paths: readonly string[]): (path: string) => string {
   const shared = starts.findLast((start) =>
     paths.every((path) => path.startsWith(start) && path !== start),
   );
-  return (path) => path.slice(shared?.length);
+  return (path) => (path === "-" ? "standard input" : path.slice(shared?.length));
 }
 
 export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boolean): Subject {

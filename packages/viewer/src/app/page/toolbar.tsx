@@ -93,6 +93,7 @@ export function Toolbar(): JSX.Element {
     useScene();
   const hasFolders =
     isDiff &&
+    !isOffline &&
     [subject.base ?? 0, subject.input].every((side) => subject.items[side].files.length > 1);
   return (
     <div class="toolbar">
@@ -169,8 +170,8 @@ function plainly(pattern: string): string {
     : pattern;
 }
 
-export function Breadcrumbs(): JSX.Element | null {
-  const { view, isOnObjects } = useScene();
+/** Each filter in words, and the change that undoes it. */
+function crumbsOf(view: View, isOnObjects: boolean): [string, View][] {
   const { from, until, own, recursion, busy } = view;
   const keys = (isOnObjects ? ["where"] : Object.keys(LISTS)) as (keyof typeof LISTS)[];
   const listed = keys.flatMap((key) =>
@@ -188,10 +189,20 @@ export function Breadcrumbs(): JSX.Element | null {
     recursion !== undefined && [`Recursion: ${recursion}`, { recursion: undefined }],
     busy && ["Busy only", { busy: false }],
   ];
-  const crumbs = [...listed, ...(isOnObjects ? [] : others.filter((each) => Array.isArray(each)))];
-  if (crumbs.length === 0) return null;
+  return [...listed, ...(isOnObjects ? [] : others.filter((each) => Array.isArray(each)))];
+}
+
+export function Breadcrumbs(): JSX.Element | null {
+  const { view, applied, isOnObjects } = useScene();
+  const [fixed, crumbs] = [crumbsOf(applied, false), crumbsOf(view, isOnObjects)];
+  if (fixed.length + crumbs.length === 0) return null;
   return (
     <ul class="crumbs" aria-label="Filters">
+      {fixed.map(([text]) => (
+        <li class="fixed">
+          <span>{printable(text)} (built into this page)</span>
+        </li>
+      ))}
       {crumbs.map(([text, undo]) => (
         <li>
           <span>{printable(text)}</span>

@@ -4,7 +4,7 @@ import { urlOf } from "./server.js";
 
 export const demangler: Demangler = async () => {
   const loaded = (await import(urlOf("demangler.js")).catch(() => {
-    throw new Error("its names are mangled, and only the page of `profpipe view` can read those");
+    throw new Error("its names are mangled, and only the page of profpipe view can read those");
   })) as { demangler: Demangler };
   return loaded.demangler();
 };

@@ -13,7 +13,7 @@ import {
 import { createPreset, type Preset } from "@profpipe/preset";
 import { lastValueFrom } from "rxjs";
 import type { Content, InputFile } from "../../content.js";
-import { type Columns, decodeColumns, type Pack } from "../../pack/format.js";
+import { type Columns, decodeColumns, MERGED, type Pack } from "../../pack/format.js";
 import type { Answer, Question, Survey } from "../protocol.js";
 import { match } from "./match.js";
 import { replay } from "./replay.js";
@@ -109,7 +109,8 @@ export class Inputs {
       });
     let { report } = await run({});
     const { sections } = report.survey;
-    const section = sections.length > 0 ? String(given.section ?? sections[0]) : undefined;
+    const section =
+      sections.length > 0 ? String(given.section ?? report.firstFilled ?? sections[0]) : undefined;
     if (section !== undefined) ({ report } = await run({ section }));
     for (const frames of report.frames) this.#frames.add(frames);
 
@@ -123,6 +124,7 @@ export class Inputs {
     const packed = pack && {
       formats: pack.formats,
       isHeap: pack.isHeap,
+      isReduced: pack.texts.includes(MERGED),
       hasObjects: storedOf(pack, "object") !== undefined,
     };
     return { ...report.survey, ...packed, sections, section, isMapped };

@@ -13,7 +13,7 @@ export function urlOf(path: string): string {
 }
 
 function gone(source?: string): ProfpipeError {
-  const hint = "Is `profpipe view` still running, and is the file still there?";
+  const hint = "Is profpipe view still running, and is the file still there?";
   return new ProfpipeError("unreadable", "the server does not answer", { source, hint });
 }
 

@@ -30,7 +30,7 @@ export function heapAnswer(pack: Pack, query: Query): Table {
   const tableOf = (name: string): Table<RetainedRow> => storedOf(pack, name) as Table<RetainedRow>;
   const objects = tableOf("object");
   const held = `only the ${formatValue(objects.rows.length, "count")} objects that retain the most`;
-  const hint = "`profpipe view` has them all.";
+  const hint = "Use profpipe view to see them all.";
   const { report, by, under, id } = query;
   if (report === "retained" && !isFiltered(query)) {
     if (under === undefined) return tableOf(String(by));

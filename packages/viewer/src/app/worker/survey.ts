@@ -23,6 +23,8 @@ import { VARIANCE } from "./replay.js";
 
 export interface Surveyed extends Table {
   readonly survey: Survey;
+  /** The first section that has an event. */
+  readonly firstFilled: string | undefined;
   /** Those of each stack table. They grow as queries add to the tables. */
   readonly frames: readonly (readonly Frame[])[];
 }
@@ -64,6 +66,7 @@ class Surveyor {
   readonly #filled = new Set<string>();
   readonly #busyByLabels = new Map<Labels, number>();
   readonly #tables = new Set<StackTable>();
+  #firstFilled: string | undefined;
   #hasTypes = false;
   #hasIdle = false;
   #hasNegatives = false;
@@ -75,6 +78,7 @@ class Surveyor {
 
   add(event: ProfileEvent): void {
     const { origin, labels, stack } = event;
+    this.#firstFilled ??= sectionName(origin);
     for (const { name } of origin.metrics) {
       const value = valueOf(event, name);
       if (value !== 0 || event.kind === "heap-object") this.#filled.add(name);
@@ -124,7 +128,15 @@ class Surveyor {
           ? { end: this.#end, samples: this.#samples, threads: this.#threads() }
           : undefined,
     };
-    return { kind: "table", origins: [], columns: [], rows: [], survey, frames };
+    return {
+      kind: "table",
+      origins: [],
+      columns: [],
+      rows: [],
+      survey,
+      frames,
+      firstFilled: this.#firstFilled,
+    };
   }
 
   #keys({ hasStacks }: Origin, frames: readonly Frame[]): string[] {
