@@ -8,9 +8,11 @@ import { CHROMIUM_FLAGS } from "./browser.js";
 import { bin, profpipe, served } from "./cli.js";
 import { tool } from "./tools.js";
 
+/** Chromium does not start as root without it. */
+const AS_ROOT = process.getuid?.() === 0 ? ["--no-sandbox"] : [];
 const LAUNCHES = {
   Chromium: () =>
-    launch({ executablePath: tool("chromium"), args: [...CHROMIUM_FLAGS, "--no-sandbox"] }),
+    launch({ executablePath: tool("chromium"), args: [...CHROMIUM_FLAGS, ...AS_ROOT] }),
   Firefox: () =>
     launch({
       browser: "firefox",
