@@ -11,7 +11,7 @@ import { useAnswer } from "./hooks.js";
 import { MatchSummary, useMatches } from "./matches.js";
 import { pickOf } from "./pick.js";
 import { useScene } from "./scene.js";
-import { useSearchSteps } from "./search-box.js";
+import { nextMatch, useSearchSteps } from "./search-box.js";
 
 export const ARROWS: Readonly<Record<string, Direction | undefined>> = {
   ArrowUp: "up",
@@ -108,12 +108,8 @@ export function FlameView(): JSX.Element {
         (scene.search &&
           (await scene.helper.matches(question, scene.search, zoomPath, "step"))?.paths) ??
         [];
-      const index = paths.indexOf(now.at ?? "");
-      if (paths.length > 0)
-        await visit(
-          now,
-          paths.at(index < 0 ? Math.min(by, 0) : (index + by) % paths.length) as string,
-        );
+      const path = nextMatch(paths, paths.indexOf(now.at ?? ""), by);
+      if (path !== undefined) await visit(now, path);
     }),
   );
   function onKey(key: string): boolean {

@@ -12,7 +12,7 @@ import { useAnswer } from "./hooks.js";
 import { Link } from "./links.js";
 import { parsePick, type Pick, pickOf } from "./pick.js";
 import { useScene, withQuery } from "./scene.js";
-import { useMatcher, useSearchSteps } from "./search-box.js";
+import { nextMatch, useMatcher, useSearchSteps } from "./search-box.js";
 import { placeOfRow, type Row, RowsView, useTable } from "./table-view.js";
 
 export function RetainedView(): JSX.Element {
@@ -130,9 +130,8 @@ export function DominatorView(): JSX.Element {
   const matches = useMatcher();
   const found = useMemo(() => rows.filter((row) => matches?.(placeOfRow(row))), [rows, matches]);
   useSearchSteps((by) => {
-    const index = found.indexOf(rows[chosen]);
-    if (found.length > 0)
-      choose(found.at(index < 0 ? Math.min(by, 0) : (index + by) % found.length) as Branch);
+    const row = nextMatch(found, found.indexOf(rows[chosen]), by);
+    if (row) choose(row);
   });
   const tools = (
     <>

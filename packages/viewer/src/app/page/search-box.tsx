@@ -32,6 +32,11 @@ export function useSearchSteps(step: (by: number) => void): void {
   });
 }
 
+/** The match one step from that at `index`, round the ends. From none, at -1, it is the first or the last. */
+export function nextMatch<T>(matches: readonly T[], index: number, by: number): T | undefined {
+  return matches.at(index < 0 ? Math.min(by, 0) : (index + by) % matches.length);
+}
+
 export function stepSearch(by: number): void {
   dispatchEvent(new CustomEvent(STEP, { detail: by }));
 }

@@ -11,7 +11,7 @@ import { type Asked, useAnswer } from "./hooks.js";
 import { MatchSummary, useMatches } from "./matches.js";
 import { type Pick, pickOf } from "./pick.js";
 import { TABS, useScene } from "./scene.js";
-import { useMatcher, useSearchSteps } from "./search-box.js";
+import { nextMatch, useMatcher, useSearchSteps } from "./search-box.js";
 
 export type Row = Pick & { readonly path?: string };
 
@@ -55,12 +55,10 @@ export function RowsView({ asked, tools, identify = (row) => row, hasMenu }: Pro
   }, [table, view.sort, matches]);
   const chosen = picks.indexOf(view.pick ?? "");
   const choose = (row: Row): void => adjust({ pick: pickOf(identify(row)), at: undefined });
-  useSearchSteps(
-    (by) =>
-      matches &&
-      rows.length > 0 &&
-      choose(rows.at(chosen < 0 ? Math.min(by, 0) : (chosen + by) % rows.length) as Row),
-  );
+  useSearchSteps((by) => {
+    const row = matches && nextMatch(rows, chosen, by);
+    if (row) choose(row);
+  });
   const onMenu = hasMenu
     ? (place: Row, x: number, y: number): void => setMenu({ place, x, y })
     : undefined;

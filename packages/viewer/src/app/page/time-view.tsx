@@ -13,7 +13,7 @@ import { FunctionDetails } from "./function-details.js";
 import { useAnswer } from "./hooks.js";
 import { pickOf } from "./pick.js";
 import { useScene } from "./scene.js";
-import { useMatcher, useSearchSteps } from "./search-box.js";
+import { nextMatch, useMatcher, useSearchSteps } from "./search-box.js";
 import { offsetText, rangeOf } from "./time-range.js";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
@@ -52,9 +52,8 @@ export function TimeView(): JSX.Element {
     [boxes, matches],
   );
   useSearchSteps((by) => {
-    const index = chosen ? found.indexOf(chosen) : -1;
-    if (found.length > 0)
-      choose(found.at(index < 0 ? Math.min(by, 0) : (index + by) % found.length));
+    const box = nextMatch(found, chosen ? found.indexOf(chosen) : -1, by);
+    if (box) choose(box);
   });
 
   function neighbourOf(box: Box, key: string): Box | undefined {
