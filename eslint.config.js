@@ -35,7 +35,7 @@ export default defineConfig(
   },
   {
     files: ["packages/**/src/**/*.{ts,tsx}"],
-    ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,record,recorder}/**"],
+    ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,record,recorder,store*}/**"],
     rules: {
       "no-restricted-globals": ["error", "Buffer", "process"],
       "no-restricted-imports": [

@@ -9,6 +9,8 @@ const LAYERS = [
   [/\/testing$/, ["core"]],
   [/\/exporter-html$/, ["core", "testing", "viewer"]],
   [/\/(importer-|operators$|source-maps$|demangle$|reducer-|exporter-)/, ["core", "testing"]],
+  [/\/store$/, ["core", "testing"]],
+  [/\/store-clickhouse$/, ["core", "store"]],
   [/\/recorder$/, ["core", "testing", "importer-v8"]],
   [/\/record$/, ["core", "importer-julia", "importer-v8", "source-maps"]],
 ];

@@ -8,7 +8,7 @@ export type ExitStatus = number;
 export const UNUSABLE: ExitStatus = 2;
 
 /** The commands that make no report of a capture. No reducer may have one of these names. */
-export const TOOL_NAMES = ["view", "record", "formats", "new-plugin", "help"] as const;
+export const TOOL_NAMES = ["view", "record", "store", "formats", "new-plugin", "help"] as const;
 
 export interface Plugins extends Preset {
   /** What the user named to load each plugin. Ours are not here. */

@@ -130,7 +130,14 @@ export { samplingErrorOf } from "./noise/sampling.js";
 
 export { noteLines } from "./reports/note-lines.js";
 export { distinctNames } from "./reports/distinct-names.js";
-export { caveatsOf, formatLocation, formatName, formatValue, printable } from "./reports/format.js";
+export {
+  caveatsOf,
+  formatBar,
+  formatLocation,
+  formatName,
+  formatValue,
+  printable,
+} from "./reports/format.js";
 export {
   createRowIndex,
   type FrameKey,

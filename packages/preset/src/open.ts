@@ -62,7 +62,8 @@ export function open(
     let latest: CaptureSource | undefined;
     const events = new Observable<ProfileEvent>((sink) => {
       const abort = new AbortController();
-      const out = createOutput({ ...settings, format: plugin.name, source: address, sink });
+      const names = { format: plugin.name, source: address };
+      const out = createOutput({ ...settings, ...names, importers, sink });
       latest = out;
       fill(out, () => plugin.open(address, out, query, abort.signal)).then(
         () => sink.complete(),

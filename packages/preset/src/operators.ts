@@ -39,6 +39,11 @@ export function chain(steps: readonly (Step | false)[]): Step {
   return (source) => steps.reduce((events, step) => (step ? events.pipe(step) : events), source);
 }
 
+/** True for an event that `ownership` gives a stack. */
+export function isOfHeap(event: ProfileEvent | undefined): boolean {
+  return event?.kind === "heap-object" || event?.origin.heapSums === true;
+}
+
 /** Makes the operator for an option's value. */
 type Make<Value> = (value: Value, context: OperatorContext) => Step;
 

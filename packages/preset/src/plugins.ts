@@ -42,6 +42,7 @@ import { summary } from "./reports/summary.js";
 import { timeline } from "./reports/timeline.js";
 import { top } from "./reports/top.js";
 import { tree } from "./reports/tree.js";
+import { trend } from "./reports/trend.js";
 import { withStyles } from "./styles/styles.js";
 
 /** The plugins at hand, by role: the preset's own and those that were added. */
@@ -95,6 +96,7 @@ export function register(added: readonly Plugin[]): Plugins {
     ledger,
     convert,
     diff,
+    trend,
   ];
   const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
   const theirImporters = theirs("importer", importers);

@@ -9,6 +9,7 @@ import {
   type InputSource,
 } from "@profpipe/core";
 import { type Baseline, parseBaseline } from "@profpipe/reducer-budget";
+import { isAddress, STORES } from "../plugins/stores.js";
 import { filesIn } from "./report.js";
 
 /** What `--baseline` names: a saved baseline, or else captures that are still to be read. */
@@ -19,6 +20,7 @@ const VERSION_KEY = /"baselineVersion"\s*:/;
 const OTHER_FIRST_KEY = /^\s*\{\s*"(?:metric|unit|by|conditions|sections)"\s*:/;
 
 export async function openBaseline(path: string): Promise<Earlier> {
+  if (isAddress(path, STORES)) return { captures: [path] };
   const name = path === "-" ? "(standard input)" : path;
   const found = path === "-" ? undefined : await stat(path).catch(() => undefined);
   if (found?.isDirectory()) return { captures: filesIn(path) };

@@ -20,6 +20,10 @@ const TOOLS: Readonly<Record<Exclude<(typeof TOOL_NAMES)[number], "help">, Comma
     summary: "capture a profile or heap dumps of a program, and summarise them",
     load: async () => (await import("./record.js")).command,
   },
+  store: {
+    summary: "keep many captures, in a folder or in ClickHouse",
+    load: async () => (await import("./store.js")).command,
+  },
   formats: {
     summary: "the formats at hand, and how to capture each",
     load: async () => (await import("./formats.js")).command,

@@ -6,6 +6,7 @@ import { InvalidArgumentError } from "commander";
 import open from "open";
 import type { CommandDefinition, Plugins } from "../command.js";
 import { addReportFlags } from "../flags/flags.js";
+import { isAddress, STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
 import { lookUpSources, siteFile, stacksFile } from "../view/files.js";
 import { serve } from "../view/server.js";
@@ -77,10 +78,10 @@ async function contentOf(
 
   // The page has only our own importers and operators, so what needs any other is read here.
   const hasOthers = [...plugins.importers, ...plugins.operators].some((each) => modules.has(each));
-  const isAddress = (input: string): boolean =>
-    plugins.sources.some(({ name }) => input.startsWith(`${name}:`));
   const fileOf = async (path: string): Promise<SiteFile> =>
-    hasOthers || isAddress(path) ? stacksFile(session, path, onReading) : siteFile(path);
+    hasOthers || isAddress(path, plugins.sources)
+      ? stacksFile(session, path, onReading)
+      : siteFile(path);
   const groups = await Promise.all(
     inputs.map(async (name) => ({ name, files: await Promise.all(filesIn(name).map(fileOf)) })),
   );
@@ -104,7 +105,7 @@ async function contentOf(
       root: sourceRoot(folder as string | undefined),
       run(report, root) {
         const added = [...modules.keys()].filter((each) => each !== undefined);
-        const preset = createPreset(added, { sourceRoot: root, resolve });
+        const preset = createPreset([...STORES, ...added], { sourceRoot: root, resolve });
         const query = { ...onReading, report, sourceMaps, internal, stripPath, partial: true };
         return lookUpSources(preset, [...files.keys()], query);
       },

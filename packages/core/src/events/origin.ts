@@ -48,6 +48,15 @@ export interface Origin {
   readonly pairedFrees?: boolean;
   /** Set when the values were divided, as in "per frame, over 600". */
   readonly per?: { readonly count: number; readonly name: string };
+  /**
+   * True when the events are allocations that sum up a heap's objects. Their stacks are those of
+   * the owners, and count only after `ownership()`.
+   */
+  readonly heapSums?: boolean;
+  /** When the capture was made, in milliseconds since 1970, if a store says. */
+  readonly time?: number;
+  /** What a store has on the whole capture, such as its host or release. */
+  readonly labels?: Readonly<Record<string, string>>;
 }
 
 /** What an importer states about a capture. Only `metrics` is needed; the first is the default. */

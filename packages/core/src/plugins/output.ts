@@ -41,9 +41,14 @@ export interface Output extends StackTable {
   /**
    * Starts a capture, or a further section of the input. Several may be open at once. A `runtime`
    * replaces the importer's. `partial` is for a whole file that was made from one that was cut short.
+   * `input` is for a source that gives many inputs, each of which was once read by an importer.
    */
   begin(
-    init: OriginInit & { readonly runtime?: Runtime; readonly partial?: boolean },
+    init: OriginInit & {
+      readonly runtime?: Runtime;
+      readonly partial?: boolean;
+      readonly input?: Pick<Origin, "format" | "source"> & Pick<Capture, "warnings">;
+    },
   ): CaptureWriter;
   /** Interns labels. Keep the result where many events share it. */
   labels(labels: Labels): Labels;
@@ -65,6 +70,8 @@ export interface OutputOptions {
   readonly partial?: boolean;
   readonly limits?: Limits;
   readonly runtime?: Runtime;
+  /** A capture that names one of these as its input's format gets that one's runtime. */
+  readonly importers?: readonly { readonly name: string; readonly runtime?: Runtime }[];
 }
 
 /** How many heap objects go out before timers, signals and cancellation get a turn. */
@@ -80,7 +87,7 @@ export function createLoggedOutput(
   options: OutputOptions,
   log: CaptureLog,
 ): Output & CaptureSource {
-  const { format, source, sink, limits = defaultLimits } = options;
+  const { source, sink, limits = defaultLimits } = options;
   const table = createStackTable();
   const entries: CaptureEntry[] = [];
   const sectionCounts = new Map<string, number>();
@@ -106,17 +113,22 @@ export function createLoggedOutput(
     labels: createLabelTable(),
     warn,
     begin(init) {
+      const { input } = init;
+      const { format, source } = input ?? options;
       const name = init.name ?? source;
-      const ordinal = sectionCounts.get(name) ?? 0;
-      sectionCounts.set(name, ordinal + 1);
-      const origin = createOrigin(
-        init,
-        { format, source, name, ordinal },
-        log,
-        init.runtime ?? options.runtime,
-      );
-      const counters = Object.create(null) as Record<string, number>;
-      const entry = { origin, events: 0, counters, warnings, partial: init.partial || partial };
+      const key = JSON.stringify([source, name]);
+      const ordinal = sectionCounts.get(key) ?? 0;
+      sectionCounts.set(key, ordinal + 1);
+      const known = options.importers?.find((importer) => importer.name === format)?.runtime;
+      const runtime = known ? { ...known, ...init.runtime } : (init.runtime ?? options.runtime);
+      const entry: CaptureEntry = {
+        origin: createOrigin(init, { format, source, name, ordinal }, log, runtime),
+        events: 0,
+        counters: Object.create(null) as Record<string, number>,
+        warnings: input?.warnings ?? warnings,
+        partial: init.partial || partial,
+      };
+      for (const warning of input?.warnings ?? []) options.onWarning?.(warning);
       entries.push(entry);
       log.add(entry);
       return new Writer(entry, sink);
@@ -161,6 +173,9 @@ function createOrigin(
     ...(init.conclusive && { conclusive: true }),
     ...(init.pairedFrees && { pairedFrees: true }),
     per: init.per,
+    ...(init.heapSums && { heapSums: true }),
+    ...(init.time !== undefined && { time: init.time }),
+    ...(init.labels && { labels: init.labels }),
     [READ_WITH]: log,
     ...(runtime && { [RUNTIME]: runtime }),
   });

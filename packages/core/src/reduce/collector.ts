@@ -114,7 +114,7 @@ export class StackCollector implements Accumulator<Stacks> {
   }
 
   #meet({ origin, kind }: ProfileEvent): void {
-    this.#isHeap ||= kind === "heap-object";
+    this.#isHeap ||= kind === "heap-object" || origin.heapSums === true;
     this.#origins.add(origin);
     this.#origin = origin;
     this.#noise?.meet(origin, this.#origins.metric);

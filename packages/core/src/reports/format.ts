@@ -41,6 +41,15 @@ function withCommas(figure: string): string {
   return figure.replace(/\d+/, (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
+const BAR_WIDTH = 40;
+const EIGHTHS = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+
+/** A bar of up to 40 characters, for a share from 0 to 1. */
+export function formatBar(share: number): string {
+  const eighths = share > 0 ? Math.max(1, Math.round(Math.min(1, share) * BAR_WIDTH * 8)) : 0;
+  return "█".repeat(eighths >> 3) + EIGHTHS[eighths % 8];
+}
+
 /** A place's name for people, which is never empty. */
 export function formatName({ name, file }: Place): string {
   if (name !== "") return name;

@@ -21,7 +21,7 @@ import {
   diffTree,
 } from "@profpipe/reducer-diff";
 import { concat, map, type Observable, toArray } from "rxjs";
-import type { Filters } from "../operators.js";
+import { type Filters, isOfHeap } from "../operators.js";
 import { count, flag, limitOf, threshold, type View, viewOptions } from "../options.js";
 import { type IdleMeter, idleMeter, noteIdle, withNotes } from "./idle-meter.js";
 import { isPage, withQuery } from "./page.js";
@@ -113,7 +113,7 @@ function collect(
   const shape = shapeOf(query, context);
   const stacks = (first: ProfileEvent | undefined): boolean => {
     if (by !== undefined) return frames !== undefined || shape === "stacks";
-    return shape !== "table" || (ownership !== false && first?.kind === "heap-object");
+    return shape !== "table" || (ownership !== false && isOfHeap(first));
   };
   const from = context.events({ sources: context.groups[side], stacks, compared: true });
   const variance = shape !== "stacks" || isPage(context);

@@ -47,7 +47,13 @@ export function provenance(
   };
 }
 
-function notAHeap({ source, format, defaultMetric }: Origin): ProfpipeError {
+function notAHeap({ source, format, defaultMetric, heapSums }: Origin): ProfpipeError {
+  if (heapSums) {
+    return new ProfpipeError("usage", "a stored heap has its sums by owner, but not its objects", {
+      source,
+      hint: "Try tree, and diff or trend for what grew. This command needs the dump itself.",
+    });
+  }
   const what = defaultMetric === "live_bytes" ? "a report of live memory" : "a profile";
   return new ProfpipeError("usage", `this is ${what} (${format}), not a heap dump`, {
     source,

@@ -1,4 +1,11 @@
-import { type Field, formatLocation, formatValue, NONE, type Table } from "@profpipe/core";
+import {
+  type Field,
+  formatBar,
+  formatLocation,
+  formatValue,
+  NONE,
+  type Table,
+} from "@profpipe/core";
 import type { Slice } from "./slices.js";
 import type { Spike, Timeline } from "./timeline.js";
 
@@ -8,9 +15,6 @@ export interface ChartOptions {
   /** How many spikes to explain; 5 unless given. */
   readonly spikes?: number;
 }
-
-const BAR_WIDTH = 40;
-const EIGHTHS = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
 /** Lays a timeline out for people: a bar for each slice, and then the spikes with their causes. */
 export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOptions = {}): Table {
@@ -34,7 +38,7 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
     const group = slices.slice(i * size, (i + 1) * size);
     const slice = group.reduce((a, b) => (b.total > a.total ? b : a));
     const marks = [...explained].filter(([spike]) => group.some((each) => isIn(each, spike)));
-    const [bar, spike] = [barOf(slice.total / worst), marks.map(([, name]) => name).join(", ")];
+    const [bar, spike] = [formatBar(slice.total / worst), marks.map(([, name]) => name).join(", ")];
     return { value: valueOf(slice), start: time(slice.start), total: slice.total, bar, spike };
   });
 
@@ -78,11 +82,6 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
   if (more > 0 || spikeCount === 0)
     related.push({ kind: "table", origins: [], columns: [], rows: [], notes: [last] });
   return { ...timeline, notes, columns, rows, related };
-}
-
-function barOf(share: number): string {
-  const eighths = share > 0 ? Math.max(1, Math.round(Math.min(1, share) * BAR_WIDTH * 8)) : 0;
-  return "█".repeat(eighths >> 3) + EIGHTHS[eighths % 8];
 }
 
 /** Seconds, with the digits that tell one slice from the next, so that they can be given to `--from`. */

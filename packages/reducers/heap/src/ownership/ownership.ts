@@ -1,4 +1,5 @@
 import {
+  cached,
   type Heap,
   type HeapObject,
   type Origin,
@@ -29,14 +30,15 @@ export function ownership<E extends ProfileEvent>(): MonoTypeOperatorFunction<E>
     defer(() => {
       const stacksByHeap = new WeakMap<Heap, (object: HeapObject) => Stack>();
       const origins = new WeakMap<Origin, Origin>();
+      const withStacks = (origin: Origin): Origin => ({ ...origin, hasStacks: true });
       return source.pipe(
         map((event) => {
-          if (event.kind !== "heap-object") return event;
-          let stackOf = stacksByHeap.get(event.heap);
-          if (!stackOf) stacksByHeap.set(event.heap, (stackOf = ownershipStacks(event.heap)));
-          let origin = origins.get(event.origin);
-          if (!origin) origins.set(event.origin, (origin = { ...event.origin, hasStacks: true }));
-          return withFields(event, stackOf(event), origin);
+          if (event.kind !== "heap-object" && !event.origin.heapSums) return event;
+          const stack =
+            event.kind === "heap-object"
+              ? cached(stacksByHeap, event.heap, ownershipStacks)(event)
+              : event.stack;
+          return withFields(event, stack, cached(origins, event.origin, withStacks));
         }),
       );
     });

@@ -1,0 +1,132 @@
+import {
+  formatValue,
+  isProfpipeError,
+  type ProfileEvent,
+  ProfpipeError,
+  type Query,
+  type ReducerPlugin,
+  type ReportContext,
+} from "@profpipe/core";
+import { createPreset, type DeclaredOption } from "@profpipe/preset";
+import { type AddOptions, type NewCapture, parseTime, type Store } from "@profpipe/store";
+import { lastValueFrom, of } from "rxjs";
+import { type ExitStatus, type Plugins, UNUSABLE } from "../command.js";
+import { filesIn } from "../commands/report.js";
+import { isAddress, STORES } from "../plugins/stores.js";
+import type { Session } from "../session.js";
+import { withStore } from "./open.js";
+
+export type AddFlags = Query & { readonly label?: readonly string[]; readonly time?: string };
+
+/** These need the machine that made the capture. Any other filter can wait for a query. */
+const ON_ADDING = ["sourceMaps", "sourceRoot", "stripPath"];
+/** Without a terminal, a line says this often how far the work is. */
+const TELL_EVERY_MS = 2000;
+
+export function addOptionsOf(plugins: Plugins): DeclaredOption[] {
+  const isOffered = ({ name, group, plugin }: DeclaredOption): boolean =>
+    group === "input" ||
+    (group === "filters" && (ON_ADDING.includes(name) || plugins.modules.has(plugin)));
+  return plugins.optionsOf("top").filter(isOffered);
+}
+
+export async function add(
+  session: Session<AddFlags>,
+  store: Store,
+  inputs: readonly string[],
+): Promise<ExitStatus> {
+  const { label = [], time: when, ...query } = session.flags;
+  const [labels, time] = [labelsOf(label), when === undefined ? when : parseTime(when, "--time")];
+  const others = inputs.filter((input) => isAddress(input, STORES));
+  const files = inputs.filter((input) => !others.includes(input)).flatMap(filesIn);
+  if (others.length > 0 && Object.keys(session.flags).length > 0) {
+    throw new ProfpipeError("usage", "captures are copied from a store as they are, without flags");
+  }
+  const events = await eventsOf(session, query);
+  const counts = { added: 0, known: 0 };
+  const failed: string[] = [];
+  let current = "";
+  let due = Date.now() + TELL_EVERY_MS;
+
+  function* captures(): Iterable<NewCapture> {
+    for (const [i, file] of files.entries()) {
+      current = file;
+      session.progress(i / files.length, `adding ${i + 1} of ${files.length}`);
+      // A heap is analysed here, since the store keeps no objects.
+      const stacks = (first?: ProfileEvent): boolean => first?.kind === "heap-object";
+      const needs = { sources: [file], stacks, overrides: { internal: true } };
+      yield { events: events(needs), labels, time };
+    }
+  }
+  const options: AddOptions = {
+    onStored(_, isNew) {
+      counts[isNew ? "added" : "known"]++;
+      if (Date.now() < due || (process.stderr.isTTY && others.length === 0)) return;
+      due = Date.now() + TELL_EVERY_MS;
+      const of = others.length > 0 ? "" : ` of ${files.length}`;
+      queueMicrotask(() => session.tell(`Stored ${counts.added + counts.known}${of} so far.`));
+    },
+    onError(error) {
+      if (!isProfpipeError(error)) throw error;
+      failed.push(current);
+      session.tell(`profpipe: ${error.source === undefined ? `${current}: ` : ""}${error.message}`);
+    },
+  };
+
+  function tellResult(): void {
+    const { added, known } = counts;
+    const number = (count: number): string => formatValue(count, "count");
+    const old = known > 0 ? ` ${number(known)} ${known > 1 ? "were" : "was"} there already.` : "";
+    session.tell(
+      `Added ${number(added)} capture${added === 1 ? "" : "s"} to ${store.backend.name}.${old}`,
+    );
+    if (failed.length > 0) session.tell(`Not added: ${failed.join(", ")}.`);
+  }
+  try {
+    await store.add(captures(), options);
+    for (const other of others) {
+      await withStore(other, {}, (from, selection) => store.copy(from, selection, options));
+    }
+  } catch (error) {
+    if (counts.added > 0 || isProfpipeError(error, "unwritable")) tellResult();
+    throw error;
+  }
+  tellResult();
+  return failed.length > 0 ? UNUSABLE : 0;
+}
+
+/** What a report would read its inputs with. */
+async function eventsOf(session: Session, query: Query): Promise<ReportContext["events"]> {
+  let events: ReportContext["events"] | undefined;
+  const reducer: ReducerPlugin = {
+    apiVersion: 1,
+    name: "store",
+    report(_, context) {
+      events = context.events;
+      return of({ kind: "table", origins: [], columns: [], rows: [] });
+    },
+  };
+  const added = [...(session.preset as Plugins).modules.keys()].filter((each) => !!each);
+  const run = createPreset([reducer, ...added]).run(
+    [],
+    { ...query, report: "store" },
+    {
+      onWarning: (warning) => session.warn(warning),
+    },
+  );
+  await lastValueFrom(run);
+  return events as ReportContext["events"];
+}
+
+function labelsOf(settings: readonly string[]): Record<string, string> {
+  const labels = new Map<string, string>();
+  for (const setting of settings) {
+    const [name, ...value] = setting.split("=");
+    if (name === "" || value.length === 0) {
+      throw new ProfpipeError("usage", `--label takes NAME=VALUE, not "${setting}"`);
+    }
+    if (labels.has(name)) throw new ProfpipeError("usage", `the label "${name}" is given twice`);
+    labels.set(name, value.join("="));
+  }
+  return Object.fromEntries(labels);
+}

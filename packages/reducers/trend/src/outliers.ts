@@ -1,0 +1,34 @@
+import jStat from "jstat";
+import {
+  ALPHA,
+  chanceOf,
+  LEAST_VARIANCE,
+  type Level,
+  ownVariance,
+  robustVariance,
+  withinOf,
+} from "./levels.js";
+
+/** Of two hosts that differ, neither is the odd one. */
+export const FEWEST_POINTS = 3;
+/** Points further from the median than so many robust deviations are tested against the others. */
+const SUSPECT = 3.5;
+
+/** The points that lie too far from the others, in a set without an order. */
+export function findOutliers(levels: readonly Level[]): Level[] {
+  if (levels.length < FEWEST_POINTS) return [];
+  const median = jStat.median(levels.map(({ value }) => value));
+  const within = withinOf(levels);
+  const floor = Math.max(within.variance, LEAST_VARIANCE);
+  const spread = Math.max(robustVariance(levels.map(({ value }) => value - median)), floor);
+  const isSuspect = ({ value }: Level): boolean => (value - median) ** 2 > SUSPECT ** 2 * spread;
+
+  const usual = levels.filter((level) => !isSuspect(level)).map(({ value }) => value);
+  const between = jStat.sumsqerr(usual) / Math.max(1, usual.length - 1);
+  const freedom = usual.length - 1 + (between > 2 * within.variance ? 0 : within.freedom);
+  const [center, noise] = [jStat.mean(usual), Math.max(between, floor)];
+  return levels.filter(isSuspect).filter((level) => {
+    const variance = Math.max(noise, ownVariance(level)) + noise / usual.length;
+    return chanceOf(level.value - center, { variance, freedom }) < ALPHA / levels.length;
+  });
+}

@@ -1,0 +1,142 @@
+// Adds events up by point, and within a point by capture and by function.
+import {
+  cached,
+  type Capture,
+  Column,
+  type Func,
+  labelOf,
+  type Metric,
+  NONE,
+  type Origin,
+  PairIndex,
+  perFrame,
+  type ProfileEvent,
+  ProfpipeError,
+  valueOf,
+} from "@profpipe/core";
+
+export interface Point {
+  readonly name: string;
+  /** That of its first capture. */
+  time: number | undefined;
+  /** By the capture's source. */
+  readonly parts: Map<string, Part>;
+}
+
+/** What one capture adds to one point. */
+export interface Part {
+  readonly id: number;
+  total: number;
+}
+
+export interface Slicing {
+  /** A label. By default, time where the captures have one, and otherwise `source`. */
+  readonly by?: string;
+  /** The length of a point in milliseconds; a day unless given. */
+  readonly every?: number;
+}
+
+const DAY_MS = 86_400_000;
+/** Points of whole weeks begin on Mondays, and this was one. */
+const MONDAY = Date.UTC(1970, 0, 5);
+
+export class Points {
+  readonly all: Map<string, Point> = new Map();
+  readonly origins: Set<Origin> = new Set();
+  /** The sources that are cut short or empty. Their totals would look like a change. */
+  readonly leftOut: Set<string> = new Set();
+  readonly funcs: Pick<Func, "name" | "file" | "line">[] = [{ name: NONE, file: "", line: 0 }];
+  metric: Metric | undefined;
+  readonly #options: Slicing & { readonly metric?: string };
+  readonly #funcIds = new Map<string, number>();
+  readonly #funcOf = perFrame(({ func }) =>
+    cached(this.#funcIds, JSON.stringify([func.name, func.file]), () => this.funcs.push(func) - 1),
+  );
+  /** Numbers the pairs of part and function. */
+  readonly #pairs = new PairIndex();
+  readonly #selves = new Column(Float64Array);
+  #parts = 0;
+  #last: { origin: Origin; name: unknown; part: Part } | undefined;
+
+  constructor(options: Slicing & { readonly metric?: string }) {
+    this.#options = options;
+  }
+
+  add(event: ProfileEvent): void {
+    const { origin, stack } = event;
+    const { by } = this.#options;
+    const name = by === undefined ? by : labelOf(event, by);
+    if (this.#last?.origin !== origin || this.#last.name !== name) {
+      this.#check(origin);
+      this.#last = { origin, name, part: this.#partOf(origin, this.#nameOf(origin) ?? name) };
+    }
+    const value = valueOf(event, (this.metric as Metric).name);
+    this.#last.part.total += value;
+    const pair = this.#pairs.intern(this.#last.part.id, stack ? this.#funcOf(stack.frame) : 0);
+    this.#selves.extend(pair + 1);
+    this.#selves.data[pair] += value;
+  }
+
+  /** Counts a capture of which no event is left as 0, and leaves out those that are not whole. */
+  finish(captures: readonly Capture[]): void {
+    const filled = captures.filter(({ events, origin }) => events > 0 || origin.conclusive);
+    const sources = new Set(filled.map(({ origin }) => origin.source));
+    for (const { origin, partial } of captures) {
+      const name = this.#nameOf(origin);
+      if (partial || !sources.has(origin.source)) this.leftOut.add(origin.source);
+      else if (name !== undefined) this.#partOf(origin, name);
+    }
+    for (const { name, parts } of this.all.values()) {
+      for (const source of this.leftOut) parts.delete(source);
+      if (parts.size === 0) this.all.delete(name);
+    }
+    if (!this.metric && filled.length > 0) this.#check(filled[0].origin);
+  }
+
+  /** Calls back with the self weight of each function in each part. */
+  forEachSelf(visit: (part: number, func: number, self: number) => void): void {
+    for (let pair = 0; pair < this.#pairs.size; pair++) {
+      visit(this.#pairs.first(pair), this.#pairs.second(pair), this.#selves.data[pair]);
+    }
+  }
+
+  /** The point of a whole capture, unless that depends on its events. */
+  #nameOf({ labels = {}, source, time }: Origin): string | undefined {
+    const { by, every } = this.#options;
+    if (by !== undefined && Object.hasOwn(labels, by)) return labels[by];
+    if (by !== undefined) return by === "source" ? source : undefined;
+    if (time === undefined) {
+      if (every === undefined) return source;
+      const hint = "Add it to a store with its time, or leave --every out for a point a file.";
+      throw new ProfpipeError("usage", "this capture has no time", { source, hint });
+    }
+    const length = every ?? DAY_MS;
+    const start = new Date(Math.floor((time - MONDAY) / length) * length + MONDAY).toISOString();
+    return length % DAY_MS === 0 ? start.slice(0, 10) : start.replace(/(:00)?\.000Z$/, "Z");
+  }
+
+  #partOf({ source, time }: Origin, given: string | number = NONE): Part {
+    const point = cached(this.all, String(given), (name) => ({ name, time, parts: new Map() }));
+    if (time !== undefined) point.time = Math.min(point.time ?? time, time);
+    return cached(point.parts, source, () => ({ id: this.#parts++, total: 0 }));
+  }
+
+  #check(origin: Origin): void {
+    const { source, metrics, sampleRate = 1 } = origin;
+    const [first = origin] = this.origins;
+    const wanted = this.#options.metric ?? first.defaultMetric;
+    const metric = metrics.find(({ name }) => name === wanted);
+    if (!metric || metric.unit !== (this.metric ??= metric).unit) {
+      const hint = `It has ${metrics.map(({ name }) => name).join(", ")}. Select captures of one kind, or a metric that all have.`;
+      throw new ProfpipeError("incompatible", `there is no metric "${wanted}"`, { source, hint });
+    }
+    if (sampleRate !== (first.sampleRate ?? 1)) {
+      const reason = `it was sampled at another rate than ${first.source}`;
+      throw new ProfpipeError("incompatible", reason, {
+        source,
+        hint: "Scale them up (--estimate).",
+      });
+    }
+    this.origins.add(origin);
+  }
+}

@@ -1,0 +1,166 @@
+import {
+  capturesOf,
+  createReducer,
+  NONE,
+  type Reducer,
+  type ReducerOptions,
+  type Table,
+  type Unit,
+} from "@profpipe/core";
+import { type Cause, causeFinder } from "./causes.js";
+import { type Level, levelsOf } from "./levels.js";
+import { findOutliers } from "./outliers.js";
+import { type Point, Points, type Slicing } from "./points.js";
+import { capturesIn, FEWEST_CAPTURES, findSteps, stretchAround } from "./steps.js";
+
+export interface TrendOptions extends Slicing, ReducerOptions {
+  readonly metric?: string;
+  /** By default `outliers` for a label such as `host` or `rank`, whose values have no order. */
+  readonly find?: "steps" | "outliers";
+}
+
+export interface TrendRow {
+  /** The label's value, or the start of a stretch of time. */
+  readonly name: string;
+  /** Of all its captures. */
+  readonly total: number;
+  readonly captures: number;
+  /** The total of one capture. Steps and outliers are found in it. */
+  readonly mean: number;
+}
+
+/** A row that noise does not explain. */
+export interface Change {
+  readonly name: string;
+  /** The mean of a capture before a step or, for an outlier, in the usual rows. */
+  readonly before: number;
+  /** That from a step until the next, or in an outlier. */
+  readonly after: number;
+  /** True for a step with so few captures on one side that it may be an outlier. */
+  readonly tentative: boolean;
+  readonly causes: readonly Cause[];
+}
+
+export interface Trend extends Table<TrendRow> {
+  readonly metric: string;
+  readonly unit: Unit;
+  /** The label of the rows, or `time`. */
+  readonly by: string;
+  readonly find: "steps" | "outliers";
+  /** Each is named after the first row at the new height. */
+  readonly steps: readonly Change[];
+  readonly outliers: readonly Change[];
+}
+
+const UNORDERED =
+  /(^|[._-])(host|hostname|rank|node|pod|server|machine|instance|worker|shard|region|zone|thread|process|service)([._-]?(id|name))?$/i;
+const VERSION = /^\D{0,12}\d+(\.\d+)*$/;
+/** Fewer points and captures than this leave nothing to measure noise by. */
+const FEWEST = 4;
+
+/**
+ * The total by release, day or host, with the changes that noise does not explain and the functions
+ * behind each. Each input is one capture; from a store, read them `apart`.
+ *
+ * @example
+ * ```ts
+ * const from = folderStore("builds").read({}, { apart: true });
+ * const { steps } = await lastValueFrom(from.pipe(trend({ by: "release", from })));
+ * ```
+ */
+export function trend(options: TrendOptions = {}): Reducer<Trend> {
+  return createReducer(() => {
+    const points = new Points(options);
+    return { add: (event) => points.add(event), report: () => reportOf(points, options) };
+  });
+}
+
+function reportOf(points: Points, options: TrendOptions): Trend {
+  const captures = options.from?.captures ?? capturesOf([...points.origins]);
+  points.finish(captures);
+  const hasTimes = captures.some(({ origin }) => origin.time !== undefined);
+  const { by = hasTimes ? "time" : "source" } = options;
+  const { find = UNORDERED.test(by) ? "outliers" : "steps" } = options;
+  const { name: metric = "count", unit = "count" } = points.metric ?? {};
+  const ordered = inOrder(
+    [...points.all.values()].filter(({ name }) => name !== NONE),
+    by,
+  );
+  const count = ordered.reduce((sum, { parts }) => sum + parts.size, 0);
+  const [first] = points.leftOut;
+  const notes = [
+    first !== undefined &&
+      `Left out, since cut short or empty: ${first}${points.leftOut.size > 1 ? ` and ${points.leftOut.size - 1} more` : ""}.`,
+    (count < FEWEST || ordered.length < (find === "steps" ? 2 : 3)) &&
+      "These are too few to tell a change from noise.",
+  ].filter((note) => note !== false);
+  return {
+    kind: "table",
+    metric,
+    unit,
+    by,
+    find,
+    columns: [
+      { key: "name", title: by },
+      { key: "captures", title: "captures", unit: "count" },
+      { key: "total", title: "total", unit },
+      { key: "mean", title: "per capture", unit },
+    ],
+    rows: [...ordered, points.all.get(NONE) ?? []].flat().map((point) => {
+      const { total, captures } = sumOf([point]);
+      return { name: point.name, total, captures, mean: total / captures };
+    }),
+    ...(ordered.length > 1 ? changesIn(ordered, points, find) : { steps: [], outliers: [] }),
+    origins: [...points.origins],
+    captures,
+    ...(notes.length > 0 && { notes }),
+  };
+}
+
+/** Versions and numbers have an order of their own. Other values come as their first captures did. */
+function inOrder(points: readonly Point[], by: string): Point[] {
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const prefixes = new Set(points.map(({ name }) => name.replace(/\d.*/, "")));
+  const isNumbered =
+    by !== "source" && prefixes.size === 1 && points.every(({ name }) => VERSION.test(name));
+  return points.toSorted((a, b) =>
+    isNumbered ? compare(a.name, b.name) : (a.time ?? 0) - (b.time ?? 0),
+  );
+}
+
+function changesIn(
+  ordered: readonly Point[],
+  points: Points,
+  find: Trend["find"],
+): Pick<Trend, "steps" | "outliers"> {
+  const levels = levelsOf(
+    ordered.map(({ parts }) => [...parts.values()].map(({ total }) => total)),
+  );
+  const causesOf = causeFinder(points);
+  function change(from: readonly Level[], to: readonly Level[], tentative = false): Change {
+    const [old, now] = [from, to].map((side) => side.map(({ index }) => ordered[index]));
+    const [before, after] = [old, now].map(sumOf).map(({ total, captures }) => total / captures);
+    return { name: now[0].name, before, after, tentative, causes: causesOf(old, now) };
+  }
+
+  if (find === "outliers") {
+    const odd = findOutliers(levels);
+    const usual = levels.filter((level) => !odd.includes(level));
+    const size = ({ before, after }: Change): number => Math.abs(after - before);
+    const outliers = odd.map((level) => change(usual, [level]));
+    return { steps: [], outliers: outliers.sort((a, b) => size(b) - size(a)) };
+  }
+  const { stretches, lone } = findSteps(levels);
+  return {
+    steps: stretches.slice(1).map((after, i) => {
+      const fewest = Math.min(capturesIn(stretches[i]), capturesIn(after));
+      return change(stretches[i], after, fewest < FEWEST_CAPTURES);
+    }),
+    outliers: lone.map((level) => change(stretchAround(level, stretches), [level])),
+  };
+}
+
+function sumOf(points: readonly Point[]): { total: number; captures: number } {
+  const parts = points.flatMap(({ parts }) => [...parts.values()]);
+  return { total: parts.reduce((sum, { total }) => sum + total, 0), captures: parts.length };
+}

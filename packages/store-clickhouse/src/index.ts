@@ -1,0 +1,2 @@
+export { type ClickHouseOptions, clickhouseSources, clickhouseStore } from "./clickhouse.js";
+export type { ConnectionOptions } from "./connection.js";

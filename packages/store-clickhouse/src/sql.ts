@@ -1,0 +1,172 @@
+// The statements, in the SQL that ClickHouse 18.16 and today's versions share.
+import {
+  type CaptureRow,
+  type ColumnType,
+  dayOf,
+  type Selection,
+  STORE_VERSION,
+  type TableName,
+  TABLES,
+} from "@profpipe/store";
+
+/** A view, made last, that has the layout's version and the cluster's name. */
+export const LAYOUT = "profpipe_store";
+export const TABLE_NAMES: readonly TableName[] = Object.keys(TABLES) as TableName[];
+
+const TYPES: Record<ColumnType, string> = {
+  id: "UInt64",
+  ids: "Array(UInt64)",
+  int: "Int32",
+  float: "Float64",
+  flag: "UInt8",
+  time: "Int64",
+  text: "String",
+  "text?": "Nullable(String)",
+};
+
+const KEYS: Record<TableName, { engine: string; order: string; shard: string }> = {
+  frames: { engine: "ReplacingMergeTree", order: "frame", shard: "frame" },
+  stacks: { engine: "ReplacingMergeTree", order: "stack", shard: "stack" },
+  samples: { engine: "MergeTree", order: "load", shard: "stack" },
+  captures: { engine: "MergeTree", order: "capture", shard: "capture" },
+};
+
+/** Old servers have no query parameters. No byte of such a literal can end it, or the statement. */
+export function quote(text: string): string {
+  const escaped = [...Buffer.from(text)].map((byte) => {
+    const character = String.fromCharCode(byte);
+    return /[\w .,:"-]/.test(character) ? character : `\\x${byte.toString(16).padStart(2, "0")}`;
+  });
+  return `'${escaped.join("")}'`;
+}
+
+export class Statements {
+  readonly #database: string;
+
+  /** @param database - Letters, digits, `_` and `-`. */
+  constructor(database: string) {
+    this.#database = database;
+  }
+
+  #table(name: string): string {
+    return `\`${this.#database}\`.${name}`;
+  }
+
+  /** @param on - `ON CLUSTER` and its name, where the server is to pass the statement on. */
+  create(cluster: string, on: string): string[] {
+    const tables = TABLE_NAMES.flatMap((table) => {
+      const { engine, order, shard } = KEYS[table];
+      const columns = Object.entries(TABLES[table]).map(([name, type]) => `${name} ${TYPES[type]}`);
+      const create = (name: string): string =>
+        `CREATE TABLE IF NOT EXISTS ${this.#table(name)}${on} (day Date, ${columns.join(", ")})`;
+      const local = localName(table, cluster);
+      // A query picks single loads and stacks, for which the usual 8,192 rows a mark are many.
+      const stored = `${create(local)} ENGINE = ${engine} PARTITION BY day ORDER BY ${order} SETTINGS index_granularity = 1024`;
+      const spread = `Distributed(${[cluster, this.#database, local].map(quote).join(", ")}, ${shard})`;
+      return cluster ? [stored, `${create(table)} ENGINE = ${spread}`] : [stored];
+    });
+    return [
+      `CREATE DATABASE IF NOT EXISTS \`${this.#database}\`${on}`,
+      ...tables,
+      `CREATE VIEW IF NOT EXISTS ${this.#table(LAYOUT)}${on} AS SELECT ${STORE_VERSION} AS version, ${quote(cluster)} AS cluster_name`,
+    ];
+  }
+
+  hasLayout(): string {
+    return `SELECT name FROM system.tables WHERE database = ${quote(this.#database)} AND name = '${LAYOUT}'`;
+  }
+
+  layout(): string {
+    return `SELECT version, cluster_name FROM ${this.#table(LAYOUT)}`;
+  }
+
+  replicas(cluster: string): string {
+    return `SELECT replica_num FROM system.clusters WHERE cluster = ${quote(cluster)}`;
+  }
+
+  insert(table: TableName): string {
+    const columns = Object.keys(TABLES[table]).join(", ");
+    return `INSERT INTO ${this.#table(table)} (day, ${columns}) FORMAT RowBinary`;
+  }
+
+  /** Which of these keys a table has. */
+  present(table: TableName, ids: readonly bigint[], days?: readonly string[]): string {
+    const key = KEYS[table].order;
+    return `SELECT DISTINCT toString(${key}) AS id FROM ${this.#table(table)} WHERE ${among(key, ids, days)}`;
+  }
+
+  /** The rows of `frames` or `stacks` with these keys. */
+  lookUp(table: TableName, ids: readonly bigint[], days: readonly string[]): string {
+    const key = KEYS[table].order;
+    return `SELECT ${columnsOf(table)} FROM ${this.#table(table)} WHERE ${among(key, ids, days)} LIMIT 1 BY ${key}`;
+  }
+
+  captures({ labels = {}, since, until, ids, last }: Selection): string {
+    const has = (name: string, value: string): string =>
+      `position(labels, ${quote(`${JSON.stringify(name)}:${JSON.stringify(value)}`)}) > 0`;
+    const day = (time: Date): string =>
+      quote(dayOf(Math.min(Math.max(+time, 0), Date.UTC(2100, 0))));
+    const conditions = [
+      "1",
+      since && `day >= toDate(${day(since)}) AND time >= ${+since}`,
+      until && `day <= toDate(${day(until)}) AND time < ${+until}`,
+      ids && among("capture", [0n, ...ids.map(BigInt)]),
+      ...Object.entries(labels).map(
+        ([name, values]) =>
+          `(${["0", ...[values].flat().map((value) => has(name, value))].join(" OR ")})`,
+      ),
+    ];
+    const newest =
+      last === undefined || last === Infinity
+        ? ""
+        : ` ORDER BY time DESC, name DESC, capture DESC LIMIT 1 BY capture LIMIT ${Number(last)}`;
+    return `SELECT ${columnsOf("captures")} FROM ${this.#table("captures")} WHERE ${conditions.filter(Boolean).join(" AND ")}${newest}`;
+  }
+
+  /** One row for each series of each group, with `row_count` for the rows that were summed. */
+  sums(groups: readonly (readonly CaptureRow[])[], days: readonly string[]): string {
+    const loads = groups.flat().map(({ load }) => load);
+    // The first element makes the list one of UInt64, however small the loads are.
+    const ofLoad = (numbers: readonly number[]): string =>
+      `transform(load, [${2n ** 63n}, ${loads.join(",")}], [0, ${numbers.join(",")}], 0)`;
+    const part = ofLoad(groups.flatMap((captures, i) => captures.map(() => i)));
+    const rank = ofLoad(groups.flatMap((captures) => captures.map((_, i) => i)));
+    const series = "part, section, kind, labels, metric";
+    return (
+      `SELECT ${series}, groupArray(toString(stack)) AS stacks, groupArray(toFloat64(lowest)) AS ordinals, ` +
+      "groupArray(total) AS totals, toFloat64(sum(summed)) AS row_count " +
+      `FROM (SELECT ${part} AS part, section, kind, labels, metric, stack, sum(value) AS total, ` +
+      `min(${rank} * ${2 ** 32} + ordinal) AS lowest, count() AS summed FROM ${this.#table("samples")} ` +
+      `WHERE ${among("load", loads, days)} GROUP BY ${series}, stack) GROUP BY ${series}`
+    );
+  }
+
+  daysBefore(table: TableName, day: string): string {
+    return `SELECT DISTINCT toString(day) AS date FROM ${this.#table(table)} WHERE day < toDate(${quote(day)})`;
+  }
+
+  drop(table: TableName, day: string, cluster: string, on: string): string {
+    return `ALTER TABLE ${this.#table(localName(table, cluster))}${on} DROP PARTITION ${quote(day)}`;
+  }
+}
+
+function localName(table: TableName, cluster: string): string {
+  return cluster ? `${table}_local` : table;
+}
+
+function among(key: string, ids: readonly bigint[], days?: readonly string[]): string {
+  const onDays = days ? `day IN (${days.map(quote).join(",")}) AND ` : "";
+  return `${onDays}${key} IN (${ids.join(",")})`;
+}
+
+/** Long integers come as text, under the column's name and `_`. JSON would round them. */
+function columnsOf(table: TableName): string {
+  const asText: Partial<Record<ColumnType, (name: string) => string>> = {
+    id: (name) => `toString(${name})`,
+    time: (name) => `toString(${name})`,
+    ids: (name) => `arrayMap(id -> toString(id), ${name})`,
+  };
+  return Object.entries(TABLES[table])
+    .map(([name, type]) => (asText[type] ? `${asText[type](name)} AS ${name}_` : name))
+    .join(", ");
+}

@@ -1,0 +1,35 @@
+import type { CaptureRow, Columns, Contents, TableName } from "./schema.js";
+import type { Selection } from "./selection.js";
+
+/** Where a store's tables are. Its methods throw a `ProfpipeError` that names the store. */
+export interface Backend {
+  /** For messages, so it has no secret. */
+  readonly name: string;
+  /** Makes the tables, unless they are there. */
+  create(): Promise<void>;
+  /** Those of these capture ids that it has. */
+  stored(ids: readonly bigint[]): Promise<Set<bigint>>;
+  /**
+   * Writes captures of one day, table by table.
+   *
+   * @param attempt - Gives the rows with new loads at each call. No load may be sent twice.
+   */
+  write(day: string, attempt: () => Record<TableName, Columns>): Promise<void>;
+  /** The selected captures. It may give others too, and several loads of one. */
+  captures(selection: Selection): Promise<CaptureRow[]>;
+  /**
+   * Sums the samples of each group by stack. A sum's ordinal is the lowest of its rows', each
+   * raised by 2^32 times its capture's index in the group. Missing rows are an error.
+   *
+   * @param known - Stacks that need not be in the result.
+   */
+  read(
+    groups: readonly (readonly CaptureRow[])[],
+    known: ReadonlyMap<bigint, unknown>,
+  ): Promise<Contents>;
+  /** Merges small files, if it has files. It gives how many segments went, and how many came. */
+  compact?(): Promise<{ removed: number; written: number }>;
+  /** Deletes the days before this one, and gives those that it had. */
+  prune(day: string): Promise<string[]>;
+  close?(): Promise<void>;
+}

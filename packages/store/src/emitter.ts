@@ -1,0 +1,129 @@
+// Turns stored rows into events.
+import type { CaptureWriter, Frame, Func, Labels, Output, Stack } from "@profpipe/core";
+import { groupBy } from "./group-by.js";
+import {
+  ALLOCATION_METRICS,
+  type CaptureRow,
+  type Contents,
+  sectionsOf,
+  type Series,
+} from "./schema.js";
+import { type CaptureLabels, sharedLabels } from "./selection.js";
+
+/** Captures that the store sums. */
+export interface Group {
+  /** One for each section. */
+  readonly writers: readonly CaptureWriter[];
+  readonly labels: CaptureLabels;
+}
+
+/** One event. */
+interface Entry extends Pick<Series, "section" | "kind"> {
+  readonly fields: Fields;
+  readonly stack: Stack;
+  readonly values: number[];
+  ordinal: number;
+}
+
+interface Fields {
+  readonly labels: Labels;
+  readonly type?: string;
+  readonly bytesEach?: number;
+}
+
+export class Emitter {
+  readonly #out: Output;
+  readonly stacks: Map<bigint, Stack> = new Map();
+  readonly #frames = new Map<bigint, Frame>();
+  readonly #libraries = new Set<Func>();
+  readonly #isLibrary = (_: string, { func }: Frame): boolean => this.#libraries.has(func);
+
+  constructor(out: Output) {
+    this.#out = out;
+  }
+
+  begin(captures: readonly CaptureRow[], source: string): CaptureWriter[] {
+    const all = captures.map(sectionsOf);
+    const time = captures.length === 1 ? captures[0].time : undefined;
+    const labels = sharedLabels(captures);
+    return all[0].map(({ format, warnings, knowsLibraries, ...origin }, i) => {
+      const writer = this.#out.begin({
+        ...origin,
+        time,
+        labels,
+        runtime: { isLibrary: knowsLibraries ? this.#isLibrary : undefined },
+        input: { format, source, warnings: warnings.map((warning) => ({ ...warning, source })) },
+      });
+      const counters = all.flatMap((sections) => Object.entries(sections[i].counters));
+      for (const [name, values] of groupBy(counters, ([name]) => name)) {
+        writer.counter(
+          name,
+          values.reduce((sum, [, value]) => sum + value, 0),
+        );
+      }
+      return writer;
+    });
+  }
+
+  learn({ frames, stacks }: Contents): void {
+    for (const [id, row] of frames) {
+      const frame = this.#out.frame({
+        func: { name: row.name, file: row.file, line: row.func_line, column: row.func_col },
+        line: row.line,
+        column: row.col,
+        inlined: row.inlined,
+        internal: row.internal,
+        address: row.address ?? undefined,
+        displayName: row.display_name ?? undefined,
+        displayPath: row.display_path ?? undefined,
+      });
+      if (row.library) this.#libraries.add(frame.func);
+      this.#frames.set(id, frame);
+    }
+    const frameOf = (id: bigint): Frame => this.#frames.get(id) as Frame;
+    for (const [id, ids] of stacks) this.stacks.set(id, this.#out.stack(ids.map(frameOf)));
+  }
+
+  emit({ writers, labels: ofCapture }: Group, samples: readonly Series[]): void {
+    const entries: Entry[] = [];
+    const alike = groupBy(samples, ({ section, kind, labels }) => `${section} ${kind} ${labels}`);
+    for (const ofMetrics of alike.values()) {
+      const [{ section, kind, labels }] = ofMetrics;
+      const fields = this.#fieldsOf(kind, { ...ofCapture, ...(JSON.parse(labels) as Labels) });
+      const { metrics } = writers[section].origin;
+      const names = kind === "sample" ? metrics.map(({ name }) => name) : ALLOCATION_METRICS;
+      const unset = kind === "sample" ? names.map(() => 0) : [0, 0, NaN];
+      const byStack = new Map<Stack, Entry>();
+      for (const { metric, stacks, ordinals, values } of ofMetrics) {
+        const column = names.indexOf(metric);
+        for (let row = 0; row < stacks.length; row++) {
+          const stack = this.stacks.get(stacks[row]) as Stack;
+          let entry = byStack.get(stack);
+          if (!entry) {
+            entry = { section, kind, fields, stack, values: unset.slice(), ordinal: Infinity };
+            byStack.set(stack, entry);
+            entries.push(entry);
+          }
+          // Two stored stacks are one here, if only their importers' idea of a library differs.
+          entry.values[column] = (entry.values[column] || 0) + values[row];
+          entry.ordinal = Math.min(entry.ordinal, ordinals[row]);
+        }
+      }
+    }
+    entries.sort((a, b) => a.ordinal - b.ordinal);
+    for (const { section, kind, fields, stack, values } of entries) {
+      if (kind === "sample") writers[section].sample({ stack, labels: fields.labels, values });
+      else {
+        const [bytes, count, known] = values;
+        const calls = Number.isNaN(known) ? undefined : known;
+        writers[section].allocation({ ...fields, action: kind, stack, bytes, count, calls });
+      }
+    }
+  }
+
+  #fieldsOf(kind: Series["kind"], all: Labels): Fields {
+    if (kind === "sample") return { labels: this.#out.labels(all) };
+    const { type, bytes_each: bytesEach, sampled_size, ...labels } = all;
+    return { type, bytesEach, labels: this.#out.labels(labels) } as Fields;
+  }
+}

@@ -1,0 +1,72 @@
+// A table's columns as the bytes of a Parquet file, and back.
+import { type DecodedArray, parquetReadObjects, parquetScan } from "hyparquet";
+import { type ColumnSource, parquetWriteBuffer, type SchemaElement } from "hyparquet-writer";
+import { type Columns, type ColumnType, type TableName, TABLES } from "../schema.js";
+
+const TEXT = { type: "BYTE_ARRAY", converted_type: "UTF8" } as const;
+const TYPES: Record<ColumnType, Partial<SchemaElement>> = {
+  id: { type: "INT64" },
+  ids: { converted_type: "LIST", num_children: 1 },
+  int: { type: "INT32" },
+  float: { type: "DOUBLE" },
+  flag: { type: "BOOLEAN" },
+  time: { type: "INT64", converted_type: "TIMESTAMP_MILLIS" },
+  text: TEXT,
+  "text?": { ...TEXT, repetition_type: "OPTIONAL" },
+};
+const LIST: SchemaElement[] = [
+  { name: "list", repetition_type: "REPEATED", num_children: 1 },
+  { name: "element", repetition_type: "REQUIRED", type: "INT64" },
+];
+
+/** A reader decodes a row group whole, or not at all. */
+const GROUP_ROWS = { frames: 1 << 16, stacks: 1 << 10, samples: 1 << 15, captures: 1 << 16 };
+/** Hashes do not compress, and are quickest to read as they are. */
+const ENCODINGS: Record<string, Partial<ColumnSource> | undefined> = {
+  stack: { encoding: "PLAIN", codec: "UNCOMPRESSED" },
+  ordinal: { encoding: "DELTA_BINARY_PACKED" },
+};
+
+export function encode(table: TableName, columns: Columns): Uint8Array {
+  const types = Object.entries(TABLES[table]);
+  const schema = types.flatMap(([name, type]): SchemaElement[] => [
+    { name, repetition_type: "REQUIRED", ...TYPES[type] },
+    ...(type === "ids" ? LIST : []),
+  ]);
+  const columnData = types.map(([name, type]) => ({
+    name,
+    data:
+      type === "time"
+        ? columns[name].map((ms) => new Date(ms as number))
+        : (columns[name] as unknown[]),
+    ...ENCODINGS[name],
+  }));
+  return new Uint8Array(
+    parquetWriteBuffer({
+      schema: [{ name: table, num_children: types.length }, ...schema],
+      columnData,
+      rowGroupSize: GROUP_ROWS[table],
+      statistics: false,
+    }),
+  );
+}
+
+export async function decodeRows<Row>(file: ArrayBuffer): Promise<Row[]> {
+  const parsers = { timestampFromMilliseconds: Number };
+  return (await parquetReadObjects({ file, parsers })) as Row[];
+}
+
+export interface RowGroup {
+  readonly start: number;
+  readonly end: number;
+  column(name: string): Promise<DecodedArray>;
+}
+
+export async function rowGroupsOf(file: ArrayBuffer): Promise<RowGroup[]> {
+  const scan = await parquetScan({ file });
+  return scan.ranges.map(({ rowStart, rowEnd }) => ({
+    start: rowStart,
+    end: rowEnd,
+    column: (column) => scan.readColumn({ column, rowStart, rowEnd }),
+  }));
+}

@@ -1,0 +1,71 @@
+// Decides which stored captures are summed together, and reads them batch by batch.
+import type { Importer, Output, Warning } from "@profpipe/core";
+import type { Backend } from "./backend.js";
+import { batchesOf } from "./columns.js";
+import { Emitter, type Group } from "./emitter.js";
+import { groupBy } from "./group-by.js";
+import { type CaptureRow, sectionsOf } from "./schema.js";
+import { labelsOf, sharedLabels } from "./selection.js";
+
+export interface ReadOptions {
+  /** Gives each capture an origin of its own, with its time and labels, as runs and trends need. */
+  readonly apart?: boolean;
+  /**
+   * The captures' labels to put on the events, by default all. Those that every capture shares are
+   * always there. Captures that agree in them are summed by the store, which is far quicker.
+   */
+  readonly labels?: readonly string[];
+  /** Their rules match names across builds. Otherwise general rules guess. */
+  readonly importers?: readonly Importer[];
+  readonly onWarning?: (warning: Warning) => void;
+}
+
+/** @param name - What reports call the captures together. */
+export async function replay(
+  backend: Backend,
+  captures: readonly CaptureRow[],
+  out: Output,
+  { name, apart, labels: wanted }: ReadOptions & { readonly name: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const emitter = new Emitter(out);
+  const kept = wanted && [...Object.keys(sharedLabels(captures)), ...wanted];
+  const keptOf = (capture: CaptureRow): [string, string][] =>
+    Object.entries(labelsOf(capture)).filter(([label]) => kept?.includes(label) ?? true);
+  const inputs = groupBy(captures, (capture) => (apart ? capture : shapeOf(capture)));
+  const byName = groupBy(captures, (capture) => capture.name);
+
+  /** No two inputs may have one name, or their sections and runs would be taken for one. */
+  function sourceOf([first, ...others]: readonly CaptureRow[]): string {
+    if (inputs.size === 1) return others.length > 0 ? `${name}, ${captures.length} captures` : name;
+    const id = byName.get(first.name)?.length === 1 ? "" : ` (capture ${first.capture})`;
+    return first.name + id + (others.length > 0 ? ` and ${others.length} like it` : "");
+  }
+
+  const groups = new Map<CaptureRow, Group>();
+  for (const members of inputs.values()) {
+    const writers = emitter.begin(members, sourceOf(members));
+    for (const alike of groupBy(members, (each) => JSON.stringify(keptOf(each))).values()) {
+      const group = { writers, labels: Object.fromEntries(keptOf(alike[0])) };
+      for (const capture of alike) groups.set(capture, group);
+    }
+  }
+
+  // Further captures of a group mostly add to the sums that its first one began.
+  const rowsOf = (capture: CaptureRow, previous?: CaptureRow): number =>
+    previous && groups.get(previous) === groups.get(capture) ? 0 : capture.row_count;
+  for (const batch of batchesOf([...groups.keys()], undefined, rowsOf)) {
+    signal.throwIfAborted();
+    const parts = groupBy(batch, (capture) => groups.get(capture) as Group);
+    const contents = await backend.read([...parts.values()], emitter.stacks);
+    emitter.learn(contents);
+    [...parts.keys()].forEach((group, i) => emitter.emit(group, contents.samples[i]));
+  }
+}
+
+/** Equal for captures that can share their origins. A warning is about one capture alone. */
+function shapeOf(capture: CaptureRow): unknown {
+  const sections = sectionsOf(capture);
+  if (sections.some(({ warnings }) => warnings.length > 0)) return capture;
+  return JSON.stringify(sections.map(({ counters, ...origin }) => origin));
+}

@@ -1,0 +1,111 @@
+import {
+  type Capture,
+  type CaptureSource,
+  createOutput,
+  type ProfileEvent,
+  type Reading,
+} from "@profpipe/core";
+import { Observable } from "rxjs";
+import {
+  addAll,
+  type AddOptions,
+  describe,
+  type NewCapture,
+  type StoredCapture,
+  writeNew,
+} from "./add.js";
+import type { Backend } from "./backend.js";
+import { batchesOf } from "./columns.js";
+import { type ReadOptions, replay } from "./replay.js";
+import { type CaptureRow, type Contents, dayOf } from "./schema.js";
+import { noMatch, select, type Selection, SURVEYED } from "./selection.js";
+
+/**
+ * Many captures, summed by stack and kept under their labels and times.
+ *
+ * @example
+ * ```ts
+ * const store = folderStore("builds");
+ * await store.add([{ events: read("app.cpuprofile", v8()), labels: { release: "1.4" } }]);
+ * const report = store.read({ labels: { release: "1.4" } }).pipe(flat());
+ * ```
+ */
+export class Store {
+  readonly backend: Backend;
+
+  constructor(backend: Backend) {
+    this.backend = backend;
+  }
+
+  /** Makes the store if it is new. A capture counts once, however often it is added. */
+  add(captures: Iterable<NewCapture>, options: AddOptions = {}): Promise<void> {
+    return addAll(this.backend, captures, options);
+  }
+
+  /** Adds captures of another store, with their ids, labels and times. */
+  async copy(
+    { backend: from }: Store,
+    selection: Selection = {},
+    { onStored }: Pick<AddOptions, "onStored"> = {},
+  ): Promise<void> {
+    const captures = await find(from, selection);
+    await this.backend.create();
+    const contentsOf = (fresh: readonly CaptureRow[]): Promise<Contents> =>
+      from.read(
+        fresh.map((capture) => [capture]),
+        new Map(),
+      );
+    for (const batch of batchesOf(captures, (a, b) => dayOf(a.time) !== dayOf(b.time))) {
+      await writeNew(this.backend, batch, contentsOf, onStored);
+    }
+  }
+
+  /** Oldest first. */
+  async list(selection: Selection = {}): Promise<StoredCapture[]> {
+    return select(await this.backend.captures(selection), selection).map(describe);
+  }
+
+  /** One event for each stack and set of labels. A selection that matches nothing is an error. */
+  read(selection: Selection = {}, options: ReadOptions = {}): Reading {
+    const { backend } = this;
+    let latest: CaptureSource | undefined;
+    const events = new Observable<ProfileEvent>((sink) => {
+      const abort = new AbortController();
+      const out = createOutput({ ...options, format: "store", source: backend.name, sink });
+      latest = out;
+      find(backend, selection)
+        .then((found) =>
+          replay(backend, found, out, { ...options, name: backend.name }, abort.signal),
+        )
+        .then(
+          () => sink.complete(),
+          (error: unknown) => sink.error(error),
+        );
+      return () => abort.abort();
+    });
+    const get = (): readonly Capture[] => latest?.captures ?? [];
+    return Object.defineProperty(events, "captures", { get }) as Reading;
+  }
+
+  /** Merges small files. It gives `undefined` for a back end that does so by itself. */
+  async compact(): Promise<{ removed: number; written: number } | undefined> {
+    return this.backend.compact?.();
+  }
+
+  /** Deletes the days (in UTC) that ended by this time, and gives their dates. */
+  prune(before: Date): Promise<string[]> {
+    return this.backend.prune(dayOf(Math.max(0, Number(before))));
+  }
+
+  async close(): Promise<void> {
+    await this.backend.close?.();
+  }
+}
+
+/** The selected captures. If there is none, the error says what there is. */
+export async function find(backend: Backend, selection: Selection): Promise<CaptureRow[]> {
+  const found = select(await backend.captures(selection), selection);
+  if (found.length > 0) return found;
+  const newest = { last: SURVEYED };
+  throw noMatch(backend.name, select(await backend.captures(newest), newest));
+}

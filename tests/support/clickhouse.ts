@@ -1,0 +1,99 @@
+// Real ClickHouse servers on loopback.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { afterAll, vi } from "vitest";
+import { profpipe } from "./cli.js";
+import { scratchFolder } from "./paths.js";
+import { tool } from "./tools.js";
+
+export const USER = { CLICKHOUSE_USER: "guarded", CLICKHOUSE_PASSWORD: "correct-horse" };
+
+export async function freePorts(count: number) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const ports = servers.map((server) => server.address().port);
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return ports;
+}
+
+const xml = (tree) =>
+  Object.entries(tree)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .map(([name, value]) => `<${name}>${typeof value === "object" ? xml(value) : value}</${name}>`)
+    .join("");
+
+/** Two servers, which are the shards of the cluster `fleet` and the replicas of `mirrored`. */
+export async function startCluster() {
+  const folder = scratchFolder();
+  const [key, certificate] = ["key.pem", "certificate.pem"].map((name) => join(folder, name));
+  const subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  const request = `req -x509 -newkey rsa:2048 -nodes -days 2 ${subject}`.split(" ");
+  execFileSync(tool("openssl"), [...request, "-keyout", key, "-out", certificate], {
+    stdio: "pipe",
+  });
+
+  const ports = await freePorts(6);
+  const nodes = [0, 3].map((at) => ({ http: ports[at], https: ports[at + 1], tcp: ports[at + 2] }));
+  const replica = nodes.map(({ tcp }) => ({ host: "127.0.0.1", port: tcp }));
+  const user = { networks: { ip: "127.0.0.1" }, profile: "default", quota: "default" };
+  const running = [];
+
+  async function sql(query: string, node = 0) {
+    const url = `http://127.0.0.1:${nodes[node].http}/`;
+    const response = await fetch(url, { method: "POST", body: query });
+    if (!response.ok) throw new Error(await response.text());
+    return (await response.text()).trim();
+  }
+  async function start(node: number) {
+    const path = join(folder, `node${node}/`);
+    const settings = {
+      logger: { level: "warning", log: join(path, "log") },
+      listen_host: "127.0.0.1",
+      http_port: nodes[node].http,
+      https_port: nodes[node].https,
+      tcp_port: nodes[node].tcp,
+      path,
+      tmp_path: join(path, "tmp/"),
+      mark_cache_size: 2 ** 26,
+      openSSL: {
+        server: { certificateFile: certificate, privateKeyFile: key, verificationMode: "none" },
+      },
+      remote_servers: {
+        fleet: { shard: replica.map((each) => ({ replica: each })) },
+        mirrored: { shard: { replica } },
+      },
+      // The default of 50 ms is too short for a busy test machine.
+      profiles: { default: { connect_timeout_with_failover_ms: 2000 } },
+      quotas: { default: "" },
+      users: {
+        default: { ...user, password: "" },
+        [USER.CLICKHOUSE_USER]: { ...user, password: USER.CLICKHOUSE_PASSWORD },
+      },
+    };
+    mkdirSync(path, { recursive: true });
+    writeFileSync(join(path, "config.xml"), xml({ yandex: settings }));
+    const flag = `--config-file=${join(path, "config.xml")}`;
+    running[node] = spawn(tool("clickhouse-server"), [flag], { cwd: path, stdio: "ignore" });
+    await vi.waitFor(() => sql("SELECT 1", node), { timeout: 60_000, interval: 100 });
+  }
+  async function stop(node: number) {
+    if (running[node].kill("SIGKILL")) await once(running[node], "exit");
+  }
+  afterAll(() => Promise.all([stop(0), stop(1)]));
+  await Promise.all([start(0), start(1)]);
+
+  const other = ["--node", `127.0.0.1:${nodes[1].http}`];
+  let databases = 0;
+  /** The address of a database that is not there yet. */
+  const newAddress = () => `clickhouse://127.0.0.1:${nodes[0].http}/test${++databases}`;
+  function newStore() {
+    const address = newAddress();
+    const { status, stderr } = profpipe(["store", "init", address, "--cluster", "fleet", ...other]);
+    if (status !== 0) throw new Error(stderr);
+    return address;
+  }
+  return { nodes, certificate, other, sql, start, stop, newAddress, newStore };
+}
