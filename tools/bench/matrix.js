@@ -2,7 +2,7 @@ import { CONVERSIONS, commandOf } from "./commands.js";
 import { measure } from "./measure.js";
 
 /** The commands that read no capture. For `view` the browser does, which has cases of its own. */
-export const WITHOUT_INPUT = ["record", "formats", "new-plugin", "view"];
+export const WITHOUT_INPUT = ["record", "formats", "new-plugin", "view", "store"];
 
 const ON_EVERY_INPUT = [
   "summary A",
@@ -12,6 +12,7 @@ const ON_EVERY_INPUT = [
   "tree A --inverted",
   "diff A B",
   "diff A B --tree",
+  "trend A B",
   "check A --max 1e18",
   "check B --baseline A --warn-only",
   ...Object.values(CONVERSIONS),

@@ -10,6 +10,7 @@ import { describe, describeRatio, medians } from "./measure.js";
 import { CONTESTS as PEER_CONTESTS } from "./peers.js";
 import { RECORDER_TRIALS } from "./recorders/index.js";
 import { SCALE_TRIALS } from "./scale.js";
+import { STORE_TRIALS } from "./store.js";
 import { VIEWER_TRIALS } from "./viewer.js";
 import { YARDSTICK_CONTESTS } from "./yardsticks.js";
 
@@ -19,13 +20,14 @@ const TRIALS = {
   ...HEAP_TRIALS,
   ...RECORDER_TRIALS,
   ...VIEWER_TRIALS,
+  ...STORE_TRIALS,
   "julia-capture": juliaCapture,
 };
 
 const USAGE = `npm run bench -- [NAME...] [flags]
 
-A NAME picks the cases that begin with it. Without one, all run but julia-capture, record-*, view-*
-and the scale-* cases, which write 10 GB of input. A case whose peer is not given measures profpipe alone.
+A NAME picks the cases that begin with it. Without one, all run but julia-capture, record-*, view-*,
+store-* and the scale-* cases, which write 10 GB of input. A case whose peer is not given measures profpipe alone.
 Cases: ${[...[...CONTESTS, ...MATRIX].map(({ name }) => name), ...Object.keys(TRIALS)].join(", ")}
 
 Peers:   --heapstat FILE  --heapgraph FILE  --memlab FOLDER  --pprof PROGRAM

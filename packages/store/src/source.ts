@@ -3,13 +3,10 @@ import type { Output, Query, SourcePlugin } from "@profpipe/core";
 import { parseAddress } from "./address.js";
 import { type ReadOptions, replay } from "./replay.js";
 import type { CaptureRow } from "./schema.js";
-import { sharedLabels, valuesByLabel } from "./selection.js";
 import { find, type Store } from "./store.js";
 
 /** These look at no label but those that the query names, so the store may sum over the others. */
 const SUMMING = ["summary", "top", "tree", "diff", "check", "callers", "source", "ledger"];
-/** A page holds every stack once for each set of labels. */
-const MOST_LABEL_SETS = 50;
 
 /**
  * A source for the addresses that begin with `name:`.
@@ -26,8 +23,7 @@ export function sourceOf(name: string, open: (place: string) => Store): SourcePl
       try {
         const captures = await find(store.backend, selection);
         warnOfSum(query, captures, out);
-        const needs = needsOf(query, captures, out);
-        await replay(store.backend, captures, out, { ...needs, name: address }, signal);
+        await replay(store.backend, captures, out, { ...needsOf(query), name: address }, signal);
       } finally {
         await store.close();
       }
@@ -35,19 +31,11 @@ export function sourceOf(name: string, open: (place: string) => Store): SourcePl
   };
 }
 
-function needsOf(query: Query, captures: readonly CaptureRow[], out: Output): ReadOptions {
+function needsOf(query: Query): ReadOptions {
   const { report, to, runs, by = [], where = [], labelRoot = [], labelLeaf = [] } = query;
   const labels = [by, where, labelRoot, labelLeaf].flat().map((each) => String(each).split("=")[0]);
   const apart = runs === true || report === "trend" || labels.includes("source");
-  if (SUMMING.includes(String(report))) return { apart, labels };
-  const sets = new Set(captures.map((capture) => capture.labels)).size;
-  if (report !== "convert" || to !== "html" || sets <= MOST_LABEL_SETS) return { apart };
-  const kept = [...Object.keys(sharedLabels(captures)), ...labels];
-  const lost = [...valuesByLabel(captures).keys()].filter((label) => !kept.includes(label));
-  if (lost.length > 0) {
-    out.warn("labels", `the page adds up over ${lost.join(", ")}; pick by these in the address.`);
-  }
-  return { apart, labels };
+  return SUMMING.includes(String(report)) || to === "html" ? { apart, labels } : { apart };
 }
 
 /** Ten builds added up would let any one build pass. */

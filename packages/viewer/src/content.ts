@@ -31,6 +31,8 @@ export interface InputFile {
   readonly size?: number;
   /** Which of a pack's parts it is. */
   readonly part?: number;
+  /** For a store's captures: where the server gives their trend, and the labels that it can go by. */
+  readonly trend?: { readonly url: string; readonly labels: readonly string[] };
   /** A file that was dropped on the page. */
   readonly dropped?: Blob;
 }

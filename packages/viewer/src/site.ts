@@ -1,4 +1,12 @@
-import type { Query, SourceFile, SourceRoot, Stacks } from "@profpipe/core";
+import {
+  caveatsOf,
+  isProfpipeError,
+  type Query,
+  type Report,
+  type SourceFile,
+  type SourceRoot,
+  type Stacks,
+} from "@profpipe/core";
 import { type InputFile, lookupKey, type Lookups, SOURCE_STAGES } from "./content.js";
 import { documentOf } from "./document.js";
 import { packStacks } from "./pack/pack.js";
@@ -6,7 +14,15 @@ import { packStacks } from "./pack/pack.js";
 /** A capture: bytes for the page to read or, where only the server can read it, stacks. */
 export type SiteFile =
   | { readonly name: string; readonly size: number; open(): AsyncIterable<Uint8Array> }
-  | { readonly name: string; stacks(): Promise<Stacks> };
+  | { readonly name: string; stacks(): Promise<Stacks>; readonly trend?: SiteTrend };
+
+/** For an input that is many captures, which the page has only as their sum. */
+export interface SiteTrend {
+  /** Those that it can go by. */
+  readonly labels: readonly string[];
+  /** Gives the report `trend`. The query has only filters on stacks, `by`, `metric` and `section`. */
+  run(query: Query): Promise<Report>;
+}
 
 export interface SiteContent {
   /** The inputs as they were named, each a file or a folder of files. With none, the page asks for some. */
@@ -33,9 +49,15 @@ export interface Resource {
   readonly body: AsyncIterable<Uint8Array> | Iterable<string>;
 }
 
+/** Gets what follows a `;` in the path. */
+type Route = (argument?: string) => Resource | Promise<Resource>;
+
 /** A pack is one string, and V8's end at 512 MB. */
 const PACK_BYTES = 200_000_000;
 const SMALL_BYTES = 4_000_000;
+/** All that a request may set. None of them names a file. */
+const TREND_OPTIONS =
+  "by metric section focus ignore showFrom show hide where busy own recursion".split(" ");
 const REPORT_OF_STAGE = { maps: "top", text: "source" };
 
 /**
@@ -43,13 +65,13 @@ const REPORT_OF_STAGE = { maps: "top", text: "source" };
  * number, so no request names a path on disk. Listening, and keeping others out, is the server's job.
  */
 export function viewerSite(content: SiteContent): (path: string) => Promise<Resource | undefined> {
-  const routes = new Map<string, () => Resource | Promise<Resource>>();
+  const routes = new Map<string, Route>();
   const text = (type: string, ...body: string[]): Resource => ({
     type: `${type}; charset=utf-8`,
     body,
   });
   const json = (value: unknown): Resource => text("application/json", JSON.stringify(value));
-  function route(answer: () => Resource | Promise<Resource>): string {
+  function route(answer: Route): string {
     const path = `files/${routes.size}`;
     routes.set(path, answer);
     return path;
@@ -59,7 +81,10 @@ export function viewerSite(content: SiteContent): (path: string) => Promise<Reso
     const { name } = file;
     if ("stacks" in file) {
       const url = route(async () => json(await packStacks(await file.stacks(), PACK_BYTES)));
-      return { name, url, part: 0 };
+      const { trend } = file;
+      if (!trend) return { name, url, part: 0 };
+      const ofTrend = route(async (query) => json(await trendOf(trend, query)));
+      return { name, url, part: 0, trend: { url: ofTrend, labels: trend.labels } };
     }
     const url = route(() => ({ type: "application/octet-stream", body: file.open() }));
     return { name, url, size: file.size };
@@ -107,5 +132,21 @@ export function viewerSite(content: SiteContent): (path: string) => Promise<Reso
     .flatMap(({ files }) => files)
     .reduce((sum, file) => sum + ("size" in file ? file.size : Infinity), 0);
   if (size < SMALL_BYTES) void routes.get("sources/maps")?.();
-  return async (path) => routes.get(path)?.();
+  return async (path) => {
+    const [name, argument] = path.split(";");
+    return routes.get(name)?.(argument);
+  };
+}
+
+async function trendOf(trend: SiteTrend, encoded = "{}"): Promise<object> {
+  const asked = JSON.parse(decodeURIComponent(encoded)) as Query;
+  try {
+    const report = await trend.run(
+      Object.fromEntries(TREND_OPTIONS.map((name) => [name, asked[name]])),
+    );
+    return { report: { ...report, origins: [], captures: undefined, notes: caveatsOf(report) } };
+  } catch (error) {
+    if (!isProfpipeError(error)) throw error;
+    return { error: error.message };
+  }
 }

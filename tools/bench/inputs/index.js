@@ -9,7 +9,7 @@ import { root } from "../../build/workspace.js";
 import { juliaJson } from "./julia-json.js";
 import { luauHeap } from "./luau-heap.js";
 import { HEAP_SHAPES, STACK_SHAPES, TIMED_SHAPES } from "./shapes.js";
-import { randomSamples } from "./stacks.js";
+import { fleetCaptures, randomSamples } from "./stacks.js";
 import { cpuProfile, mappedBundle, plainFunctions } from "./timed.js";
 import { chromeTrace, perfScript } from "./traces.js";
 
@@ -88,6 +88,12 @@ export function inputsIn(folder) {
     tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
     pprof: (stacks) =>
       once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),
+    fleet: () =>
+      once("fleet", async (path) => {
+        mkdirSync(path, { recursive: true });
+        for (const { name, events } of fleetCaptures())
+          await write(from(events), pprof(), join(path, name));
+      }),
     v8Snapshot: (sessions) =>
       once(`v8-${sessions}.heapsnapshot`, (path) => snapshot(sessions, [path])),
     /** Three snapshots of one process that leaks. */

@@ -8,8 +8,8 @@ const CALLEES = 4;
  * `count` distinct stacks, 8 to 32 deep: random walks over a call graph in which each function has
  * a few callees, itself sometimes among them.
  */
-function randomStacks(out, count) {
-  const random = createRandom(3);
+function randomStacks(out, count, seed = 3) {
+  const random = createRandom(seed);
   const frames = Array.from({ length: FUNCTIONS }, (_, i) => {
     const area = i % 10 === 0 ? "runtime" : `example.org/shop/internal/service${i % 97}`;
     const func = {
@@ -46,3 +46,29 @@ export function randomSamples(count) {
   }
   return events;
 }
+
+export const FLEET = { services: 4, days: 20, hosts: 25, stacks: 2500 };
+
+/** The events of each capture of a fleet. A capture has a quarter of its service's stacks. */
+export function* fleetCaptures() {
+  const random = createRandom(5);
+  let events;
+  const sink = { next: (event) => events.push(event) };
+  for (let service = 0; service < FLEET.services; service++) {
+    const out = createOutput({ format: "generated", source: "generated", sink });
+    const capture = out.begin({ metrics: [metrics.time] });
+    const pool = randomStacks(out, 4 * FLEET.stacks, 10 + service);
+    for (let i = 0; i < FLEET.days * FLEET.hosts; i++) {
+      events = [];
+      for (let at = 0; at < pool.length; at += 4) {
+        capture.sample({
+          stack: pool[at + random.below(4)],
+          values: [(1 + random.below(90)) * 1e6],
+        });
+      }
+      yield { name: fleetFile(service, Math.floor(i / FLEET.hosts), i % FLEET.hosts), events };
+    }
+  }
+}
+
+export const fleetFile = (service, day, host) => `${service}-${day}-${host}.pb.gz`;

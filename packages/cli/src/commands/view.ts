@@ -26,6 +26,7 @@ export const command: CommandDefinition<ViewFlags> = {
   examples: [
     ["view app.cpuprofile", "where the time goes, down to the line"],
     ["view 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "what leaks, and what holds it"],
+    ["view 'store:builds?since=30d'", "a month of captures added up, and their trend"],
     ["view --runs before/ after/", "what really changed, with noise in grey"],
     [
       "view track.dump --no-open --port 8080",

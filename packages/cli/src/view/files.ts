@@ -5,9 +5,11 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { type Query, type Report, type Stacks, unreadable } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
-import type { SiteFile } from "@profpipe/viewer";
+import type { SiteFile, SiteTrend } from "@profpipe/viewer";
 import { lastValueFrom } from "rxjs";
+import { isAddress, STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
+import { withStore } from "../store/open.js";
 
 /** A pipe gives its bytes once, so they are kept for a page that is reloaded. */
 export async function siteFile(name: string): Promise<SiteFile> {
@@ -29,7 +31,25 @@ export async function stacksFile(session: Session, name: string, flags: Query): 
   const stacks = await lastValueFrom(
     session.run([name], { ...flags, report: "convert", to: "html" }),
   );
-  return { name, stacks: async () => stacks as Stacks };
+  const trend = isAddress(name, STORES) ? await trendOf(session, name, flags) : undefined;
+  return { name, stacks: async () => stacks as Stacks, trend };
+}
+
+async function trendOf(
+  session: Session,
+  address: string,
+  flags: Query,
+): Promise<SiteTrend | undefined> {
+  const captures = await withStore(address, {}, (store, selection) => store.list(selection));
+  if (captures.length < 2) return undefined;
+  const names = new Set(captures.flatMap(({ labels }) => Object.keys(labels)));
+  return {
+    labels: [...names].filter((name) =>
+      captures.some(({ labels }) => labels[name] !== captures[0].labels[name]),
+    ),
+    run: (query) =>
+      lastValueFrom(session.preset.run(address, { ...query, ...flags, report: "trend" })),
+  };
 }
 
 /** Runs a query for the files that it looks up, and says whether source maps came into it. */

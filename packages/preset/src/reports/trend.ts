@@ -1,9 +1,16 @@
-import { perSection, ProfpipeError, type ReducerPlugin, type Report } from "@profpipe/core";
+import {
+  collectStacks,
+  perSection,
+  ProfpipeError,
+  type ReducerPlugin,
+  type Report,
+} from "@profpipe/core";
 import { chart, trend as follow, type Trend, type TrendOptions } from "@profpipe/reducer-trend";
-import { map, pipe } from "rxjs";
+import { connect, forkJoin, map, pipe } from "rxjs";
 import { expectLabels } from "../expect-labels.js";
 import { list, text, type View, viewOptions } from "../options.js";
 import { idleMeter, noteIdle } from "./idle-meter.js";
+import { isPage, withQuery } from "./page.js";
 
 interface TrendQuery extends View, Pick<TrendOptions, "find"> {
   readonly every?: string;
@@ -29,6 +36,7 @@ export const trend: ReducerPlugin<TrendQuery> = {
     ["trend 'store:builds?branch=main' --by release", "which release made it slower"],
     ["trend 'store:builds?since=30d' --every 1d --focus parse", "one function, day by day"],
     ["trend 'store:fleet?since=1h' --by host --busy", "the hosts that are unlike the others"],
+    ["trend store:builds --by commit -o trend.html", "as a chart, in a page that works offline"],
     ["trend nightly/", "a folder of captures, a point for each"],
   ],
   arguments: "<source...>",
@@ -42,6 +50,7 @@ export const trend: ReducerPlugin<TrendQuery> = {
     }),
     ...viewOptions({ limit: "in text, draw at most this many bars (default: 50)" }),
   },
+  kinds: ["table", "sections", "stacks"],
   report(query, context) {
     const { by: [by, second] = [] as (string | undefined)[], metric, find, limit: bars } = query;
     if (second !== undefined || (by !== undefined && query.every !== undefined)) {
@@ -52,13 +61,20 @@ export const trend: ReducerPlugin<TrendQuery> = {
       context.forPeople ? chart(report, { bars }) : report,
     );
     const from = context.events({ stacks: true, overrides: { by: undefined } });
+    const options = { by, every, find, metric, from };
+    const events = from.pipe(expectLabels(by === undefined ? [] : [by], context.onWarning));
+    if (isPage(context)) {
+      const collect = collectStacks({ ...context.exporter?.collect, metric, from });
+      return events.pipe(
+        connect((shared) => forkJoin([collect(shared), follow(options)(shared)])),
+        map(([stacks, table]) =>
+          withQuery({ ...stacks, related: [{ ...table, name: "trend" }] }, query, context),
+        ),
+      );
+    }
     const idle = idleMeter(metric, context.forPeople);
-    return from.pipe(
-      expectLabels(by === undefined ? [] : [by], context.onWarning),
-      idle.watch,
-      perSection((from) => pipe(follow({ by, every, find, metric, from }), show), { from }),
-      noteIdle(idle),
-    );
+    const trends = perSection((from) => pipe(follow({ ...options, from }), show), { from });
+    return events.pipe(idle.watch, trends, noteIdle(idle));
   },
 };
 

@@ -11,12 +11,6 @@ const MOST_EXPLAINED = 10;
 /** Lays a trend out for people: a bar for each row, and then each change with its causes. */
 export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
   const { by, find, unit, steps, outliers } = trend;
-  const marks = new Map([
-    ...steps.map(
-      (step) => [step.name, `${step.tentative ? "possible " : ""}step ${shareOf(step)}`] as const,
-    ),
-    ...outliers.map((outlier) => [outlier.name, `outlier ${shareOf(outlier)}`] as const),
-  ]);
   const shown =
     find === "steps"
       ? trend.rows.slice(Math.max(0, trend.rows.length - bars))
@@ -26,7 +20,7 @@ export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
     ...row,
     value: row.name,
     bar: formatBar(row.mean / highest),
-    mark: marks.get(row.name) ?? "",
+    mark: markOf(trend, row.name),
   }));
 
   const explain = (kind: string, change: Change): Table => {
@@ -82,6 +76,13 @@ export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
       })),
     ],
   };
+}
+
+/** What was found at a row, such as `step +12.0%`, or nothing. */
+export function markOf({ steps, outliers }: Trend, name: string): string {
+  const [step, outlier] = [steps, outliers].map((all) => all.find((each) => each.name === name));
+  if (step) return `${step.tentative ? "possible " : ""}step ${shareOf(step)}`;
+  return outlier ? `outlier ${shareOf(outlier)}` : "";
 }
 
 function shareOf({ before, after }: Change): string {

@@ -1,4 +1,5 @@
 // The files of a store. A segment is one file in each table's folder for a day, and stands alone.
+import { readFileSync } from "node:fs";
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isProfpipeError, ProfpipeError, unreadable, unwritable } from "@profpipe/core";
@@ -91,9 +92,13 @@ export class Files {
     decode: (file: ArrayBuffer) => Promise<T>,
   ): Promise<T> {
     const path = this.path(table, segment);
-    const bytes = await readFile(path).catch((error: unknown) => {
+    let bytes: Uint8Array;
+    try {
+      // On a thousand small files this is several times as fast as the promises are.
+      bytes = readFileSync(path);
+    } catch (error) {
       throw unreadable(path, error);
-    });
+    }
     return decoding(path, () => decode(new Uint8Array(bytes).buffer));
   }
 

@@ -37,8 +37,6 @@ interface Located extends CaptureRow {
 
 /** How often work begins anew because another process has merged its files. */
 const ATTEMPTS = 8;
-/** So many small files are read at once. */
-const PARALLEL = 32;
 
 class Folder implements Backend {
   readonly name: string;
@@ -158,20 +156,15 @@ class Folder implements Backend {
   }
 
   async #capturesIn(segments: readonly Segment[]): Promise<Located[]> {
-    const read = async (segment: Segment): Promise<Located[]> => {
-      let end = 0;
-      const rows = await this.#files.read("captures", segment, decodeRows<CaptureRow>);
-      return rows.map((row) => ({
-        ...row,
-        segment,
-        start: (end += row.row_count) - row.row_count,
-      }));
-    };
-    const found: Located[][] = [];
-    for (let i = 0; i < segments.length; i += PARALLEL) {
-      found.push(...(await Promise.all(segments.slice(i, i + PARALLEL).map(read))));
+    const found: Located[] = [];
+    for (const segment of segments) {
+      let start = 0;
+      for (const row of await this.#files.read("captures", segment, decodeRows<CaptureRow>)) {
+        found.push({ ...row, segment, start });
+        start += row.row_count;
+      }
     }
-    return found.flat();
+    return found;
   }
 
   /** Where these captures are after a merge. */

@@ -35,6 +35,8 @@ export interface Survey {
   readonly isReduced?: boolean;
   /** True for so many calls that a query takes longer than a zoom may wait. */
   readonly isLarge: boolean;
+  /** Set for many captures: the labels that their trend can go by, or an offline page's only one. */
+  readonly trend?: { readonly labels: readonly string[]; readonly isFixed?: boolean };
   /** Set for a capture with times. */
   readonly times?: {
     readonly end: number;

@@ -16,7 +16,7 @@ const TEXTS = [
     "own",
     "recursion",
   ] as const),
-  ...(["search", "sort", "pick", "at", "zoom", "scroll", "under", "pane"] as const),
+  ...(["search", "sort", "pick", "at", "zoom", "scroll", "under", "pane", "trend"] as const),
 ];
 const LISTS = ["focus", "ignore", "showFrom", "show", "hide", "where", "open"] as const;
 const FLAGS = [

@@ -18,6 +18,7 @@ export const TABS = {
   inverted: "Inverted",
   table: "Table",
   time: "Time order",
+  trend: "Trend",
 };
 export type Tab = keyof typeof TABS;
 
@@ -78,12 +79,15 @@ export function sceneOf(
     survey.hasObjects && !isDiff
       ? [...(subject.series ? (["leaks"] as const) : []), "holders", "classes", "dominators"]
       : [];
+  const trend = isDiff ? undefined : survey.trend;
   const tabs: Tab[] = [
+    ...(trend?.isFixed ? (["trend"] as const) : []),
     ...ofObjects,
     "flame",
     "inverted",
     "table",
     ...(survey.times && !isDiff ? (["time"] as const) : []),
+    ...(trend && !trend.isFixed ? (["trend"] as const) : []),
   ];
   const tab = tabs.find((each) => each === view.view) ?? tabs[0];
   const isOnObjects = ofObjects.includes(tab);
@@ -91,7 +95,10 @@ export function sceneOf(
     survey.metrics.find(({ name }) => name === wanted);
   const { name: metric = survey.defaultMetric, unit = "count" } =
     named(view.metric) ?? named(survey.defaultMetric) ?? survey.metrics.at(0) ?? {};
-  const by = view.by ?? (tab === "table" ? survey.keys[0] : "function");
+  const by =
+    tab === "trend"
+      ? trendKey(view, survey)
+      : (view.by ?? (tab === "table" ? survey.keys[0] : "function"));
 
   const {
     focus,
@@ -150,6 +157,13 @@ export function sceneOf(
   };
 }
 
+/** The label that a trend goes by. It is empty for time. */
+function trendKey(view: View, { trend }: Survey): string {
+  const { labels = [], isFixed } = trend ?? {};
+  if (isFixed) return labels.at(0) ?? "";
+  return view.trend ?? ["release", "version", "commit"].find((each) => labels.includes(each)) ?? "";
+}
+
 /** More are not worth their paths, which take long to find. */
 const MOST_HOLDERS = 200;
 
@@ -175,6 +189,8 @@ function queryOf(
       return { ...(isDiff ? diff : { report: "top" }), by: keys };
     case "time":
       return { report: "time-order" };
+    case "trend":
+      return { report: "trend", by: by === "" ? undefined : [by] };
     default:
       return isDiff
         ? { ...diff, ...nodes, tree: !nodes.inverted, unchanged: true }

@@ -31,10 +31,18 @@ interface Props {
   /** How the address names a row. */
   readonly identify?: (row: Row) => Pick;
   readonly hasMenu?: boolean;
+  /** Above the table. */
+  readonly chart?: ComponentChildren;
 }
 
 /** The main view's table, searched and sorted as the address says. */
-export function RowsView({ asked, tools, identify = (row) => row, hasMenu }: Props): JSX.Element {
+export function RowsView({
+  asked,
+  tools,
+  identify = (row) => row,
+  hasMenu,
+  chart,
+}: Props): JSX.Element {
   const { view, tab } = useScene();
   const matches = useMatcher();
   const [menu, setMenu] = useState<MenuPlace>();
@@ -66,6 +74,7 @@ export function RowsView({ asked, tools, identify = (row) => row, hasMenu }: Pro
 
   return (
     <Answered asked={asked} tools={tools}>
+      {chart}
       {table && table.columns.length > 0 && (
         <Grid
           label={TABS[tab]}

@@ -121,7 +121,15 @@ export function Toolbar(): JSX.Element {
           onChoose={(metric) => ({ metric })}
         />
       )}
-      {!isOnObjects && tab !== "time" && (
+      {tab === "trend" && !survey.trend?.isFixed && (
+        <Choice
+          label="By"
+          value={by}
+          options={[["", "day"], ...(survey.trend?.labels ?? [])]}
+          onChoose={(trend) => ({ ...ELSEWHERE, trend, pick: undefined })}
+        />
+      )}
+      {!isOnObjects && tab !== "time" && tab !== "trend" && (
         <Choice
           label="By"
           value={by}

@@ -16,9 +16,10 @@ import { TableView } from "./table-view.js";
 import { TimeView } from "./time-view.js";
 import { Timeline } from "./timeline.js";
 import { Breadcrumbs, InputChoice, Toolbar } from "./toolbar.js";
+import { TrendView } from "./trend-view.js";
 
 const VIEWS: Record<Tab, () => JSX.Element> = {
-  ...{ flame: FlameView, inverted: FlameView, table: TableView, time: TimeView },
+  ...{ flame: FlameView, inverted: FlameView, table: TableView, time: TimeView, trend: TrendView },
   ...{ leaks: LeaksView, holders: RetainedView, classes: RetainedView, dominators: DominatorView },
 };
 

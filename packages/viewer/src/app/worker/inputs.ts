@@ -18,7 +18,7 @@ import type { Answer, Question, Survey } from "../protocol.js";
 import { match } from "./match.js";
 import { replay } from "./replay.js";
 import { download, lookupsOf, servedRoot } from "./server.js";
-import { amend, heapAnswer, storedOf } from "./stored.js";
+import { amend, heapAnswer, storedOf, storedTrend, trendIn } from "./stored.js";
 import { survey, type Surveyed } from "./survey.js";
 import { timeOrder } from "./time-order.js";
 
@@ -79,6 +79,8 @@ export class Inputs {
     let report: Report;
     if (only && (query.report === "retained" || query.report === "why"))
       report = heapAnswer(only, query);
+    else if (only && query.report === "trend")
+      report = await this.#trend(sources[0][0], only, query);
     else {
       const named = sources.map((side) =>
         side.map((name) => (this.#files.get(name)?.part === undefined ? name : `pack:${name}`)),
@@ -126,8 +128,19 @@ export class Inputs {
       isHeap: pack.isHeap,
       isReduced: pack.texts.includes(MERGED),
       hasObjects: storedOf(pack, "object") !== undefined,
+      trend: this.#files.get(sources[0][0])?.trend ?? trendIn(pack),
     };
     return { ...report.survey, ...packed, sections, section, isMapped };
+  }
+
+  /** A pack is the sum of its captures, so only the server can tell them apart. */
+  async #trend(name: string, pack: Pack, query: Query): Promise<Report> {
+    const url = this.#files.get(name)?.trend?.url;
+    if (url === undefined) return storedTrend(pack, query);
+    const response = await download(`${url};${encodeURIComponent(JSON.stringify(query))}`, name);
+    const { report, error } = (await response.json()) as { report: Report; error?: string };
+    if (error !== undefined) throw new Error(error);
+    return report;
   }
 
   #packOf(name: string): Promise<Pack> | undefined {

@@ -2,7 +2,9 @@
 import { formatValue, ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
 import type { RetainedRow } from "@profpipe/reducer-heap";
 import type { SourceFunction, SourceRow, SourceTable } from "@profpipe/reducer-source";
+import type { Trend } from "@profpipe/reducer-trend";
 import type { ExactTable, Pack } from "../../pack/format.js";
+import type { Survey } from "../protocol.js";
 
 const FILTERS = [
   "focus",
@@ -23,6 +25,17 @@ const isFiltered = (query: Query): boolean =>
 
 export function storedOf<T extends Table>(pack: Pack, name: string): T | undefined {
   return pack.related.find((table) => table.name === name) as T | undefined;
+}
+
+export function trendIn(pack: Pack): Survey["trend"] {
+  const by = storedOf<Trend>(pack, "trend")?.by;
+  return by === undefined ? by : { labels: by === "time" ? [] : [by], isFixed: true };
+}
+
+export function storedTrend(pack: Pack, query: Query): Trend {
+  if (!isFiltered(query) && query.metric === undefined) return storedOf(pack, "trend") as Trend;
+  const hint = "Undo the filters, or use profpipe view on the store.";
+  throw new ProfpipeError("usage", "This page has only the trend that it was made with", { hint });
 }
 
 /** For `retained` and `why`. */
