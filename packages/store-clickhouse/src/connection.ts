@@ -129,6 +129,11 @@ export class Connection {
       const hint = "The address needs the HTTP port: usually 8123, or 8443 for clickhouses://.";
       return { reason, mayPass: true, hint };
     }
+    if (/zookeeper|keeper/i.test(reason)) {
+      const hint =
+        "Without ClickHouse Keeper, name each further server of the cluster (--node HOST:PORT).";
+      return { reason, mayPass: false, hint };
+    }
     const isShardDown = number === 279;
     return {
       reason: isShardDown ? `a shard does not answer (${reason})` : reason,

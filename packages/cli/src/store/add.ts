@@ -22,6 +22,7 @@ export type AddFlags = Query & { readonly label?: readonly string[]; readonly ti
 const ON_ADDING = ["sourceMaps", "sourceRoot", "stripPath"];
 /** Without a terminal, a line says this often how far the work is. */
 const TELL_EVERY_MS = 2000;
+const MOST_NAMED = 5;
 
 export function addOptionsOf(plugins: Plugins): DeclaredOption[] {
   const isOffered = ({ name, group, plugin }: DeclaredOption): boolean =>
@@ -80,7 +81,9 @@ export async function add(
     session.tell(
       `Added ${number(added)} capture${added === 1 ? "" : "s"} to ${store.backend.name}.${old}`,
     );
-    if (failed.length > 0) session.tell(`Not added: ${failed.join(", ")}.`);
+    const more = failed.length > MOST_NAMED ? ` and ${failed.length - MOST_NAMED} more` : "";
+    if (failed.length > 0)
+      session.tell(`Not added: ${failed.slice(0, MOST_NAMED).join(", ")}${more}.`);
   }
   try {
     await store.add(captures(), options);

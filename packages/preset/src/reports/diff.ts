@@ -87,7 +87,7 @@ export const diff: ReducerPlugin<DiffQuery> = {
       });
     }
     const idle = groups.map(({ length }) =>
-      idleMeter(query.metric, forPeople, query.runs ? length : 1),
+      idleMeter(query.metric, forPeople, query.runs ? length : undefined),
     );
     return concat(...idle.map((meter, side) => collect(query, context, side, meter))).pipe(
       toArray(),

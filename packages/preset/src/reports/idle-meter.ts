@@ -5,17 +5,34 @@ import { identity, map, type MonoTypeOperatorFunction, tap } from "rxjs";
 export interface IdleMeter {
   /** Goes after the filters, so that it sees what the report does. */
   readonly watch: MonoTypeOperatorFunction<ProfileEvent>;
-  weight: number;
-  unit: string;
+  readonly weight: number;
+  readonly unit: string;
 }
 
-/** Only people get the note, so for programs nothing is measured. Of several runs, it gives the mean. */
-export function idleMeter(metric: string | undefined, forPeople: boolean, runs = 1): IdleMeter {
-  const meter = { watch: forPeople ? tap(add) : identity, weight: 0, unit: "count" };
+/**
+ * Only people get the note, so for programs nothing is measured.
+ *
+ * @param runs - If given, it takes the mean of so many runs or, where an address holds more, of those.
+ */
+export function idleMeter(
+  metric: string | undefined,
+  forPeople: boolean,
+  runs?: number,
+): IdleMeter {
+  const sources = new Set<string>();
+  let sum = 0;
+  const meter = {
+    watch: forPeople ? tap(add) : identity,
+    unit: "count",
+    get weight() {
+      return runs === undefined ? sum : sum / Math.max(runs, sources.size);
+    },
+  };
   function add(event: ProfileEvent): void {
+    if (runs !== undefined) sources.add(event.origin.source);
     if (event.kind !== "sample" || !isIdle(event)) return;
     const shown = metric ?? event.origin.defaultMetric;
-    meter.weight += valueOf(event, shown) / runs;
+    sum += valueOf(event, shown);
     meter.unit = event.origin.metrics.find(({ name }) => name === shown)?.unit ?? meter.unit;
   }
   return meter;

@@ -16,6 +16,8 @@ export const ALPHA = 0.01;
 export const LEAST_VARIANCE: number = 0.002 ** 2;
 /** From this many points on, the typical one shows how far points differ for no reason. */
 export const MANY = 6;
+/** So many degrees of freedom make the scatter of the levels a usable measure. */
+const ENOUGH_FREEDOM = 3;
 
 /**
  * Noise is mostly a share of the figure, so this takes logarithms. It uses `asinh`, which is the
@@ -42,6 +44,21 @@ export function withinOf(levels: readonly Level[]): Estimate {
   const freedom = jStat.sum(levels.map(({ captures }) => captures - 1));
   const ofCapture = jStat.sum(levels.map(({ scatter }) => scatter)) / Math.max(1, freedom);
   return { variance: ofCapture * jStat.mean(levels.map(({ captures }) => 1 / captures)), freedom };
+}
+
+/**
+ * How much the levels of each group vary. That may be more than their captures explain, as when each
+ * release was measured on a machine of its own, and then only the levels themselves are evidence.
+ */
+export function noiseOf(groups: readonly (readonly Level[])[], within: Estimate): Estimate {
+  const freedom = jStat.sum(groups.map(({ length }) => length - 1));
+  const scatter = jStat.sum(groups.map((each) => jStat.sumsqerr(each.map(({ value }) => value))));
+  const between = scatter / Math.max(1, freedom);
+  const isBetween = between > 2 * within.variance && freedom >= ENOUGH_FREEDOM;
+  return {
+    variance: Math.max(between, within.variance, LEAST_VARIANCE),
+    freedom: isBetween ? freedom : freedom + within.freedom,
+  };
 }
 
 /** The variance of a level by its own captures alone, so that one slow capture moves nothing. */

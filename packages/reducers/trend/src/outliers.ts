@@ -4,6 +4,7 @@ import {
   chanceOf,
   LEAST_VARIANCE,
   type Level,
+  noiseOf,
   ownVariance,
   robustVariance,
   withinOf,
@@ -23,10 +24,9 @@ export function findOutliers(levels: readonly Level[]): Level[] {
   const spread = Math.max(robustVariance(levels.map(({ value }) => value - median)), floor);
   const isSuspect = ({ value }: Level): boolean => (value - median) ** 2 > SUSPECT ** 2 * spread;
 
-  const usual = levels.filter((level) => !isSuspect(level)).map(({ value }) => value);
-  const between = jStat.sumsqerr(usual) / Math.max(1, usual.length - 1);
-  const freedom = usual.length - 1 + (between > 2 * within.variance ? 0 : within.freedom);
-  const [center, noise] = [jStat.mean(usual), Math.max(between, floor)];
+  const usual = levels.filter((level) => !isSuspect(level));
+  const center = jStat.mean(usual.map(({ value }) => value));
+  const { variance: noise, freedom } = noiseOf([usual], within);
   return levels.filter(isSuspect).filter((level) => {
     const variance = Math.max(noise, ownVariance(level)) + noise / usual.length;
     return chanceOf(level.value - center, { variance, freedom }) < ALPHA / levels.length;

@@ -7,6 +7,7 @@ import {
   LEAST_VARIANCE,
   type Level,
   MANY,
+  noiseOf,
   ownVariance,
   robustVariance,
   withinOf,
@@ -14,10 +15,10 @@ import {
 
 type Stretch = readonly Level[];
 
+const NO_ESTIMATE: Estimate = { variance: 0, freedom: 0 };
+
 /** With fewer captures, a point that stands alone may be one bad run. */
 export const FEWEST_CAPTURES = 3;
-/** So many degrees of freedom make the scatter of the points themselves a usable measure. */
-const ENOUGH_FREEDOM = 3;
 
 /** The stretches between which there is a step, and the lone points that belong to none. */
 export function findSteps(all: readonly Level[]): { stretches: Stretch[]; lone: Level[] } {
@@ -82,24 +83,14 @@ function confirmed(candidates: readonly Stretch[], levels: readonly Level[]): St
   return stretches;
 }
 
-/** Points may differ by more than their captures explain, as when each had a machine of its own. */
-function noiseOf(stretches: readonly Stretch[], within: Estimate): Estimate {
-  const freedom = jStat.sum(stretches.map(({ length }) => length - 1));
-  const scatter = jStat.sum(
-    stretches.map((each) => jStat.sumsqerr(each.map(({ value }) => value))),
-  );
-  const between = scatter / Math.max(1, freedom);
-  const isBetween =
-    between > 2 * within.variance && (freedom >= ENOUGH_FREEDOM || within.freedom === 0);
-  return {
-    variance: Math.max(between, within.variance, LEAST_VARIANCE),
-    freedom: isBetween ? freedom : freedom + within.freedom,
-  };
-}
-
 function chanceOfStep(before: Stretch, after: Stretch, { variance, freedom }: Estimate): number {
+  // A short stretch of a few slow runs is far from even.
   const varianceOf = (stretch: Stretch): number =>
-    Math.max(variance, jStat.mean(stretch.map(ownVariance))) / stretch.length;
+    Math.max(
+      variance,
+      noiseOf([stretch], NO_ESTIMATE).variance,
+      jStat.mean(stretch.map(ownVariance)),
+    ) / stretch.length;
   const noise = { variance: varianceOf(before) + varianceOf(after), freedom };
   return chanceOf(heightOf(after) - heightOf(before), noise);
 }

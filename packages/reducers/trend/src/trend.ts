@@ -9,7 +9,7 @@ import {
 } from "@profpipe/core";
 import { type Cause, causeFinder } from "./causes.js";
 import { type Level, levelsOf } from "./levels.js";
-import { findOutliers } from "./outliers.js";
+import { FEWEST_POINTS, findOutliers } from "./outliers.js";
 import { type Point, Points, type Slicing } from "./points.js";
 import { capturesIn, FEWEST_CAPTURES, findSteps, stretchAround } from "./steps.js";
 
@@ -55,7 +55,7 @@ export interface Trend extends Table<TrendRow> {
 const UNORDERED =
   /(^|[._-])(host|hostname|rank|node|pod|server|machine|instance|worker|shard|region|zone|thread|process|service)([._-]?(id|name))?$/i;
 const VERSION = /^\D{0,12}\d+(\.\d+)*$/;
-/** Fewer points and captures than this leave nothing to measure noise by. */
+/** Fewer captures than this leave nothing to measure noise by. */
 const FEWEST = 4;
 
 /**
@@ -87,11 +87,15 @@ function reportOf(points: Points, options: TrendOptions): Trend {
     by,
   );
   const count = ordered.reduce((sum, { parts }) => sum + parts.size, 0);
+  const changes =
+    ordered.length > 1 ? changesIn(ordered, points, find) : { steps: [], outliers: [] };
+  const isFew = count < FEWEST || ordered.length < (find === "steps" ? 2 : FEWEST_POINTS);
   const [first] = points.leftOut;
   const notes = [
     first !== undefined &&
       `Left out, since cut short or empty: ${first}${points.leftOut.size > 1 ? ` and ${points.leftOut.size - 1} more` : ""}.`,
-    (count < FEWEST || ordered.length < (find === "steps" ? 2 : 3)) &&
+    isFew &&
+      changes.steps.length + changes.outliers.length === 0 &&
       "These are too few to tell a change from noise.",
   ].filter((note) => note !== false);
   return {
@@ -110,7 +114,7 @@ function reportOf(points: Points, options: TrendOptions): Trend {
       const { total, captures } = sumOf([point]);
       return { name: point.name, total, captures, mean: total / captures };
     }),
-    ...(ordered.length > 1 ? changesIn(ordered, points, find) : { steps: [], outliers: [] }),
+    ...changes,
     origins: [...points.origins],
     captures,
     ...(notes.length > 0 && { notes }),

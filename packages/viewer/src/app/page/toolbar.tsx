@@ -3,7 +3,7 @@ import { printable } from "@profpipe/core";
 import type { JSX } from "preact";
 import { go, type View } from "./address.js";
 import { Link } from "./links.js";
-import { TABS, useScene } from "./scene.js";
+import { type Tab, TABS, useScene } from "./scene.js";
 import { SearchBox } from "./search-box.js";
 import type { Subject } from "./subject.js";
 
@@ -95,12 +95,15 @@ export function Toolbar(): JSX.Element {
     isDiff &&
     !isOffline &&
     [subject.base ?? 0, subject.input].every((side) => subject.items[side].files.length > 1);
+  // A row of a trend is no function.
+  const pickIn = (other: Tab): string | undefined =>
+    tab === "trend" || other === "trend" ? undefined : view.pick;
   return (
     <div class="toolbar">
       <nav class="tabs" aria-label="Views">
         {tabs.map((each) => (
           <Link
-            to={each === tab ? {} : { ...ELSEWHERE, view: each }}
+            to={each === tab ? {} : { ...ELSEWHERE, view: each, pick: pickIn(each) }}
             aria-current={each === tab ? "page" : undefined}
           >
             {TABS[each]}
