@@ -16,12 +16,15 @@ export interface ConnectionOptions {
 const WAITS_MS = [250, 1000];
 /** The server's codes for faults that may pass: timeouts, the network, overload and a shard down. */
 const PASSING = [3, 32, 159, 202, 203, 209, 210, 252, 279, 319, 425, 519];
+const OLD_WRAPPING = /Code: \d+, e\.displayText\(\) = (DB::\w+: )?|, e\.what\(\) = .*/g;
 
 export class Connection {
   readonly #name: string;
   readonly #client: ClickHouseClient;
   readonly #password: string;
   readonly #timeout: number;
+  /** That of the latest statement. */
+  #signal: AbortSignal | undefined;
 
   /** @param name - For messages. */
   constructor(name: string, url: string, options: ConnectionOptions) {
@@ -101,7 +104,7 @@ export class Connection {
   }
 
   #deadline(): AbortSignal {
-    return AbortSignal.timeout(this.#timeout * 1000);
+    return (this.#signal = AbortSignal.timeout(this.#timeout * 1000));
   }
 
   #faultOf({ message, code }: NodeJS.ErrnoException): {
@@ -109,12 +112,13 @@ export class Connection {
     mayPass: boolean;
     hint?: string;
   } {
-    if (/^(Timeout error|The user aborted a request)/.test(message)) {
+    if (this.#signal?.aborted || message.startsWith("Timeout error")) {
       const hint = "CLICKHOUSE_TIMEOUT sets the seconds to wait.";
       return { reason: `no answer within ${this.#timeout} s`, mayPass: true, hint };
     }
     const text = this.#password ? message.replaceAll(this.#password, "***") : message;
-    const reason = (text.trim().split("\n")[0] || String(code)).slice(0, 400).replace(/\.$/, "");
+    const line = text.trim().split("\n")[0] || String(code);
+    const reason = line.replace(OLD_WRAPPING, "").slice(0, 400).replace(/\.$/, "");
     // The client finds the server's code only in the messages of newer versions.
     const number = Number(/^Code: (\d+)/.exec(message)?.[1] ?? code);
     if ([192, 193, 194, 516].includes(number)) {
@@ -129,7 +133,7 @@ export class Connection {
       const hint = "The address needs the HTTP port: usually 8123, or 8443 for clickhouses://.";
       return { reason, mayPass: true, hint };
     }
-    if (/zookeeper|keeper/i.test(reason)) {
+    if (/keeper|DDL background thread/i.test(reason)) {
       const hint =
         "Without ClickHouse Keeper, name each further server of the cluster (--node HOST:PORT).";
       return { reason, mayPass: false, hint };
