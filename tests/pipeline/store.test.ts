@@ -215,6 +215,7 @@ describe("store add", () => {
     [["add", newStore(), one, "--label", "release"], "NAME=VALUE"],
     [["add", newStore(), one, "--time", "2026-02-30"], "takes a time"],
     [["add", "s3://bucket/builds", one], "A store is a folder"],
+    [["add", "store:clickhouse://127.0.0.1:1/db", one], "A store is a folder"],
     [["prune", `${newStore()}?service=api`, "--older-than", "1d"], "without a query"],
     [["prune", newStore(), "--older-than", "3m"], "takes a time"],
     [["list", newStore()], "there is no store here"],
@@ -251,6 +252,26 @@ describe("a query in place of files", () => {
     expect([stored, stored.length > 0]).toEqual([files, true]);
   });
 
+  it("stands for itself after --own, and is what its folder stands for", () => {
+    expect(profpipeJson(["top", "--own", sides[0].stored]).total).toBe(750);
+    expect(profpipeJson(["top", address.slice(6)]).total).toBe(1700);
+  });
+
+  it("counts only the captures that --where picks, and keeps namesakes of two addresses apart", async () => {
+    const other = newStore();
+    await storeAt(other).add(
+      [1, 2, 3, 4].map((n) => captureOf(`a ${n}\n`, { n: `${n}`, os: n % 2 ? "linux" : "mac" })),
+    );
+    const rowsOf = (...args: string[]) =>
+      profpipeJson(["trend", ...args]).rows.map(({ total, captures }) => [total, captures]);
+    expect(rowsOf(other, "--where", "os=linux")).toEqual([[4, 2]]);
+    expect(rowsOf(other, "--where", "n=2..", "--where", "os=mac", "--by", "n")).toEqual([
+      [2, 1],
+      [4, 1],
+    ]);
+    expect(rowsOf(`${other}?os=linux`, `${other}?os=mac`)).toEqual([[10, 4]]);
+  });
+
   it("warns of a baseline that is a sum of captures", () => {
     expect(profpipe(["check", one, "--baseline", sides[0].stored]).stderr).toContain(
       "4 captures are added up",
@@ -268,6 +289,11 @@ describe("a query in place of files", () => {
       profpipeJson(["ledger", input]).sections.map(({ name, rows }) => [name, rows]);
     expect(rowsOf(`${other}?kind=zig`)).toEqual(rowsOf(report));
     expect(profpipeJson(["diff", heap, `${other}?kind=heap`]).rows).toEqual([]);
+    expect(profpipeJson(["trend", `${other}?kind=heap`, "--by", "type"])).toMatchObject({
+      steps: [],
+      outliers: [],
+      notes: [expect.stringContaining("parts of the same captures")],
+    });
     expect(profpipe(["retained", `${other}?kind=heap`]).stderr).toContain("needs the dump itself");
   });
 

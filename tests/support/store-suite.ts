@@ -126,7 +126,7 @@ export function storeSuite(newStore: () => string, pruneFlags: string[] = []) {
         [names[i]]: values[i],
       });
     }
-    const query = `${encodeURIComponent(texts[4])}=${encodeURIComponent(texts[4])}`;
+    const query = "100%25%26%3D?#=100%25%26=?#";
     expect(profpipeJson(["top", `${address}?${query}`]).total).toBe(values[4]);
   });
 

@@ -100,7 +100,9 @@ function noTimes({ origin }: ProfileEvent): ProfpipeError {
     `this ${origin.format} capture has no times, so no stretch can be picked`,
     {
       source: origin.source,
-      hint: "CPU profiles of V8 and HashLink have times, as do speedscope's timelines.",
+      hint: origin.labels
+        ? "A store keeps sums, without their times. Select captures with since= and until= in its address."
+        : "CPU profiles of V8 and HashLink have times, as do speedscope's timelines.",
     },
   );
 }

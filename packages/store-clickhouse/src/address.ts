@@ -11,7 +11,8 @@ const FORM = "Write clickhouse://HOST:PORT/DATABASE, or clickhouses:// for TLS."
 
 /** No error repeats the address, since what is wrong with it may be a password. */
 export function parseServer(address: string): Server {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const [place] = address.split("?");
+  const url = URL.canParse(place) ? new URL(place) : undefined;
   if (url?.password || /[?&]password=/i.test(address)) {
     const hint = "Others could see it there. Set CLICKHOUSE_PASSWORD instead.";
     throw new ProfpipeError("usage", "the address must not hold a password", { hint });

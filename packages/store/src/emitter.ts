@@ -89,7 +89,7 @@ export class Emitter {
     const alike = groupBy(samples, ({ section, kind, labels }) => `${section} ${kind} ${labels}`);
     for (const ofMetrics of alike.values()) {
       const [{ section, kind, labels }] = ofMetrics;
-      const fields = this.#fieldsOf(kind, { ...ofCapture, ...(JSON.parse(labels) as Labels) });
+      const fields = this.#fieldsOf(kind, JSON.parse(labels) as Labels, ofCapture);
       const { metrics } = writers[section].origin;
       const names = kind === "sample" ? metrics.map(({ name }) => name) : ALLOCATION_METRICS;
       const unset = kind === "sample" ? names.map(() => 0) : [0, 0, NaN];
@@ -121,9 +121,9 @@ export class Emitter {
     }
   }
 
-  #fieldsOf(kind: Series["kind"], all: Labels): Fields {
-    if (kind === "sample") return { labels: this.#out.labels(all) };
-    const { type, bytes_each: bytesEach, sampled_size, ...labels } = all;
-    return { type, bytesEach, labels: this.#out.labels(labels) } as Fields;
+  #fieldsOf(kind: Series["kind"], own: Labels, ofCapture: CaptureLabels): Fields {
+    if (kind === "sample") return { labels: this.#out.labels({ ...ofCapture, ...own }) };
+    const { type, bytes_each: bytesEach, sampled_size, ...labels } = own;
+    return { type, bytesEach, labels: this.#out.labels({ ...ofCapture, ...labels }) } as Fields;
   }
 }

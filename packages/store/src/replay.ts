@@ -12,7 +12,7 @@ export interface ReadOptions {
   readonly apart?: boolean;
   /**
    * The captures' labels to put on the events, by default all. Those that every capture shares are
-   * always there. Captures that agree in them are summed by the store, which is far quicker.
+   * always there, and `source` is a capture's input. Captures that agree in them are summed by the store, which is far quicker.
    */
   readonly labels?: readonly string[];
   /** Their rules match names across builds. Otherwise general rules guess. */
@@ -30,16 +30,18 @@ export async function replay(
 ): Promise<void> {
   const emitter = new Emitter(out);
   const kept = wanted && [...Object.keys(sharedLabels(captures)), ...wanted];
-  const keptOf = (capture: CaptureRow): [string, string][] =>
-    Object.entries(labelsOf(capture)).filter(([label]) => kept?.includes(label) ?? true);
+  function keptOf(capture: CaptureRow): [string, string][] {
+    const source = wanted?.includes("source") && { source: capture.name };
+    const pairs = Object.entries({ ...source, ...labelsOf(capture) });
+    return pairs.filter(([label]) => kept?.includes(label) ?? true);
+  }
   const inputs = groupBy(captures, (capture) => (apart ? capture : shapeOf(capture)));
-  const byName = groupBy(captures, (capture) => capture.name);
 
   /** No two inputs may have one name, or their sections and runs would be taken for one. */
   function sourceOf([first, ...others]: readonly CaptureRow[]): string {
     if (inputs.size === 1) return others.length > 0 ? `${name}, ${captures.length} captures` : name;
-    const id = byName.get(first.name)?.length === 1 ? "" : ` (capture ${first.capture})`;
-    return first.name + id + (others.length > 0 ? ` and ${others.length} like it` : "");
+    const more = others.length > 0 ? `, and ${others.length} like it` : "";
+    return `${name} [${first.name}, capture ${first.capture}${more}]`;
   }
 
   const groups = new Map<CaptureRow, Group>();

@@ -1,12 +1,14 @@
 // A store as a source of queries.
-import type { Output, Query, SourcePlugin } from "@profpipe/core";
+import { numberIn, type Output, type Query, type SourcePlugin } from "@profpipe/core";
 import { parseAddress } from "./address.js";
+import { groupBy } from "./group-by.js";
 import { type ReadOptions, replay } from "./replay.js";
 import type { CaptureRow } from "./schema.js";
+import { labelsOf } from "./selection.js";
 import { find, type Store } from "./store.js";
 
 /** These look at no label but those that the query names, so the store may sum over the others. */
-const SUMMING = ["summary", "top", "tree", "diff", "check", "callers", "source", "ledger"];
+const SUMMING = ["summary", "top", "tree", "diff", "check", "callers", "source", "ledger", "trend"];
 
 /**
  * A source for the addresses that begin with `name:`.
@@ -21,9 +23,11 @@ export function sourceOf(name: string, open: (place: string) => Store): SourcePl
       const { place, selection } = parseAddress(address);
       const store = open(place);
       try {
-        const captures = await find(store.backend, selection);
+        const needs = needsOf(query);
+        const found = await find(store.backend, selection);
+        const captures = needs.apart ? narrowed(found, query) : found;
         warnOfSum(query, captures, out);
-        await replay(store.backend, captures, out, { ...needsOf(query), name: address }, signal);
+        await replay(store.backend, captures, out, { ...needs, name: address }, signal);
       } finally {
         await store.close();
       }
@@ -34,8 +38,32 @@ export function sourceOf(name: string, open: (place: string) => Store): SourcePl
 function needsOf(query: Query): ReadOptions {
   const { report, to, runs, by = [], where = [], labelRoot = [], labelLeaf = [] } = query;
   const labels = [by, where, labelRoot, labelLeaf].flat().map((each) => String(each).split("=")[0]);
-  const apart = runs === true || report === "trend" || labels.includes("source");
-  return SUMMING.includes(String(report)) || to === "html" ? { apart, labels } : { apart };
+  const apart = runs === true || report === "trend";
+  const isSumming = SUMMING.includes(String(report)) || to === "html";
+  return isSumming || labels.includes("source") ? { apart, labels } : { apart };
+}
+
+/** Leaves out the captures that `--where` would empty, since each would count as a run of 0. */
+function narrowed(captures: readonly CaptureRow[], { where = [] }: Query): readonly CaptureRow[] {
+  const conditions = [where].flat().map((each) => String(each).split(/=(.*)/s));
+  for (const [name, alternatives] of groupBy(conditions, ([name]) => name)) {
+    const picked = captures.filter((capture) => {
+      const value = labelsOf(capture)[name] as string | undefined;
+      return alternatives.some(
+        ([, wanted]) => wanted === value || isInRange(numberIn(value), wanted),
+      );
+    });
+    // Otherwise it is a label of events, or the filter will say that nothing matches.
+    if (picked.length > 0) captures = picked;
+  }
+  return captures;
+}
+
+function isInRange(value: number | undefined, range: string): boolean {
+  const [min, max] = /^(.*)\.\.(.*)$/.exec(range)?.slice(1) ?? ["NaN"];
+  return (
+    value !== undefined && value >= Number(min || -Infinity) && value <= Number(max || Infinity)
+  );
 }
 
 /** Ten builds added up would let any one build pass. */

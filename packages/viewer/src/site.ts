@@ -56,8 +56,11 @@ type Route = (argument?: string) => Resource | Promise<Resource>;
 const PACK_BYTES = 200_000_000;
 const SMALL_BYTES = 4_000_000;
 /** All that a request may set. None of them names a file. */
-const TREND_OPTIONS =
-  "by metric section focus ignore showFrom show hide where busy own recursion".split(" ");
+const TREND_OPTIONS = [
+  ...["by", "metric", "section", "where", "busy", "ownership", "estimate", "per", "stripPath"],
+  ...["focus", "ignore", "showFrom", "show", "hide", "own", "recursion", "internal"],
+  ...["labelRoot", "labelLeaf"],
+];
 const REPORT_OF_STAGE = { maps: "top", text: "source" };
 
 /**

@@ -76,11 +76,12 @@ const handOver: Finish = async (session, reports, exporter) => {
   session.tell(`Wrote ${output}. ${HOW_TO_OPEN.get(exporter.name)?.(output) ?? ""}`.trim());
 };
 
-/** A folder stands for the files in it, in the order of their numbers. Anything else is itself. */
+/** A folder stands for the files in it, in the order of their numbers, or for its store. */
 export function filesIn(path: string): string[] {
   const isFile = (name: string): boolean =>
     statSync(join(path, name), { throwIfNoEntry: false })?.isFile() === true;
   if (path === "-" || !existsSync(path) || !statSync(path).isDirectory()) return [path];
+  if (isFile("profpipe-store.json")) return [`store:${path}`];
   const names = readdirSync(path).filter((name) => !name.startsWith(".") && isFile(name));
   if (names.length === 0)
     throw new ProfpipeError("unreadable", "the folder has no files", { source: path });

@@ -8,9 +8,8 @@ import type { CommandDefinition, Plugins } from "../command.js";
 import { addReportFlags } from "../flags/flags.js";
 import { isAddress, STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
-import { lookUpSources, siteFile, stacksFile } from "../view/files.js";
+import { lookUpSources, partsOf, siteFile, stacksFile } from "../view/files.js";
 import { serve } from "../view/server.js";
-import { filesIn } from "./report.js";
 
 type ViewFlags = Query & { readonly open: boolean; readonly port?: number };
 
@@ -84,7 +83,10 @@ async function contentOf(
       ? stacksFile(session, path, onReading)
       : siteFile(path);
   const groups = await Promise.all(
-    inputs.map(async (name) => ({ name, files: await Promise.all(filesIn(name).map(fileOf)) })),
+    inputs.map(async (name) => {
+      const parts = await partsOf(name, session.flags.runs === true);
+      return { name, files: await Promise.all(parts.map(fileOf)) };
+    }),
   );
   const attached = Object.values(flagsOf(({ type }) => type === "file")).map(String);
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import type { Command } from "commander";
+import { isAddress, STORES } from "../plugins/stores.js";
 
 /**
  * `--own` may take a pattern, so in `top --own run.json` it swallows the file. The word is given
@@ -12,7 +13,11 @@ export function reclaimFileFromOwn(command: Command): void {
   command.parseOptions = (argv) => {
     const at = argv.indexOf("--own");
     const word = argv.at(at + 1);
-    if (at < 0 || word === undefined || !(word === "-" || existsSync(word))) {
+    if (
+      at < 0 ||
+      word === undefined ||
+      !(word === "-" || existsSync(word) || isAddress(word, STORES))
+    ) {
       return parseOptions(argv);
     }
     const others = operandsOf(command, argv.toSpliced(at, 2));

@@ -38,8 +38,9 @@ export async function add(
 ): Promise<ExitStatus> {
   const { label = [], time: when, ...query } = session.flags;
   const [labels, time] = [labelsOf(label), when === undefined ? when : parseTime(when, "--time")];
-  const others = inputs.filter((input) => isAddress(input, STORES));
-  const files = inputs.filter((input) => !others.includes(input)).flatMap(filesIn);
+  const all = inputs.flatMap(filesIn);
+  const others = all.filter((input) => isAddress(input, STORES));
+  const files = all.filter((input) => !others.includes(input));
   if (others.length > 0 && Object.keys(session.flags).length > 0) {
     throw new ProfpipeError("usage", "captures are copied from a store as they are, without flags");
   }
@@ -81,6 +82,11 @@ export async function add(
     session.tell(
       `Added ${number(added)} capture${added === 1 ? "" : "s"} to ${store.backend.name}.${old}`,
     );
+    if (known > 0 && added > 0 && others.length === 0) {
+      session.tell(
+        "Files with equal events count once. To keep each, add them with labels that differ.",
+      );
+    }
     const more = failed.length > MOST_NAMED ? ` and ${failed.length - MOST_NAMED} more` : "";
     if (failed.length > 0)
       session.tell(`Not added: ${failed.slice(0, MOST_NAMED).join(", ")}${more}.`);

@@ -16,9 +16,8 @@ export async function withStore<T>(
   if (/^clickhouses?:/.test(address)) {
     const { clickhouseStore } = await import("@profpipe/store-clickhouse");
     store = clickhouseStore(address, { cluster, nodes });
-  } else if (/^[\w+]{2,}:\/\/(?!\/)/.test(address) || (cluster ?? nodes)) {
-    const hint = "A store is a folder, or at clickhouse://HOST:PORT/DATABASE.";
-    throw new ProfpipeError("usage", "this is no address of a ClickHouse database", { hint });
+  } else if (cluster ?? nodes) {
+    throw new ProfpipeError("usage", "--cluster and --node are for a store at clickhouse://…");
   } else store = folderStore(parseAddress(address).place.replace(/^store:/, ""));
   try {
     return await work(store, parseAddress(address).selection);

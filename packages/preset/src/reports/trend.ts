@@ -7,7 +7,6 @@ import {
 } from "@profpipe/core";
 import { chart, trend as follow, type Trend, type TrendOptions } from "@profpipe/reducer-trend";
 import { connect, forkJoin, map, pipe } from "rxjs";
-import { expectLabels } from "../expect-labels.js";
 import { list, text, type View, viewOptions } from "../options.js";
 import { idleMeter, noteIdle } from "./idle-meter.js";
 import { isPage, withQuery } from "./page.js";
@@ -62,10 +61,9 @@ export const trend: ReducerPlugin<TrendQuery> = {
     );
     const from = context.events({ stacks: true, overrides: { by: undefined } });
     const options = { by, every, find, metric, from };
-    const events = from.pipe(expectLabels(by === undefined ? [] : [by], context.onWarning));
     if (isPage(context)) {
       const collect = collectStacks({ ...context.exporter?.collect, metric, from });
-      return events.pipe(
+      return from.pipe(
         connect((shared) => forkJoin([collect(shared), follow(options)(shared)])),
         map(([stacks, table]) =>
           withQuery({ ...stacks, related: [{ ...table, name: "trend" }] }, query, context),
@@ -74,7 +72,7 @@ export const trend: ReducerPlugin<TrendQuery> = {
     }
     const idle = idleMeter(metric, context.forPeople);
     const trends = perSection((from) => pipe(follow({ ...options, from }), show), { from });
-    return events.pipe(idle.watch, trends, noteIdle(idle));
+    return from.pipe(idle.watch, trends, noteIdle(idle));
   },
 };
 

@@ -214,7 +214,9 @@ function noTimes({ origin }: ProfileEvent): ProfpipeError {
     `this ${origin.format} capture has no times, so it has no timeline`,
     {
       source: origin.source,
-      hint: "CPU profiles of V8 and HashLink have times, as do speedscope's timelines. Any capture can be sliced by a label.",
+      hint: origin.labels
+        ? "A store keeps sums, without their times. Slice by a label, or follow the captures with trend."
+        : "CPU profiles of V8 and HashLink have times, as do speedscope's timelines. Any capture can be sliced by a label.",
     },
   );
 }

@@ -68,7 +68,7 @@ export class Points {
     const name = by === undefined ? by : labelOf(event, by);
     if (this.#last?.origin !== origin || this.#last.name !== name) {
       this.#check(origin);
-      this.#last = { origin, name, part: this.#partOf(origin, this.#nameOf(origin) ?? name) };
+      this.#last = { origin, name, part: this.#partOf(origin, name ?? this.#nameOf(origin)) };
     }
     const value = valueOf(event, (this.metric as Metric).name);
     this.#last.part.total += value;
@@ -81,10 +81,11 @@ export class Points {
   finish(captures: readonly Capture[]): void {
     const filled = captures.filter(({ events, origin }) => events > 0 || origin.conclusive);
     const sources = new Set(filled.map(({ origin }) => origin.source));
+    const met = new Set([...this.origins].map(({ source }) => source));
     for (const { origin, partial } of captures) {
       const name = this.#nameOf(origin);
       if (partial || !sources.has(origin.source)) this.leftOut.add(origin.source);
-      else if (name !== undefined) this.#partOf(origin, name);
+      else if (name !== undefined && !met.has(origin.source)) this.#partOf(origin, name);
     }
     for (const { name, parts } of this.all.values()) {
       for (const source of this.leftOut) parts.delete(source);
@@ -116,7 +117,11 @@ export class Points {
   }
 
   #partOf({ source, time }: Origin, given: string | number = NONE): Part {
-    const point = cached(this.all, String(given), (name) => ({ name, time, parts: new Map() }));
+    const point = cached(this.all, String(given), (name) => ({
+      name,
+      time,
+      parts: new Map<string, Part>(),
+    }));
     if (time !== undefined) point.time = Math.min(point.time ?? time, time);
     return cached(point.parts, source, () => ({ id: this.#parts++, total: 0 }));
   }

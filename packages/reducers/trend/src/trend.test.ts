@@ -53,9 +53,25 @@ describe("trend", () => {
   });
 
   it("says when there is too little to judge", async () => {
-    expect((await byCommit([100, 200])).notes).toEqual([
+    expect((await byCommit([100, 200])).notes).toContain(
       "These are too few to tell a change from noise.",
-    ]);
+    );
+  });
+
+  it.each([
+    ["release", "1.9.0 1.9.1 1.10.0-beta2 1.10.0-beta10 1.10.0-rc1 1.10.0 1.10.0-3-g4be1c0d v2"],
+    ["version", "1.2 1.9 1.11"],
+    ["scale", "-1 0.25 0.5 0.75 10"],
+  ])("orders the values of %s", async (by, values) => {
+    const captures = values.split(" ").map((value) => [{ [by]: value }, { a: 1 }]);
+    const { rows } = await trendOf(captures.reverse(), { by });
+    expect(rows.map(({ name }) => name).join(" ")).toBe(values);
+  });
+
+  it("refuses a label that nothing has, and names those there are", async () => {
+    await expect(trendOf([[{ release: "1" }, { a: 1 }]], { by: "relase" })).rejects.toThrow(
+      "Choose from: release",
+    );
   });
 
   it("compares means, and matches causes across folders and serial numbers", async () => {

@@ -1,7 +1,9 @@
 import {
+  type Capture,
   capturesOf,
   createReducer,
   NONE,
+  ProfpipeError,
   type Reducer,
   type ReducerOptions,
   type Table,
@@ -9,6 +11,7 @@ import {
 } from "@profpipe/core";
 import { type Cause, causeFinder } from "./causes.js";
 import { type Level, levelsOf } from "./levels.js";
+import { inOwnOrder } from "./order.js";
 import { FEWEST_POINTS, findOutliers } from "./outliers.js";
 import { type Point, Points, type Slicing } from "./points.js";
 import { capturesIn, FEWEST_CAPTURES, findSteps, stretchAround } from "./steps.js";
@@ -54,7 +57,6 @@ export interface Trend extends Table<TrendRow> {
 
 const UNORDERED =
   /(^|[._-])(host|hostname|rank|node|pod|server|machine|instance|worker|shard|region|zone|thread|process|service)([._-]?(id|name))?$/i;
-const VERSION = /^\D{0,12}\d+(\.\d+)*$/;
 /** Fewer captures than this leave nothing to measure noise by. */
 const FEWEST = 4;
 
@@ -82,18 +84,31 @@ function reportOf(points: Points, options: TrendOptions): Trend {
   const { by = hasTimes ? "time" : "source" } = options;
   const { find = UNORDERED.test(by) ? "outliers" : "steps" } = options;
   const { name: metric = "count", unit = "count" } = points.metric ?? {};
-  const ordered = inOrder(
-    [...points.all.values()].filter(({ name }) => name !== NONE),
-    by,
-  );
-  const count = ordered.reduce((sum, { parts }) => sum + parts.size, 0);
+  const named = [...points.all.values()].filter(({ name }) => name !== NONE);
+  if (named.length === 0 && points.all.size > 0) throw noLabel(by, captures);
+  const numbered = options.by === undefined || by === "source" ? undefined : inOwnOrder(named, by);
+  const ordered = numbered ?? named.toSorted((a, b) => (a.time ?? 0) - (b.time ?? 0));
+  const sources = ordered.flatMap(({ parts }) => [...parts.keys()]);
+  const count = sources.length;
+  // One type is not the next one's past, and its size is no news to the others.
+  const areKinds = new Set(sources).size < count && !numbered && find === "steps" && !options.find;
   const changes =
-    ordered.length > 1 ? changesIn(ordered, points, find) : { steps: [], outliers: [] };
+    ordered.length > 1 && !areKinds
+      ? changesIn(ordered, points, find)
+      : { steps: [], outliers: [] };
   const isFew = count < FEWEST || ordered.length < (find === "steps" ? 2 : FEWEST_POINTS);
   const [first] = points.leftOut;
   const notes = [
     first !== undefined &&
       `Left out, since cut short or empty: ${first}${points.leftOut.size > 1 ? ` and ${points.leftOut.size - 1} more` : ""}.`,
+    areKinds &&
+      `These rows are parts of the same captures, so they are not compared. To follow one: --where ${by}=VALUE.`,
+    !areKinds &&
+      !numbered &&
+      find === "steps" &&
+      by !== "time" &&
+      by !== "source" &&
+      "The rows are in the order of their first captures.",
     isFew &&
       changes.steps.length + changes.outliers.length === 0 &&
       "These are too few to tell a change from noise.",
@@ -121,15 +136,13 @@ function reportOf(points: Points, options: TrendOptions): Trend {
   };
 }
 
-/** Versions and numbers have an order of their own. Other values come as their first captures did. */
-function inOrder(points: readonly Point[], by: string): Point[] {
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  const prefixes = new Set(points.map(({ name }) => name.replace(/\d.*/, "")));
-  const isNumbered =
-    by !== "source" && prefixes.size === 1 && points.every(({ name }) => VERSION.test(name));
-  return points.toSorted((a, b) =>
-    isNumbered ? compare(a.name, b.name) : (a.time ?? 0) - (b.time ?? 0),
-  );
+function noLabel(label: string, captures: readonly Capture[]): ProfpipeError {
+  const names = new Set(captures.flatMap(({ origin }) => Object.keys(origin.labels ?? {})));
+  const hint =
+    names.size > 0
+      ? `Choose from: ${[...names].join(", ")}.`
+      : "Captures get labels when they are added to a store.";
+  return new ProfpipeError("usage", `no capture has the label "${label}"`, { hint });
 }
 
 function changesIn(

@@ -20,7 +20,11 @@ import { sweep } from "./sweep.js";
 
 /** A store in a folder of Parquet files. Any number of processes may use it at once. */
 export function folderStore(folder: string): Store {
-  if (folder === "") throw new ProfpipeError("usage", "a store needs a folder, as in store:builds");
+  // It would be a valid path, and the captures would never reach the server that was meant.
+  if (folder === "" || /^[\w+]{2,}:\/\//.test(folder)) {
+    const hint = "A store is a folder, as in store:builds, or at clickhouse://HOST:PORT/DATABASE.";
+    throw new ProfpipeError("usage", "this is not the name of a folder", { hint });
+  }
   return new Store(new Folder(folder));
 }
 
