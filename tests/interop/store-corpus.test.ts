@@ -20,7 +20,9 @@ const fixtures = ["chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((im
     .map(({ name }) => ({ name: `fixture ${name}`, path: join(folder, name) }));
 });
 // That one is malformed on purpose.
-const captures = [...corpusCaptures(), ...fixtures].filter(({ name }) => !/out-of-order/.test(name));
+const captures = [...corpusCaptures(), ...fixtures].filter(
+  ({ name }) => !/out-of-order/.test(name),
+);
 const cluster = await startCluster();
 const stores = [`store:${join(scratchFolder(), "store")}`, cluster.newStore()];
 const ids = new Map();
