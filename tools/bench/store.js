@@ -73,6 +73,10 @@ export const STORE_TRIALS = {
     const store = process.env.PROFPIPE_BENCH_STORE;
     if (!store) return "no server: name an empty store in PROFPIPE_BENCH_STORE";
     const fleet = await inputs.fleet();
-    return `${add(store, fleet, FLEET.days)}\n  ${againstFiles(store, fleet, runs)}`;
+    return [
+      add(store, fleet, FLEET.days),
+      againstFiles(store, fleet, runs),
+      `top of all ${describe(medians([profpipe("top", store)], runs)[0])}`,
+    ].join("\n  ");
   },
 };
