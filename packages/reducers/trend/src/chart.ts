@@ -7,6 +7,8 @@ export interface ChartOptions {
 }
 
 const MOST_EXPLAINED = 10;
+const ALIKE =
+  "Most functions changed alike. Suspect the machine, the runtime or the amount of work, rather than one function.";
 
 /** Lays a trend out for people: a bar for each row, and then each change with its causes. */
 export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
@@ -38,7 +40,10 @@ export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
       rows: change.causes,
       notes: [
         ...(change.tentative ? [doubt] : []),
-        ...(change.causes.length === 0 ? ["It is spread over many functions."] : []),
+        ...(change.acrossTheBoard ? [ALIKE] : []),
+        ...(change.causes.length === 0 && !change.acrossTheBoard
+          ? ["It is spread over many functions."]
+          : []),
       ],
     };
   };
@@ -81,8 +86,10 @@ export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
 /** What was found at a row, such as `step +12.0%`, or nothing. */
 export function markOf({ steps, outliers }: Trend, name: string): string {
   const [step, outlier] = [steps, outliers].map((all) => all.find((each) => each.name === name));
-  if (step) return `${step.tentative ? "possible " : ""}step ${shareOf(step)}`;
-  return outlier ? `outlier ${shareOf(outlier)}` : "";
+  const change = step ?? outlier;
+  if (!change) return "";
+  const kind = step ? `${step.tentative ? "possible " : ""}step` : "outlier";
+  return `${kind} ${shareOf(change)}${change.acrossTheBoard ? " across the board" : ""}`;
 }
 
 function shareOf({ before, after }: Change): string {

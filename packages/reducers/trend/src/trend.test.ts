@@ -98,6 +98,30 @@ describe("trend", () => {
     expect(steps[0].causes[0].delta).toBeCloseTo(400);
   });
 
+  const forty = (prefix, weightOf) =>
+    Object.fromEntries(Array.from({ length: 40 }, (_, i) => [`${prefix}${i}`, weightOf(i)]));
+  const usual = { big: 4000, ...forty("f", () => 100) };
+  it.each([
+    [
+      "a slower machine",
+      { big: 5000, ...forty("f", (i) => 115 + 20 * (i % 2)) },
+      "+25.0% across the board",
+    ],
+    ["a faster one", { big: 3200, ...forty("f", () => 80) }, "-20.0% across the board"],
+    ["one slower function", { big: 6000, ...forty("f", (i) => 80 + 40 * (i % 2)) }, "+25.0%"],
+    ["many new functions", { ...usual, ...forty("g", () => 50) }, "+25.0%"],
+    ["a slower module", { big: 4000, ...forty("f", (i) => (i < 10 ? 300 : 100)) }, "+25.0%"],
+  ])("tells %s by whether most functions changed alike", async (_, later, mark) => {
+    const captures = [usual, usual, usual, later, later, later];
+    const report = await trendOf(
+      captures.map((weights, i) => [{ build: `${i}` }, weights]),
+      { by: "build" },
+    );
+    const { rows, related } = chart(report);
+    expect(rows[3].mark).toBe(`step ${mark}`);
+    expect(/Suspect the machine/.test(related[0].notes.join())).toBe(mark.endsWith("board"));
+  });
+
   it("finds the outliers among ranks, and draws the highest first", async () => {
     const ranks = Array.from({ length: 12 }, (_, i) => [
       { rank: `${i}` },

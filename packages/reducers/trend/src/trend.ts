@@ -41,6 +41,8 @@ export interface Change {
   readonly after: number;
   /** True for a step with so few captures on one side that it may be an outlier. */
   readonly tentative: boolean;
+  /** True if most functions changed alike, so that `causes` may only be the largest of them. */
+  readonly acrossTheBoard: boolean;
   readonly causes: readonly Cause[];
 }
 
@@ -157,7 +159,7 @@ function changesIn(
   function change(from: readonly Level[], to: readonly Level[], tentative = false): Change {
     const [old, now] = [from, to].map((side) => side.map(({ index }) => ordered[index]));
     const [before, after] = [old, now].map(sumOf).map(({ total, captures }) => total / captures);
-    return { name: now[0].name, before, after, tentative, causes: causesOf(old, now) };
+    return { name: now[0].name, before, after, tentative, ...causesOf(old, now) };
   }
 
   if (find === "outliers") {
