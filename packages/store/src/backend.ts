@@ -33,3 +33,11 @@ export interface Backend {
   prune(day: string): Promise<string[]>;
   close?(): Promise<void>;
 }
+
+/** Each capture's own samples with all their stacks, as it takes to write them again. */
+export function readWhole(backend: Backend, captures: readonly CaptureRow[]): Promise<Contents> {
+  return backend.read(
+    captures.map((capture) => [capture]),
+    new Map(),
+  );
+}

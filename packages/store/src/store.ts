@@ -14,10 +14,10 @@ import {
   type StoredCapture,
   writeNew,
 } from "./add.js";
-import type { Backend } from "./backend.js";
+import { type Backend, readWhole } from "./backend.js";
 import { batchesOf } from "./columns.js";
 import { type ReadOptions, replay } from "./replay.js";
-import { type CaptureRow, type Contents, dayOf } from "./schema.js";
+import { type CaptureRow, dayOf } from "./schema.js";
 import { noMatch, select, type Selection, SURVEYED } from "./selection.js";
 
 /**
@@ -50,13 +50,8 @@ export class Store {
   ): Promise<void> {
     const captures = await find(from, selection);
     await this.backend.create();
-    const contentsOf = (fresh: readonly CaptureRow[]): Promise<Contents> =>
-      from.read(
-        fresh.map((capture) => [capture]),
-        new Map(),
-      );
     for (const batch of batchesOf(captures, (a, b) => dayOf(a.time) !== dayOf(b.time))) {
-      await writeNew(this.backend, batch, contentsOf, onStored);
+      await writeNew(this.backend, batch, (fresh) => readWhole(from, fresh), onStored);
     }
   }
 

@@ -1,5 +1,5 @@
 import { ProfpipeError, type SourcePlugin } from "@profpipe/core";
-import type { Backend } from "../backend.js";
+import { type Backend, readWhole } from "../backend.js";
 import { batchesOf, BATCH_ROWS, columnsOf } from "../columns.js";
 import { groupBy } from "../group-by.js";
 import {
@@ -124,10 +124,7 @@ class Folder implements Backend {
       );
       try {
         for (const batch of batchesOf(byLabels(captures))) {
-          const contents = await this.read(
-            batch.map((capture) => [capture]),
-            new Map(),
-          );
+          const contents = await readWhole(this, batch);
           await this.write(day, () => columnsOf(batch, contents));
           done.written++;
         }
