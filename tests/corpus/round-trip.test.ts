@@ -1,5 +1,3 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { bySection, collectStacks, formatName, printable, read, toBytes } from "@profpipe/core";
 import { folded } from "@profpipe/exporter-folded";
 import { pprof } from "@profpipe/exporter-pprof";
@@ -7,17 +5,9 @@ import { speedscope } from "@profpipe/exporter-speedscope";
 import { ownership } from "@profpipe/reducer-heap";
 import { lastValueFrom } from "rxjs";
 import { expect, test } from "vitest";
-import { corpusCaptures, everyImporter } from "../support/captures.js";
-import { root } from "../support/paths.js";
+import { corpusCaptures, everyImporter, fixtureCaptures } from "../support/captures.js";
 
-// The corpus lacks some formats of these importers, so their fixtures join it.
-const fixtures = ["chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((importer) => {
-  const folder = join(root, "packages/importers", importer, "fixtures");
-  return readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ name }) => ({ name: `fixture ${name}`, path: join(folder, name) }));
-});
-const captures = [...corpusCaptures(), ...fixtures].filter(
+const captures = [...corpusCaptures(), ...fixtureCaptures()].filter(
   ({ name }) => !/out-of-order|large/.test(name),
 );
 const formatsSeen = new Set();

@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { toBytes } from "@profpipe/core";
 import { json } from "@profpipe/exporter-json";
@@ -7,20 +6,13 @@ import { folderSource } from "@profpipe/store";
 import { clickhouseSources } from "@profpipe/store-clickhouse";
 import { lastValueFrom } from "rxjs";
 import { beforeAll, expect, test } from "vitest";
-import { corpusCaptures } from "../support/captures.js";
+import { corpusCaptures, fixtureCaptures } from "../support/captures.js";
 import { profpipe, profpipeJson } from "../support/cli.js";
 import { startCluster } from "../support/clickhouse.js";
-import { root, scratchFolder } from "../support/paths.js";
+import { scratchFolder } from "../support/paths.js";
 
-// The corpus lacks some formats of these importers, so their fixtures join it.
-const fixtures = ["chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((importer) => {
-  const folder = join(root, "packages/importers", importer, "fixtures");
-  return readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map(({ name }) => ({ name: `fixture ${name}`, path: join(folder, name) }));
-});
 // That one is malformed on purpose.
-const captures = [...corpusCaptures(), ...fixtures].filter(
+const captures = [...corpusCaptures(), ...fixtureCaptures()].filter(
   ({ name }) => !/out-of-order/.test(name),
 );
 const cluster = await startCluster();

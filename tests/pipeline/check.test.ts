@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { read } from "@profpipe/core";
 import { luau } from "@profpipe/importer-luau";
@@ -6,13 +6,10 @@ import { assertPassed, budget } from "@profpipe/reducer-budget";
 import { lastValueFrom } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { profpipe } from "../support/cli.js";
-import { scratchFolder } from "../support/paths.js";
+import { scratchFolder, writerIn } from "../support/paths.js";
 
 const folder = scratchFolder();
-function file(name: string, content: string | Buffer) {
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
-}
+const file = writerIn(folder);
 
 // Luau's profiles: microseconds, then frames from the innermost.
 const before = file(

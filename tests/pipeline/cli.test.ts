@@ -13,15 +13,12 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it, vi } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
-import { bytesOf, root, scratchFolder } from "../support/paths.js";
+import { bytesOf, root, scratchFolder, writerIn } from "../support/paths.js";
 
 const folder = scratchFolder();
 const capture = (name: string) => join(root, "examples/captures", name);
 
-function file(name: string, content: string | Uint8Array) {
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
-}
+const file = writerIn(folder);
 
 const PROFILE = "30 app.luau,parse,5;app.luau,main,1\n10 app.luau,main,1\n";
 const profile = file("profile.out", PROFILE);

@@ -1,6 +1,6 @@
 // `check` passes only on data that was wholly read and that answers the question asked.
 import { spawnSync } from "node:child_process";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { read, toBytes } from "@profpipe/core";
@@ -14,14 +14,11 @@ import { flat } from "@profpipe/reducer-flat";
 import { concat, lastValueFrom, map } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
-import { jsonOf, root, scratchFolder } from "../support/paths.js";
+import { jsonOf, root, scratchFolder, writerIn } from "../support/paths.js";
 
 const folder = scratchFolder();
 const fixture = (path: string) => join(import.meta.dirname, "fixtures", path);
-function file(name: string, content: string | Buffer) {
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
-}
+const file = writerIn(folder);
 const check = (...args: string[]) => profpipe(["check", ...args]);
 const refusal = (words: string) => ({ status: 2, stderr: expect.stringContaining(words) });
 

@@ -12,7 +12,7 @@ import {
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
-import { root, scratchFolder } from "../support/paths.js";
+import { root, scratchFolder, writerIn } from "../support/paths.js";
 import {
   captureOf,
   started,
@@ -29,10 +29,7 @@ const filesOf = (address: string) =>
   readdirSync(address.slice(6), { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name));
-function file(name: string, text: string | Buffer) {
-  writeFileSync(join(folder, name), text);
-  return join(folder, name);
-}
+const file = writerIn(folder);
 const fixture = (path: string) => join(root, "packages", path);
 const one = file("one.folded", "main;parse 3\nmain;render 5\n");
 

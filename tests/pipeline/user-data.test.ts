@@ -1,13 +1,6 @@
 // Nothing that the user has is lost or changed on the way in or out.
 import { execFileSync, spawnSync } from "node:child_process";
-import {
-  chmodSync,
-  createReadStream,
-  readFileSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, createReadStream, readFileSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
@@ -18,14 +11,11 @@ import { weightsOf } from "@profpipe/testing";
 import { describe, expect, it } from "vitest";
 import { bin, profpipe } from "../support/cli.js";
 import { loadFixtures } from "../support/fixtures.js";
-import { scratchFolder } from "../support/paths.js";
+import { scratchFolder, writerIn } from "../support/paths.js";
 
 const folder = scratchFolder();
 const STACKS = "main;a 1\nmain;b 2\n";
-function file(name: string, content: string | Buffer) {
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
-}
+const file = writerIn(folder);
 const input = file("in.folded", STACKS);
 const shell = (script: string) =>
   spawnSync("bash", ["-c", `pp() { "${process.execPath}" "${bin}" "$@"; }; ${script}`], {

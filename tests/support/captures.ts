@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { relative } from "node:path";
+import { readdirSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
 import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
@@ -12,7 +12,7 @@ import { roblox } from "@profpipe/importer-roblox";
 import { speedscopeImporter } from "@profpipe/importer-speedscope";
 import { v8 } from "@profpipe/importer-v8";
 import { zig } from "@profpipe/importer-zig";
-import { corpus, corpusFiles } from "./paths.js";
+import { corpus, corpusFiles, root } from "./paths.js";
 
 export const everyImporter = () =>
   [
@@ -61,3 +61,12 @@ export const corpusCaptures = () =>
       .filter((path) => statSync(path).size > 0)
       .map((path) => ({ name: relative(corpus(), path), path, format })),
   );
+
+/** The fixtures of the importers that have formats which the corpus lacks. */
+export const fixtureCaptures = () =>
+  ["chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((importer) => {
+    const folder = join(root, "packages/importers", importer, "fixtures");
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ name }) => ({ name: `fixture ${name}`, path: join(folder, name) }));
+  });

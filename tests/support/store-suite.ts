@@ -1,6 +1,5 @@
 // What every back end of a store has to do.
 import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { pathToFileURL } from "node:url";
@@ -11,7 +10,7 @@ import { clickhouseStore } from "@profpipe/store-clickhouse";
 import { weightsOf } from "@profpipe/testing";
 import { expect, it, onTestFinished } from "vitest";
 import { bin, profpipe, profpipeJson } from "./cli.js";
-import { root, scratchFolder } from "./paths.js";
+import { root, scratchFolder, writerIn } from "./paths.js";
 
 export function storeAt(address: string) {
   const isFolder = address.startsWith("store:");
@@ -48,10 +47,7 @@ export const started = (args: string[], env = {}) =>
 /** @param pruneFlags - What `prune` needs beside the age. */
 export function storeSuite(newStore: () => string, pruneFlags: string[] = []) {
   const folder = scratchFolder();
-  function file(name: string, text: string) {
-    writeFileSync(join(folder, name), text);
-    return join(folder, name);
-  }
+  const file = writerIn(folder);
   const one = file("one.folded", "main;parse 3\nmain;render 5\n");
   const two = file("two.folded", "main;parse 40\nmain;gc 2\n");
 
