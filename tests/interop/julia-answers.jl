@@ -67,8 +67,19 @@ open(joinpath(folder, "allocs.print.txt"), "w") do io
     Profile.Allocs.print(IOContext(io, :displaysize => (1000, 1000)), results; format = :flat)
 end
 
+# Folding recursion, Julia's tree! seeks an address among a sample's six last words too, which are no
+# frames, and throws if it is there. The unwinder now and then leaves such an address: 0.
+function is_foldable(data)
+    ends = filter(i -> Profile.is_block_end(data, i), eachindex(data))
+    all(isdisjoint(data[before+1:i-6], data[i-5:i]) for (before, i) in zip([0; ends], ends))
+end
+
 Profile.init(; n = 10^6, delay = 0.002)
-Profpipe.cpu(compute, joinpath(folder, "cpu.jlprofile"))
+for _ in 1:5
+    Profile.clear()
+    Profpipe.cpu(compute, joinpath(folder, "cpu.jlprofile"))
+    is_foldable(Profile.fetch()) && break
+end
 data, lidict = Profile.retrieve()
 # The sampler may finish a last round after it was stopped, and so after the capture was saved.
 saved = count(startswith("c "), eachline(joinpath(folder, "cpu.jlprofile")))
