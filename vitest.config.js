@@ -6,23 +6,28 @@ import { root, sourceAliases } from "./tools/build/workspace.js";
 // These need the corpus or other programs, so they run only when asked for: `--mode corpus`.
 const SUITES = ["corpus", "interop", "packaging"];
 
-/** The files outside the packages take longest. Started last, one would leave the other cores idle. */
+/** These take longest, which Vitest cannot tell from their size. */
+const SLOW = /record-node|interop\/(leaks|heap|julia-|store-corpus)|noise-simulation|heap-strings/;
+
+/** A long file that starts last leaves the other cores idle. The packages' own files are the shortest. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const isUnit = ({ moduleId }) => relative(root, moduleId).startsWith("packages");
-    return (await super.sort(files)).toSorted((a, b) => isUnit(a) - isUnit(b));
+    const rank = ({ moduleId }) =>
+      relative(root, moduleId).startsWith("packages") ? 2 : SLOW.test(moduleId) ? 0 : 1;
+    return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }
 
 export default defineConfig(({ mode }) => {
   const isSuite = SUITES.includes(mode);
-  // The npm scripts build first, and Node.js runs built packages faster than Vitest runs sources.
+  // For these modes Nx builds first, and Node.js runs built packages faster than Vitest runs sources.
   const isBuilt = isSuite || mode === "built";
   return {
     resolve: { alias: isBuilt ? {} : sourceAliases },
     test: {
       server: { deps: { external: [/\/packages\/.*\/dist\//] } },
       include: [isSuite ? `tests/${mode}/**/*.test.ts` : "**/*.test.{ts,js}"],
+      globalSetup: mode === "packaging" ? "tests/packaging/pack.ts" : [],
       exclude: [
         "**/{node_modules,dist,bundle,assets,out}/**",
         ...(isSuite ? [] : SUITES.map((suite) => `**/${suite}/**`)),
@@ -32,8 +37,12 @@ export default defineConfig(({ mode }) => {
       // The default leaves a core idle, which is half of a small machine.
       maxWorkers: "100%",
       sequence: { sequencer: LongestFirst },
-      // With it, every start of Node.js parses certificates. Only the packaging tests go online.
-      env: mode === "packaging" ? {} : { NODE_EXTRA_CA_CERTS: "" },
+      env: {
+        // Nx turns colours on for all that a task starts, and tests read what programs print.
+        FORCE_COLOR: "0",
+        // With it, every start of Node.js parses certificates. Only the packaging tests go online.
+        ...(mode !== "packaging" && { NODE_EXTRA_CA_CERTS: "" }),
+      },
       // A guard against hangs, not a measure of speed.
       testTimeout: isSuite ? 600_000 : 120_000,
       hookTimeout: 600_000,

@@ -1,14 +1,12 @@
 // Bundles the code that runs inside a recorded program, which `--require` needs as CommonJS.
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { writeGenerated } from "../../tools/build/generated.js";
 
-const here = fileURLToPath(new URL(".", import.meta.url));
-const folder = join(here, "assets/generated");
+const folder = join(import.meta.dirname, "assets/generated");
 
 const { outputFiles } = await build({
-  absWorkingDir: here,
+  absWorkingDir: import.meta.dirname,
   entryPoints: { "record-preload": "src/preload/main.ts", "record-relay": "src/preload/relay.ts" },
   outdir: folder,
   outExtension: { ".js": ".cjs" },
@@ -20,9 +18,5 @@ const { outputFiles } = await build({
   logLevel: "warning",
 });
 
-// Builds and tests run side by side, and none may see half a file.
-mkdirSync(folder, { recursive: true });
-for (const { path, contents } of outputFiles) {
-  writeFileSync(`${path}.${process.pid}`, contents);
-  renameSync(`${path}.${process.pid}`, path);
-}
+const files = outputFiles.map(({ path, contents }) => [basename(path), contents]);
+writeGenerated(folder, Object.fromEntries(files));

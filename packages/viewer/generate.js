@@ -14,14 +14,10 @@ async function bundle(entry, format = "iife") {
     entryPoints: [entry],
     // From source, so that this needs no build.
     alias: {
-      ...Object.fromEntries(
-        Object.entries(bundleAliases).filter(([name]) => name !== "@profpipe/viewer"),
-      ),
+      ...bundleAliases,
       "#platform": join(root, "packages/core/src/web/platform.ts"),
       "@profpipe/demangle": join(app, "worker/demangler.ts"),
     },
-    // The worker writes no pages.
-    external: ["@profpipe/viewer"],
     define: { "import.meta.url": '"file:///"' },
     bundle: true,
     format,
@@ -53,12 +49,12 @@ const [script, style, worker, demangler] = await Promise.all([
   bundle(join(app, "worker/main.ts")),
   bundle(bundleAliases["@profpipe/demangle"], "esm"),
 ]);
-const modules = {
-  page:
-    declareElement("script", script) + declareElement("style", style) + declare("worker", worker),
-  demangler: declare("demangler", demangler),
-};
-for (const [name, text] of Object.entries(modules)) {
-  const target = join(import.meta.dirname, `src/generated/${name}.ts`);
-  writeGenerated(target, `// Written by generate.js.\n${text}`);
-}
+const NOTE = "// Written by generate.js.\n";
+writeGenerated(join(import.meta.dirname, "src/generated"), {
+  "page.ts":
+    NOTE +
+    declareElement("script", script) +
+    declareElement("style", style) +
+    declare("worker", worker),
+  "demangler.ts": NOTE + declare("demangler", demangler),
+});

@@ -60,8 +60,9 @@ function project(files: Record<string, string>) {
 
 const rowsOf = (cwd: string, ...flags: string[]) =>
   profpipeJson(["top", "profpipe.cpuprofile", ...flags], { cwd }).rows;
-const millisecondsIn = (cwd: string, name: string) =>
-  (rowsOf(cwd).find((row) => row.name === name)?.total ?? 0) / 1e6;
+const millisecondsOf = (rows, name: string) =>
+  (rows.find((row) => row.name === name)?.total ?? 0) / 1e6;
+const millisecondsIn = (cwd: string, name: string) => millisecondsOf(rowsOf(cwd), name);
 const threadsOf = (cwd: string, name: string) =>
   rowsOf(cwd, "--focus", name, "--by", "process,thread").map(
     ({ labels }) => `${labels.process}: ${labels.thread}`,
@@ -195,7 +196,8 @@ describe.each([
       const { status, stderr } = record(cwd, "sh", "run.sh");
       expect(status, stderr).toBe(0);
       expect(stderr).toMatch(/^\nWrote/);
-      for (const role of roles) expect(millisecondsIn(cwd, role), role).toBeGreaterThan(200);
+      const rows = rowsOf(cwd);
+      for (const role of roles) expect(millisecondsOf(rows, role), role).toBeGreaterThan(200);
       expect(threadsOf(cwd, "^nested")).toEqual(["app.cjs: worker 2 (app.cjs)"]);
       expect(threadsOf(cwd, "^killed")).toEqual(["app.cjs #2: main"]);
       expect(rowsOf(cwd, "--focus", "spawnSync", "--by", "state")[0].name).toBe("sleeping");

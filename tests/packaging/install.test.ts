@@ -4,12 +4,10 @@ import { pathToFileURL } from "node:url";
 import { beforeAll, expect, it } from "vitest";
 import { root, scratchFolder } from "../support/paths.js";
 import { tool } from "../support/tools.js";
-import { emptyProject, packInto, sh } from "./outside.js";
+import { emptyProject, sh, tarballOf, tarballs } from "./outside.js";
 
 const scratch = scratchFolder();
 const captures = join(root, "examples/captures");
-const tarballs = join(scratch, "tarballs");
-let tarballOf: (name: string) => string;
 let withCli: string;
 
 // The first line of the dump, which HashLink wrote, has the total.
@@ -17,7 +15,6 @@ const track = join(captures, "game.track.dump");
 const trackBytes = Number(/\((\d+) bytes\)/.exec(readFileSync(track, "utf8"))?.[1]);
 
 beforeAll(() => {
-  tarballOf = packInto(tarballs);
   withCli = emptyProject(scratch, "with-cli");
   sh(withCli, "npm", "install", tarballOf("profpipe"));
 });

@@ -1,13 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { inject } from "vitest";
 import { root } from "../support/paths.js";
 
-// What `npm run` adds would let a command find this checkout's packages and programs.
+// What npm and Nx add would let a command find this checkout's packages, programs and cache.
 const env = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^npm_(?!config_(registry|cafile|cache)$)/.test(name),
+      ([name]) => !/^(NX_|npm_(?!config_(registry|cafile|cache)$))/.test(name),
     ),
   ),
   PATH: (process.env.PATH ?? "")
@@ -40,13 +41,12 @@ export function emptyProject(parent: string, name: string) {
   return folder;
 }
 
-/** Packs every package into `folder`, and returns the way to a package's tarball. */
-export function packInto(folder: string) {
-  sh(root, process.execPath, "tools/packaging/pack.js", folder);
-  return (name: string) => {
-    const stem = name.replace("@", "").replace("/", "-");
-    const file = readdirSync(folder).find((each) => new RegExp(`^${stem}-\\d`).test(each));
-    if (!file) throw new Error(`${name} was not packed`);
-    return join(folder, file);
-  };
+/** The folder with every package's tarball. */
+export const tarballs: string = inject("tarballs");
+
+export function tarballOf(name: string) {
+  const stem = name.replace("@", "").replace("/", "-");
+  const file = readdirSync(tarballs).find((each) => new RegExp(`^${stem}-\\d`).test(each));
+  if (!file) throw new Error(`${name} was not packed`);
+  return join(tarballs, file);
 }

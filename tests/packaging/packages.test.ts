@@ -1,22 +1,20 @@
 import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, it } from "vitest";
+import { checkPackage, createPackageFromTarballData } from "@arethetypeswrong/core";
+import { publint } from "publint";
+import { describe, expect, it } from "vitest";
 import { root, scratchFolder } from "../support/paths.js";
-import { packInto, sh } from "./outside.js";
+import { sh, tarballOf, tarballs } from "./outside.js";
 
 const scratch = scratchFolder();
 const manifests = sh(root, "git", "ls-files", "package.json", "*/package.json").trim().split("\n");
 const packages = manifests
   .map((path) => JSON.parse(readFileSync(join(root, path), "utf8")))
   .filter((manifest) => !manifest.private && /^@?profpipe($|\/)/.test(manifest.name));
-const bin = (name: string) => join(root, "node_modules/.bin", name);
-
-let tarballOf: (name: string) => string;
-beforeAll(() => void (tarballOf = packInto(join(scratch, "tarballs"))));
 
 it("packs every public package, and nothing else", () => {
   expect(packages.map(({ name }) => name)).toContain("profpipe");
-  expect(readdirSync(join(scratch, "tarballs"))).toHaveLength(packages.length);
+  expect(readdirSync(tarballs)).toHaveLength(packages.length);
 });
 
 describe.each(packages)("$name", ({ name, exports, sideEffects }) => {
@@ -32,9 +30,17 @@ describe.each(packages)("$name", ({ name, exports, sideEffects }) => {
     expect(sideEffects).toBe(false);
   });
 
-  it("passes publint and, if it can be imported, arethetypeswrong", () => {
-    expect(sh(scratch, bin("publint"), "run", "--strict", tarballOf(name))).toContain("All good");
-    if (exports["."]) sh(scratch, bin("attw"), tarballOf(name), "--profile", "esm-only");
+  it("passes publint and, if it can be imported, arethetypeswrong", async () => {
+    const tarball = new Uint8Array(readFileSync(tarballOf(name)));
+    const { messages } = await publint({ pack: { tarball: tarball.buffer }, strict: true });
+    expect(messages).toEqual([]);
+    if (!exports["."]) return;
+
+    const { types, problems } = await checkPackage(createPackageFromTarballData(tarball));
+    expect(types).toEqual({ kind: "included" });
+    // As its profile `esm-only`: these two ways of loading a package are not offered.
+    const isOffered = ({ resolutionKind }) => !["node10", "node16-cjs"].includes(resolutionKind);
+    expect(problems.filter(isOffered)).toEqual([]);
   });
 });
 
@@ -55,7 +61,7 @@ it("releases a minor of core without a major of any plugin", () => {
     '---\n"@profpipe/core": minor\n---\n\nA dry run.\n',
   );
   sh(copy, "git", "init", "--quiet");
-  sh(copy, bin("changeset"), "version");
+  sh(copy, join(root, "node_modules/.bin/changeset"), "version");
 
   const versionIn = (folder: string, path: string) =>
     JSON.parse(readFileSync(join(folder, path), "utf8")).version;

@@ -2,21 +2,13 @@
 //
 // A package's `assets` folder is copied beside the code, so `new URL("../assets/x", import.meta.url)`
 // in a file directly under `src` finds the same file in the package and in the bundle.
-import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { licensesOf } from "./licenses.js";
 import { bundleAliases, packages, root } from "./workspace.js";
 
-const target = resolve(process.argv[2] ?? join(root, "packages/cli/bundle"));
-
-// The viewer bundles the other packages, with what they generate.
-const isViewer = ({ manifest }) => manifest.name === "@profpipe/viewer";
-for (const { folder } of packages.toSorted((a, b) => isViewer(a) - isViewer(b))) {
-  const generator = join(folder, "generate.js");
-  if (existsSync(generator)) execFileSync(process.execPath, [generator], { stdio: "inherit" });
-}
+const target = join(root, "packages/cli/bundle");
 
 rmSync(target, { recursive: true, force: true });
 const { metafile } = await build({

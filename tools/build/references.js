@@ -7,13 +7,7 @@ import { dependenciesOf, packages, root } from "./workspace.js";
 
 const projects = [
   { folder: root, needs: packages },
-  ...packages.map(({ folder, manifest }) => ({
-    folder,
-    // The viewer's worker bundles the preset, which has the viewer. It is a project of its own.
-    needs: dependenciesOf(manifest).filter(
-      (each) => manifest.name !== "@profpipe/viewer" || each.manifest.name !== "@profpipe/preset",
-    ),
-  })),
+  ...packages.map(({ folder, manifest }) => ({ folder, needs: dependenciesOf(manifest) })),
 ];
 
 for (const { folder, needs } of projects) {

@@ -6,21 +6,30 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 
 const readManifest = (folder) => JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
 
-/** Every package that is meant for a registry: its folder and its manifest. */
-export const packages = readManifest(root)
-  .workspaces.filter((pattern) => pattern.endsWith("/*"))
-  .map((pattern) => join(root, pattern.slice(0, -2)))
-  .flatMap((parent) => readdirSync(parent).map((name) => join(parent, name)))
+/** The folder and the manifest of each of npm's workspaces. */
+export const projects = readManifest(root)
+  .workspaces.flatMap((pattern) => {
+    if (!pattern.endsWith("/*")) return join(root, pattern);
+    const parent = join(root, pattern.slice(0, -2));
+    return readdirSync(parent).map((name) => join(parent, name));
+  })
   .filter((folder) => existsSync(join(folder, "package.json")))
   .map((folder) => ({ folder, manifest: readManifest(folder) }));
+
+/** Those that are meant for a registry. */
+export const packages = projects.filter(({ manifest }) => !manifest.private);
 
 /** The packages that can be imported. */
 export const libraries = packages.filter(({ manifest }) => manifest.exports["."]);
 
-/** The workspace's packages that a manifest depends on, in any way. */
-export function dependenciesOf({ dependencies, peerDependencies, devDependencies }) {
-  const declared = { ...dependencies, ...peerDependencies, ...devDependencies };
-  return packages.filter(({ manifest }) => manifest.name in declared);
+/** All that a manifest depends on, in any way. */
+export function declaredBy({ dependencies, peerDependencies, devDependencies }) {
+  return { ...dependencies, ...peerDependencies, ...devDependencies };
+}
+
+/** The workspace's packages among those. */
+export function dependenciesOf(dependent) {
+  return packages.filter(({ manifest }) => manifest.name in declaredBy(dependent));
 }
 
 /** The source of what Node.js loads for an entry of a manifest's `exports` or `imports`. */

@@ -1,38 +1,32 @@
-// Refuses import cycles, through types too, and imports across the packages' boundaries.
+// Refuses cycles of packages and of files, through types too, and imports across boundaries.
 import { relative } from "node:path";
 import { cruise } from "dependency-cruiser";
-import { dependenciesOf, packages, root, sourceAliases } from "../build/workspace.js";
-
-/** What a package may depend on, by the first pattern that its name matches. */
-const LAYERS = [
-  [/\/core$/, []],
-  [/\/testing$/, ["core"]],
-  [/\/exporter-html$/, ["core", "testing", "viewer"]],
-  [/\/(importer-|operators$|source-maps$|demangle$|reducer-|exporter-)/, ["core", "testing"]],
-  [/\/store$/, ["core", "testing"]],
-  [/\/store-clickhouse$/, ["core", "store"]],
-  [/\/recorder$/, ["core", "testing", "importer-v8"]],
-  [/\/record$/, ["core", "importer-julia", "importer-v8", "source-maps"]],
-];
+import { dependenciesOf, packages, projects, root, sourceAliases } from "../build/workspace.js";
+import { layerFaults } from "./layers.js";
 
 const inside = ({ folder }) => `^${relative(root, folder).replaceAll("\\", "/")}/`;
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
-function rulesOf(own) {
-  const from = { path: inside(own) };
-  const onlyTo = (others) => ({ path: "^packages/", pathNot: [own, ...others].map(inside) });
-  const [, layer] = LAYERS.find(([pattern]) => pattern.test(own.manifest.name)) ?? [];
-  const below = packages.filter(({ manifest }) => layer?.includes(manifest.name.split("/")[1]));
-  return [
-    ...(layer ? [rule("crosses-a-boundary", from, onlyTo(below))] : []),
-    rule("not-in-package-json", from, onlyTo(dependenciesOf(own.manifest))),
-    rule(
-      "private-path",
-      { pathNot: inside(own) },
-      { path: inside(own), dependencyTypes: ["local"], dependencyTypesNot: ["aliased"] },
-    ),
-  ];
-}
+// The layers, and what Nx takes to be affected, go by the manifests. These rules keep those true.
+const declared = projects.map((own) =>
+  rule(
+    "not-in-package-json",
+    { path: inside(own) },
+    { path: "^packages/", pathNot: [own, ...dependenciesOf(own.manifest)].map(inside) },
+  ),
+);
+const byName = packages.map((own) =>
+  rule(
+    "private-path",
+    { pathNot: inside(own) },
+    { path: inside(own), dependencyTypes: ["local"], dependencyTypesNot: ["aliased"] },
+  ),
+);
+const standsAlone = rule(
+  "outside-the-packages",
+  { path: "^packages/", pathNot: "/generate\\.js$" },
+  { path: "^(examples|tests|tools)/" },
+);
 
 const { output, exitCode } = await cruise(
   ["packages", "examples", "tests", "tools"],
@@ -41,10 +35,13 @@ const { output, exitCode } = await cruise(
     exclude: "(^|/)(node_modules|dist|bundle|fixtures|assets)/",
     tsPreCompilationDeps: true,
     validate: true,
-    ruleSet: { forbidden: [rule("cycle", {}, { circular: true }), ...packages.flatMap(rulesOf)] },
+    ruleSet: {
+      forbidden: [rule("cycle", {}, { circular: true }), standsAlone, ...declared, ...byName],
+    },
     outputType: "err",
   },
   { alias: sourceAliases },
 );
-console.log(output.trim());
-process.exitCode = exitCode > 0 ? 1 : 0;
+const faults = layerFaults(packages.map(({ manifest }) => manifest));
+console.log([output.trim(), ...faults.map((fault) => `error: ${fault}`)].join("\n"));
+process.exitCode = exitCode > 0 || faults.length > 0 ? 1 : 0;

@@ -1,7 +1,7 @@
 // Compares each library's public surface with its report in api/; with --update, rewrites those.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
+import { CompilerState, Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 import { libraries, root } from "../build/workspace.js";
 
 const update = process.argv.includes("--update");
@@ -34,8 +34,14 @@ function configOf({ folder }) {
   });
 }
 
+// One compiler for all, since each would otherwise read core and the standard library again.
+const compilerState = CompilerState.create(configOf(libraries[0]), {
+  additionalEntryPoints: libraries.slice(1).map(({ folder }) => join(folder, "dist/index.d.ts")),
+});
+
 const changed = libraries.filter((library) => {
   const result = Extractor.invoke(configOf(library), {
+    compilerState,
     localBuild: update,
     messageCallback: (message) => (message.handled = message.logLevel !== "error"),
   });

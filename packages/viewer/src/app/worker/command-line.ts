@@ -1,5 +1,5 @@
 import { printable, type Query } from "@profpipe/core";
-import type { DeclaredOption } from "@profpipe/preset";
+import type { DeclaredOption } from "@profpipe/engine";
 
 /** These widen when they are given twice, where one after the other narrows. */
 const NOT_ADDITIVE = ["focus", "showFrom", "show", "where", "own", "recursion", "from", "until"];

@@ -1,4 +1,4 @@
-// The preset, on the page's inputs.
+// The engine, on the page's inputs.
 import {
   cached,
   caveatsOf,
@@ -10,7 +10,7 @@ import {
   type SourcePlugin,
   type Warning,
 } from "@profpipe/core";
-import { createPreset, type Preset } from "@profpipe/preset";
+import { createEngine, type Engine } from "@profpipe/engine";
 import { lastValueFrom } from "rxjs";
 import type { Content, InputFile } from "../../content.js";
 import { type Columns, decodeColumns, MERGED, type Pack } from "../../pack/format.js";
@@ -27,7 +27,7 @@ const mayBeScript = ({ func }: Frame): boolean =>
   func.column > 0 || /\.[cm]?[jt]sx?\b/.test(func.file);
 
 export class Inputs {
-  readonly preset: Preset;
+  readonly engine: Engine;
   readonly #content: Content;
   readonly #onProgress: (progress: Progress) => void;
   readonly #files: Map<string, InputFile>;
@@ -53,7 +53,7 @@ export class Inputs {
         replay(pack, columns, this.#files.get(name)?.part ?? 0, out);
       },
     };
-    this.preset = createPreset([packs, match, survey, timeOrder], {
+    this.engine = createEngine([packs, match, survey, timeOrder], {
       interactive: true,
       resolve: (name) => this.#dataOf(name),
       sourceRoot: content.hasSources ? servedRoot() : undefined,
@@ -67,7 +67,7 @@ export class Inputs {
 
   /** Options that the report does not have are left out, so that one set of filters serves every view. */
   async ask<R extends Report>({ sources, query: given }: Question): Promise<Answer<R>> {
-    const known = new Set(this.preset.optionsOf(String(given.report)).map(({ name }) => name));
+    const known = new Set(this.engine.optionsOf(String(given.report)).map(({ name }) => name));
     const query: Query = Object.fromEntries(
       Object.entries(given).filter(([name]) => name === "report" || known.has(name)),
     );
@@ -89,7 +89,7 @@ export class Inputs {
         onProgress: this.#onProgress,
         onWarning: (warning: Warning) => void warnings.push(warning),
       };
-      report = await lastValueFrom(this.preset.run(named, query, listeners));
+      report = await lastValueFrom(this.engine.run(named, query, listeners));
       if (only) report = amend(only, query, report);
     }
     const said = warnings.map(({ source, message }) =>

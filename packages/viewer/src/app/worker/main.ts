@@ -1,4 +1,4 @@
-// What the page can ask. Every figure comes from a query to the preset.
+// What the page can ask. Every figure comes from a query to the engine.
 import {
   type Place,
   type Progress,
@@ -147,7 +147,7 @@ const api = {
   pattern: (place: Place, mayMove: boolean): string => patternFor(place, inputs.frames, mayMove),
 
   command: (paths: readonly string[], query: Question["query"]): string | undefined =>
-    commandLine(paths, query, content.applied ?? {}, inputs.preset.optionsOf(String(query.report))),
+    commandLine(paths, query, content.applied ?? {}, inputs.engine.optionsOf(String(query.report))),
 };
 
 export type Api = typeof api;

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { prefixesOf } from "@profpipe/core";
-import { createPreset } from "@profpipe/preset";
+import { createEngine } from "@profpipe/engine";
 import { samples } from "@profpipe/testing";
 import fc from "fast-check";
 import { firstValueFrom, lastValueFrom } from "rxjs";
@@ -13,7 +13,7 @@ import { patternFor } from "./pattern.js";
 
 async function treeOf(folded) {
   const source = { name: "in.folded", data: new TextEncoder().encode(folded) };
-  return new FlameTree(await lastValueFrom(createPreset().run(source, { report: "tree" })), false);
+  return new FlameTree(await lastValueFrom(createEngine().run(source, { report: "tree" })), false);
 }
 
 test("frames are laid out widest first, and a zoom fills the width", async () => {
@@ -78,7 +78,7 @@ test("a shell reads a quoted word as it was", () => {
 });
 
 test("a command has the flags that a page was made with, unless they do not add up", () => {
-  const options = createPreset().optionsOf("top");
+  const options = createEngine().optionsOf("top");
   const lineOf = (query, applied) =>
     commandLine(["-a b.out"], { report: "top", ...query }, applied, options);
   expect(lineOf({ hide: ["^x$"], own: true, busy: false }, { hide: ["y"] })).toBe(

@@ -22,9 +22,9 @@ import { styleOf } from "./styles/styles.js";
 export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress">;
 
 /** For a program that asks many questions of the same inputs, or that has no files. */
-export interface PresetOptions extends Pick<ReadOptions, "resolve"> {
+export interface EngineOptions extends Pick<ReadOptions, "resolve"> {
   /**
-   * Reads each input once, and keeps its events in memory for as long as the preset lives. Trees then
+   * Reads each input once, and keeps its events in memory for as long as the engine lives. Trees then
    * make a node's children when they are first read.
    */
   readonly interactive?: boolean;
@@ -32,7 +32,7 @@ export interface PresetOptions extends Pick<ReadOptions, "resolve"> {
   readonly sourceRoot?: SourceRoot;
 }
 
-export interface Preset extends Plugins {
+export interface Engine extends Plugins {
   /**
    * The report that a query asks for, `summary` by default. If the query names an exporter with
    * `to`, the report is made for that: the top rows for text, or stacks for a flame graph.
@@ -50,17 +50,16 @@ export interface Preset extends Plugins {
 }
 
 /**
- * All of profpipe's plugins and any that you add, behind queries. The command line runs on it.
- *
- * @example
- * ```ts
- * const report = createPreset().run("app.cpuprofile", { report: "top", own: true, limit: 10 });
- * await write(report, text(), process.stdout);
- * ```
+ * Answers queries with the built-in importers, operators and reports. It is given its exporters,
+ * since one of them writes the viewer, which has an engine in it.
  */
-export function createPreset(added: readonly Plugin[] = [], settings: PresetOptions = {}): Preset {
+export function createEngine(
+  added: readonly Plugin[] = [],
+  settings: EngineOptions = {},
+  exporters: readonly Exporter[] = [],
+): Engine {
   const { interactive, resolve, sourceRoot } = settings;
-  const plugins = register(added);
+  const plugins = register(added, exporters);
   const openInputs = interactive ? keeping(open) : open;
 
   function exporterOf(query: Query): Exporter | undefined {

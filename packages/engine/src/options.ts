@@ -18,7 +18,7 @@ export interface DeclaredOption extends QueryOption {
   /** Checks the type and the choices too. */
   readonly parse: NonNullable<QueryOption["parse"]>;
   readonly group: "report" | "filters" | "output" | "input";
-  /** `undefined` for the preset's own options on input and output. */
+  /** `undefined` for the engine's own options on input and output. */
   readonly plugin: Plugin | undefined;
   /** True for an importer's or exporter's. Several may have it, each with its own check and default. */
   readonly shared: boolean;

@@ -1,4 +1,4 @@
-// The preset's own operators, in the order in which they run.
+// The built-in operators, in the order in which they run.
 import {
   implyStacks,
   type OperatorContext,

@@ -11,12 +11,6 @@ import {
   type SourcePlugin,
 } from "@profpipe/core";
 import { demangler } from "@profpipe/demangle";
-import { folded } from "@profpipe/exporter-folded";
-import { html } from "@profpipe/exporter-html";
-import { json } from "@profpipe/exporter-json";
-import { pprof } from "@profpipe/exporter-pprof";
-import { speedscope } from "@profpipe/exporter-speedscope";
-import { markdown, text } from "@profpipe/exporter-text";
 import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
@@ -45,7 +39,7 @@ import { tree } from "./reports/tree.js";
 import { trend } from "./reports/trend.js";
 import { withStyles } from "./styles/styles.js";
 
-/** The plugins at hand, by role: the preset's own and those that were added. */
+/** The plugins at hand, by role: the built-in ones and those that were added. */
 export interface Plugins {
   readonly sources: readonly SourcePlugin[];
   readonly importers: readonly Importer[];
@@ -59,7 +53,7 @@ const STAGES = ["events", "stacks", "values"];
 /** A plugin written for 1.0 may have an option such as `from`, and keeps it. */
 const YIELDING = ["time"];
 
-export function register(added: readonly Plugin[]): Plugins {
+export function register(added: readonly Plugin[], exporters: readonly Exporter[]): Plugins {
   function theirs<P extends Plugin>(role: Role, ours: readonly P[]): P[] {
     const plugins = added.filter((plugin) => roleOf(plugin) === role) as P[];
     for (const [i, { name }] of plugins.entries()) {
@@ -98,7 +92,6 @@ export function register(added: readonly Plugin[]): Plugins {
     diff,
     trend,
   ];
-  const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
   const theirImporters = theirs("importer", importers);
   const theirExporters = theirs("exporter", exporters);
   const taken = new Set(

@@ -1,0 +1,49 @@
+// Which packages may depend on which, by their manifests.
+import { declaredBy } from "../build/workspace.js";
+
+const BASE = ["core", "testing"];
+const PLUGINS = ["library", "importer", "operator", "reducer", "exporter"];
+
+/** The layers that each layer may depend on. A package names its own in the Nx tag `layer:NAME`. */
+const LAYERS = {
+  core: [],
+  testing: ["core"],
+  ...Object.fromEntries([...PLUGINS, "store"].map((layer) => [layer, BASE])),
+  "store-backend": [...BASE, "store"],
+  recorder: [...BASE, "importer", "operator"],
+  engine: [...BASE, ...PLUGINS],
+  viewer: [...BASE, "library", "reducer", "engine"],
+  page: [...BASE, "viewer"],
+  preset: [...BASE, ...PLUGINS, "engine", "page"],
+  cli: [...BASE, "reducer", "store", "store-backend", "recorder", "viewer", "preset"],
+};
+
+const layerOf = ({ nx }) => nx?.tags?.find((tag) => tag.startsWith("layer:"))?.slice(6);
+
+/** A sentence for each package without a layer, each dependency against the layers, and a cycle. */
+export function layerFaults(manifests) {
+  const needs = (manifest) => manifests.filter(({ name }) => name in declaredBy(manifest));
+  const faults = manifests.flatMap((manifest) => {
+    const [{ name }, layer] = [manifest, layerOf(manifest)];
+    if (!Object.hasOwn(LAYERS, layer))
+      return `${name} needs a tag layer:NAME, with one of: ${Object.keys(LAYERS).join(", ")}`;
+    return needs(manifest)
+      .filter((other) => !LAYERS[layer].includes(layerOf(other)))
+      .map((other) => `${name} (${layer}) may not depend on ${other.name} (${layerOf(other)})`);
+  });
+  const cycle = findCycle(manifests, needs)?.map(({ name }) => name);
+  return cycle ? [...faults, `a cycle of packages: ${cycle.join(" → ")}`] : faults;
+}
+
+function findCycle(nodes, next) {
+  // After the nodes that lead nowhere are gone, every walk comes back to a node that it has passed.
+  const left = new Set(nodes);
+  const onward = (node) => next(node).find((other) => left.has(other));
+  for (let end; (end = [...left].find((node) => !onward(node)));) left.delete(end);
+  if (left.size === 0) return undefined;
+
+  const path = [];
+  let [node] = left;
+  for (; !path.includes(node); node = onward(node)) path.push(node);
+  return [...path.slice(path.indexOf(node)), node];
+}
