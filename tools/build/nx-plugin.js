@@ -1,6 +1,7 @@
 // Gives each project the targets that apply to it. `targetDefaults` in nx.json says what they do.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join, posix } from "node:path";
+import { workspaceDataDirectory } from "nx/src/utils/cache-directory";
 
 function targetsOf(folder) {
   const has = (file) => existsSync(join(folder, file));
@@ -21,3 +22,9 @@ export const createNodesV2 = [
       return [manifest, { projects: { [folder]: { targets } } }];
     }),
 ];
+
+// Nx reuses a file's hash while its time is the same to the second, so it would miss a quick second
+// edit, and pass tests that it never ran. Without that record, the next run reads every file.
+export function preTasksExecution() {
+  rmSync(join(workspaceDataDirectory, "nx_files.nxt"), { force: true });
+}
