@@ -26,10 +26,10 @@ describe("lines", () => {
     const { rows, total } = profpipeJson(["top", capture, "--by", "line", "--metric", "samples"]);
     const hot = rows.find(({ name }) => name === "handler");
     expect(hot.line).toBe(6);
+    // Newer releases of V8 list a line once for each of its columns.
+    const ticks = node.positionTicks.filter(({ line }) => line === 6);
     // A sample that V8 takes as it leaves optimised code is not among its ticks.
-    expect(
-      Math.abs(hot.self - node.positionTicks.find(({ line }) => line === 6).ticks),
-    ).toBeLessThan(4);
+    expect(Math.abs(hot.self - sum(ticks, "ticks"))).toBeLessThan(4);
     expect([total, sum(rows, "self")]).toEqual(Array(2).fill(jsonOf(capture).samples.length));
 
     expect(profpipe(["source", capture], { cwd })).toMatchObject({

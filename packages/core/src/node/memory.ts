@@ -28,9 +28,17 @@ function measure(): { used: number; usable: number; limit: number } {
   const heap = v8.getHeapStatistics();
   const young = v8.getHeapSpaceStatistics().find(({ space_name }) => space_name === "new_space");
   const reserved = Math.max(YOUNG_BYTES, (young?.space_size ?? 0) * 1.5);
-  const limit = Math.max(heap.heap_size_limit - reserved, heap.heap_size_limit / 4);
+  const estimate = Math.max(heap.heap_size_limit - reserved, heap.heap_size_limit / 4);
+  const limit = Math.min(estimate, givenLimit());
   const usable = Math.min(limit * USABLE_SHARE, Math.max(limit - HEADROOM_BYTES, limit / 2));
   return { used: heap.used_heap_size - (young?.space_used_size ?? 0), usable, limit };
+}
+
+/** The young objects' part of V8's limit differs between releases, and is most of a small heap's. */
+function givenLimit(): number {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
+  const last = [...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1);
+  return Number(last?.[1]) * 2 ** 20 || Infinity;
 }
 
 /** Node.js has no call for this, but a context that is made under this flag has one. */
