@@ -13,6 +13,10 @@ const workers = new Set<string>();
 session.on("NodeWorker.attachedToWorker", ({ params }) => workers.add(params.sessionId));
 session.on("NodeWorker.detachedFromWorker", ({ params }) => workers.delete(params.sessionId));
 
+// Node.js 26 hands over the inspector's messages in microtasks. One that arrives as this thread goes
+// idle waits for its next event, and none would come while the program and profpipe wait for it too.
+setInterval(() => {}, 10).unref();
+
 function wake(as: number): void {
   Atomics.store(state, 0, as);
   Atomics.notify(state, 0);
