@@ -22,14 +22,13 @@ export const packages = projects.filter(({ manifest }) => !manifest.private);
 /** The packages that can be imported. */
 export const libraries = packages.filter(({ manifest }) => manifest.exports["."]);
 
-/** All that a manifest depends on, in any way. */
-export function declaredBy({ dependencies, peerDependencies, devDependencies }) {
-  return { ...dependencies, ...peerDependencies, ...devDependencies };
-}
-
-/** The workspace's packages among those. */
-export function dependenciesOf(dependent) {
-  return packages.filter(({ manifest }) => manifest.name in declaredBy(dependent));
+/** The workspace's packages that a manifest depends on, in any way. */
+export function dependenciesOf(
+  { dependencies, peerDependencies, devDependencies },
+  among = packages,
+) {
+  const declared = { ...dependencies, ...peerDependencies, ...devDependencies };
+  return among.filter(({ manifest }) => manifest.name in declared);
 }
 
 /** The source of what Node.js loads for an entry of a manifest's `exports` or `imports`. */

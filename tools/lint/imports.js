@@ -42,6 +42,6 @@ const { output, exitCode } = await cruise(
   },
   { alias: sourceAliases },
 );
-const faults = layerFaults(packages.map(({ manifest }) => manifest));
+const faults = layerFaults(packages);
 console.log([output.trim(), ...faults.map((fault) => `error: ${fault}`)].join("\n"));
 process.exitCode = exitCode > 0 || faults.length > 0 ? 1 : 0;

@@ -1,34 +1,36 @@
 // Which packages may depend on which, by their manifests.
-import { declaredBy } from "../build/workspace.js";
+import { dependenciesOf } from "../build/workspace.js";
 
 const BASE = ["core", "testing"];
 const PLUGINS = ["library", "importer", "operator", "reducer", "exporter"];
 
-/** The layers that each layer may depend on. A package names its own in the Nx tag `layer:NAME`. */
+/** The layers or packages that each layer may depend on. A package's own is its Nx tag `layer:NAME`. */
 const LAYERS = {
   core: [],
   testing: ["core"],
   ...Object.fromEntries([...PLUGINS, "store"].map((layer) => [layer, BASE])),
-  "store-backend": [...BASE, "store"],
-  recorder: [...BASE, "importer", "operator"],
+  "store-backend": ["core", "store"],
+  recorder: [...BASE, "@profpipe/importer-v8"],
+  record: ["core", "@profpipe/importer-julia", "@profpipe/importer-v8", "@profpipe/source-maps"],
   engine: [...BASE, ...PLUGINS],
   viewer: [...BASE, "library", "reducer", "engine"],
   page: [...BASE, "viewer"],
   preset: [...BASE, ...PLUGINS, "engine", "page"],
-  cli: [...BASE, "reducer", "store", "store-backend", "recorder", "viewer", "preset"],
+  cli: [...BASE, "reducer", "store", "store-backend", "recorder", "record", "viewer", "preset"],
 };
 
 const layerOf = ({ nx }) => nx?.tags?.find((tag) => tag.startsWith("layer:"))?.slice(6);
 
 /** A sentence for each package without a layer, each dependency against the layers, and a cycle. */
-export function layerFaults(manifests) {
-  const needs = (manifest) => manifests.filter(({ name }) => name in declaredBy(manifest));
+export function layerFaults(packages) {
+  const manifests = packages.map(({ manifest }) => manifest);
+  const needs = (manifest) => dependenciesOf(manifest, packages).map((other) => other.manifest);
   const faults = manifests.flatMap((manifest) => {
     const [{ name }, layer] = [manifest, layerOf(manifest)];
     if (!Object.hasOwn(LAYERS, layer))
       return `${name} needs a tag layer:NAME, with one of: ${Object.keys(LAYERS).join(", ")}`;
     return needs(manifest)
-      .filter((other) => !LAYERS[layer].includes(layerOf(other)))
+      .filter((other) => ![layerOf(other), other.name].some((each) => LAYERS[layer].includes(each)))
       .map((other) => `${name} (${layer}) may not depend on ${other.name} (${layerOf(other)})`);
   });
   const cycle = findCycle(manifests, needs)?.map(({ name }) => name);

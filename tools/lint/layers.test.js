@@ -2,11 +2,14 @@ import { expect, it } from "vitest";
 import { packages } from "../build/workspace.js";
 import { layerFaults } from "./layers.js";
 
-const ours = packages.map(({ manifest }) => manifest);
 const faultsWith = (name, change) =>
-  layerFaults(ours.map((each) => (each.name === name ? { ...each, ...change } : each)));
+  layerFaults(
+    packages.map(({ manifest }) => ({
+      manifest: manifest.name === name ? { ...manifest, ...change } : manifest,
+    })),
+  );
 
-it("accepts the workspace", () => expect(layerFaults(ours)).toEqual([]));
+it("accepts the workspace", () => expect(layerFaults(packages)).toEqual([]));
 
 it.each(["dependencies", "peerDependencies", "devDependencies"])(
   "refuses a cycle through %s",
@@ -22,6 +25,13 @@ it("refuses a plugin that depends on another", () => {
   const dependencies = { "@profpipe/importer-v8": "*" };
   expect(faultsWith("@profpipe/importer-zig", { dependencies })).toEqual([
     "@profpipe/importer-zig (importer) may not depend on @profpipe/importer-v8 (importer)",
+  ]);
+});
+
+it.each(["record", "recorder"])("allows %s only the importers that its layer names", (layer) => {
+  const dependencies = { "@profpipe/importer-v8": "*", "@profpipe/importer-zig": "*" };
+  expect(faultsWith(`@profpipe/${layer}`, { dependencies })).toEqual([
+    `@profpipe/${layer} (${layer}) may not depend on @profpipe/importer-zig (importer)`,
   ]);
 });
 
