@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Plugin } from "@profpipe/core";
+import { type Plugin, redactUrls } from "@profpipe/core";
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { type CommandDefinition, type ExitStatus, type Plugins, UNUSABLE } from "./command.js";
@@ -31,7 +31,7 @@ export async function dispatch(words: readonly string[], given: Plugin[]): Promi
     .version(manifest.version)
     .addHelpText("after", examplesText(EXAMPLES))
     .configureOutput({
-      outputError: (message, write) => write(message.replace(/^error/, "profpipe")),
+      outputError: (message, write) => write(redactUrls(message.replace(/^error/, "profpipe"))),
     })
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .exitOverride();

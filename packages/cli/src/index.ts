@@ -1,4 +1,4 @@
-import { isProfpipeError, type Plugin, printable } from "@profpipe/core";
+import { isProfpipeError, type Plugin, printable, redactUrls } from "@profpipe/core";
 import { UNUSABLE } from "./command.js";
 import { dispatch } from "./dispatch.js";
 import { watchStandardStreams } from "./terminal/streams.js";
@@ -40,5 +40,5 @@ function describe(error: unknown): string {
     return [printable(fault), ...(hint ? [printable(hint)] : []), ...stack].join("\n");
   }
   if (showStack && error instanceof Error) return String(error.stack);
-  return `unexpected error: ${printable(String(error))}\nSet PROFPIPE_DEBUG=1 to see where it arose.`;
+  return `unexpected error: ${printable(redactUrls(String(error)))}\nSet PROFPIPE_DEBUG=1 to see where it arose.`;
 }

@@ -1,3 +1,5 @@
+import { redactSource, redactUrls } from "./privacy/urls.js";
+
 /** What went wrong, for programs. Codes are stable; messages are for people and may change. */
 export type ErrorCode =
   /** The input could not be opened or read. */
@@ -47,8 +49,12 @@ export class ProfpipeError extends Error {
   readonly position: Position | undefined;
   readonly hint: string | undefined;
 
-  constructor(code: ErrorCode, reason: string, details: ErrorDetails = {}) {
-    const { source, position, hint, cause } = details;
+  constructor(code: ErrorCode, given: string, details: ErrorDetails = {}) {
+    const { position, cause } = details;
+    // An error quotes what it was given, and ends up in logs.
+    const reason = redactUrls(given);
+    const source = details.source && redactSource(details.source);
+    const hint = details.hint && redactUrls(details.hint);
     const place = describePlace(source, position);
     const message = (place ? `${place}: ` : "") + reason + (hint ? `. ${hint}` : "");
     super(message, cause === undefined ? undefined : { cause });

@@ -52,6 +52,9 @@ export {
   type StackNode,
   type StackTable,
 } from "./stacks/stack.js";
+export { HIDDEN_KEY } from "./privacy/field-name.js";
+export { redactFrame } from "./privacy/redact.js";
+export { redactFile, redactSource, redactUrls } from "./privacy/urls.js";
 export { scriptPath } from "./stacks/script-path.js";
 export { type Demangler, isMangled } from "./stacks/mangled.js";
 export { stableName } from "./stacks/stable-name.js";

@@ -25,6 +25,7 @@ export const INPUT_OPTIONS: QueryOptions = {
   format: text("<name>", "the input's format, instead of detecting it", { short: "f" }),
   section: text("<name>", "one section of a file that has several, by name or number"),
   partial: flag("report on what a truncated file holds"),
+  showStrings: flag("show what may be private: a heap's strings and keys, and the whole of URLs"),
   raise: text("<limit=n>", "change a limit on input, such as stackDepth=5000000", {
     repeatable: true,
     parse(setting) {
@@ -38,6 +39,7 @@ export const INPUT_OPTIONS: QueryOptions = {
 interface InputQuery {
   readonly format?: string;
   readonly partial?: boolean;
+  readonly showStrings?: boolean;
   readonly raise?: readonly string[];
 }
 
@@ -48,13 +50,13 @@ export function open(
   query: Query,
   listeners: ReadOptions,
 ): Reading {
-  const { format, partial, raise = [] } = query as InputQuery;
+  const { format, partial, showStrings, raise = [] } = query as InputQuery;
   const limits = { ...defaultLimits };
   for (const [name, value] of raise.map((setting) => setting.split("="))) {
     limits[name as keyof typeof limits] = Number(value);
   }
   const options = importerValues(query, importers);
-  const settings = { ...listeners, format, partial, limits, identify, options };
+  const settings = { ...listeners, format, partial, showStrings, limits, identify, options };
   const sourceOf = (input: InputSource): SourcePlugin | undefined =>
     sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
 

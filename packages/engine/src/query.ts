@@ -13,12 +13,15 @@ export function optionsOf(plugins: Plugins, reducer: ReducerPlugin): DeclaredOpt
     accepts.some((kind) => kinds.includes(kind)),
   );
   const to = text("<format>", `the format: ${exporters.map(({ name }) => name).join(", ")}`);
+  // A report may say what it does with `showStrings`, by declaring that itself.
+  const { showStrings, ...others } = INPUT_OPTIONS;
+  const input = reducer.options?.showStrings ? others : { ...others, showStrings };
   return [
     ...declare("report", reducer),
     ...operators.flatMap((each) => declare("filters", each, optionsOfOperator(each))),
     ...declare("output", undefined, { to }),
     ...exporters.flatMap((each) => declare("output", each)),
-    ...declare("input", undefined, INPUT_OPTIONS),
+    ...declare("input", undefined, input),
     ...[...plugins.importers, ...plugins.sources].flatMap((each) => declare("input", each)),
   ];
 }

@@ -1,5 +1,4 @@
-import { fileURLToPath } from "node:url";
-import type { FrameInit } from "@profpipe/core";
+import { type FrameInit, redactFrame, scriptPath } from "@profpipe/core";
 
 /** V8 has these two, which Node.js 20's types lack. */
 type CallSite = NodeJS.CallSite &
@@ -22,15 +21,14 @@ export function callersOf(above: (...args: never[]) => unknown, depth: number): 
 }
 
 function frameOf(site: CallSite): FrameInit {
-  const url = site.getFileName() ?? "";
-  return {
+  return redactFrame({
     func: {
       name: site.getFunctionName() ?? "",
-      file: url.startsWith("file:///") ? fileURLToPath(url) : url,
+      file: scriptPath(site.getFileName() ?? ""),
       line: site.getEnclosingLineNumber() ?? 0,
       column: site.getEnclosingColumnNumber() ?? 0,
     },
     line: site.getLineNumber() ?? 0,
     column: site.getColumnNumber() ?? 0,
-  };
+  });
 }

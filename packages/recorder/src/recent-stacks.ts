@@ -1,4 +1,4 @@
-import { createStackTable, type StackTable } from "@profpipe/core";
+import { createStackTable, redactFrame, type StackTable } from "@profpipe/core";
 
 type Table = Pick<StackTable, "frame" | "push">;
 
@@ -13,7 +13,7 @@ export function recentStacks(most: number = MOST_STACKS): () => Table {
   let table = createStackTable();
   let size = 0;
   const counting: Table = {
-    frame: (init) => table.frame(init),
+    frame: (init) => table.frame(redactFrame(init)),
     push(parent, frame) {
       const node = table.push(parent, frame);
       size = Math.max(size, node.id + 1);

@@ -10,6 +10,7 @@ import {
   type Func,
   MINIFIED_COLUMN,
   partitionPoint,
+  redactFile,
   type SourceRoot,
 } from "@profpipe/core";
 import type { FoundMap } from "./found-map.js";
@@ -63,7 +64,9 @@ export class SourceMap {
     this.#lines = decodedMappings(this.#map);
     if (this.#lines.every((segments) => !segments?.length)) throw new TypeError("no mappings");
     this.script = found.script;
-    this.files = this.#map.resolvedSources.map((source) => originalPath(found.url, source));
+    this.files = this.#map.resolvedSources.map((source) =>
+      redactFile(originalPath(found.url, source)),
+    );
     this.#found = found;
     this.#root = root;
   }

@@ -4,6 +4,7 @@ import {
   type Heap,
   type Origin,
   type ProfileEvent,
+  redactUrls,
   rewriteFrames,
   runtimeOf,
   type SourceRoot,
@@ -121,7 +122,7 @@ function createEventMapper<E extends ProfileEvent>(
     if (typeof result === "string") {
       warn({
         code: "source-map",
-        message: `${file} is not mapped: ${result}.`,
+        message: redactUrls(`${file} is not mapped: ${result}.`),
         source: given.source,
       });
     }

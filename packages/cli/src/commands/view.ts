@@ -55,14 +55,11 @@ function parsePort(text: string): number {
 }
 
 function optionsOf(plugins: Plugins): DeclaredOption[] {
-  return [
-    ...plugins
-      .optionsOf("diff")
-      .filter(
-        ({ name, group }) => OF_DIFF.includes(name) || group === "filters" || group === "input",
-      ),
-    ...plugins.optionsOf("retained").filter(({ name }) => name === "showStrings"),
-  ];
+  return plugins
+    .optionsOf("diff")
+    .filter(
+      ({ name, group }) => OF_DIFF.includes(name) || group === "filters" || group === "input",
+    );
 }
 
 async function contentOf(

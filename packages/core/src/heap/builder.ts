@@ -7,7 +7,9 @@ import type { EdgeKind, Heap, HeapEdges, HeapRoot, Shape } from "./heap.js";
 export type ShapeId = number & { readonly brand: "ShapeId" };
 
 /** What an importer can tell on demand, so that nothing is spelled out per object in advance. */
-export interface HeapDetails extends Partial<Pick<Heap, "id" | "name" | "text">> {
+export interface HeapDetails extends Partial<
+  Pick<Heap, "id" | "name" | "text" | "declaresFields">
+> {
   /** The name of an edge that was added with a number for a name. By default, that number. */
   readonly edgeName?: (kind: EdgeKind, key: number) => string;
   /** Adds further edges to the builder. It runs when `heap.edges` is first used, if ever. */
@@ -103,6 +105,7 @@ export function createHeapBuilder(): HeapBuilder {
         shapeOf: shapeOf.view(),
         shapes,
         roots,
+        declaresFields: details.declaresFields,
         get edges(): HeapEdges {
           return resolveEdges();
         },

@@ -3,7 +3,7 @@ import type { Func } from "../stacks/stack.js";
 
 /** How a holder refers to an object. It decides how a path reads, never what is retained. */
 export const EdgeKind = {
-  /** A named field or a string key: `.name`. */
+  /** A named field or a string key: `.name`. A key that may be data reaches events as an element. */
   field: 0,
   /** A position in a list, or a value under a key that has no name: `[*]`. */
   element: 1,
@@ -74,6 +74,8 @@ export interface Heap {
   readonly shapeOf: Uint32Array;
   readonly shapes: readonly Shape[];
   readonly roots: readonly HeapRoot[];
+  /** True when the names of fields come from the program's types, so that none is a user's data. */
+  readonly declaresFields?: boolean;
   /** Resolved on first use, so that a report of sizes does not pay for it. */
   readonly edges: HeapEdges;
   /** The id as the source spells it. */

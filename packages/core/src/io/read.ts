@@ -21,6 +21,8 @@ export interface ReadOptions {
   readonly format?: string;
   /** Reports on what a truncated input holds, marked as partial, instead of failing. */
   readonly partial?: boolean;
+  /** Keeps the credentials, queries and bodies of URLs, and a heap's keys that may be data. */
+  readonly showStrings?: boolean;
   /** Values for the options that the importers declare. */
   readonly options?: OptionValues;
   readonly limits?: Partial<Limits>;
@@ -144,9 +146,18 @@ async function importOne(
     ? candidates[0]
     : await detect(source, queue, candidates, options.identify);
 
-  const { onWarning, partial } = options;
+  const { onWarning, partial, showStrings } = options;
   const out = createLoggedOutput(
-    { format: importer.name, runtime: importer.runtime, source, sink, onWarning, partial, limits },
+    {
+      format: importer.name,
+      runtime: importer.runtime,
+      source,
+      sink,
+      onWarning,
+      partial,
+      showStrings,
+      limits,
+    },
     log,
   );
   const warn: Output["warn"] = (...warning) => out.warn(...warning);

@@ -12,6 +12,10 @@ import {
 } from "../events/origin.js";
 import type { Heap } from "../heap/heap.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
+import { HIDDEN_KEY, isFieldName } from "../privacy/field-name.js";
+import { redactHeap } from "../privacy/redact-heap.js";
+import { redactFrame, redactLabels } from "../privacy/redact.js";
+import { redactSource, redactUrls } from "../privacy/urls.js";
 import { framesOf, type Stack, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
 import { checkMemory } from "../util/check-memory.js";
@@ -36,7 +40,10 @@ export interface CaptureWriter {
   counter(name: string, value: number): void;
 }
 
-/** Where an importer puts what it finds. It interns frames, stacks and labels. */
+/**
+ * Where an importer puts what it finds. It interns frames, stacks and labels. Unless the user asks
+ * for them, it leaves out what is private in URLs, and a heap's keys that may be data.
+ */
 export interface Output extends StackTable {
   /**
    * Starts a capture, or a further section of the input. Several may be open at once. A `runtime`
@@ -52,6 +59,8 @@ export interface Output extends StackTable {
   ): CaptureWriter;
   /** Interns labels. Keep the result where many events share it. */
   labels(labels: Labels): Labels;
+  /** For a frame that is named after the key of a map: that key, or `[*]` if it may be data. */
+  key(name: string): string;
   /** Set `incomplete` if weight may have been lost, as with a line that could not be read. */
   warn(code: string, message: string, details?: Pick<Warning, "incomplete">): void;
   /**
@@ -68,11 +77,29 @@ export interface OutputOptions {
   readonly sink: { readonly closed?: boolean; next(event: ProfileEvent): void };
   readonly onWarning?: (warning: Warning) => void;
   readonly partial?: boolean;
+  /** Keeps the credentials, queries and bodies of URLs, and all of a heap's keys. */
+  readonly showStrings?: boolean;
   readonly limits?: Limits;
   readonly runtime?: Runtime;
   /** A capture that names one of these as its input's format gets that one's runtime. */
   readonly importers?: readonly { readonly name: string; readonly runtime?: Runtime }[];
 }
+
+const AS_GIVEN = <T>(value: T): T => value;
+const REDACTING = {
+  frame: redactFrame,
+  labels: redactLabels,
+  heap: redactHeap,
+  text: redactUrls,
+  source: redactSource,
+};
+const SHOWING: typeof REDACTING = {
+  frame: AS_GIVEN,
+  labels: AS_GIVEN,
+  heap: AS_GIVEN,
+  text: AS_GIVEN,
+  source: AS_GIVEN,
+};
 
 /** How many heap objects go out before timers, signals and cancellation get a turn. */
 const HEAP_BATCH = 1 << 18;
@@ -87,14 +114,18 @@ export function createLoggedOutput(
   options: OutputOptions,
   log: CaptureLog,
 ): Output & CaptureSource {
-  const { source, sink, limits = defaultLimits } = options;
+  const { sink, showStrings, limits = defaultLimits } = options;
+  const shown = showStrings ? SHOWING : REDACTING;
+  const source = shown.source(options.source);
   const table = createStackTable();
+  const internLabels = createLabelTable();
   const entries: CaptureEntry[] = [];
   const sectionCounts = new Map<string, number>();
   const warnings: Warning[] = [];
   let partial = false;
 
-  function warn(code: string, message: string, details?: Pick<Warning, "incomplete">): void {
+  function warn(code: string, text: string, details?: Pick<Warning, "incomplete">): void {
+    const message = shown.text(text);
     const warning = { code, message, source, ...(details?.incomplete && { incomplete: true }) };
     warnings.push(warning);
     options.onWarning?.(warning);
@@ -106,32 +137,38 @@ export function createLoggedOutput(
   }
 
   return {
-    frame: (init) => table.frame(init),
+    frame: (init) => table.frame(shown.frame(init)),
     push: (parent, frame) => checkDepth(table.push(parent, frame)),
     stack: (frames) => checkDepth(table.stack(frames)),
     framesOf,
-    labels: createLabelTable(),
+    labels: (labels) => internLabels(shown.labels(labels)),
+    key: (name) => (showStrings || isFieldName(name) ? name : HIDDEN_KEY),
     warn,
     begin(init) {
       const { input } = init;
-      const { format, source } = input ?? options;
-      const name = init.name ?? source;
+      const { format } = input ?? options;
+      const source = shown.source((input ?? options).source);
+      const name = init.name === undefined ? source : shown.text(init.name);
       const key = JSON.stringify([source, name]);
       const ordinal = sectionCounts.get(key) ?? 0;
       sectionCounts.set(key, ordinal + 1);
       const known = options.importers?.find((importer) => importer.name === format)?.runtime;
       const runtime = known ? { ...known, ...init.runtime } : (init.runtime ?? options.runtime);
+      const earlier = input?.warnings.map((each) => ({
+        ...each,
+        message: shown.text(each.message),
+      }));
       const entry: CaptureEntry = {
         origin: createOrigin(init, { format, source, name, ordinal }, log, runtime),
         events: 0,
         counters: Object.create(null) as Record<string, number>,
-        warnings: input?.warnings ?? warnings,
+        warnings: earlier ?? warnings,
         partial: init.partial || partial,
       };
-      for (const warning of input?.warnings ?? []) options.onWarning?.(warning);
+      for (const warning of earlier ?? []) options.onWarning?.(warning);
       entries.push(entry);
       log.add(entry);
-      return new Writer(entry, sink);
+      return new Writer(entry, sink, shown.heap);
     },
     recover(error) {
       if (!options.partial || !isProfpipeError(error, "truncated")) throw error;
@@ -186,8 +223,10 @@ class Writer implements CaptureWriter {
   readonly origin: Origin;
   readonly #entry: CaptureEntry;
   readonly #sink: OutputOptions["sink"];
+  readonly #shown: (heap: Heap) => Heap;
 
-  constructor(entry: CaptureEntry, sink: OutputOptions["sink"]) {
+  constructor(entry: CaptureEntry, sink: OutputOptions["sink"], shown: (heap: Heap) => Heap) {
+    this.#shown = shown;
     this.origin = entry.origin;
     this.#entry = entry;
     this.#sink = sink;
@@ -212,7 +251,8 @@ class Writer implements CaptureWriter {
     });
   }
 
-  async heap(heap: Heap): Promise<void> {
+  async heap(given: Heap): Promise<void> {
+    const heap = this.#shown(given);
     for (let start = 0; start < heap.count && !this.#sink.closed; start += HEAP_BATCH) {
       if (start > 0) await new Promise((resolve) => setTimeout(resolve));
       this.#emitObjects(heap, start, Math.min(start + HEAP_BATCH, heap.count));

@@ -140,7 +140,12 @@ export interface Stacks extends ReportBase {
   /** True when every entry has `before`. */
   readonly diff?: boolean;
   /** For a page that shows command lines: the inputs, each a file or a folder's, and the flags. */
-  readonly madeWith?: { readonly inputs: readonly (readonly string[])[]; readonly flags: Query };
+  readonly madeWith?: {
+    readonly inputs: readonly (readonly string[])[];
+    readonly flags: Query;
+    /** The files that the flags name. */
+    readonly files?: readonly string[];
+  };
 }
 
 export type Report = Table | Tree | Sections | Stacks;

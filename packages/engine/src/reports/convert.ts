@@ -21,7 +21,6 @@ export const convert: ReducerPlugin<View & PageQuery> = {
   options: {
     ...viewOptions(),
     withSource: flag("put the source of the costliest functions into an HTML page"),
-    showStrings: flag("put the start of a heap's largest strings into an HTML page"),
   },
   kinds: ["stacks", "table", "tree"],
   // The fullest report that the exporter takes.

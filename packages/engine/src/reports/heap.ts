@@ -22,7 +22,6 @@ interface HeapQuery extends View, Filters, Targets {
 
 const USUAL_ROWS = 20;
 const USUAL_LEAKS = 10;
-const showStrings = flag("show the contents of strings, which may be private");
 
 export const retained: ReducerPlugin<HeapQuery> = {
   apiVersion: 1,
@@ -46,7 +45,6 @@ export const retained: ReducerPlugin<HeapQuery> = {
       limit: `show this many rows (text: ${USUAL_ROWS})`,
     }),
     under: text("<id>", "one level of the dominator tree: below this object, or below `roots`"),
-    showStrings,
     internal: flag("also list the runtime's own objects, such as compiled code"),
   },
   kinds: ["table"],
@@ -86,7 +84,6 @@ export const why: ReducerPlugin<HeapQuery> = {
     class: text("<name>", "the instances of a class, or the closures with this name"),
     type: text("<name>", "the objects of one of the runtime's types, such as table"),
     ...viewOptions({ limit: `show this many paths (text: ${USUAL_ROWS})` }),
-    showStrings,
   },
   kinds: ["table"],
   filters: "objects",

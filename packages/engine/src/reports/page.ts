@@ -21,6 +21,7 @@ const ON_INPUT = [
   "format",
   "section",
   "partial",
+  "showStrings",
   "bytecode",
   "breakdown",
   "runs",
@@ -41,7 +42,8 @@ export function withQuery(stacks: Stacks, query: object, { groups }: ReportConte
     .map(([name]) => name);
   const flags = Object.fromEntries([...ON_INPUT, ...filters].map((name) => [name, given[name]]));
   const inputs = groups.map((group) => group.filter((each) => typeof each === "string"));
-  return { ...stacks, madeWith: { flags, inputs } };
+  const files = typeof given.bytecode === "string" ? [given.bytecode] : [];
+  return { ...stacks, madeWith: { flags, inputs, files } };
 }
 
 /** Adds the reports on a heap's objects, or the source that was asked for, as `related`. */

@@ -21,6 +21,9 @@ const BREAKDOWNS = {
   userdata: "UserdataBreakdown",
 };
 
+/** As in `Module @ReplicatedStorage.Inventory`. */
+const SCRIPT = /^[A-Za-z]+ @/;
+
 interface HeapReport {
   version?: unknown;
   graph?: Entry[];
@@ -112,14 +115,13 @@ function emitTable(rows: readonly Fields[], label: string, input: Input, out: Ou
 function emitGraph(entries: readonly Entry[], isWhole: boolean, input: Input, out: Output): void {
   const amount = ({ fields }: Entry, key: string): number | undefined =>
     isWhole || fields.has(key) ? amountOf(fields.get(key), key, input) : undefined;
-  const nodes = entries.map((entry) => ({
-    parent: entry.parent,
-    func: {
-      name: textOf(entry.fields.get("Name")),
-      ...sourceOf(textOf(entry.fields.get("Source"))),
-    },
-    total: amount(entry, "TotalSize"),
-  }));
+  const nodes = entries.map((entry) => {
+    const [name, source] = ["Name", "Source"].map((key) => textOf(entry.fields.get(key)));
+    // Whatever is not a function or a script goes by the key under which a table has it.
+    const isCode = name === "" || source !== "" || SCRIPT.test(name);
+    const func = { name: isCode ? name : out.key(name), ...sourceOf(source) };
+    return { parent: entry.parent, func, total: amount(entry, "TotalSize") };
+  });
   const weights = weigh(nodes, out);
   const capture = out.begin({ metrics: [metrics.liveBytes] });
   const unlisted = out.frame({ func: { name: "(not listed)" } });

@@ -1,6 +1,6 @@
 import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
 import { type Baseline, sectionOf } from "./baseline.js";
-import { exceeds, keyOf, meanOf, type BaselineRow, totalOf } from "./rows.js";
+import { exceeds, keyOf, meanOf, redactedRows, type BaselineRow, totalOf } from "./rows.js";
 import { isTime } from "./run.js";
 
 /** Version 2 adds `idle`, and 3 `runs`. A file gets the lowest that will do, which most releases read. */
@@ -87,7 +87,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
       throw fail(`the baseline's rows add up to ${sum}, and not to its total of ${total}`);
     }
   }
-  const tables = sections.map(({ name, rows }) => sectionOf(name, rows, unit));
+  const tables = sections.map(({ name, rows }) => sectionOf(name, redactedRows(rows), unit));
   return {
     kind: "sections",
     source,

@@ -10,6 +10,8 @@ import {
   type Place,
   placeOf,
   placeOfLabels,
+  redactFrame,
+  redactUrls,
   stableName,
   stableNamesOf,
   type Stacks,
@@ -74,7 +76,23 @@ export function stableShares(
     ...(keepsLines && line > 0 && { line }),
     ...(labels && { labels: stableLabels(labels, stable) }),
   });
-  return merged(shares, placeFor, (share) => share);
+  return redactedRows(merged(shares, placeFor, (share) => share));
+}
+
+/** A baseline is committed, so it has nothing private, however its run was read or whenever it was saved. */
+export function redactedRows(rows: readonly BaselineRow[]): BaselineRow[] {
+  function placeFor({ name, file, line, column, labels }: BaselineRow): Place {
+    const { func } = redactFrame({ func: { name, file } });
+    return {
+      name: func.name,
+      // The format has one file for all scripts that are their own URL.
+      ...(func.file && { file: func.file.replace(/^data:.*/, "data:") }),
+      ...(line && { line }),
+      ...(column && { column }),
+      ...(labels && { labels: stableLabels(labels, redactUrls) }),
+    };
+  }
+  return merged(rows, placeFor, (row) => row);
 }
 
 function stableLabels(

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import type { Heap } from "@profpipe/core";
+import type { Heap, HeapObject } from "@profpipe/core";
 import { weightsOf } from "@profpipe/testing";
 import { filter, lastValueFrom } from "rxjs";
 import { expect, test, vi } from "vitest";
@@ -65,7 +65,8 @@ test("is computed once for all reports, filtered or not", async () => {
     await lastValueFrom(events.pipe(retained({ by })));
   await weightsOf(events.pipe(ownership()));
   await lastValueFrom(eventsOf([heap, heap]).pipe(leaks()));
-  expect(analysisOf(heap).retainedSize(sword)).toBe(7);
+  const emitted = (await lastValueFrom(eventsOf(heap))) as HeapObject;
+  expect(analysisOf(emitted.heap).retainedSize(sword)).toBe(7);
   expect(searches).not.toHaveBeenCalled();
 });
 

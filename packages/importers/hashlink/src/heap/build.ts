@@ -45,6 +45,7 @@ export function buildHeap(memory: Memory, program: Program | undefined, stackRoo
 
   return builder.build({
     id: (block) => spellAddress(blocks.first(block), blocks.second(block)),
+    declaresFields: true,
     addEdges: () => addEdges(memory, blockTypes, typeOf, program, builder),
   });
 }

@@ -13,7 +13,7 @@ export const RENAMED = 0b1_0000;
 export const UNNAMED = 0b10_0000;
 
 /** What the nodes and edges mean to the runtime that wrote a snapshot. */
-export interface Dialect extends Pick<Heap, "name" | "text"> {
+export interface Dialect extends Pick<Heap, "name" | "text" | "declaresFields"> {
   /** It may depend on nothing but the node's type, name and detachedness. */
   classify(node: number): Omit<Shape, "labels">;
   /** False for a type whose nodes are classified alike whatever their names, such as strings. */
@@ -37,6 +37,7 @@ export function heapOf(snapshot: Snapshot, dialect: Dialect, labels: Labels): He
     shapeOf,
     shapes,
     roots: snapshot.count > 0 ? [{ index: 0, name: "", fallback: false }] : [],
+    declaresFields: dialect.declaresFields,
     get edges(): HeapEdges {
       return (edges ??= viewEdges(snapshot, dialect, dialect.findRoles({ shapes, shapeOf })));
     },

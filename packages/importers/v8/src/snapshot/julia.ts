@@ -42,6 +42,7 @@ export function describeJulia(snapshot: Snapshot): Dialect {
       return { type, class: type, internal: MACHINERY.test(type) };
     },
     classifiesByName: () => true,
+    declaresFields: true,
     name(node) {
       if (holdsText(kinds.get(types[node])) || kindOf(node) === undefined) return undefined;
       return snapshot.nameOf(node) || undefined;

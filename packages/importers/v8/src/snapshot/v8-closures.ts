@@ -1,4 +1,4 @@
-import { cached, type Func, scriptPath } from "@profpipe/core";
+import { cached, type Func, redactFile, scriptPath } from "@profpipe/core";
 import type { Snapshot } from "./snapshot.js";
 
 export type ClosureName = (closure: number) => string | undefined;
@@ -17,7 +17,7 @@ export class Closures {
     this.#textOf = textOf;
   }
 
-  /** The path or URL of a closure's script, or an empty string. */
+  /** The path or URL of a closure's script, or an empty string. Its end will be shown, so it is redacted first. */
   scriptOf(closure: number): string {
     const shared = this.#internal(closure, "shared");
     const holder =
@@ -25,7 +25,8 @@ export class Closures {
     const url = this.#internal(this.#internal(holder, "script") ?? holder, "name");
     if (url === undefined) return "";
     let file = this.#files.get(url);
-    if (file === undefined) this.#files.set(url, (file = scriptPath(this.#textOf(url))));
+    if (file === undefined)
+      this.#files.set(url, (file = redactFile(scriptPath(this.#textOf(url)))));
     return file;
   }
 

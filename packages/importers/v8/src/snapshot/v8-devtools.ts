@@ -22,6 +22,7 @@ export function asInDevTools(heap: Heap, snapshot: Snapshot): Heap {
     shapeOf,
     shapes,
     roots,
+    declaresFields: heap.declaresFields,
     get edges(): HeapEdges {
       return (edges ??= resolveEdges());
     },

@@ -34,7 +34,7 @@ export function createKeyFinder(
     call++;
     for (const path of children) {
       const step = paths.stepOf(path);
-      if (steps.kind(step) === EdgeKind.element) continue;
+      if (steps.kind(step) === EdgeKind.element && !steps.isData(step)) continue;
       if (seenIn[step] !== call) {
         seenIn[step] = call;
         uses[step] = weight[step] = 0;
@@ -48,20 +48,24 @@ export function createKeyFinder(
   }
 
   return (children, holders) => {
-    if (children.length < DATA_NAMES) return () => false;
+    if (children.length < 2) return () => false;
     const named = namedSteps(children);
     const isField = (step: number): boolean => steps.kind(step) === EdgeKind.field;
     // A record's fields come back in record after record.
     const recurs = (step: number): boolean => uses[step] > 1 && uses[step] * 2 > holders;
-    const mayBeKey = (step: number): boolean => isField(step) && !recurs(step);
+    // Keys that were left out share one step, which counts for all of them.
+    const isHidden = (step: number): boolean => steps.kind(step) === EdgeKind.element;
+    const namesIn = (step: number): number => (isHidden(step) ? uses[step] : 1);
+    const mayBeKey = (step: number): boolean => isHidden(step) || (isField(step) && !recurs(step));
     const isData = (step: number): boolean =>
       steps.isData(step) && steps.kind(step) !== EdgeKind.variable;
 
     const crowdsOf = (members: readonly number[], trait: (step: number) => number): Crowds =>
-      new Crowds(members, weight, (step) => steps.target(step), trait);
+      new Crowds(members, namesIn, weight, (step) => steps.target(step), trait);
     const byData = crowdsOf(named.filter(isData), () => 0);
     const byLayout = crowdsOf(named.filter(mayBeKey), (step) => layout[step]);
-    const byClass = crowdsOf(named.length < SAME_CLASS ? [] : named, () => 0);
+    const names = named.reduce((sum, step) => sum + namesIn(step), 0);
+    const byClass = crowdsOf(names < SAME_CLASS ? [] : named, () => 0);
 
     return (step) => {
       if (isData(step) && byData.sizeOf(step) >= DATA_NAMES) return true;
@@ -81,6 +85,7 @@ class Crowds {
 
   constructor(
     members: readonly number[],
+    namesIn: (step: number) => number,
     weight: Float64Array,
     target: (step: number) => number,
     trait: (step: number) => number,
@@ -89,7 +94,7 @@ class Crowds {
     this.#find = (step) => this.#index.find(target(step), trait(step));
     for (const step of members) {
       const crowd = this.#index.intern(target(step), trait(step));
-      this.#sizes[crowd] = (this.#sizes[crowd] ?? 0) + 1;
+      this.#sizes[crowd] = (this.#sizes[crowd] ?? 0) + namesIn(step);
       this.#weights[crowd] = (this.#weights[crowd] ?? 0) + weight[step];
     }
   }

@@ -102,7 +102,7 @@ test.each<[string, string, Hop[]]>([
     const shape = builder.shape({ type: at === hops.length - 1 ? "Item" : "Node" });
     builder.edge(at, builder.object(shape, 1), kind, name);
   });
-  const heap = builder.build({ name: (object) => hops[object - 1]?.[2] });
+  const heap = builder.build({ declaresFields: true, name: (object) => hops[object - 1]?.[2] });
   expect(await pathsToItems(heap)).toEqual({ [expected]: 1 });
 });
 
@@ -120,6 +120,8 @@ test.each<[string, object, Record<string, number>]>([
   ["a tree", tree(6), { "a.item": 1, "a.children[*]….item": 126 }],
   ["numbered keys", keyed(3, (index) => `user_${index}`), { "a[*]": 3 }],
   ["many words as keys", keyed(12, word), { "a[*]": 12 }],
+  ["words among private keys", keyed(12, (n) => (n < 2 ? word(n) : `${n}@a.org`)), { "a[*]": 12 }],
+  ["short numbered keys among private ones", keyed(4, (n) => `item${n + 8}`), { "a[*]": 4 }],
   ["keys spread over many maps", times(20, (n) => keyed(1, () => word(n))), { "a[*][*]": 20 }],
   ["a few fields", keyed(2, word), { "a.ka": 1, "a.kb": 1 }],
   [

@@ -1,4 +1,4 @@
-import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
+import { Column, EdgeKind, type Heap, HIDDEN_KEY, PairIndex } from "@profpipe/core";
 import { ROOT } from "../graph/forest.js";
 import type { ShortestPaths } from "../graph/shortest-paths.js";
 import { hash, HIGH, LOW } from "../hash.js";
@@ -49,7 +49,7 @@ export class StepIndex {
     return this.#kind.data[step] as StepKind;
   }
 
-  /** See {@link looksLikeData}. */
+  /** See {@link looksLikeData}. An element is data if it stands for keys that were left out. */
   isData(step: number): boolean {
     return this.#isData.data[step] === 1;
   }
@@ -103,9 +103,11 @@ export class StepIndex {
     const high = hash(title, hash(className, Number(internal), HIGH), HIGH);
     const step = this.#byContent.intern(hash(name, low + kind, LOW), hash(name, high + kind, HIGH));
     if (step === this.size) {
+      const isHidden =
+        kind === EdgeKind.element && this.#heap.edges.name(this.#paths.via[object]) === HIDDEN_KEY;
       this.#example.push(object);
       this.#kind.push(kind);
-      this.#isData.push(Number(name !== "" && looksLikeData(name)));
+      this.#isData.push(Number(isHidden || (name !== "" && looksLikeData(name))));
       this.#target.push(this.#targets.intern(low, high));
     }
     return step;
