@@ -13,7 +13,7 @@ const LAYERS = {
   recorder: [...BASE, "@profpipe/importer-v8"],
   record: ["core", "@profpipe/importer-julia", "@profpipe/importer-v8", "@profpipe/source-maps"],
   engine: [...BASE, ...PLUGINS],
-  viewer: [...BASE, "library", "reducer", "engine"],
+  viewer: [...BASE, "library", "operator", "reducer", "engine"],
   page: [...BASE, "viewer"],
   preset: [...BASE, ...PLUGINS, "engine", "page"],
   cli: [...BASE, "reducer", "store", "store-backend", "recorder", "record", "viewer", "preset"],

@@ -1,7 +1,9 @@
 import type { Stacks } from "@profpipe/core";
 import type { Group } from "./content.js";
 import { documentOf } from "./document.js";
+import { fileName } from "./folders.js";
 import { packStacks } from "./pack/pack.js";
+import { shareable } from "./shareable.js";
 
 export interface PageOptions {
   /** The page's heading. By default, the names of the inputs. */
@@ -37,7 +39,10 @@ export async function offlinePage(stacks: Stacks, { title }: PageOptions = {}): 
   const by = (stacks as { by?: readonly string[] }).by?.slice(0, 1);
   const hasRuns = pack.sideOfPart.length > sides.length || runs === true;
   const query = { by, runs: hasRuns };
-  return documentOf({ title, groups, query, applied: { ...applied, normalize }, pack });
+  const content = { groups, query, applied: { ...applied, normalize }, pack };
+  if (applied.showStrings) return documentOf({ ...content, title });
+  const files = [...inputsOf(stacks, 1)[0], ...(stacks.madeWith?.files ?? [])];
+  return documentOf({ ...shareable(content, stacks, files), title });
 }
 
 /** The sources on each side, as far as the origins tell. */
@@ -48,9 +53,8 @@ function inputsOf({ origins, captures = [] }: Stacks, sides: number): string[][]
   return sources.length === 2 ? sources.map((source) => [source]) : [[], []];
 }
 
-/** A path from the root loses its folders, which are nobody else's business. */
 function shortened(paths: readonly string[], isFolder: boolean): string[] {
   const names = isFolder && paths.length > 1 ? [paths[0].replace(/[^/\\]*$/, "") || "."] : paths;
-  const shown = names.map((path) => path.replace(/^(?:[a-z]:)?[/\\](?:.*[/\\](?=.))?/i, ""));
+  const shown = names.map(fileName);
   return [...shown.slice(0, MOST_NAMES), ...(shown.length > MOST_NAMES ? ["…"] : [])];
 }

@@ -3,9 +3,11 @@ import {
   type CallTree,
   type Frame,
   type Labels,
+  type Origin,
   runtimeOf,
   type Stacks,
 } from "@profpipe/core";
+import { isOwnCode } from "@profpipe/operators";
 import { type Columns, encodeColumns, MERGED, type Pack, type PackedFrame } from "./format.js";
 import type { Measure, PartWeights } from "./weights.js";
 
@@ -23,6 +25,14 @@ export function clip(text: string): string {
   return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
 }
 
+/** A frame is the user's unless the runtime of some capture says otherwise. */
+export function createOwnTest(origins: readonly Origin[]): (frame: Frame) => boolean {
+  const byRule = new Map(origins.map((origin) => [runtimeOf(origin).isLibrary, origin]));
+  if (byRule.size > 1) byRule.delete(undefined);
+  const judges = [...byRule.values()];
+  return (frame) => judges.every((origin) => isOwnCode(frame, origin));
+}
+
 export async function packColumns(
   stacks: Stacks,
   parts: readonly PartWeights[],
@@ -31,11 +41,11 @@ export async function packColumns(
   const texts = new Map<string, number>();
   const textId = (text: string): number =>
     cached(texts, kept ? clip(text) : text, () => texts.size);
-  const rules = new Set(stacks.origins.map((origin) => runtimeOf(origin).isLibrary));
+  // The page cannot judge by paths, which may have lost their folders there.
+  const isOwn = createOwnTest(stacks.origins);
   function packFrame(frame: Frame | undefined): PackedFrame {
     if (!frame) return [textId(MERGED), textId(""), -1, 0, 0, 0, 0];
     const { func, displayPath } = frame;
-    const isLibrary = [...rules].some((rule) => rule?.(func.file.replaceAll("\\", "/"), frame));
     const shortPath = displayPath === undefined ? -1 : textId(displayPath);
     const executingLine = kept ? 0 : frame.line;
     return [
@@ -45,7 +55,7 @@ export async function packColumns(
       func.line,
       func.column,
       executingLine,
-      +isLibrary,
+      +!isOwn(frame),
     ];
   }
 

@@ -9,8 +9,7 @@ export interface Pack {
   readonly marks: Pick<Origin, "sampleRate" | "period" | "estimated" | "per">;
   readonly caveats: readonly string[];
   readonly isHeap: boolean;
-  /** Whether the runtime knew which frames are a library's, and that it counts lines without times. */
-  readonly knowsLibraries: boolean;
+  /** Whether the runtime counts lines without times. */
   readonly guessesLines: boolean;
   /** A part is a capture, one side of a diff, or one run of a side. */
   readonly sideOfPart: readonly number[];

@@ -41,7 +41,6 @@ export async function packStacks(stacks: Stacks, bytes: number): Promise<Pack> {
     metric: stacks.metric,
     marks: { sampleRate, period, estimated, per: stacks.origins.at(0)?.per },
     isHeap: stacks.heap === true,
-    knowsLibraries: runtimes.some(({ isLibrary }) => isLibrary),
     guessesLines: runtimes.some(({ knowsLine }) => knowsLine),
     sideOfPart: parts.map(({ side }) => side),
     related: fitted(

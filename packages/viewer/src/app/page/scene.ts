@@ -130,9 +130,9 @@ export function sceneOf(
   const filters: Query = {
     ...fixedFlags(content),
     ...(isOnObjects
-      ? { showStrings }
+      ? {}
       : { ...onStacks, metric: metric === survey.defaultMetric ? undefined : metric }),
-    ...{ where, partial, section: survey.section, sourceMaps: survey.isMapped },
+    ...{ where, partial, showStrings, section: survey.section, sourceMaps: survey.isMapped },
   };
   const sides = tab === "leaks" && subject.series ? [subject.series] : sidesOf(subject);
   const question = {

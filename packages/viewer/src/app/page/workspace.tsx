@@ -35,7 +35,8 @@ export function Workspace({
   const [{ engine, end }] = useState(() => connect(content, setProgress));
   useLayoutEffect(() => end, []);
 
-  const query: Query = { ...fixedFlags(content), partial: view.partial, section: view.section };
+  const { partial, section, showStrings } = view;
+  const query: Query = { ...fixedFlags(content), partial, section, showStrings };
   const useSurvey = (sources: (readonly string[])[] | undefined): Asked<Survey> =>
     useAnswer(() => sources && engine.survey({ sources, query }), [sources, query]);
   // The last file says what kind they are, and so whether they are added, compared or a series.

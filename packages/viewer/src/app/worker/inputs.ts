@@ -68,8 +68,12 @@ export class Inputs {
   /** Options that the report does not have are left out, so that one set of filters serves every view. */
   async ask<R extends Report>({ sources, query: given }: Question): Promise<Answer<R>> {
     const known = new Set(this.engine.optionsOf(String(given.report)).map(({ name }) => name));
+    // A page that was made to show them must not hide them again.
+    const showStrings = given.showStrings ?? this.#content.applied?.showStrings;
     const query: Query = Object.fromEntries(
-      Object.entries(given).filter(([name]) => name === "report" || known.has(name)),
+      Object.entries({ ...given, showStrings }).filter(
+        ([name]) => name === "report" || known.has(name),
+      ),
     );
     const packs = new Set(
       await Promise.all(sources.flat().flatMap((name) => this.#packOf(name) ?? [])),

@@ -23,7 +23,7 @@ export function replay(pack: Pack, columns: Columns, part: number, out: Output):
   const { samples } = columns;
   const { values, variances } = columns.parts[part];
   const runtime: Runtime = {
-    isLibrary: pack.knowsLibraries ? (_, { func }) => libraries.has(func) : undefined,
+    isLibrary: (_, { func }) => libraries.has(func),
     // The sides of a diff are lined up already.
     stableName: (name) => name,
     knowsLine: pack.guessesLines ? () => false : undefined,
