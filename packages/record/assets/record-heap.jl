@@ -9,7 +9,10 @@
     const settings = split(pop!(ENV, "PROFPIPE_JULIA_RECORD"), ' '; limit = 3)
     const first_delay, delay = parse.(Float64, split(settings[2], ','))
     const folder = String(settings[3])
-    const dumps = Ref(0)
+    const drafts = pop!(ENV, "PROFPIPE_JULIA_DRAFTS")
+    const number = Ref(0)
+    # Each dump stays open, so that it can be put back if the program removes the folder.
+    const kept = Pair{String,Base.Filesystem.File}[]
     # Held during a dump, and for good after the last.
     const busy = Threads.Atomic{Bool}(false)
 
@@ -20,14 +23,33 @@
         ccall(:jl_gc_safe_leave, Cvoid, (Int8,), state)
     end
 
+    function next_path()
+        path = joinpath(folder, string(number[] += 1; pad = 4) * ".heapsnapshot")
+        return ispath(path) ? next_path() : path
+    end
+
+    function restore()
+        for (i, (path, file)) in enumerate(kept)
+            ispath(path) && continue
+            draft = joinpath(mkpath(drafts), "restored")
+            copy = Base.Filesystem.open(draft, Base.JL_O_RDWR | Base.JL_O_CREAT, 0o666)
+            Base.Filesystem.sendfile(copy, file, Int64(0), Int(filesize(file)))
+            close(file)
+            kept[i] = path => copy
+            mv(draft, path)
+        end
+    end
+
     function dump()
         while Threads.atomic_cas!(busy, false, true); rest(0.05); end
-        # Julia writes several files on the way, and only a whole dump is to get its name.
-        drafts = joinpath(folder, ".drafts")
         try
+            restore()
+            # Julia writes several files on the way, and only a whole dump is to get its name.
             draft = joinpath(mkpath(drafts), "draft.heapsnapshot")
             Profile.take_heap_snapshot(draft)
-            mv(draft, joinpath(folder, string(dumps[] += 1; pad = 4) * ".heapsnapshot"))
+            path = next_path()
+            push!(kept, path => Base.Filesystem.open(draft, Base.JL_O_RDONLY))
+            mv(draft, path)
         catch error
             println(stderr, "profpipe: cannot save a heap dump: ", sprint(showerror, error))
         end

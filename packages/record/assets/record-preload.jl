@@ -11,6 +11,7 @@
     const is_cpu = settings[1] == "cpu"
     const sampling = parse(Float64, settings[2])
     const capture = String(settings[3])
+    const folder = dirname(capture)
 
     function start(sampling)
         if is_cpu
@@ -29,6 +30,8 @@
     function finish(status::Cint)
         is_cpu ? Profile.stop_timer() : Profile.Allocs.stop()
         plain = 128 <= status < 160 # 128, or in older versions 128 plus the signal
+        # The program may have emptied the folder for temporary files.
+        Sys.isunix() && ccall(:mkdir, Cint, (Cstring, Cuint), folder, 0o700)
         is_cpu && return Profpipe.save_cpu(capture; plain)
         Profpipe.save_allocs(capture; sample_rate = sampling, plain)
     end

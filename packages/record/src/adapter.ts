@@ -10,22 +10,25 @@ export interface Adapter {
   readonly otherwise?: string;
   /** The one of the two ways to sample allocations that it has. */
   readonly allocationOption?: "sampleRate" | "sampleBytes";
-  /** Takes the arguments after the executable. */
-  prepare(args: readonly string[], recording: Recording): Promise<Launch>;
+  /** Takes the executable and its arguments. */
+  prepare(words: readonly string[], recording: Recording): Promise<Launch>;
 }
 
 /** One run of a program. */
 export interface Launch {
   readonly args: readonly string[];
-  /** Added to our own environment. */
-  readonly env?: Readonly<Record<string, string>>;
+  /** Changes to our own environment. */
+  readonly env?: Readonly<NodeJS.ProcessEnv>;
   /** Runs it in a process group of its own, so that not even Ctrl-C comes before `beforeSignal`. */
   readonly isDetached?: boolean;
   onSpawn?(pid: number): void;
   /** The program may not outlive what follows. */
   beforeSignal?(): Promise<void>;
-  /** Completes the output, and cleans up. Without an ending, the program could not be started. */
-  finish?(ending?: Ending): Promise<readonly Warning[] | void>;
+  /**
+   * Completes the output, and cleans up. Without an ending, the program could not be started. With
+   * the warning of a `timeout`, the output has to show that it is incomplete.
+   */
+  finish?(ending?: Ending, timeout?: Warning): Promise<readonly Warning[] | void>;
 }
 
 /** Refuses what the runtime cannot do, and gives the default name of the output. */
@@ -47,4 +50,9 @@ export function checkSupport(adapter: Adapter, options: CaptureOptions): string 
 
 export function notRecorded(message: string, incomplete = true): Warning {
   return { code: "not-recorded", message, ...(incomplete && { incomplete }) };
+}
+
+/** For a program that was left to run unrecorded, since it cannot be recorded as it is. */
+export function unrecordable(message: string): Warning {
+  return { code: "unrecordable", message, incomplete: true };
 }

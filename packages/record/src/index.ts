@@ -7,3 +7,5 @@ export {
   type RunProgress,
   type RunsOptions,
 } from "./record-runs.js";
+export { programName } from "./run-program.js";
+export { SIGNALS as ENDING_SIGNALS } from "./signals.js";

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { juliaScript } from "@profpipe/importer-julia";
 import type { Adapter } from "./adapter.js";
@@ -32,8 +34,8 @@ export const julia: Adapter = {
   },
   allocationOption: "sampleRate",
   // `--load` leaves the script, its arguments and every other flag to mean what they always do.
-  async prepare(args, recording) {
-    const { mode, target, everyMs } = recording;
+  async prepare([, ...args], recording) {
+    const { mode, target, drafts, everyMs } = recording;
     const { frequency = USUAL_FREQUENCY, sampleRate = USUAL_SAMPLE_RATE } = recording;
     // Juliaup's `+1.10` has to stay the first argument.
     const channel = args.at(0)?.startsWith("+") ? 1 : 0;
@@ -51,7 +53,25 @@ export const julia: Adapter = {
         PROFPIPE_JULIA_PRELOAD: preload,
         ...(mode !== "heap" && { PROFPIPE_JULIA_SCRIPT: fileURLToPath(juliaScript) }),
         PROFPIPE_JULIA_RECORD: `${mode} ${setting} ${target}`,
+        ...(mode === "heap" && { PROFPIPE_JULIA_DRAFTS: drafts }),
+      },
+      async finish(_, timeout) {
+        if (timeout && mode !== "heap" && existsSync(target)) await removeEndLine(target);
       },
     };
   },
 };
+
+const LONGEST_END_LINE = 32;
+
+/** That is how the format says that a capture is not whole. */
+async function removeEndLine(path: string): Promise<void> {
+  const file = await open(path, "r+");
+  try {
+    const position = Math.max((await file.stat()).size - LONGEST_END_LINE, 0);
+    const { buffer } = await file.read({ buffer: Buffer.alloc(LONGEST_END_LINE), position });
+    await file.truncate(position + buffer.lastIndexOf("\nend ") + 1);
+  } finally {
+    await file.close();
+  }
+}

@@ -1,9 +1,13 @@
 import { ProfpipeError, type Warning } from "@profpipe/core";
+import type { Scratch } from "./scratch.js";
 
 export interface CaptureOptions {
   /** What to record; `cpu` unless given. `heap` takes dumps, each of which pauses the program. */
   readonly mode?: "cpu" | "allocations" | "heap";
-  /** The capture's file, or the folder for heap dumps. By default, a name that begins with `profpipe`. */
+  /**
+   * The capture's file, or the folder for heap dumps. By default, a name that begins with `profpipe`.
+   * Only a capture or an empty file is replaced.
+   */
   readonly output?: string;
   /** CPU samples a second: 1000 unless given, and 10,000 for Luau. */
   readonly frequency?: number;
@@ -38,7 +42,7 @@ export type Ending = number | `SIG${string}`;
 export type Mode = NonNullable<CaptureOptions["mode"]>;
 
 /** The options as an adapter gets them. */
-export interface Recording extends CaptureOptions {
+export interface Recording extends CaptureOptions, Scratch {
   readonly mode: Mode;
   readonly everyMs: number;
   /** Where to write, as an absolute path: a draft of the capture, or the folder for dumps. */
@@ -51,7 +55,7 @@ export const FIRST_DUMP_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Quantity =
-  "frequency" | "sampleBytes" | "sampleRate" | "everyMs" | "durationMs" | "runs" | "warmup";
+  "frequency" | "sampleBytes" | "sampleRate" | "everyMs" | "durationMs" | "timeoutMs" | "runs" | "warmup";
 
 const RANGES: Record<Quantity, [least: number, most: number]> = {
   frequency: [1, 100_000],
@@ -59,6 +63,7 @@ const RANGES: Record<Quantity, [least: number, most: number]> = {
   sampleRate: [0, 1],
   everyMs: [1, LONGEST_TIMER_MS],
   durationMs: [1, LONGEST_TIMER_MS],
+  timeoutMs: [1, LONGEST_TIMER_MS],
   runs: [1, 100_000],
   warmup: [0, 100_000],
 };

@@ -1,13 +1,15 @@
-import { existsSync, fstatSync, realpathSync, statSync } from "node:fs";
-import { resolve } from "node:path";
-import { draftFile, ProfpipeError } from "@profpipe/core";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ProfpipeError } from "@profpipe/core";
 import { type Adapter, checkSupport } from "./adapter.js";
+import { prepareCaptureFile } from "./capture-file.js";
 import { listDumps, prepareDumpFolder } from "./dump-folder.js";
 import { type CaptureOptions, checkRanges, type Recorded, type Recording } from "./options.js";
+import { type Scratch, withScratch } from "./scratch.js";
 
 /**
  * Checks now, not after a long run, that the options fit and the output can be written. Then `run`
- * writes to a draft, so that an older file is left alone until the capture is whole.
+ * writes to a temporary folder, so that neither an older file nor the program can be in the way.
  */
 export async function withOutput<Result extends Pick<Recorded, "warnings">>(
   adapter: Adapter,
@@ -19,34 +21,31 @@ export async function withOutput<Result extends Pick<Recorded, "warnings">>(
   checkRanges(options);
   const usual = checkSupport(adapter, options);
   options.signal?.throwIfAborted();
-  function runTo(path: string): Promise<Result> {
+  function runTo(target: string, folders: Scratch): Promise<Result> {
     options.onStart?.();
-    return run({ ...options, mode, everyMs, target: resolve(path) });
+    return run({ ...options, ...folders, mode, everyMs, target });
   }
 
   if (mode === "heap") {
-    const folder = await prepareDumpFolder(options.output, usual);
-    const result = await runTo(folder.path).finally(folder.removeIfUnused);
-    const dumps = await listDumps(folder.path);
-    return { ...result, dumps, output: dumps.length > 0 ? folder.path : undefined };
+    const { path, removeIfUnused } = await prepareDumpFolder(options.output, usual);
+    const target = resolve(path);
+    const result = await withScratch(target, (folders) => runTo(target, folders)).finally(removeIfUnused);
+    // The program may have removed the current folder too.
+    const output = existsSync(path) ? path : target;
+    const dumps = await listDumps(output);
+    return { ...result, dumps, output: dumps.length > 0 ? output : undefined };
   }
 
   const { output = usual } = options;
-  const draft = output === "-" || isStandardOutput(output) ? undefined : await draftFile(output);
-  if (!draft) {
-    throw new ProfpipeError("usage", "a capture can only be written to a file", { source: output });
-  }
-  // The program is not to find a stray file in its folder.
-  await draft.discard();
   refuseOwnFile(output, command);
-  try {
-    const result = await runTo(draft.path);
-    const isWritten = existsSync(draft.path) && statSync(draft.path).size > 0;
-    if (isWritten) await draft.commit();
-    return { ...result, dumps: [], output: isWritten ? output : undefined };
-  } finally {
-    await draft.discard();
-  }
+  const file = await prepareCaptureFile(output);
+  return withScratch(undefined, async (folders) => {
+    const draft = join(folders.scratch, "capture");
+    const result = await runTo(draft, folders);
+    const isWritten = existsSync(draft) && statSync(draft).size > 0;
+    const { output, warnings } = await file.save(isWritten ? draft : undefined);
+    return { ...result, dumps: [], output, warnings: [...result.warnings, ...warnings] };
+  });
 }
 
 function refuseOwnFile(path: string, command: readonly string[]): void {
@@ -57,13 +56,4 @@ function refuseOwnFile(path: string, command: readonly string[]): void {
     source: path,
     hint: "Name another with `output`.",
   });
-}
-
-/** True for the file that standard output or error goes to, under any name. */
-function isStandardOutput(path: string): boolean {
-  if (!existsSync(path)) return false;
-  const file = statSync(path);
-  return [1, 2]
-    .map((descriptor) => fstatSync(descriptor))
-    .some(({ dev, ino }) => dev === file.dev && ino === file.ino);
 }

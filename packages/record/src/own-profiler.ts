@@ -1,6 +1,6 @@
 // Luau and HashLink have a profiler built in, which writes a file of fixed name in the current folder.
-import { lstatSync } from "node:fs";
-import { copyFile, rename, rm } from "node:fs/promises";
+import { lstatSync, statSync } from "node:fs";
+import { copyFile, rename, rm, truncate } from "node:fs/promises";
 import { resolve } from "node:path";
 import { unwritable } from "@profpipe/core";
 import { type Adapter, type Launch, notRecorded } from "./adapter.js";
@@ -9,7 +9,7 @@ export const luau: Adapter = {
   name: "Luau",
   outputs: { cpu: "profpipe.luau.out" },
   otherwise: "For allocations and heap dumps, build profpipe.h into the host.",
-  prepare: (args, { target, frequency = 10_000 }) =>
+  prepare: ([, ...args], { target, frequency = 10_000 }) =>
     collect("profile.out", target, [`--profile=${Math.round(frequency)}`, ...args]),
 };
 
@@ -17,7 +17,7 @@ export const hashlink: Adapter = {
   name: "HashLink",
   outputs: { cpu: "profpipe.hl.dump" },
   otherwise: "For allocations and heap dumps, call Profpipe.hx from the program.",
-  prepare: (args, { target, frequency = 1000 }) =>
+  prepare: ([, ...args], { target, frequency = 1000 }) =>
     collect("hlprofile.dump", target, ["--profile", `${Math.round(frequency)}`, ...args]),
 };
 
@@ -31,11 +31,13 @@ async function collect(name: string, target: string, args: readonly string[]): P
   }
   return {
     args,
-    async finish(ending) {
+    async finish(ending, timeout) {
       const isLost = typeof ending === "string" && !isThere();
       try {
         // The target may be on another file system.
         if (isThere()) await copyFile(path, target);
+        // Neither format has a mark for a run that was cut short, but a lack of its end shows that.
+        if (isThere() && timeout) await truncate(target, Math.max(statSync(target).size - 1, 0));
         await rm(path, { force: true });
       } finally {
         if (aside) await rename(aside, path);

@@ -2,6 +2,7 @@ import { mkdir, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { ProfpipeError, type Warning } from "@profpipe/core";
 import { checkSupport } from "./adapter.js";
+import { KeptFiles } from "./kept-files.js";
 import { namesIn, prepareFolder } from "./folder.js";
 import { checkRanges, type Ending } from "./options.js";
 import { adapterFor, recordOnce, type RecordOptions } from "./record.js";
@@ -29,7 +30,12 @@ export interface RecordedRuns {
   /** For each command, its folder and the captures in it, oldest first. */
   readonly series: readonly { readonly folder: string; readonly captures: readonly string[] }[];
   /** The run that ended the series early, because it failed, was interrupted or gave no capture. */
-  readonly stoppedBy?: { readonly command: readonly string[]; readonly ending: Ending };
+  readonly stoppedBy?: {
+    readonly command: readonly string[];
+    readonly ending: Ending;
+    /** Its capture, which is marked incomplete, is then left in the folder, but is not in `series`. */
+    readonly timedOut?: boolean;
+  };
   readonly warnings: readonly Warning[];
 }
 
@@ -58,6 +64,7 @@ export async function recordRuns(
   const folders = versus ? ["before", "after"].map((name) => join(top.path, name)) : [top.path];
   const series = folders.map((folder) => ({ folder, captures: [] as string[] }));
   const warnings: Warning[] = [];
+  const kept = new KeptFiles();
 
   // A program may take Ctrl-C as a request to finish early, and end with 0.
   let interruption: Ending | undefined;
@@ -75,21 +82,26 @@ export async function recordRuns(
         ? undefined
         : await recordOnce(commands[side], { ...options, output }, "ignore");
       const ending = interruption ?? (signal?.aborted ? "SIGTERM" : (run?.ending ?? 0));
-      const isWhole = ending === 0 && run?.output !== undefined;
-      if (isWhole && number > 0) captures.push(output);
-      else await rm(output, { force: true });
+      const isWhole = ending === 0 && run?.output !== undefined && !run.timedOut;
+      if (isWhole && number > 0) {
+        captures.push(run.output);
+        await kept.hold(run.output);
+      } else if (run?.output !== undefined && !run.timedOut) await rm(run.output, { force: true });
       if (!isWhole || number > 0)
         warnings.push(
           ...(run?.warnings ?? []).map((each) => ({
             ...each,
-            source: isWhole ? output : undefined,
+            source: isWhole ? run.output : undefined,
           })),
         );
-      if (!isWhole) return { series, stoppedBy: { command: commands[side], ending }, warnings };
+      if (isWhole) continue;
+      const stoppedBy = { command: commands[side], ending, timedOut: run?.timedOut };
+      return { series, stoppedBy, warnings };
     }
     return { series, warnings };
   } finally {
     for (const name of SIGNALS) process.off(name, onSignal);
+    warnings.push(...(await kept.restore()));
     if (versus) for (const folder of folders) await rmdir(folder).catch(() => {});
     await top.removeIfUnused();
   }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { ProfpipeError } from "@profpipe/core";
-import type { Adapter } from "./adapter.js";
+import { formatValue, ProfpipeError } from "@profpipe/core";
+import { type Adapter, notRecorded } from "./adapter.js";
 import { julia } from "./julia.js";
 import { node } from "./node/adapter.js";
 import type { CaptureOptions, Ending, Recorded } from "./options.js";
@@ -9,12 +9,16 @@ import { hashlink, luau } from "./own-profiler.js";
 import { runProgram } from "./run-program.js";
 
 export interface RecordOptions extends CaptureOptions {
-  /** Passes SIGINT, SIGTERM and SIGHUP on to the program, and lets this process outlive them. */
+  /** Passes the signals that would end this process on to the program, and lets it outlive them. */
   readonly forwardSignals?: boolean;
+  /** After this long the program gets SIGTERM, and later SIGKILL. Its capture is marked incomplete. */
+  readonly timeoutMs?: number;
 }
 
 export interface RecordedRun extends Recorded {
   readonly ending: Ending;
+  /** True if `timeoutMs` ended the program, whatever its `ending`. */
+  readonly timedOut?: boolean;
 }
 
 /** By the name of the executable. Any other command may start Node.js somewhere along the way. */
@@ -46,16 +50,19 @@ export async function recordOnce(
   stdin: "inherit" | "ignore",
 ): Promise<RecordedRun> {
   const adapter = adapterFor(command);
-  const [program, ...args] = command;
   return withOutput(adapter, command, options, async (recording) => {
-    const launch = await adapter.prepare(args, recording);
-    const ending = await runProgram(program, launch, options, stdin).catch(
-      async (error: unknown) => {
-        await launch.finish?.();
-        throw error;
-      },
-    );
-    return { ending, warnings: (await launch.finish?.(ending)) ?? [] };
+    const launch = await adapter.prepare(command, recording);
+    const run = runProgram(command[0], launch, { ...options, stdin }, recording.watchdog);
+    const { ending, timedOut } = await run.catch(async (error: unknown) => {
+      await launch.finish?.();
+      throw error;
+    });
+    if (!timedOut) return { ending, warnings: (await launch.finish?.(ending)) ?? [] };
+
+    const limit = formatValue(Number(options.timeoutMs) * 1e6, "nanoseconds");
+    const timeout = notRecorded(`the command was stopped at its time limit of ${limit}.`);
+    const warnings = (await launch.finish?.(ending, timeout)) ?? [];
+    return { ending, timedOut, warnings: [...new Set([timeout, ...warnings])] };
   });
 }
 

@@ -13,6 +13,9 @@ export interface ReportFlags {
   readonly stripPath?: readonly string[];
 }
 
+/** The exit status of `timeout`, which scripts know. */
+export const TIMED_OUT = 124;
+
 type Dumps = readonly string[];
 
 /** Says what a recording shows. It goes to standard error, since standard output is the program's. */
@@ -20,6 +23,7 @@ export async function reportOn(
   session: Session<ReportFlags>,
   { output, dumps, warnings }: Recorded,
   failure: string,
+  partial: boolean = false,
 ): Promise<void> {
   if (output !== undefined) {
     const count = dumps.flat().length;
@@ -32,7 +36,7 @@ export async function reportOn(
   for (const warning of warnings) session.warn({ ...warning, source: output });
   if (output === undefined) throw new ProfpipeError("unreadable", failure);
   // Its maps are applied already, or not wanted.
-  if (dumps.length === 0) return show(session, [output], { sourceMaps: false });
+  if (dumps.length === 0) return show(session, [output], { sourceMaps: false, partial });
 
   const [chosen, ...others] = dumps.toSorted((a, b) => growth(b) - growth(a));
   const { sourceMaps = true, sourceRoot } = session.flags;

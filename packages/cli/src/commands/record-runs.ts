@@ -1,8 +1,8 @@
 import { fstatSync } from "node:fs";
 import { ProfpipeError } from "@profpipe/core";
-import { type CaptureOptions, type Ending, recordRuns, type RunProgress } from "@profpipe/record";
+import { type CaptureOptions, type Ending, programName, recordRuns, type RunProgress } from "@profpipe/record";
 import type { Session } from "../session.js";
-import { type ReportFlags, show } from "./record-report.js";
+import { type ReportFlags, show, TIMED_OUT } from "./record-report.js";
 
 export interface RunsFlags extends ReportFlags {
   readonly runs?: number;
@@ -50,8 +50,14 @@ export async function recordSeries(
   }
   for (const warning of warnings) session.warn(warning);
   if (stoppedBy) {
-    const { command, ending } = stoppedBy;
-    const what = `${command.join(" ")} ${typeof ending === "number" ? "ended with status" : "was stopped by"} ${ending}`;
+    const { ending, timedOut } = stoppedBy;
+    const which = stoppedBy.command === versus ? "the second command" : "the first command";
+    const who = versus ? which : programName(command[0]);
+    if (timedOut) {
+      session.tell(`profpipe: ${who} ran out of time, so no more runs are made`);
+      return TIMED_OUT;
+    }
+    const what = `${who} ${typeof ending === "number" ? "ended with status" : "was stopped by"} ${ending}`;
     if (ending === 0) throw new ProfpipeError("unreadable", `${what} and wrote no capture`);
     session.tell(`profpipe: ${what}, so that run is not kept, and no more are made`);
     return ending;

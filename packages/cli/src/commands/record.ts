@@ -1,14 +1,13 @@
 import { constants } from "node:os";
 import { isProfpipeError, metrics, ProfpipeError } from "@profpipe/core";
-import { attach, type CaptureOptions, type Ending, record, type Recorded } from "@profpipe/record";
+import { attach, type CaptureOptions, type Ending, ENDING_SIGNALS, programName, record, type Recorded, type RecordOptions } from "@profpipe/record";
 import { parseQuantity } from "@profpipe/reducer-budget";
 import { InvalidArgumentError, Option } from "commander";
 import type { CommandDefinition, ExitStatus } from "../command.js";
 import { byExtension } from "../emit.js";
 import { addFlag } from "../flags/flags.js";
 import type { Session } from "../session.js";
-import { SIGNALS } from "../terminal/interrupt.js";
-import { reportOn } from "./record-report.js";
+import { reportOn, TIMED_OUT } from "./record-report.js";
 import { recordSeries, type RunsFlags } from "./record-runs.js";
 
 interface RecordFlags
@@ -16,12 +15,13 @@ interface RecordFlags
   readonly allocations?: boolean;
   readonly heap?: boolean;
   readonly pid?: number;
-  /** Both in milliseconds. */
+  /** All in milliseconds. */
   readonly every?: number;
   readonly duration?: number;
+  readonly timeout?: number;
 }
 
-/** The flags of each mode. Any one of them chooses it. */
+/** The flags of each mode. Any one of them chooses it, but only --heap may pause a program for dumps. */
 const MODES = {
   cpu: ["cpu", "frequency"],
   allocations: ["allocations", "sampleBytes", "sampleRate"],
@@ -68,6 +68,11 @@ export const command: CommandDefinition<RecordFlags> = {
         within(1, 2 ** 31 - 1),
       )
       .option("--duration <time>", "with --pid: how long (default: until Ctrl-C)", milliseconds)
+      .option(
+        "--timeout <time>",
+        "stop a command that runs longer, mark its capture incomplete, and exit with 124",
+        milliseconds,
+      )
       .addOption(
         new Option("--runs <n>", "record this many runs into a folder; two commands take turns")
           .argParser(within(1, 100_000))
@@ -85,7 +90,7 @@ export const command: CommandDefinition<RecordFlags> = {
         within(1, 2 ** 30),
       )
       .option("--sample-rate <fraction>", "Julia: the share of allocations to record", within(0, 1))
-      .option("--every <time>", "the time between heap dumps (default: 30s)", milliseconds)
+      .option("--every <time>", "with --heap: the time between dumps (default: 30s)", milliseconds)
       .option(
         "-o, --output <path>",
         "the capture, or the folder for dumps or runs (default: profpipe.cpuprofile or the like)",
@@ -110,7 +115,7 @@ export const command: CommandDefinition<RecordFlags> = {
   },
   async run(session, words) {
     const options = optionsOf(session);
-    const { pid, duration, runs, warmup } = session.flags;
+    const { pid, duration, timeout, runs, warmup } = session.flags;
     if ((pid === undefined) === (words.length === 0)) {
       throw new ProfpipeError("usage", "record needs either a command or --pid", {
         hint: "For example: profpipe record -- node app.js",
@@ -123,23 +128,31 @@ export const command: CommandDefinition<RecordFlags> = {
       throw new ProfpipeError("usage", "--warmup and --strip-path need --runs");
     }
     if (pid !== undefined) {
+      if (timeout !== undefined) {
+        const hint = "With --pid, use --duration.";
+        throw new ProfpipeError("usage", "--timeout needs a command", { hint });
+      }
       const recorded = await attachUntilSignal(session, pid, options).catch(withFlagNames);
       return reportOn(session, recorded, `process ${pid} gave no capture`);
     }
-    if (duration !== undefined) throw new ProfpipeError("usage", "--duration needs --pid");
+    if (duration !== undefined) {
+      const hint = "To limit a command's time, use --timeout.";
+      throw new ProfpipeError("usage", "--duration needs --pid", { hint });
+    }
 
-    const { ending, ...recorded } = await record(words, { ...options, forwardSignals: true }).catch(
+    const { ending, timedOut, ...recorded } = await record(words, { ...options, forwardSignals: true }).catch(
       withFlagNames,
     );
     try {
       const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
-      await reportOn(session, recorded, `${words[0]} ${how} and wrote no capture`);
+      await reportOn(session, recorded, `${programName(words[0])} ${how} and wrote no capture`, timedOut);
     } catch (error) {
-      // That the program failed matters more to a script than that we did.
-      if (ending === 0 || !isProfpipeError(error)) throw error;
+      // The program's status matters more to a script if it failed, or could only run unrecorded.
+      const wasLetRun = !recorded.output && recorded.warnings.some(({ code }) => code === "unrecordable");
+      if ((ending === 0 && !timedOut && !wasLetRun) || !isProfpipeError(error)) throw error;
       session.tell(`profpipe: ${error.message}`);
     }
-    return endLikewise(ending);
+    return timedOut ? TIMED_OUT : endLikewise(ending);
   },
 };
 
@@ -156,10 +169,14 @@ function milliseconds(text: string): number {
   throw new InvalidArgumentError("Expected a time such as 500ms, 10s or 2min.");
 }
 
-function optionsOf(session: Session<RecordFlags>): CaptureOptions {
+function optionsOf(session: Session<RecordFlags>): RecordOptions {
   const { flags, preset } = session;
   const isGiven = (names: readonly string[]): boolean => names.some((name) => name in flags);
-  const mode = isGiven(MODES.heap) ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
+  if (flags.every !== undefined && !flags.heap) {
+    const hint = "Each dump pauses the program, so add --heap if you want them.";
+    throw new ProfpipeError("usage", "--every is the time between heap dumps", { hint });
+  }
+  const mode = flags.heap ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
   const format = byExtension(preset.exporters, flags.output ?? "")?.name;
   if (format !== undefined && !["json", "text", "markdown"].includes(format)) {
     throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format}`, {
@@ -174,7 +191,7 @@ function optionsOf(session: Session<RecordFlags>): CaptureOptions {
     if (flags.pid !== undefined)
       session.tell(`Recording process ${flags.pid}. Ctrl-C ends the recording.`);
   }
-  return { ...flags, mode, everyMs: flags.every, onStart };
+  return { ...flags, mode, everyMs: flags.every, timeoutMs: flags.timeout, onStart };
 }
 
 async function attachUntilSignal(
@@ -185,11 +202,11 @@ async function attachUntilSignal(
   const abort = new AbortController();
   const stop = (): void => abort.abort();
   // A second signal ends us, in case the process no longer answers.
-  for (const signal of SIGNALS) process.once(signal, stop);
+  for (const signal of ENDING_SIGNALS) process.once(signal, stop);
   try {
     return await attach(pid, { ...options, durationMs: flags.duration, signal: abort.signal });
   } finally {
-    for (const signal of SIGNALS) process.off(signal, stop);
+    for (const signal of ENDING_SIGNALS) process.off(signal, stop);
   }
 }
 

@@ -1,17 +1,18 @@
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
 import { createServer } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Adapter, notRecorded } from "../adapter.js";
 import { asset } from "../assets.js";
-import { VARIABLE } from "../preload/protocol.js";
+import { changesFor, preloadFlag } from "../launch/environment.js";
+import { readNotes } from "../launch/notes.js";
+import { type Settings, VARIABLE } from "../preload/protocol.js";
 import { Family } from "./family.js";
 import { heapDumps } from "./heap-dumps.js";
 import { profiles } from "./profiles.js";
 
-/** A socket's path has at most about a hundred bytes. */
-const LONGEST_FOLDER = 70;
+const FOLDER_REMOVED =
+  "profpipe's temporary folder was removed, so processes that began after that are not recorded.";
 
 const NOT_NODE =
   "the command started no Node.js, and is not julia, luau or hl. For other programs, `profpipe formats` says how to capture.";
@@ -25,26 +26,30 @@ export const node: Adapter = {
     heap: "profpipe-heaps",
   },
   allocationOption: "sampleBytes",
-  async prepare(args, recording) {
-    const { mode } = recording;
+  async prepare(words, recording) {
+    const { mode, scratch } = recording;
     const collector = (mode === "heap" ? heapDumps : profiles)(recording, { isAttached: false });
     const family = new Family(collector);
     const isWindows = process.platform === "win32";
-    const parent = isWindows || Buffer.byteLength(tmpdir()) <= LONGEST_FOLDER ? tmpdir() : "/tmp";
-    // Only its owner can enter this folder.
-    const folder = await mkdtemp(join(parent, "profpipe-"));
-    const socket = join(isWindows ? "\\\\?\\pipe" : "", folder, "socket");
-    const server = createServer((connection) => family.accept(connection)).listen(socket);
+    const settings: Settings = {
+      socket: join(isWindows ? "\\\\?\\pipe" : "", scratch, "socket"),
+      preload: asset("generated/record-preload.cjs"),
+      notes: join(scratch, "notes"),
+      mode,
+    };
+    const own = process.env.NODE_OPTIONS;
+    const env = {
+      NODE_OPTIONS: preloadFlag(settings) + (own === undefined ? "" : ` ${own}`),
+      [VARIABLE]: JSON.stringify(settings),
+    };
+    const changes = changesFor({ words, env, cwd: "." }, settings);
+    const server = createServer((connection) => family.accept(connection)).listen(settings.socket);
     await once(server, "listening");
-    const preload = asset("generated/record-preload.cjs").replace(/["\\]/g, "\\$&");
     let wasInterrupted = false;
 
     return {
-      args,
-      env: {
-        NODE_OPTIONS: `--require "${preload}" ${process.env.NODE_OPTIONS ?? ""}`,
-        [VARIABLE]: JSON.stringify({ socket, mode }),
-      },
+      args: words.slice(1),
+      env: { ...env, ...changes },
       // Samples are saved as they come, but the last dump can only be taken before the signal.
       isDetached: mode === "heap",
       onSpawn: (pid) => family.unrecorded.watch(pid),
@@ -52,13 +57,18 @@ export const node: Adapter = {
         wasInterrupted = true;
         return family.save("signal");
       },
-      async finish(ending) {
+      async finish(ending, timeout) {
+        const isRemoved = !existsSync(isWindows ? scratch : settings.socket);
         server.close();
-        await rm(folder, { recursive: true, force: true });
-        const warnings = await family.finish(wasInterrupted);
-        if (family.isEmpty && ending !== undefined) return [...warnings, notRecorded(NOT_NODE)];
+        const warnings = await family.finish(wasInterrupted, readNotes(settings));
+        if (isRemoved) warnings.push(notRecorded(FOLDER_REMOVED));
+        if (family.isEmpty) {
+          const isExplained = ending === undefined || warnings.some((each) => each.incomplete);
+          return isExplained ? warnings : [...warnings, notRecorded(NOT_NODE)];
+        }
         // Killed as it began, it leaves nothing that is worth an older capture.
-        return ending === "SIGKILL" && !collector.hasWork() ? [] : collector.write(warnings);
+        if (ending === "SIGKILL" && !collector.hasWork() && !timeout) return [];
+        return collector.write(timeout ? [timeout, ...warnings] : warnings);
       },
     };
   },

@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
+import type { Note } from "../launch/notes.js";
 import { CONNECT, onLines, type Requests, RESUME } from "../preload/protocol.js";
 import { type Collector, RecordedProcess, scriptName } from "./process.js";
 import { Session } from "./session.js";
@@ -44,18 +45,20 @@ export class Family {
         );
       });
     }
-    answer("Profpipe.start", async ({ pid, script, hasInspector }) => {
+    answer("Profpipe.start", async ({ pid, script, execArgv, hasInspector }) => {
       this.unrecorded.except(pid);
       if (!hasInspector) {
         const message = `process ${pid} is not recorded, because it has no inspector. That is usual for the runner of \`node --test\`, which runs no tests itself.`;
-        this.#warnings.push(notRecorded(message, false));
+        this.#warnings.push(notRecorded(message, !execArgv.includes("--test")));
         return session.close();
       }
       session.tell(CONNECT);
-      own = new RecordedProcess(session, pid, this.#uniqueName(script), this.#collector);
+      const name = this.#uniqueName(scriptName(script, execArgv));
+      own = new RecordedProcess(session, pid, name, this.#collector);
       this.#processes.push(own);
       await own.start(true);
     });
+    answer("Profpipe.worker", ({ threadId }) => own?.workerStarted(threadId));
     answer("Profpipe.kill", ({ pid }) => this.save("signal", pid));
     // Node.js complains of a session that is still open when it exits.
     answer("Profpipe.exit", async () => (await own?.save("last"), session.close()));
@@ -70,8 +73,8 @@ export class Family {
     await Promise.race([saved, sleep(this.#collector.patienceMs, null, { ref: false })]);
   }
 
-  async finish(wasInterrupted: boolean): Promise<Warning[]> {
-    const unrecorded = this.unrecorded.stop();
+  async finish(wasInterrupted: boolean, notes: readonly Note[]): Promise<Warning[]> {
+    const unrecorded = this.unrecorded.stop(notes);
     await this.save("last");
     const survivors = this.#processes.filter(({ session }) => !session.isClosed);
     for (const session of this.#sessions) session.close();
@@ -88,8 +91,7 @@ export class Family {
     ];
   }
 
-  #uniqueName(script: string | undefined): string {
-    const name = scriptName(script);
+  #uniqueName(name: string): string {
     const count = (this.#names.get(name) ?? 0) + 1;
     this.#names.set(name, count);
     return count === 1 ? name : `${name} #${count}`;

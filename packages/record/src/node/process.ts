@@ -1,5 +1,7 @@
-import { basename } from "node:path";
-import { formatValue, type Warning } from "@profpipe/core";
+import { basename, isAbsolute } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { unescape } from "node:querystring";
+import { cached, formatValue, type Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
 import { STARTED } from "../preload/protocol.js";
 import { onWorkers, type Session } from "./session.js";
@@ -20,15 +22,30 @@ export interface Collector {
   write(warnings: readonly Warning[]): Promise<readonly Warning[]>;
 }
 
-/** `app.js` for a script, `npm/npm-cli.js` for one of a package, and `tsc` for a package's command. */
-export function scriptName(script: string | undefined): string {
-  if (!script || script.startsWith("-")) return "node";
+const EVALUATES = /^(-e|-p|-pe|--eval|--print)(=|$)/;
+
+/**
+ * `app.js` for a script, `npm/npm-cli.js` for one of a package, and `tsc` for a package's command.
+ * Node.js makes a script's path absolute. Otherwise `argv[1]` is an argument, which may be secret,
+ * as it is when code is evaluated, or when a URL has slipped into the script's place.
+ */
+export function scriptName(script: string = "", execArgv: readonly string[] = []): string {
+  const isArgument = execArgv.some((flag) => EVALUATES.test(flag)) || /\w\w:[/\\]/.test(script);
+  if (isArgument || !isAbsolute(script)) return "node";
   const owner = /.*node_modules[/\\]((?:@[^/\\]+[/\\])?[^./\\][^/\\]*)[/\\]/.exec(script)?.[1];
   return owner ? `${owner}/${basename(script)}` : basename(script);
 }
 
 /** Node.js can abort when a message reaches a worker that is just ending, so such workers get few. */
 const UNHELD_REST_MS = 30_000;
+
+/** A worker that has not shown itself by now has failed to start. */
+const WORKER_PATIENCE_MS = 2000;
+
+interface Start {
+  readonly promise: Promise<void>;
+  readonly resolve: () => void;
+}
 
 /** A Node.js process, with its main thread and its workers. */
 export class RecordedProcess {
@@ -38,6 +55,8 @@ export class RecordedProcess {
   readonly #collector: Collector;
   readonly #threads = new Map<string, Thread>();
   readonly #workers: Session[] = [];
+  /** For each worker's thread id, a promise of the start of its recording. */
+  readonly #starts = new Map<number, Start>();
   #isEnding = false;
 
   constructor(session: Session, pid: number, name: string, collector: Collector) {
@@ -53,7 +72,9 @@ export class RecordedProcess {
    */
   async start(isPreloaded: boolean): Promise<void> {
     await this.#add(this.session, "main")?.started;
-    await onWorkers(this.session, (session, url) => {
+    await onWorkers(this.session, (session, url, threadId) => {
+      const { resolve } = this.#startOf(threadId);
+      session.on("close", resolve);
       if (url.endsWith("record-relay.cjs") || this.#isEnding) return session.close();
       const name = `worker ${this.#workers.push(session)}${workerName(url)}`;
       if (!isPreloaded) return void this.#add(session, name, UNHELD_REST_MS);
@@ -61,13 +82,18 @@ export class RecordedProcess {
       session.tell("NodeRuntime.notifyWhenWaitingForDisconnect", { enabled: true });
       const thread = this.#add(session, name);
       const expression = `void Object.defineProperty(globalThis, Symbol.for("${STARTED}"), {})`;
-      void Promise.resolve(thread?.started).then(() =>
-        session.tell("Runtime.evaluate", { expression }),
-      );
+      void Promise.resolve(thread?.started)
+        .then(() => session.post("Runtime.evaluate", { expression }))
+        .then(resolve, resolve);
       session.on("NodeRuntime.waitingForDisconnect", () => {
         void Promise.resolve(thread?.save("last")).then(() => session.close());
       });
     });
+  }
+
+  async workerStarted(threadId: number): Promise<void> {
+    const { promise } = this.#startOf(threadId);
+    await Promise.race([promise, sleep(WORKER_PATIENCE_MS, null, { ref: false })]);
   }
 
   /** A worker's session, and so its profiler, would outlive that of the process. */
@@ -93,6 +119,14 @@ export class RecordedProcess {
     });
   }
 
+  #startOf(threadId: number): Start {
+    return cached(this.#starts, threadId, () => {
+      let resolve = (): void => {};
+      const promise = new Promise<void>((settle) => (resolve = settle));
+      return { promise, resolve };
+    });
+  }
+
   #add(session: Session, name: string, leastRestMs = 0): Thread | undefined {
     const probe = this.#collector.probe(session, {
       process: this.name,
@@ -106,5 +140,5 @@ export class RecordedProcess {
 
 function workerName(url: string): string {
   if (url.startsWith("node:") || url.startsWith("internal/")) return " (module hooks)";
-  return url.startsWith("file:") ? ` (${scriptName(decodeURIComponent(url))})` : "";
+  return url.startsWith("file:") ? ` (${scriptName(unescape(new URL(url).pathname))})` : "";
 }

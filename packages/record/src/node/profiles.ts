@@ -1,4 +1,5 @@
-import { writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import { createOutput, framesOf, perStack, type Stack, unwritable } from "@profpipe/core";
 import {
   type CpuProfile,
@@ -17,6 +18,7 @@ import { fetchCompiledScripts } from "./scripts.js";
 import { EVALUATED } from "./session.js";
 
 const NOT_THE_PROGRAMS = /^($|node:)|[/\\]node_modules[/\\]/;
+const PASSES_THROUGH = /^profpipe(Emit|Spawn|SpawnSync)$/;
 const PLAIN_JAVASCRIPT = /\.[cm]?js$/;
 
 /** Samples each thread's CPU time or allocations, and writes them all as one of V8's profiles. */
@@ -29,9 +31,9 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
   const scripts = new Map<string, string>();
   let hasWork = false;
 
-  /** In our own functions the program waits for us, but for the one through which its events pass. */
+  /** In our own functions the program waits for us, but for those through which its own calls pass. */
   const withoutUs = perStack((stack): Stack => {
-    const frames = framesOf(stack).filter(({ func }) => func.name !== "profpipeEmit");
+    const frames = framesOf(stack).filter(({ func }) => !PASSES_THROUGH.test(func.name));
     const isOurs = (file: string): boolean =>
       file === EVALUATED || file.endsWith("record-preload.cjs");
     if (frames.some(({ func }) => isOurs(func.file))) return idle;
@@ -101,6 +103,7 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
         ...(mode !== "cpu" && { sampleBytes }),
       };
       const text = (mode === "cpu" ? cpuProfileText : heapProfileText)(threads, facts);
+      await mkdir(dirname(target), { recursive: true, mode: 0o700 });
       await writeFile(target, text).catch((error) => Promise.reject(unwritable(target, error)));
       return [...warnings, ...(mapping?.warnings ?? [])];
     },

@@ -85,13 +85,13 @@ function valueOf(answer: { result: RemoteValue; exceptionDetails?: object }): Re
 
 interface AttachedWorker {
   readonly sessionId: string;
-  readonly workerInfo: { readonly url: string };
+  readonly workerInfo: { readonly url: string; readonly title: string };
 }
 
 /** Calls `listener` with a session for each worker of a process, nested ones too. */
 export async function onWorkers(
   main: Session,
-  listener: (session: Session, url: string) => void,
+  listener: (session: Session, url: string, threadId: number) => void,
 ): Promise<void> {
   const workers = new Map<string, Session>();
   main.on("NodeWorker.attachedToWorker", ({ sessionId, workerInfo }: AttachedWorker) => {
@@ -103,7 +103,7 @@ export async function onWorkers(
       workers.delete(sessionId);
       main.tell("NodeWorker.detach", { sessionId });
     });
-    listener(session, workerInfo.url);
+    listener(session, workerInfo.url, Number(/\d+/.exec(workerInfo.title)?.[0]));
   });
   main.on("NodeWorker.receivedMessageFromWorker", (event: Record<string, string>) =>
     workers.get(event.sessionId)?.receive(event.message),

@@ -1,17 +1,18 @@
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { formatValue, type Warning } from "@profpipe/core";
-import { notRecorded } from "../adapter.js";
+import { notRecorded, unrecordable } from "../adapter.js";
+import { childrenOf, statusOf } from "../descendants.js";
+import { isRestricted } from "../launch/node-args.js";
+import { type Note, REASONS } from "../launch/notes.js";
 
 const POLL_MS = 100;
-/** Linux counts CPU time in these. */
-const TICK_MS = 10;
 /** Node.js may take this much to reach the preload, and less is not worth a word of any program. */
 const NOTABLE_MS = 100;
 
 /** Finds the descendants of a process that work, but never load the preload. It needs Linux's /proc. */
 export class Unrecorded {
-  readonly #seen = new Map<number, { program: string; cpuMs: number }>();
+  readonly #seen = new Map<number, { program: string; cpuMs: number; reason?: string }>();
   readonly #recorded = new Set<number>();
   #timer: NodeJS.Timeout | undefined;
 
@@ -23,43 +24,50 @@ export class Unrecorded {
     this.#recorded.add(pid);
   }
 
-  stop(): Warning[] {
+  /** Gives what it found, and what the notes say. */
+  stop(notes: readonly Note[]): Warning[] {
     clearInterval(this.#timer);
+    for (const { pid } of notes) if (pid !== undefined) this.except(pid);
+    const reasons = new Set(notes.flatMap(({ message }) => message ?? []));
     const times = new Map<string, number>();
-    for (const [pid, { program, cpuMs }] of this.#seen) {
-      if (!this.#recorded.has(pid)) times.set(program, (times.get(program) ?? 0) + cpuMs);
+    for (const [pid, { program, cpuMs, reason }] of this.#seen) {
+      if (this.#recorded.has(pid)) continue;
+      if (reason) reasons.add(reason);
+      else times.set(program, (times.get(program) ?? 0) + cpuMs);
     }
     const notable = [...times].filter(([, cpuMs]) => cpuMs >= NOTABLE_MS);
-    return notable.map(([program, cpuMs]) => {
+    const busy = notable.map(([program, cpuMs]) => {
       const time = formatValue(cpuMs * 1e6, "nanoseconds");
-      const isNode = /^node(js)?$/.test(program);
-      const reason = isNode
-        ? "it was started without profpipe's NODE_OPTIONS. Add to that variable instead of replacing it."
-        : "it is not Node.js.";
+      const fact = `${program} took at least ${time} of CPU time, but is not recorded`;
+      if (!/^node(js)?$/.test(program)) return notRecorded(`${fact}: it is not Node.js.`, false);
+      if (reasons.size > 0) return notRecorded(`${fact}.`);
       return notRecorded(
-        `${program} took at least ${time} of CPU time, but is not recorded: ${reason}`,
-        isNode,
+        `${fact}: it was started without profpipe's NODE_OPTIONS. Add to that variable instead of replacing it.`,
       );
     });
+    return [...Array.from(reasons, unrecordable), ...busy];
   }
 
   #look(root: number): void {
     const pids = [root];
     for (const pid of pids) {
       try {
-        for (const task of readdirSync(`/proc/${pid}/task`)) {
-          const children = readFileSync(`/proc/${pid}/task/${task}/children`, "utf8");
-          pids.push(...(children.match(/\d+/g) ?? []).map(Number));
-        }
+        pids.push(...childrenOf(pid));
         if (this.#recorded.has(pid)) continue;
-        // The fields after the name begin with the third. User and system time are the 14th and 15th.
-        const fields =
-          readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ") ?? [];
-        const cpuMs = (Number(fields[11]) + Number(fields[12])) * TICK_MS;
-        this.#seen.set(pid, { program: basename(readlinkSync(`/proc/${pid}/exe`)), cpuMs });
+        const { cpuMs } = statusOf(pid);
+        const program = basename(readlinkSync(`/proc/${pid}/exe`));
+        this.#seen.set(pid, { program, cpuMs, reason: reasonOf(pid, program) });
       } catch {
         // It has ended, or is another user's.
       }
     }
   }
+}
+
+/** These run JavaScript that the user means to record, so that even a short run counts. */
+function reasonOf(pid: number, program: string): string | undefined {
+  if (program === "deno" || program === "bun") return REASONS[program];
+  if (program !== "node") return undefined;
+  const args = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(1);
+  return isRestricted(args, "", `/proc/${pid}/cwd`) ? REASONS.permission : undefined;
 }

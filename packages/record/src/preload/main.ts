@@ -1,34 +1,51 @@
-// Node.js loads this before a recorded program, in each of its processes. It records nothing itself:
-// it starts the relay, and holds the program whenever profpipe has to act first.
+// The preload records nothing itself: it starts the relay, and holds the program whenever profpipe
+// has to act first.
 import { ChildProcess } from "node:child_process";
+import { channel } from "node:diagnostics_channel";
 import { Session } from "node:inspector";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { getEnvironmentData, isMainThread, setEnvironmentData, Worker } from "node:worker_threads";
+import { leaveNote, REASONS } from "../launch/notes.js";
+import { watchChildren } from "./children.js";
 import { keepScriptsAlive } from "./keep-scripts.js";
-import { type Requests, type Settings, STARTED, State, VARIABLE } from "./protocol.js";
+import {
+  OPTIONS_FOR_CHILDREN,
+  type Requests,
+  type Settings,
+  STARTED,
+  State,
+  VARIABLE,
+} from "./protocol.js";
+import { restartIfNeeded } from "./restart.js";
 
 /** A relay that has not answered by now has failed to start. */
 const START_PATIENCE_MS = 30_000;
 /** A worker is reached through the main thread, which may be in a blocking call that waits for it. */
 const WORKER_PATIENCE_MS = 2000;
+/** The index of the word after the {@link State}, which is 1 while the main thread waits for a child. */
+const BLOCKED = 1;
 
 type Ask = <M extends keyof Requests>(method: M, params: Requests[M], patience?: number) => void;
 
-const settings = process.env[VARIABLE];
-if (settings !== undefined) {
-  const { socket, mode } = JSON.parse(settings) as Settings;
-  if (mode === "allocations") keepScriptsAlive();
-  if (isMainThread) start(socket);
-  else awaitProfiler();
+/** A channel that nobody holds may be collected, with its subscribers. */
+const workerStarts = channel("worker_threads");
+
+export function main(settings: Settings): (() => never) | void {
+  if (Reflect.has(process, "permission")) return leaveNote(settings, REASONS.permission);
+  if (!isMainThread) return startWorker(settings);
+  const inherited = process.env[OPTIONS_FOR_CHILDREN];
+  delete process.env[OPTIONS_FOR_CHILDREN];
+  if (inherited !== undefined) process.env.NODE_OPTIONS = inherited;
+  return (inherited === undefined && restartIfNeeded(settings)) || start(settings);
 }
 
-function start(path: string): void {
-  const state = new Int32Array(new SharedArrayBuffer(4));
-  setEnvironmentData(VARIABLE, state);
+function start(settings: Settings): void {
+  const state = new Int32Array(new SharedArrayBuffer(8));
+  watchChildren(settings, (isBlocked) => Atomics.store(state, BLOCKED, Number(isBlocked)));
   // With no flags and no environment, it loads none of the program's own preloads.
   const options = {
-    workerData: { path, state },
+    workerData: { path: settings.socket, state },
     execArgv: [],
     env: {},
     stdout: true,
@@ -36,6 +53,8 @@ function start(path: string): void {
   };
   const relay = new Worker(join(__dirname, "record-relay.cjs"), options);
   relay.on("error", () => Atomics.store(state, 0, State.closed)).unref();
+  setEnvironmentData(VARIABLE, state);
+  if (settings.mode === "allocations") keepScriptsAlive();
 
   const ask: Ask = (method, params, patience) => {
     if (Atomics.compareExchange(state, 0, State.running, State.waiting) !== State.running) return;
@@ -44,16 +63,30 @@ function start(path: string): void {
   };
   askBeforeExit(ask);
   askBeforeKill(ask);
-  const { pid, argv } = process;
-  ask("Profpipe.start", { pid, script: argv[1], hasInspector: hasInspector() }, START_PATIENCE_MS);
+  // Once `new Worker` has returned, the main thread may block, and the worker be out of reach.
+  workerStarts.subscribe((message) => {
+    const { threadId, constructor } = (message as { worker: Worker }).worker;
+    if (constructor.name !== "InternalWorker") ask("Profpipe.worker", { threadId });
+  });
+  const { pid, argv, execArgv } = process;
+  const facts = { pid, script: argv[1], execArgv, hasInspector: hasInspector() };
+  ask("Profpipe.start", facts, START_PATIENCE_MS);
 }
 
-function awaitProfiler(): void {
+function startWorker(settings: Settings): void {
+  watchChildren(settings, () => {});
+  if (settings.mode === "allocations") keepScriptsAlive();
   const state = getEnvironmentData(VARIABLE) as Int32Array | undefined;
   const deadline = Date.now() + WORKER_PATIENCE_MS;
-  while (state && Date.now() < deadline && !(Symbol.for(STARTED) in globalThis)) {
+  while (state && !(Symbol.for(STARTED) in globalThis)) {
     const now = Atomics.load(state, 0);
     if (now === State.closed) return;
+    if (Date.now() > deadline || Atomics.load(state, BLOCKED) === 1) {
+      const message = `a worker of process ${process.pid} began while the main thread was in a blocking call, and is not recorded until that returned.`;
+      // The mark may have come just before the main thread blocked.
+      if (!(Symbol.for(STARTED) in globalThis)) leaveNote(settings, message);
+      return;
+    }
     Atomics.wait(state, 0, now, 1);
   }
 }

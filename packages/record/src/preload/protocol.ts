@@ -5,14 +5,27 @@ import type { Socket } from "node:net";
 /** The variable whose value is the JSON of {@link Settings}. */
 export const VARIABLE = "PROFPIPE_RECORD";
 
+/** What NODE_OPTIONS is to be once Node.js has read it, where children must not get all of it. */
+export const OPTIONS_FOR_CHILDREN = "PROFPIPE_NODE_OPTIONS";
+
 export interface Settings {
   readonly socket: string;
+  /** The paths of the preload, and of the file for notes on what is not recorded. */
+  readonly preload: string;
+  readonly notes: string;
   readonly mode: string;
 }
 
 /** The main thread waits after each of these, for {@link RESUME} or for the socket to close. */
 export interface Requests {
-  "Profpipe.start": { pid: number; script: string | undefined; hasInspector: boolean };
+  "Profpipe.start": {
+    pid: number;
+    script: string | undefined;
+    execArgv: string[];
+    hasInspector: boolean;
+  };
+  /** It has started a worker. */
+  "Profpipe.worker": { threadId: number };
   /** It is about to signal a process, or a group if `pid` is not positive. */
   "Profpipe.kill": { pid: number };
   "Profpipe.exit": Record<string, never>;

@@ -1,0 +1,106 @@
+// Finds and ends the processes that a command started. Beyond the first, that needs Linux's /proc.
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** The variable whose value marks a command's processes, which it does even when they are orphans. */
+export const MARK = "PROFPIPE_RUN";
+/** How long a process has from SIGTERM to SIGKILL. Julia takes seconds to save its capture. */
+export const GRACE_MS = 10_000;
+
+const POLL_MS = 50;
+/** Linux counts CPU time in these. */
+const TICK_MS = 10;
+
+interface Status {
+  readonly isRunning: boolean;
+  readonly cpuMs: number;
+  /** Tells a process from a later one with its id. */
+  readonly startedAt: string;
+}
+
+export function statusOf(pid: number): Status {
+  // The fields after the name begin with the third. User and system time are the 14th and 15th.
+  const fields = read(`/proc/${pid}/stat`).split(") ").at(-1)?.split(" ") ?? [];
+  return {
+    isRunning: /^[^ZX]/.test(fields[0]),
+    cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS || 0,
+    startedAt: fields[19],
+  };
+}
+
+export function childrenOf(pid: number): number[] {
+  const lists = idsIn(`/proc/${pid}/task`).map((id) => read(`/proc/${pid}/task/${id}/children`));
+  return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
+}
+
+export class Descendants {
+  readonly #entry: string;
+  /** When each began. */
+  readonly #known = new Map<number, string>();
+
+  constructor(mark: string, root: number | undefined) {
+    this.#entry = `${MARK}=${mark}\0`;
+    if (root) this.#known.set(root, statusOf(root).startedAt);
+  }
+
+  /** Those that run now. One without the mark is found by its parent, and is known from then on. */
+  find(): number[] {
+    const pids = new Set(
+      idsIn("/proc").filter(
+        (pid) =>
+          (this.#known.has(pid) && this.#known.get(pid) === statusOf(pid).startedAt) ||
+          read(`/proc/${pid}/environ`).includes(this.#entry),
+      ),
+    );
+    for (const pid of pids) {
+      this.#known.set(pid, statusOf(pid).startedAt);
+      for (const child of childrenOf(pid)) pids.add(child);
+    }
+    return [...pids].filter((pid) => statusOf(pid).isRunning);
+  }
+
+  /** False if some still run after this long. */
+  async haveEnded(patienceMs: number): Promise<boolean> {
+    const deadline = performance.now() + patienceMs;
+    while (this.find().length > 0) {
+      if (performance.now() > deadline) return false;
+      await sleep(POLL_MS);
+    }
+    return true;
+  }
+
+  /** Asks them to end, and kills those that do not. */
+  async end(): Promise<void> {
+    for (const pid of this.find()) signal(pid, "SIGTERM");
+    let patienceMs = GRACE_MS;
+    // One may start another just then. One that is another user's cannot be killed at all.
+    for (let tries = 0; tries < 10 && !(await this.haveEnded(patienceMs)); tries++) {
+      for (const pid of this.find()) signal(pid, "SIGKILL");
+      patienceMs = POLL_MS;
+    }
+  }
+}
+
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has ended, or is another user's.
+  }
+}
+
+function read(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+function idsIn(folder: string): number[] {
+  try {
+    return readdirSync(folder).map(Number).filter(Boolean);
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,88 @@
+// What Node.js makes of its arguments, and of the files that they name.
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import util from "node:util";
+
+/** The flags whose value may be the next word, which is then not the script. */
+const TAKES_VALUE =
+  /^(-[Cepr]|-pe|--(allow-fs-\w+|conditions|disable-warning|env-file.*|eval|experimental-(config-file|loader)|import|input-type|inspect-port|loader|print|require|run|title))$/;
+const PERMISSION = /(^|[\s"'=])--(experimental[-_])?permission(=true)?($|[\s"'])/;
+
+interface Config {
+  readonly nodeOptions?: Readonly<Record<string, unknown>>;
+  readonly permission?: object;
+}
+
+/** What NODE_OPTIONS would hold if it were not set. Only the part of `envFile` goes to children. */
+export interface FileOptions {
+  readonly envFile: string;
+  readonly config: string;
+}
+
+export function fileOptions(args: readonly string[], cwd: string): FileOptions {
+  const values = valuesOf(args, /^--env-file(-if-exists)?$/).map(
+    (name) => (util.parseEnv(textOf(resolve(cwd, name))) as NodeJS.Dict<string>).NODE_OPTIONS,
+  );
+  const flags = Object.entries(configOf(args, cwd).nodeOptions ?? {}).flatMap(([name, value]) =>
+    typeof value === "boolean"
+      ? [`--${value ? "" : "no-"}${name}`]
+      : [value].flat().map((each) => `--${name}=${quote(String(each))}`),
+  );
+  return {
+    envFile: values.filter((each) => each !== undefined).pop() ?? "",
+    config: flags.join(" "),
+  };
+}
+
+/** Whether these arguments, or these contents of NODE_OPTIONS, turn on the permission model. */
+export function isRestricted(args: readonly string[], options: string, cwd: string): boolean {
+  const script = args.findIndex(
+    (arg, i) => /^([^-]|--?$)/.test(arg) && !TAKES_VALUE.test(args[i - 1] ?? ""),
+  );
+  const flags = args.slice(0, script < 0 ? undefined : script).filter((arg) => /^-\S+$/.test(arg));
+  return PERMISSION.test([...flags, options].join(" ")) || "permission" in configOf(args, cwd);
+}
+
+/** For NODE_OPTIONS. Node.js 10 knows no quotes there, so they are used only where needed. */
+export function quote(value: string): string {
+  return /[\s"]/.test(value) ? `"${value.replace(/["\\]/g, "\\$&")}"` : value;
+}
+
+/** Node.js looks for the flags that name files before it parses, and so after the script too. */
+export function valuesOf(args: readonly string[], flag: RegExp): string[] {
+  const searched = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  return searched.flatMap((arg, i) => {
+    const [name, ...value] = arg.split("=");
+    if (!flag.test(name)) return [];
+    return value.length > 0 ? value.join("=") : (searched[i + 1] ?? "");
+  });
+}
+
+function configOf(args: readonly string[], cwd: string): Config {
+  const name = valuesOf(args, /^--experimental-(default-)?config-file$/).pop();
+  if (name === undefined) return {};
+  const isNamed = name.endsWith(".json") || args.includes(`--experimental-config-file=${name}`);
+  return jsonOf(resolve(cwd, isNamed ? name : "node.config.json"));
+}
+
+/** Empty if the file is damaged, which Node.js itself will report. */
+export function jsonOf(path: string): object {
+  try {
+    return Object(JSON.parse(textOf(path))) as object;
+  } catch {
+    return {};
+  }
+}
+
+/** More than any script or file of settings has. */
+const LARGEST_TEXT = 2 ** 20;
+
+/** Empty for all but a small regular file, since reading a pipe would take the program's data. */
+export function textOf(path: string, mostBytes: number = LARGEST_TEXT): string {
+  try {
+    const file = statSync(path);
+    return file.isFile() && file.size <= mostBytes ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}

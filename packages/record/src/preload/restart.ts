@@ -1,0 +1,51 @@
+// A shell or another program that is not recorded starts Node.js without a look at the launch. If
+// our NODE_OPTIONS then hid the options in a file, only a new start can make them count.
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { changesFor } from "../launch/environment.js";
+import { leaveNote } from "../launch/notes.js";
+import { onSignals } from "../signals.js";
+import type { Settings } from "./protocol.js";
+
+const NAMES_FILE = /^--(env-file|experimental-(default-)?config-file)/;
+
+/** Where the process cannot be replaced it waits for a child, and the result stops its own start. */
+export function restartIfNeeded(settings: Settings): (() => never) | undefined {
+  if (![...process.execArgv, ...process.argv].some((arg) => NAMES_FILE.test(arg))) return undefined;
+  // Unlike `argv`, this has the words as they were given.
+  const { header } = process.report.getReport() as { header: { commandLine: string[] } };
+  const [argv0, ...args] = header.commandLine;
+  const start = { words: [process.execPath, ...args], env: process.env, cwd: "." };
+  const changes = changesFor(start, settings);
+  if (Object.keys(changes).length === 0) return undefined;
+  const env = { ...process.env, ...changes };
+  if (env.NODE_OPTIONS === undefined) delete env.NODE_OPTIONS;
+
+  const channel = (process.channel as { fd?: number } | undefined)?.fd;
+  const named = args.map((arg) => /\/dev\/fd\/(\d+)$/.exec(arg)?.[1]).map(Number);
+  const further = [channel ?? 0, ...named].filter((descriptor) => descriptor > 2);
+  // It would close the further descriptors.
+  if (further.length === 0 && process.platform !== "win32") {
+    const { execve } = process as { execve?: (file: string, args: string[], env: object) => never };
+    execve?.(process.execPath, [argv0, ...args], env);
+  }
+
+  if (channel !== undefined) env.NODE_CHANNEL_FD = String(channel);
+  const stdio = Array.from({ length: Math.max(2, ...further) + 1 }, (_, descriptor) =>
+    descriptor <= 2 || further.includes(descriptor) ? descriptor : "ignore",
+  );
+  const forwarding = onSignals(async (name, wentToGroup) => {
+    if (!wentToGroup) child.kill(name);
+  });
+  const child = spawn(process.execPath, args, { argv0, env, stdio }).on("exit", (status, name) => {
+    forwarding.stop();
+    if (name) process.kill(process.pid, name);
+    process.exit(name ? 128 + constants.signals[name] : status);
+  });
+  if (process.connected) process.disconnect?.();
+  leaveNote(settings, undefined, process.pid);
+  return () => {
+    process.removeAllListeners("warning").once("uncaughtException", () => {});
+    throw new Error("the program runs in a child process");
+  };
+}
