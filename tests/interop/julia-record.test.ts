@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
@@ -92,4 +92,32 @@ test.each([
   const [status, endedBy] = await once(child, "close");
   expect(endedBy ?? { 130: "SIGINT", 143: "SIGTERM" }[status]).toBe(signal);
   expect(rowOf(capture, flags.length > 0 ? "hoard" : "hot").total).toBeGreaterThan(0);
+});
+
+test("keeps the capture of a script that removes its folder, and replaces it the next time", () => {
+  mkdirSync(join(folder, "dist"));
+  const code = "Base.donotdelete(hot(30_000_000)); rm(@__DIR__; recursive = true)";
+  for (const flags of [[], ["--frequency", "500"]]) {
+    const { args, capture } = recording("dist/build", code, flags);
+    expect(profpipe(args).status).toBe(0);
+    expect(rowOf(capture, "hot").total).toBeGreaterThan(0);
+  }
+});
+
+test("keeps heap dumps whose folder is removed", () => {
+  const code = `
+    while !isfile(joinpath(ARGS[1], "0001.heapsnapshot")); sleep(0.01); end
+    rm(ARGS[1]; recursive = true, force = true)`;
+  const { args, capture } = recording("heaps", code, ["--heap", "--every", "60min"]);
+  const { status, stderr } = profpipe([...args, capture]);
+  expect(status, stderr).toBe(0);
+  expect(readdirSync(capture)).toEqual(["0001.heapsnapshot", "0002.heapsnapshot"]);
+});
+
+test("keeps what a script did until its time limit, and no check passes on that", () => {
+  const code = "main() = while true; Base.donotdelete(hot(1000)); end; main()";
+  const { args, capture } = recording("endless", code, ["--timeout", "25s", "--frequency", "50"]);
+  expect(profpipe(args)).toMatchObject({ status: 124, stderr: expect.stringContaining("hot") });
+  const { status, stderr } = profpipe(["check", capture, "--partial", "--max", "1000000"]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("cut short")]);
 });

@@ -264,7 +264,7 @@ describe.each([
         "app.cjs": `
           const worker = new (require("node:worker_threads").Worker)("setTimeout(() => {}, 1500)", { eval: true });
           worker.on("online", () => setTimeout(() => console.log("ready"), 200));
-          process.on("exit", () => console.error("ended"));`,
+          process.on("SIGTERM", () => {}).on("exit", () => console.error("ended"));`,
       });
       const { child, firstLine, ended } = start(cwd, [bin, "record", "node", "app.cjs"], {
         env: { ...env, TMPDIR: scratch },

@@ -119,9 +119,10 @@ describe("record", () => {
 
   it("leaves an older capture alone when the program writes none", () => {
     const cwd = project(`process.kill(process.pid, "SIGKILL");`);
-    writeFileSync(join(cwd, "profpipe.cpuprofile"), "older");
-    expect(record(cwd).stderr).toContain("died of SIGKILL and wrote no capture");
-    expect(readFileSync(join(cwd, "profpipe.cpuprofile"), "utf8")).toBe("older");
+    const older = '{"nodes":[{"id":1,"callFrame":{}}]}';
+    writeFileSync(join(cwd, "profpipe.cpuprofile"), older);
+    expect(record(cwd).stderr).toMatch(/an earlier run[^]*died of SIGKILL and wrote no capture/);
+    expect(readFileSync(join(cwd, "profpipe.cpuprofile"), "utf8")).toBe(older);
   });
 
   it.each([
@@ -132,8 +133,10 @@ describe("record", () => {
     ["--frequency 0 -- node app.cjs", "Expected a number from 1"],
     ["--heap --allocations -- node app.cjs", "cannot be used with"],
     ["--every 10 -- node app.cjs", "Expected a time such as"],
-    ["--every 0s -- node app.cjs", "--every must be"],
+    ["--heap --every 0s -- node app.cjs", "--every must be"],
     ["--duration 1s -- node app.cjs", "--duration needs --pid"],
+    ["--pid 1 --timeout 1s", "use --duration"],
+    ["--timeout 0s -- node app.cjs", "--timeout must be"],
     ["--pid 1 -- node app.cjs", "either a command or --pid"],
     ["--allocations -- luau app.luau", "profpipe.h"],
     ["--heap -- hl app.hl", "Profpipe.hx"],

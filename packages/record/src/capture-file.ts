@@ -19,7 +19,7 @@ export interface CaptureFile {
 }
 
 /** How the captures of Julia, HashLink and Luau begin. */
-const OTHER_CAPTURE = /^(profpipe-julia \d+ |PROF[^]{3}\0|\d+ [^\n]*,[^\n,]*,\d*(;|\r?\n))/;
+const OTHER_CAPTURE = /^(profpipe-julia \d+ |PROF[^]{3}\0|\d+ (?=.*(;|\.luau?,)).*,\w*,\d*(;|\r?\n))/;
 
 /** Checks now, not after a long run, that the file can and may be written. */
 export async function prepareCaptureFile(name: string): Promise<CaptureFile> {

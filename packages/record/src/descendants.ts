@@ -40,23 +40,25 @@ export class Descendants {
 
   constructor(mark: string, root: number | undefined) {
     this.#entry = `${MARK}=${mark}\0`;
-    if (root) this.#known.set(root, statusOf(root).startedAt);
+    if (root) this.#add(root);
   }
 
-  /** Those that run now. One without the mark is found by its parent, and is known from then on. */
-  find(): number[] {
-    const pids = new Set(
-      idsIn("/proc").filter(
-        (pid) =>
-          (this.#known.has(pid) && this.#known.get(pid) === statusOf(pid).startedAt) ||
-          read(`/proc/${pid}/environ`).includes(this.#entry),
-      ),
-    );
-    for (const pid of pids) {
-      this.#known.set(pid, statusOf(pid).startedAt);
-      for (const child of childrenOf(pid)) pids.add(child);
+  /** Learns the children of those that are known. One without the mark can only be found so. */
+  follow(): void {
+    for (const [pid, startedAt] of this.#known) {
+      const status = statusOf(pid);
+      if (!status.isRunning || status.startedAt !== startedAt) this.#known.delete(pid);
+      else for (const child of childrenOf(pid)) this.#add(child);
     }
-    return [...pids].filter((pid) => statusOf(pid).isRunning);
+  }
+
+  /** Those that run now. */
+  find(): number[] {
+    for (const pid of idsIn("/proc")) {
+      if (read(`/proc/${pid}/environ`).includes(this.#entry)) this.#add(pid);
+    }
+    this.follow();
+    return [...this.#known.keys()];
   }
 
   /** False if some still run after this long. */
@@ -78,6 +80,11 @@ export class Descendants {
       for (const pid of this.find()) signal(pid, "SIGKILL");
       patienceMs = POLL_MS;
     }
+  }
+
+  #add(pid: number): void {
+    const { isRunning, startedAt } = statusOf(pid);
+    if (isRunning) this.#known.set(pid, startedAt);
   }
 }
 

@@ -17,6 +17,7 @@ interface RunOptions {
 
 /** Those that a signal reached together with the program get this long to end of it. */
 const LINGER_MS = 2000;
+const FOLLOW_MS = 100;
 
 /** Runs a program on our own standard streams. Once it was told to end, nothing of it outlives it. */
 export async function runProgram(
@@ -35,7 +36,7 @@ export async function runProgram(
 
   async function send(name: NodeJS.Signals, wentToGroup: boolean): Promise<void> {
     lingerMs = wentToGroup ? LINGER_MS : 0;
-    descendants?.find();
+    descendants?.follow();
     // Whoever sends a second signal meanwhile does not want to wait.
     if (waiting++ === 0) await launch.beforeSignal?.();
     waiting--;
@@ -53,6 +54,7 @@ export async function runProgram(
   }
 
   const forwarding = forwardSignals ? onSignals(send) : undefined;
+  const follower = setInterval(() => descendants?.follow(), FOLLOW_MS);
   try {
     const env = { ...process.env, ...launch.env, [MARK]: watchdog.mark };
     let ending: Ending;
@@ -78,6 +80,7 @@ export async function runProgram(
     else if (lingerMs !== undefined && !(await descendants?.haveEnded(lingerMs))) await endAll();
     return { ending, timedOut: expiry !== undefined };
   } finally {
+    clearInterval(follower);
     watchdog.watch("none");
     signal?.removeEventListener("abort", onAbort);
     forwarding?.stop();

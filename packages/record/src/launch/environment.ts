@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { OPTIONS_FOR_CHILDREN, type Settings } from "../preload/protocol.js";
 import { type Command, commandsOf, isNode, withoutPrefix } from "./commands.js";
-import { fileOptions, isRestricted, quote } from "./node-args.js";
+import { CONFIG_FLAG, fileOptions, isRestricted, quote, valuesOf } from "./node-args.js";
 import { leaveNote, REASONS } from "./notes.js";
 
 export interface Start {
@@ -59,6 +59,8 @@ export function changesFor(start: Start, settings: Settings): NodeJS.ProcessEnv 
   }
 
   if (!isOursAlone || !isNode(words[0])) return {};
+  // A config file may depend on the version, so another Node.js is left to restart itself.
+  if (words[0] !== process.execPath && valuesOf(words, CONFIG_FLAG).length > 0) return {};
   const { envFile, config } = fileOptions(words.slice(1), cwd);
   const inherited = envFile ? `${flag} ${envFile}` : flag;
   if (!config) return envFile ? { NODE_OPTIONS: inherited } : {};

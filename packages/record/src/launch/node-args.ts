@@ -7,10 +7,12 @@ import util from "node:util";
 const TAKES_VALUE =
   /^(-[Cepr]|-pe|--(allow-fs-\w+|conditions|disable-warning|env-file.*|eval|experimental-(config-file|loader)|import|input-type|inspect-port|loader|print|require|run|title))$/;
 const PERMISSION = /(^|[\s"'=])--(experimental[-_])?permission(=true)?($|[\s"'])/;
+export const CONFIG_FLAG: RegExp = /^--experimental-(default-)?config-file$/;
 
 interface Config {
   readonly nodeOptions?: Readonly<Record<string, unknown>>;
-  readonly permission?: object;
+  readonly permission?: { readonly permission?: boolean };
+  readonly configs?: readonly { readonly nodeVersion: number; readonly config: Config }[];
 }
 
 /** What NODE_OPTIONS would hold if it were not set. Only the part of `envFile` goes to children. */
@@ -40,7 +42,9 @@ export function isRestricted(args: readonly string[], options: string, cwd: stri
     (arg, i) => /^([^-]|--?$)/.test(arg) && !TAKES_VALUE.test(args[i - 1] ?? ""),
   );
   const flags = args.slice(0, script < 0 ? undefined : script).filter((arg) => /^-\S+$/.test(arg));
-  return PERMISSION.test([...flags, options].join(" ")) || "permission" in configOf(args, cwd);
+  const { permission } = configOf(args, cwd);
+  if (permission && permission.permission !== false) return true;
+  return PERMISSION.test([...flags, options].join(" "));
 }
 
 /** For NODE_OPTIONS. Node.js 10 knows no quotes there, so they are used only where needed. */
@@ -59,10 +63,12 @@ export function valuesOf(args: readonly string[], flag: RegExp): string[] {
 }
 
 function configOf(args: readonly string[], cwd: string): Config {
-  const name = valuesOf(args, /^--experimental-(default-)?config-file$/).pop();
+  const name = valuesOf(args, CONFIG_FLAG).pop();
   if (name === undefined) return {};
   const isNamed = name.endsWith(".json") || args.includes(`--experimental-config-file=${name}`);
-  return jsonOf(resolve(cwd, isNamed ? name : "node.config.json"));
+  const whole: Config = jsonOf(resolve(cwd, isNamed ? name : "node.config.json"));
+  const version = parseInt(process.versions.node);
+  return whole.configs?.find?.(({ nodeVersion }) => nodeVersion === version)?.config ?? whole;
 }
 
 /** Empty if the file is damaged, which Node.js itself will report. */
