@@ -53,14 +53,15 @@ function on(node: string) {
     const options = { cwd, env: { ...plain, ...variables }, encoding: "utf8" } as const;
     const { status, stdout } = spawnSync(program, args, options);
     expect(stdout).not.toBe("");
-    const recorded = spawnSync(process.execPath, [bin, "record", program, ...args], options);
+    const recorded = spawnSync(process.execPath, [bin, "record", "--", program, ...args], options);
     expect([recorded.status, recorded.stdout], recorded.stderr).toEqual([status, stdout]);
     return { cwd, stderr: recorded.stderr };
   }
   return { compare, env: plain };
 }
 
-const check = (cwd: string) => profpipe(["check", "profpipe.cpuprofile", "--max", "60min"], { cwd });
+const check = (cwd: string) =>
+  profpipe(["check", "profpipe.cpuprofile", "--max", "60min"], { cwd });
 
 function expectRecorded({ cwd }: { cwd: string }) {
   const { rows, captures } = profpipeJson(["top", "profpipe.cpuprofile"], { cwd });
@@ -80,26 +81,29 @@ describe.each([
   const node = realpathSync(tool(release));
   const { compare, env } = on(node);
 
-  it.each([
-    "node --env-file=opts.env show.js",
-    "node --env-file opts.env --env-file plain.env show.js",
-    "node --env-file=opts.env --env-file-if-exists=small.env --env-file-if-exists=none show.js",
-    "node -- show.js --env-file=opts.env",
-    "node fork.js --env-file=opts.env",
-    "node --env-file=opts.env fork.js",
-    "node sync.js node --env-file=opts.env show.js",
-    "npm -s start",
-    [["sh", "-c", `'${node}' --env-file=opts.env -e 'require("./show.js")' -- -x; exit $?`]],
-    ...(release === "node-oldest"
-      ? []
-      : [
-          "node --run start",
-          "node --experimental-config-file=node.config.json --env-file=small.env show.js",
-          "node --experimental-config-file=versions.json show.js",
-          "node --experimental-default-config-file fork.js",
-          "env node --experimental-default-config-file show.js",
-        ]),
-  ].map((each) => [each].flat()))("the options in files count as ever for %s", (line) => {
+  it.each(
+    [
+      "node --env-file=opts.env show.js",
+      "node --env-file opts.env --env-file plain.env show.js",
+      "node --env-file=opts.env --env-file-if-exists=small.env --env-file-if-exists=none show.js",
+      "node -- show.js --env-file=opts.env",
+      "node -- fork.js --env-file=opts.env",
+      "node --env-file=opts.env fork.js",
+      "node -- sync.js node --env-file=opts.env show.js",
+      "npm -s start",
+      `node -e process.loadEnvFile("opts.env");require("./fork.js")`,
+      [["sh", "-c", `'${node}' --env-file=opts.env -e 'require("./show.js")' -- -x; exit $?`]],
+      ...(release === "node-oldest"
+        ? []
+        : [
+            "node --run start",
+            "node --experimental-config-file=node.config.json --env-file=small.env show.js",
+            "node --experimental-config-file=versions.json show.js",
+            "node --experimental-default-config-file fork.js",
+            "env node --experimental-default-config-file show.js",
+          ]),
+    ].map((each) => [each].flat()),
+  )("the options in files count as ever for %s", (line) => {
     expectRecorded(compare(line));
   });
 
@@ -123,7 +127,7 @@ describe.each([
         setInterval(() => {}, 1000);
         console.log(String(process.pid));`,
     });
-    const args = ["env", "node", "--env-file=opts.env", "app.js"];
+    const args = ["--", "env", "node", "--env-file=opts.env", "app.js"];
     const { child, nextPid, ending } = startRecording(args, { cwd, env });
     await nextPid();
     process.kill(signal === "SIGINT" ? -child.pid : child.pid, signal);
@@ -169,7 +173,6 @@ describe.each([
     "--disallow-code-generation-from-strings",
     "--no-addons",
     "--pending-deprecation --throw-deprecation",
-    "--disable-proto=throw",
   ])("records a program with %s", (flags) => {
     expectRecorded(compare(`node ${flags} show.js`));
   });

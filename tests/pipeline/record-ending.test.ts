@@ -36,12 +36,15 @@ describe.runIf(process.platform === "linux")("a signal", () => {
     },
   );
 
-  it.each([[[]], [["--heap"]], [["--runs", "2"]]])("SIGKILL leaves none, with %j", async (flags) => {
-    const { child, nextPid, temporary } = start([...flags, "sh", "-c", FAMILY]);
-    const pids = [await nextPid(), await nextPid(), await nextPid()];
-    child.kill("SIGKILL");
-    await vi.waitUntil(() => !pids.some(isRunning) && temporary().length === 0, 30_000);
-  });
+  it.each([[[]], [["--heap"]], [["--runs", "2"]]])(
+    "SIGKILL leaves none, with %j",
+    async (flags) => {
+      const { child, nextPid, temporary } = start([...flags, "sh", "-c", FAMILY]);
+      const pids = [await nextPid(), await nextPid(), await nextPid()];
+      child.kill("SIGKILL");
+      await vi.waitUntil(() => !pids.some(isRunning) && temporary().length === 0, 30_000);
+    },
+  );
 
   it("is not sent to a daemon of a command that ended by itself", async () => {
     const { nextPid, stderr } = start(["sh", "-c", "sleep 600 2>&- & echo $!; node -e 0"]);
@@ -72,7 +75,9 @@ describe("--timeout", () => {
 
   it("does not wait for the limit, or mark the capture, when the program ends before", async () => {
     const { cwd, ending } = start(["--timeout", "60min", "node", "-e", "0"]);
-    expect([await ending, check(cwd, "profpipe.cpuprofile", "--include-idle").status]).toEqual([0, 0]);
+    expect([await ending, check(cwd, "profpipe.cpuprofile", "--include-idle").status]).toEqual([
+      0, 0,
+    ]);
   });
 
   it("ends a series", async () => {

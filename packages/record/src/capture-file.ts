@@ -19,7 +19,8 @@ export interface CaptureFile {
 }
 
 /** How the captures of Julia, HashLink and Luau begin. */
-const OTHER_CAPTURE = /^(profpipe-julia \d+ |PROF[^]{3}\0|\d+ (?=.*(;|\.luau?,)).*,\w*,\d*(;|\r?\n))/;
+const OTHER_CAPTURE =
+  /^(profpipe-julia \d+ |PROF[^]{3}\0|\d+ (?=.*(;|\.luau?,)).*,\w*,\d*(;|\r?\n))/;
 
 /** Checks now, not after a long run, that the file can and may be written. */
 export async function prepareCaptureFile(name: string): Promise<CaptureFile> {
@@ -46,7 +47,10 @@ export async function prepareCaptureFile(name: string): Promise<CaptureFile> {
       );
       if (source === undefined) {
         const message = `${name} is from an earlier run.`;
-        return { output: undefined, warnings: now?.size && isAsBefore ? [{ code: "output", message }] : [] };
+        return {
+          output: undefined,
+          warnings: now?.size && isAsBefore ? [{ code: "output", message }] : [],
+        };
       }
       let reason = `${name} was written by something else meanwhile`;
       try {
@@ -59,7 +63,10 @@ export async function prepareCaptureFile(name: string): Promise<CaptureFile> {
         reason = (isProfpipeError(error) ? error : unwritable(name, error)).message;
       }
       const output = await copyBeside(source, path).catch(() => copyBeside(source, here));
-      return { output, warnings: [{ code: "output", message: `${reason}, so the capture has this name.` }] };
+      return {
+        output,
+        warnings: [{ code: "output", message: `${reason}, so the capture has this name.` }],
+      };
     },
   };
 }
@@ -98,7 +105,9 @@ async function isCapture(path: string): Promise<boolean> {
         OTHER_CAPTURE.test(head.text) || importers.some((each) => each.detect?.(head) === true)),
     read: async () => {},
   };
-  await read(path, [detector]).forEach(() => {}).catch(() => {});
+  await read(path, [detector])
+    .forEach(() => {})
+    .catch(() => {});
   return found;
 }
 

@@ -29,7 +29,9 @@ export class KeptFiles {
         await mkdir(dirname(path), { recursive: true });
         await writeFile(path, file.createReadStream(), { flag: "wx" });
       } catch (error) {
-        warnings.push(notRecorded(`putting back a capture failed: ${unwritable(path, error).message}`));
+        warnings.push(
+          notRecorded(`putting back a capture failed: ${unwritable(path, error).message}`),
+        );
       } finally {
         await file.close();
       }

@@ -55,7 +55,14 @@ export const FIRST_DUMP_MS = 1000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type Quantity =
-  "frequency" | "sampleBytes" | "sampleRate" | "everyMs" | "durationMs" | "timeoutMs" | "runs" | "warmup";
+  | "frequency"
+  | "sampleBytes"
+  | "sampleRate"
+  | "everyMs"
+  | "durationMs"
+  | "timeoutMs"
+  | "runs"
+  | "warmup";
 
 const RANGES: Record<Quantity, [least: number, most: number]> = {
   frequency: [1, 100_000],

@@ -29,7 +29,9 @@ export async function withOutput<Result extends Pick<Recorded, "warnings">>(
   if (mode === "heap") {
     const { path, removeIfUnused } = await prepareDumpFolder(options.output, usual);
     const target = resolve(path);
-    const result = await withScratch(target, (folders) => runTo(target, folders)).finally(removeIfUnused);
+    const result = await withScratch(target, (folders) => runTo(target, folders)).finally(
+      removeIfUnused,
+    );
     // The program may have removed the current folder too.
     const output = existsSync(path) ? path : target;
     const dumps = await listDumps(output);

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { basename } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ProfpipeError } from "@profpipe/core";
 import type { Launch } from "./adapter.js";
 import { Descendants, GRACE_MS, MARK, signal as sendSignal } from "./descendants.js";
@@ -48,7 +49,7 @@ export async function runProgram(
   const onAbort = (): void => void send("SIGTERM", false);
 
   async function endAll(): Promise<void> {
-    await launch.beforeSignal?.();
+    await Promise.race([launch.beforeSignal?.(), sleep(GRACE_MS, null, { ref: false })]);
     if (process.platform === "linux") return descendants?.end();
     if (child?.kill()) setTimeout(() => child?.kill("SIGKILL"), GRACE_MS).unref();
   }
@@ -67,7 +68,7 @@ export async function runProgram(
       }
       signal?.addEventListener("abort", onAbort);
       if (signal?.aborted) onAbort();
-      if (timeoutMs !== undefined) timer = setTimeout(() => (expiry = endAll()), timeoutMs);
+      if (timeoutMs !== undefined) timer = setTimeout(() => void (expiry = endAll()), timeoutMs);
       const [status, diedOf] = (await once(child, "exit")) as [number, NodeJS.Signals | null];
       ending = diedOf ?? status;
     } catch (error) {

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 
 /** The signals that end a process and that it can catch, but for those of crashes and profilers. */
-export const SIGNALS: readonly NodeJS.Signals[] = [
+export const SIGNALS: readonly `SIG${string}`[] = [
   "SIGINT",
   "SIGTERM",
   "SIGHUP",
@@ -34,7 +34,9 @@ export function onSignals(
     stdin?.end();
     cat = startCat();
     // Windows has no signals to one process: the console sends Ctrl-C to all.
-    told = wasKilled.then((killed) => void listener(signal, killed || process.platform === "win32"));
+    told = wasKilled.then(
+      (killed) => void listener(signal, killed || process.platform === "win32"),
+    );
   }
   for (const signal of SIGNALS) process.on(signal, onSignal);
   return {

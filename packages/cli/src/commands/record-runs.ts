@@ -1,6 +1,12 @@
 import { fstatSync } from "node:fs";
 import { ProfpipeError } from "@profpipe/core";
-import { type CaptureOptions, type Ending, programName, recordRuns, type RunProgress } from "@profpipe/record";
+import {
+  type CaptureOptions,
+  type Ending,
+  programName,
+  recordRuns,
+  type RunProgress,
+} from "@profpipe/record";
 import type { Session } from "../session.js";
 import { type ReportFlags, show, TIMED_OUT } from "./record-report.js";
 

@@ -1,6 +1,15 @@
 import { constants } from "node:os";
 import { isProfpipeError, metrics, ProfpipeError } from "@profpipe/core";
-import { attach, type CaptureOptions, type Ending, ENDING_SIGNALS, programName, record, type Recorded, type RecordOptions } from "@profpipe/record";
+import {
+  attach,
+  type CaptureOptions,
+  type Ending,
+  ENDING_SIGNALS,
+  programName,
+  record,
+  type Recorded,
+  type RecordOptions,
+} from "@profpipe/record";
 import { parseQuantity } from "@profpipe/reducer-budget";
 import { InvalidArgumentError, Option } from "commander";
 import type { CommandDefinition, ExitStatus } from "../command.js";
@@ -140,15 +149,22 @@ export const command: CommandDefinition<RecordFlags> = {
       throw new ProfpipeError("usage", "--duration needs --pid", { hint });
     }
 
-    const { ending, timedOut, ...recorded } = await record(words, { ...options, forwardSignals: true }).catch(
-      withFlagNames,
-    );
+    const { ending, timedOut, ...recorded } = await record(words, {
+      ...options,
+      forwardSignals: true,
+    }).catch(withFlagNames);
     try {
       const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
-      await reportOn(session, recorded, `${programName(words[0])} ${how} and wrote no capture`, timedOut);
+      await reportOn(
+        session,
+        recorded,
+        `${programName(words[0])} ${how} and wrote no capture`,
+        timedOut,
+      );
     } catch (error) {
       // The program's status matters more to a script if it failed, or could only run unrecorded.
-      const wasLetRun = !recorded.output && recorded.warnings.some(({ code }) => code === "unrecordable");
+      const wasLetRun =
+        !recorded.output && recorded.warnings.some(({ code }) => code === "unrecordable");
       if ((ending === 0 && !timedOut && !wasLetRun) || !isProfpipeError(error)) throw error;
       session.tell(`profpipe: ${error.message}`);
     }

@@ -16,7 +16,9 @@ const PREFIX = /^(\w+=|-|[\d.]+[smh]?$|([{!]|do|else|env|exec|if|nice|nohup|then
 
 /** A word that is Node.js, or a variable that may be. */
 export function isNode(word: string): boolean {
-  return /^(node(js)?([-\d][\w.-]*)?(\.exe)?$|\$)/.test(basename(word)) || word === process.execPath;
+  return (
+    /^(node(js)?([-\d][\w.-]*)?(\.exe)?$|\$)/.test(basename(word)) || word === process.execPath
+  );
 }
 
 /** The program's name and its arguments, without `env`, assignments and the like. */

@@ -6,7 +6,8 @@ import util from "node:util";
 /** The flags whose value may be the next word, which is then not the script. */
 const TAKES_VALUE =
   /^(-[Cepr]|-pe|--(allow-fs-\w+|conditions|disable-warning|env-file.*|eval|experimental-(config-file|loader)|import|input-type|inspect-port|loader|print|require|run|title))$/;
-const PERMISSION = /(^|[\s"'=])--(experimental[-_])?permission(=true)?($|[\s"'])/;
+const PERMISSION =
+  /(^|[\s"'=])--((experimental[-_])?permission(=true)?($|[\s"'])|experimental-policy)/;
 export const CONFIG_FLAG: RegExp = /^--experimental-(default-)?config-file$/;
 
 interface Config {
@@ -23,7 +24,7 @@ export interface FileOptions {
 
 export function fileOptions(args: readonly string[], cwd: string): FileOptions {
   const values = valuesOf(args, /^--env-file(-if-exists)?$/).map(
-    (name) => (util.parseEnv(textOf(resolve(cwd, name))) as NodeJS.Dict<string>).NODE_OPTIONS,
+    (name) => util.parseEnv(textOf(resolve(cwd, name))).NODE_OPTIONS,
   );
   const flags = Object.entries(configOf(args, cwd).nodeOptions ?? {}).flatMap(([name, value]) =>
     typeof value === "boolean"

@@ -28,5 +28,7 @@ export function leaveNote({ notes }: Settings, message?: string, pid?: number): 
 }
 
 export function readNotes({ notes }: Settings): Note[] {
-  return (textOf(notes, Infinity).match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line) as Note);
+  return (textOf(notes, Infinity).match(/^\{.*\}$/gm) ?? []).map(
+    (line) => JSON.parse(line) as Note,
+  );
 }

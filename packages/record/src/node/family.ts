@@ -49,7 +49,7 @@ export class Family {
       this.unrecorded.except(pid);
       if (!hasInspector) {
         const message = `process ${pid} is not recorded, because it has no inspector. That is usual for the runner of \`node --test\`, which runs no tests itself.`;
-        this.#warnings.push(notRecorded(message, !execArgv.includes("--test")));
+        this.#warnings.push(notRecorded(message, false));
         return session.close();
       }
       session.tell(CONNECT);

@@ -15,7 +15,10 @@ export function watchChildren(settings: Settings, onBlock: (isBlocked: boolean) 
       const env = options.env ?? process.env;
       if (!env.NODE_OPTIONS?.includes(preloadFlag(settings))) return undefined;
       const cwd = options.cwd instanceof URL ? fileURLToPath(options.cwd) : options.cwd || ".";
-      const changes = changesFor({ words: words.map(String), env, cwd, uid: options.uid }, settings);
+      const changes = changesFor(
+        { words: words.map(String), env, cwd, uid: options.uid },
+        settings,
+      );
       return Object.keys(changes).length > 0 ? { ...env, ...changes } : undefined;
     } catch {
       // Wrong arguments are for Node.js to report.
@@ -53,4 +56,20 @@ export function watchChildren(settings: Settings, onBlock: (isBlocked: boolean) 
       }
     };
   }
+}
+
+/** `loadEnvFile` sets only what is not set, and the file's NODE_OPTIONS are meant for children. */
+export function yieldToEnvFiles(settings: Settings): void {
+  const { loadEnvFile } = process as { loadEnvFile?: Method };
+  if (!loadEnvFile) return;
+  const flag = preloadFlag(settings);
+  process.loadEnvFile = (...args) => {
+    if (process.env.NODE_OPTIONS !== flag) return void loadEnvFile(...args);
+    Reflect.deleteProperty(process.env, "NODE_OPTIONS");
+    try {
+      loadEnvFile(...args);
+    } finally {
+      process.env.NODE_OPTIONS = `${flag} ${process.env.NODE_OPTIONS ?? ""}`.trim();
+    }
+  };
 }

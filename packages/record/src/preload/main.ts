@@ -7,7 +7,7 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import { getEnvironmentData, isMainThread, setEnvironmentData, Worker } from "node:worker_threads";
 import { leaveNote, REASONS } from "../launch/notes.js";
-import { watchChildren } from "./children.js";
+import { watchChildren, yieldToEnvFiles } from "./children.js";
 import { keepScriptsAlive } from "./keep-scripts.js";
 import {
   OPTIONS_FOR_CHILDREN,
@@ -43,6 +43,7 @@ export function main(settings: Settings): (() => never) | void {
 function start(settings: Settings): void {
   const state = new Int32Array(new SharedArrayBuffer(8));
   watchChildren(settings, (isBlocked) => Atomics.store(state, BLOCKED, Number(isBlocked)));
+  yieldToEnvFiles(settings);
   // With no flags and no environment, it loads none of the program's own preloads.
   const options = {
     workerData: { path: settings.socket, state },
