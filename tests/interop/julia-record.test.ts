@@ -116,7 +116,7 @@ test("keeps heap dumps whose folder is removed", () => {
 
 test("keeps what a script did until its time limit, and no check passes on that", () => {
   const code = "main() = while true; Base.donotdelete(hot(1000)); end; main()";
-  const { args, capture } = recording("endless", code, ["--timeout", "25s", "--frequency", "50"]);
+  const { args, capture } = recording("endless", code, ["--timeout", "40s", "--frequency", "50"]);
   expect(profpipe(args)).toMatchObject({ status: 124, stderr: expect.stringContaining("hot") });
   const { status, stderr } = profpipe(["check", capture, "--partial", "--max", "1000000"]);
   expect([status, stderr]).toEqual([2, expect.stringContaining("cut short")]);

@@ -63,13 +63,13 @@ describe("--timeout", () => {
     ["then ends well", `process.on("SIGTERM", () => process.exit(0));`],
     ["has to be killed", `process.on("SIGTERM", () => {});`],
   ])("stops a program that %s, and no check passes", async (_, handler) => {
-    const args = ["--timeout", "3s", "node", "app.cjs"];
+    const args = ["--timeout", "6s", "node", "app.cjs"];
     const { cwd, nextPid, ending } = start(args, { "app.cjs": handler + WAITS });
     const pid = await nextPid();
     expect([await ending, isRunning(pid)]).toEqual([124, false]);
     expect(check(cwd, "profpipe.cpuprofile")).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining("time limit of 3"),
+      stderr: expect.stringContaining("time limit of 6"),
     });
   });
 
@@ -81,7 +81,7 @@ describe("--timeout", () => {
   });
 
   it("ends a series", async () => {
-    const line = "--runs 3 --warmup 0 --timeout 4s -o runs -- node -e 0 --versus node app.cjs";
+    const line = "--runs 3 --warmup 0 --timeout 8s -o runs -- node -e 0 --versus node app.cjs";
     const { cwd, ending, stderr } = start(line.split(" "));
     expect(await ending).toBe(124);
     expect(await stderr).toContain("the second command ran out of time");
