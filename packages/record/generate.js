@@ -2,25 +2,35 @@
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { writeGenerated } from "../../tools/build/generated.js";
+import { licensesOf } from "../../tools/build/licenses.js";
 
 const folder = join(import.meta.dirname, "assets/generated");
 
-const { outputFiles } = await build({
-  absWorkingDir: import.meta.dirname,
-  entryPoints: {
-    "record-preload": "src/preload/entry.ts",
-    "record-relay": "src/preload/relay.ts",
-    "record-watchdog": "src/watchdog.ts",
-  },
-  outdir: folder,
-  outExtension: { ".js": ".cjs" },
-  bundle: true,
-  platform: "node",
-  // A command may start an older Node.js than the one that runs profpipe.
-  target: "node8",
-  write: false,
-  logLevel: "warning",
-});
+const bundle = (target, entryPoints) =>
+  build({
+    absWorkingDir: import.meta.dirname,
+    entryPoints,
+    outdir: folder,
+    outExtension: { ".js": ".cjs" },
+    bundle: true,
+    platform: "node",
+    target,
+    metafile: true,
+    write: false,
+    logLevel: "warning",
+  });
 
-const files = outputFiles.map(({ path, contents }) => [basename(path), contents]);
-writeGenerated(folder, Object.fromEntries(files));
+// A command may start an older Node.js than the one that runs profpipe.
+const { outputFiles } = await bundle("node8", {
+  "record-preload": "src/preload/entry.ts",
+  "record-relay": "src/preload/relay.ts",
+  "record-watchdog": "src/watchdog.ts",
+});
+const guard = await bundle("node20.19", { "record-guard": "src/guard/main.ts" });
+
+const files = [...outputFiles, ...guard.outputFiles].map(({ path, contents }) => [
+  basename(path),
+  contents,
+]);
+const inputs = Object.keys(guard.metafile.inputs).map((path) => join("packages/record", path));
+writeGenerated(folder, { ...Object.fromEntries(files), "record-licenses.txt": licensesOf(inputs) });
