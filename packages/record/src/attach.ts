@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Warning } from "@profpipe/core";
+import { notRecorded } from "./adapter.js";
 import { node } from "./node/adapter.js";
 import { heapDumps } from "./node/heap-dumps.js";
 import { openInspector } from "./node/inspector.js";
-import { checkIsNode } from "./node/proc.js";
+import { checkIsNode, checkSamplerIsFree, isRunning, refusal } from "./node/proc.js";
 import { RecordedProcess, scriptName } from "./node/process.js";
 import { profiles } from "./node/profiles.js";
 import type { CaptureOptions, Recorded } from "./options.js";
@@ -15,7 +17,8 @@ export interface AttachOptions extends CaptureOptions {
 
 /**
  * Records a Node.js process that is already running, with its workers, through its inspector. If
- * that was not open, it is closed again. The process runs on. This needs Linux.
+ * that was not open, it is closed again, even if the caller is killed. The process runs on. A second
+ * recording of it is refused meanwhile. This needs Linux.
  *
  * @example
  * ```ts
@@ -24,13 +27,15 @@ export interface AttachOptions extends CaptureOptions {
  */
 export async function attach(pid: number, options: AttachOptions = {}): Promise<Recorded> {
   await checkIsNode(pid);
+  if (options.mode === "allocations") checkSamplerIsFree(pid);
   return withOutput(node, [], options, async (recording) => {
     const collector = (recording.mode === "heap" ? heapDumps : profiles)(recording, {
       isAttached: true,
     });
-    const { session, close } = await openInspector(pid);
+    const { session, close } = await openInspector(pid, options.signal);
     const timer = new AbortController();
-    let recorded: RecordedProcess;
+    let warnings: Warning[];
+    let leftOpen: Warning[];
     try {
       const ending = new Promise((resolve) => {
         session.on("NodeRuntime.waitingForDisconnect", resolve).on("close", () => resolve(null));
@@ -38,19 +43,27 @@ export async function attach(pid: number, options: AttachOptions = {}): Promise<
         if (options.signal?.aborted) resolve(null);
       });
       session.tell("NodeRuntime.notifyWhenWaitingForDisconnect", { enabled: true });
-      const script = await session.evaluate('process.argv[1] ?? ""');
-      recorded = new RecordedProcess(session, pid, scriptName(String(script.value)), collector);
+      const { value } = await session.evaluate(
+        "JSON.stringify([process.argv[1] ?? '', process.execArgv])",
+      );
+      const name = scriptName(...(JSON.parse(String(value)) as [string, string[]]));
+      const recorded = new RecordedProcess(session, pid, name, collector);
       await recorded.start(false);
       const { durationMs } = options;
       await (durationMs === undefined
         ? ending
         : Promise.race([ending, sleep(durationMs, null, timer)]));
       await recorded.save("last");
-      recorded.leaveWorkers();
+      const cutOff = `process ${pid} runs on, but its inspector hung up, so the end of the recording is missing.`;
+      warnings =
+        session.isClosed && isRunning(pid) ? [notRecorded(cutOff)] : recorded.warnings(false);
+    } catch (error) {
+      if (!session.isClosed) throw error;
+      throw refusal(`the connection to process ${pid} ended before the recording began`);
     } finally {
       timer.abort();
-      await close();
+      leftOpen = await close();
     }
-    return { warnings: await collector.write(recorded.warnings(false)) };
+    return { warnings: [...(await collector.write(warnings)), ...leftOpen] };
   });
 }
