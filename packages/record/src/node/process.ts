@@ -96,12 +96,6 @@ export class RecordedProcess {
     await Promise.race([promise, sleep(WORKER_PATIENCE_MS, null, { ref: false })]);
   }
 
-  /** A worker's session, and so its profiler, would outlive that of the process. */
-  leaveWorkers(): void {
-    this.session.tell("NodeWorker.disable");
-    for (const session of this.#workers) session.close();
-  }
-
   async save(occasion: Occasion): Promise<void> {
     this.#isEnding ||= occasion === "last";
     await Promise.all([...this.#threads.values()].map((thread) => thread.save(occasion)));
