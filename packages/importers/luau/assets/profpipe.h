@@ -33,6 +33,7 @@
 #include <random>
 #include <string>
 #include <thread>
+#include <type_traits>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -62,20 +63,27 @@ template <class State> auto isNative(State* L, int) -> decltype(lua_incustomexec
 }
 template <class State> int isNative(State* L, long) { return luaG_isnative(L, 0); }
 
-using OnAllocate = void (*)(lua_State*, size_t, size_t);
+using OnResize = void (*)(lua_State*, size_t, size_t);
 using OnInterrupt = void (*)(lua_State*, int);
 using OnResume = void (*)(lua_State*);
 using OnThread = void (*)(lua_State*, lua_State*);
 
 #define PROFPIPE_OPTIONAL_CALLBACK(Type, name)                                                     \
-    template <class All> auto name(All* all) -> decltype(static_cast<Type*>(&all->name)) {         \
-        return &all->name;                                                                         \
-    }                                                                                              \
+    template <class All> auto name(All* all) -> decltype(&all->name) { return &all->name; }        \
     inline Type* name(void*) { return nullptr; }
-PROFPIPE_OPTIONAL_CALLBACK(OnAllocate, onallocate) // from 0.647
-PROFPIPE_OPTIONAL_CALLBACK(OnResume, preresume)    // from 0.735
+PROFPIPE_OPTIONAL_CALLBACK(OnResize, onallocate) // from 0.647
+PROFPIPE_OPTIONAL_CALLBACK(OnResume, preresume)  // from 0.735
 PROFPIPE_OPTIONAL_CALLBACK(OnResume, postresume)
 #undef PROFPIPE_OPTIONAL_CALLBACK
+
+// Up to 0.735, onallocate gets a block's old and new size. Later releases put the block before
+// them, and its category, type and tag after.
+using OnAllocate = std::remove_pointer_t<decltype(onallocate(std::declval<lua_Callbacks*>()))>;
+using Sizes = std::pair<size_t, size_t>;
+inline Sizes sizesOf(size_t before, size_t after) { return {before, after}; }
+template <class... More> Sizes sizesOf(void*, size_t before, size_t after, More...) {
+    return {before, after};
+}
 
 // False if `work` throws. An exception must not unwind through the VM.
 template <class Work> bool attempt(Work work) {
@@ -263,9 +271,6 @@ protected:
     bool attach(lua_State* L, const std::string& path, const char* kind, int64_t interval) {
         if (mainThread || of(L) || !lua_checkstack(L, 1)) return false;
         // lua_close destroys this userdata, which stops the sampler while the VM is still there.
-        const auto onClose = [](void* data) {
-            if (Sampler* sampler = *static_cast<Sampler**>(data)) sampler->finish();
-        };
         sentinel = static_cast<Sampler**>(lua_newuserdatadtor(L, sizeof(Sampler*), onClose));
         *sentinel = nullptr;
         sentinelRef = lua_ref(L, -1);
@@ -326,6 +331,12 @@ private:
         vacant->vm = vm;
         return vacant;
     }
+
+    // The declaration of lua_newuserdatadtor picks one. After 0.735 it is the second.
+    static void onClose(void* data) {
+        if (Sampler* sampler = *static_cast<Sampler**>(data)) sampler->finish();
+    }
+    static void onClose(lua_State*, void* data) { onClose(data); }
 
     void finish() {
         const bool keptCallbacks = static_cast<Self*>(this)->detach();
@@ -647,13 +658,16 @@ private:
         if (!L) return false;
         bool holds = true;
         lua_callbacks(L)->userdata = &holds;
-        *detail::onallocate(lua_callbacks(L)) = [](lua_State* state, size_t before, size_t after) {
-            if (isArray(before, after)) *static_cast<bool*>(lua_callbacks(state)->userdata) = false;
-        };
+        *detail::onallocate(lua_callbacks(L)) = checkRule;
         lua_pushcfunction(L, recurse, "");
         if (lua_pcall(L, 0, 0, 0) != 0) holds = false;
         lua_close(L);
         return holds;
+    }
+
+    template <class... Details> static void checkRule(lua_State* L, Details... details) {
+        const auto [before, after] = detail::sizesOf(details...);
+        if (isArray(before, after)) *static_cast<bool*>(lua_callbacks(L)->userdata) = false;
     }
 
     static int recurse(lua_State* L) {
@@ -687,12 +701,14 @@ private:
         log.write("a", stack, labels, std::llround(size * count), whole(count));
     }
 
-    static void onAllocate(lua_State* L, size_t before, size_t after) {
+    template <class... Details> static void onAllocate(lua_State* L, Details... details) {
         AllocationSampler* const self = of(L);
         if (!self) return;
+        const detail::Sizes sizes = detail::sizesOf(details...);
+        const size_t before = sizes.first, after = sizes.second;
         if (after > before && (self->untilSample -= int64_t(after - before)) < 0)
             self->record([&] { self->sample(L, before, after); });
-        if (self->hook.hosts) self->hook.hosts(L, before, after);
+        if (self->hook.hosts) self->hook.hosts(L, details...);
     }
 
     bool detach() { return hook.remove(); }
