@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, cpSync, readFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
@@ -128,4 +128,29 @@ it("lets the program finish when the log cannot be written", { timeout }, () => 
     status: 0,
     stderr: expect.stringContaining("writing it failed: FileTooBig"),
   });
+});
+
+// Only Zig 0.15 is at hand, so the file gets a `builtin` with another version, and an empty `std`.
+it.each([
+  ["0.16.0-dev.1+abc", "too new"],
+  ["0.17.0", "too new"],
+  ["1.15.0", "too new"],
+  ["0.14.1", "too old"],
+])("says only that Zig %s is %s", { timeout }, (version, verdict) => {
+  const other = join(cwd, version);
+  mkdirSync(other);
+  const allocator = readFileSync(join(cwd, "profpipe.zig"), "utf8");
+  const files = {
+    "threads.zig": source.join("\n"),
+    "profpipe.zig": allocator.replace(/@import\("(std|builtin)"\)/g, '@import("other-$1.zig")'),
+    "other-std.zig": "",
+    "other-builtin.zig": `pub const zig_version_string = "${version}";
+      pub const zig_version = @import("std").SemanticVersion.parse(zig_version_string) catch unreachable;`,
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(other, name), text);
+  const args = ["build-exe", "threads.zig", "-fno-emit-bin"];
+  const { stderr } = spawnSync(tool("zig"), args, { cwd: other, encoding: "utf8" });
+  expect(stderr.match(/(?<=: error: ).*/g)).toEqual([
+    `Zig ${version} is ${verdict} for profpipe.zig, which needs Zig 0.15`,
+  ]);
 });

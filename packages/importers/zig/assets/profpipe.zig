@@ -7,8 +7,14 @@
 //!
 //! Run the program, and then `profpipe app.proflog`.
 
-const std = @import("std");
 const builtin = @import("builtin");
+// Everything here needs `std`, so this error takes the place of those about what it no longer has.
+const std = if (builtin.zig_version.major == 0 and builtin.zig_version.minor == 15)
+    @import("std")
+else if (builtin.zig_version.major == 0 and builtin.zig_version.minor < 15)
+    @compileError("Zig " ++ builtin.zig_version_string ++ " is too old for profpipe.zig, which needs Zig 0.15")
+else
+    @compileError("Zig " ++ builtin.zig_version_string ++ " is too new for profpipe.zig, which needs Zig 0.15");
 const Alignment = std.mem.Alignment;
 const Allocator = std.mem.Allocator;
 const Dwarf = std.debug.Dwarf;
