@@ -1,5 +1,5 @@
 // Puts chdb, which is today's ClickHouse as a library, behind as much of the HTTP interface as a
-// store uses. It prints its port.
+// store uses. It prints its port. A SET lasts, and so stands for the user's profile.
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -9,12 +9,24 @@ import { buffer } from "node:stream/consumers";
 
 const [installation, folder] = process.argv.slice(2);
 const { Session } = createRequire(join(installation, "index.js"))("chdb");
-const OF_HTTP = ["query", "query_id", "wait_end_of_query", "default_format"];
+// The one session could never leave the mode `readonly`.
+const NOT_SET = ["query", "query_id", "wait_end_of_query", "default_format", "readonly"];
+const profile = new Map();
+
+function withSettings(parameters, body) {
+  const [, name, value] = /^SET (\w+) = (.*)/.exec(body.subarray(0, 200)) ?? [];
+  if (name) profile.set(name, value);
+  const settings = [...parameters].filter(([name]) => !NOT_SET.includes(name));
+  if (settings.length === 0) return run(parameters, body);
+  session.query(`SET ${settings.map(([name, value]) => `${name} = '${value}'`)}`);
+  try {
+    return run(parameters, body);
+  } finally {
+    session.query(`SET ${settings.map(([name]) => `${name} = ${profile.get(name) ?? "DEFAULT"}`)}`);
+  }
+}
 
 function run(parameters, body) {
-  for (const [name, value] of parameters) {
-    if (!OF_HTTP.includes(name)) session.query(`SET ${name} = ${value}`);
-  }
   const insert = parameters.get("query");
   if (!insert) return session.query(String(body), "JSONEachRow");
   const path = join(folder, "rows");
@@ -24,7 +36,8 @@ function run(parameters, body) {
 
 const server = createServer(async (request, response) => {
   try {
-    response.end(run(new URL(request.url, "http://host").searchParams, await buffer(request)));
+    const { searchParams } = new URL(request.url, "http://host");
+    response.end(withSettings(searchParams, await buffer(request)));
   } catch (error) {
     response.writeHead(500).end(error.message);
   }

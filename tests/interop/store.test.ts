@@ -1,12 +1,10 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { afterAll, describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { profpipe, profpipeJson } from "../support/cli.js";
-import { startCluster, USER } from "../support/clickhouse.js";
+import { databaseOf, mock, startChdb, startCluster, USER } from "../support/clickhouse.js";
 import { corpus, root, scratchFolder } from "../support/paths.js";
 import {
   captureOf,
@@ -23,15 +21,6 @@ const cluster = await startCluster();
 const wide = join(folder, "wide.folded");
 writeFileSync(wide, Array.from({ length: 100 }, (_, i) => `main;f${i} 2\n`).join(""));
 const totalAt = (address: string) => profpipeJson(["top", address]).total;
-const databaseOf = (address: string) => address.split("/").at(-1);
-
-/** A server that ends with the test. It gives the address of a database on it. */
-async function mock(database: string, listener) {
-  const server = createServer(listener).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  return `clickhouse://127.0.0.1:${server.address().port}/${database}`;
-}
 
 describe("two shards of ClickHouse", () => {
   storeSuite(cluster.newStore, cluster.other);
@@ -148,18 +137,7 @@ describe("one ClickHouse server", () => {
 });
 
 describe("today's ClickHouse, as chdb", async () => {
-  const installation = join(dirname(tool("duckdb")), "../chdb");
-  const server = spawn(
-    process.execPath,
-    [join(import.meta.dirname, "chdb-server.js"), installation, folder],
-    {
-      stdio: ["ignore", "pipe", "inherit"],
-    },
-  );
-  afterAll(() => void server.kill("SIGKILL"));
-  const port = Number((await once(server.stdout, "data"))[0]);
-  let databases = 0;
-  const newAddress = () => `clickhouse://127.0.0.1:${port}/test${++databases}`;
+  const { port, newAddress } = await startChdb();
   const node = ["--node", `127.0.0.1:${port}`];
   storeSuite(() => {
     const address = newAddress();

@@ -2,11 +2,12 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
-import { join } from "node:path";
-import { afterAll, vi } from "vitest";
+import { dirname, join } from "node:path";
+import { afterAll, onTestFinished, vi } from "vitest";
 import { profpipe } from "./cli.js";
-import { scratchFolder } from "./paths.js";
+import { root, scratchFolder } from "./paths.js";
 import { tool } from "./tools.js";
 
 export const USER = { CLICKHOUSE_USER: "guarded", CLICKHOUSE_PASSWORD: "correct-horse" };
@@ -19,14 +20,49 @@ export async function freePorts(count: number) {
   return ports;
 }
 
+export const databaseOf = (address: string) => address.split("/").at(-1);
+
+/** A server that ends with the test. It gives the address of a database on it. */
+export async function mock(database: string, listener) {
+  const server = createHttpServer(listener).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return `clickhouse://127.0.0.1:${server.address().port}/${database}`;
+}
+
+async function post(port: number, query: string) {
+  // While a test waits for a command, it would not notice that an idle connection was closed.
+  const request = { method: "POST", body: query, headers: { connection: "close" } };
+  const response = await fetch(`http://127.0.0.1:${port}/`, request);
+  if (!response.ok) throw new Error(await response.text());
+  return (await response.text()).trim();
+}
+
+/** Today's ClickHouse, as the only shard of the cluster `fleet`. */
+export async function startChdb() {
+  const installation = join(dirname(tool("duckdb")), "../chdb");
+  const args = [join(root, "tests/interop/chdb-server.js"), installation, scratchFolder()];
+  const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
+  afterAll(() => void server.kill("SIGKILL"));
+  const port = Number((await once(server.stdout, "data"))[0]);
+  let databases = 0;
+  const newAddress = () => `clickhouse://127.0.0.1:${port}/test${++databases}`;
+  return { port, newAddress, sql: (query: string) => post(port, query) };
+}
+
 const xml = (tree) =>
   Object.entries(tree)
     .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
     .map(([name, value]) => `<${name}>${typeof value === "object" ? xml(value) : value}</${name}>`)
     .join("");
 
-/** Two servers, which are the shards of the cluster `fleet` and the replicas of `mirrored`. */
-export async function startCluster() {
+/**
+ * Two servers, which are the shards of the cluster `fleet` and the replicas of `mirrored`.
+ *
+ * @param profiles - Each is that of a user with the same name.
+ * @param config - More for the servers' configuration.
+ */
+export async function startCluster({ profiles = {}, config = {} } = {}) {
   const folder = scratchFolder();
   const [key, certificate] = ["key.pem", "certificate.pem"].map((name) => join(folder, name));
   const subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1";
@@ -41,12 +77,7 @@ export async function startCluster() {
   const user = { networks: { ip: "127.0.0.1" }, profile: "default", quota: "default" };
   const running = [];
 
-  async function sql(query: string, node = 0) {
-    const url = `http://127.0.0.1:${nodes[node].http}/`;
-    const response = await fetch(url, { method: "POST", body: query });
-    if (!response.ok) throw new Error(await response.text());
-    return (await response.text()).trim();
-  }
+  const sql = (query: string, node = 0) => post(nodes[node].http, query);
   async function start(node: number) {
     const path = join(folder, `node${node}/`);
     const settings = {
@@ -66,12 +97,16 @@ export async function startCluster() {
         mirrored: { shard: { replica } },
       },
       // The default of 50 ms is too short for a busy test machine.
-      profiles: { default: { connect_timeout_with_failover_ms: 2000 } },
+      profiles: { default: { connect_timeout_with_failover_ms: 2000 }, ...profiles },
       quotas: { default: "" },
       users: {
         default: { ...user, password: "" },
         [USER.CLICKHOUSE_USER]: { ...user, password: USER.CLICKHOUSE_PASSWORD },
+        ...Object.fromEntries(
+          Object.keys(profiles).map((name) => [name, { ...user, profile: name, password: "" }]),
+        ),
       },
+      ...config,
     };
     mkdirSync(path, { recursive: true });
     writeFileSync(join(path, "config.xml"), xml({ yandex: settings }));
