@@ -8,7 +8,8 @@ import { started, withFault } from "../support/store-suite.js";
 
 const BREAKING = { max_result_rows: 1, result_overflow_mode: "break", max_block_size: 1 };
 const GROUPING = { max_rows_to_group_by: 1, group_by_overflow_mode: "any", max_block_size: 1 };
-const [old, today] = await Promise.all([
+// A session of chdb cannot leave the mode `readonly`, so that test has one of its own.
+const [old, limited, today, locked] = await Promise.all([
   startCluster({
     profiles: {
       breaking: BREAKING,
@@ -25,6 +26,8 @@ const [old, today] = await Promise.all([
       grouping_reader: { readonly: 1, ...GROUPING },
     },
   }),
+  startCluster({ config: { max_partition_size_to_drop: 1 } }),
+  startChdb(),
   startChdb(),
 ]);
 
@@ -292,18 +295,15 @@ describe("a profile on today's ClickHouse", () => {
     });
   });
 
-  describe("with readonly", async () => {
-    const server = await startChdb();
-    it("gives all captures", async () => {
-      const address = filled(server.newAddress());
-      await server.sql("SET readonly = 1");
-      expect(totalAt(address)).toBe(TOTAL);
-    });
+  it("gives all captures with readonly", async () => {
+    const address = filled(locked.newAddress());
+    await locked.sql("SET readonly = 1");
+    expect(totalAt(address)).toBe(TOTAL);
   });
 });
 
-describe("ClickHouse 18.16 with a limit on drops", async () => {
-  const { newAddress, sql } = await startCluster({ config: { max_partition_size_to_drop: 1 } });
+describe("ClickHouse 18.16 with a limit on drops", () => {
+  const { newAddress, sql } = limited;
 
   it("prunes a day that is over max_partition_size_to_drop", async () => {
     const address = filled(newAddress());

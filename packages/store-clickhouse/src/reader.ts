@@ -66,11 +66,9 @@ export class Reader {
     const whole = await this.wholeLoads(groups.flat().map(({ capture }) => capture));
     const damaged = groups.flat().filter(({ capture }) => !whole.has(capture));
     if (damaged.length > 0) {
-      const ids = damaged
-        .slice(0, CAPTURES_SHOWN)
-        .map(({ capture, name }) => `${capture} (${name})`);
+      const ids = damaged.slice(0, CAPTURES_SHOWN).map(({ capture }) => capture);
       const more = damaged.length > ids.length ? ` and ${damaged.length - ids.length} more` : "";
-      const hint = `If the store was being pruned, try again. Otherwise add these again: ${ids.join(", ")}${more}.`;
+      const hint = `If the store was being pruned, try again. Otherwise add these captures again: ${ids.join(", ")}${more}.`;
       throw this.#database.error("unreadable", first, hint);
     }
     const mended = groups.map((group) => group.map((row) => whole.get(row.capture) ?? row));
