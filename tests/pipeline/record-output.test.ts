@@ -74,6 +74,21 @@ it("keeps both the capture and a file that the program writes under its name", (
   expect([textOf("p.cpuprofile"), isReadable("p-2.cpuprofile")]).toEqual(["mine", true]);
 });
 
+it("lets an unrecordable program succeed, unless an older capture could pass for its own", () => {
+  const cwd = folderWith(scratch, { "app.js": "console.log('ran')" });
+  const flag = process.allowedNodeEnvironmentFlags.has("--permission") ? "" : "experimental-";
+  const restricted = [`--${flag}permission`, "--allow-fs-read=*"];
+  const runs = [restricted, [], restricted].map((flags) =>
+    profpipe(["record", "--", process.execPath, ...flags, "app.js"], { cwd }),
+  );
+  expect(runs.map(({ status, stdout }) => `${status} ${stdout}`)).toEqual([
+    "0 ran\n",
+    "0 ran\n",
+    "2 ran\n",
+  ]);
+  expect(runs[2].stderr).toContain("is from an earlier run");
+});
+
 it("keeps every run of a program that removes their folder", () => {
   const { record, files } = project(`fs.rmSync("dist", { recursive: true })`);
   expect(record("--runs 3 -o dist/runs -- node app").status).toBe(0);

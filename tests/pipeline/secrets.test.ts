@@ -143,6 +143,20 @@ describe("planted secrets", { timeout: 600_000 }, () => {
     );
     expect(shown("top", plain, "--json")).toEqual(inUrls);
     expect(shown("convert", plain, "--to", "html")).toEqual(inUrls);
+    const program = save(
+      "shown.cjs",
+      SCRIPTS.replace(/^ *(new Worker|require\("node:child).*$/gm, ""),
+    );
+    profpipe([
+      "record",
+      "--show-strings",
+      "-o",
+      at("shown.cpuprofile"),
+      "--",
+      process.execPath,
+      program,
+    ]);
+    expect(shown("top", at("shown.cpuprofile"), "--json")).toEqual(inUrls);
     expect(shown("leaks", ...dumps)).toEqual(
       expect.arrayContaining(["SECRET_SYMBOL", "SECRET_TOKEN"]),
     );

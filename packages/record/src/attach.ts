@@ -28,7 +28,8 @@ export interface AttachOptions extends CaptureOptions {
 export async function attach(pid: number, options: AttachOptions = {}): Promise<Recorded> {
   await checkIsNode(pid);
   if (options.mode === "allocations") checkSamplerIsFree(pid);
-  return withOutput(node, [], options, async (recording) => {
+  const { onStart, ...others } = options;
+  return withOutput(node, [], others, async (recording) => {
     const collector = (recording.mode === "heap" ? heapDumps : profiles)(recording, {
       isAttached: true,
     });
@@ -37,6 +38,8 @@ export async function attach(pid: number, options: AttachOptions = {}): Promise<
     let warnings: Warning[];
     let leftOpen: Warning[];
     try {
+      // Only now, since the process may have been refused.
+      onStart?.();
       const ending = new Promise((resolve) => {
         session.on("NodeRuntime.waitingForDisconnect", resolve).on("close", () => resolve(null));
         options.signal?.addEventListener("abort", resolve, { signal: timer.signal });

@@ -49,7 +49,7 @@ export async function prepareCaptureFile(name: string): Promise<CaptureFile> {
         const message = `${name} is from an earlier run.`;
         return {
           output: undefined,
-          warnings: now?.size && isAsBefore ? [{ code: "output", message }] : [],
+          warnings: now?.size && isAsBefore ? [{ code: "stale", message }] : [],
         };
       }
       let reason = `${name} was written by something else meanwhile`;

@@ -21,9 +21,11 @@ export interface CaptureOptions {
   readonly sourceMaps?: boolean;
   /** Where to look for scripts and maps that have moved. By default, the current folder. */
   readonly sourceRoot?: string;
+  /** Node.js: keeps the credentials, queries and bodies of the URLs of scripts in a profile. */
+  readonly showStrings?: boolean;
   /** Ends the recording, and keeps what there is. A program that `record` started gets SIGTERM. */
   readonly signal?: AbortSignal;
-  /** Called when the options have been accepted, before the program is touched. */
+  /** Called when the options have been accepted, before the program is started or recorded. */
   readonly onStart?: () => void;
 }
 

@@ -8,7 +8,7 @@ const START = String.raw`(?<=^|[\s"'({=@^])`;
 const FOLDERS = new RegExp(String.raw`${START}(?:[a-z]:)?[/\\](?:[^\s/\\]+[/\\])+(?=\S)`, "gi");
 /** Any other text with slashes may be a route, such as `/api/users`. */
 const PERSONAL_PATH = new RegExp(
-  String.raw`${START}(?:\/(?:home|Users|root|tmp|var|mnt)\/|[A-Za-z]:[/\\])[^\s"')}:]*`,
+  String.raw`${START}(?:\/(?:home|Users|root|tmp|var|mnt)\/|[A-Za-z]:[/\\])(?:[^"')}:]*[/\\])?[^\s"')}:]*`,
   "g",
 );
 /** Such as `/home/ada/`. Paths that differ this early have nothing to do with each other. */

@@ -8,6 +8,7 @@ import type { Session } from "../session.js";
 
 export interface ReportFlags {
   readonly limit?: number;
+  readonly showStrings?: boolean;
   readonly sourceMaps?: boolean;
   readonly sourceRoot?: string;
   readonly stripPath?: readonly string[];
@@ -73,8 +74,8 @@ export async function show(
   files: readonly (string | readonly string[])[],
   options: Query,
 ): Promise<void> {
-  const { limit, stripPath } = session.flags;
-  const query = { ...options, limit, stripPath, to: "text" };
+  const { limit, showStrings, stripPath } = session.flags;
+  const query = { ...options, limit, showStrings, stripPath, to: "text" };
   // Most programs have nothing to map, and nobody asked.
   const report = await lastValueFrom(session.run(files, query, ["no-match"]));
   await print(report, session.preset.exporterOf(query) as Exporter, process.stderr);

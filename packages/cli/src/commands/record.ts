@@ -113,6 +113,7 @@ export const command: CommandDefinition<RecordFlags> = {
     }
     for (const option of preset.optionsOf("summary")) {
       if (option.name === "sourceRoot") addFlag(command, option);
+      if (option.name === "showStrings") addFlag(command, option);
       if (option.name === "stripPath")
         addFlag(command, {
           ...option,
@@ -163,8 +164,10 @@ export const command: CommandDefinition<RecordFlags> = {
       );
     } catch (error) {
       // The program's status matters more to a script if it failed, or could only run unrecorded.
+      // But after a success, the script would take an older capture for this run's.
+      const codes = recorded.warnings.map(({ code }) => code);
       const wasLetRun =
-        !recorded.output && recorded.warnings.some(({ code }) => code === "unrecordable");
+        !recorded.output && codes.includes("unrecordable") && !codes.includes("stale");
       if ((ending === 0 && !timedOut && !wasLetRun) || !isProfpipeError(error)) throw error;
       session.tell(`profpipe: ${error.message}`);
     }

@@ -1,6 +1,13 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { createOutput, framesOf, perStack, type Stack, unwritable } from "@profpipe/core";
+import {
+  createOutput,
+  framesOf,
+  perStack,
+  scriptPath,
+  type Stack,
+  unwritable,
+} from "@profpipe/core";
 import {
   type CpuProfile,
   decodeCpuProfile,
@@ -24,9 +31,12 @@ const PLAIN_JAVASCRIPT = /\.[cm]?js$/;
 /** Samples each thread's CPU time or allocations, and writes them all as one of V8's profiles. */
 export function profiles(recording: Recording, { isAttached }: { isAttached: boolean }): Collector {
   const { mode, target, frequency = 1000, sampleBytes = 32 * 1024, sourceMaps = true } = recording;
-  const out = createOutput({ format: "record", source: target, sink: { next() {} } });
+  const { showStrings } = recording;
+  const out = createOutput({ format: "record", source: target, showStrings, sink: { next() {} } });
   const stackOf = (name: string): Stack => out.stack([out.frame({ func: { name } })]);
   const [idle, program] = [stackOf("(idle)"), stackOf("(program)")];
+  const fileOf = (url: string): string =>
+    out.frame({ func: { name: "", file: scriptPath(url) } }).func.file;
   const threads: ThreadSamples[] = [];
   const scripts = new Map<string, string>();
   let hasWork = false;
@@ -84,7 +94,7 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
           // Asking pauses the thread, so while it runs on, only other languages are worth it.
           const isEnding = occasion !== "periodic" && !isAttached;
           if ([...unasked].some((file) => isEnding || !PLAIN_JAVASCRIPT.test(file))) {
-            await fetchCompiledScripts(session, unasked, scripts);
+            await fetchCompiledScripts(session, unasked, scripts, fileOf);
             unasked.clear();
           }
           return restMs;

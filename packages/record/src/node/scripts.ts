@@ -1,4 +1,3 @@
-import { fileURLToPath } from "node:url";
 import type { Session } from "./session.js";
 
 interface ParsedScript {
@@ -13,6 +12,7 @@ export async function fetchCompiledScripts(
   session: Session,
   files: ReadonlySet<string>,
   into: Map<string, string>,
+  fileOf: (url: string) => string,
 ): Promise<void> {
   const parsed: ParsedScript[] = [];
   function onScript(script: ParsedScript): void {
@@ -41,9 +41,4 @@ export async function fetchCompiledScripts(
     session.off("Debugger.scriptParsed", onScript);
     session.tell("Debugger.disable");
   }
-}
-
-/** As the importer spells it. */
-function fileOf(url: string): string {
-  return url.startsWith("file:///") ? fileURLToPath(url) + new URL(url).search : url;
 }
