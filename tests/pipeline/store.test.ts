@@ -75,8 +75,8 @@ describe("a store in a folder", () => {
 
   it("keeps exact totals wherever a compaction is killed, and later sweeps up", async () => {
     const { address: original, sums } = await threeSegments();
-    // It takes 8 steps to write the merged segment, and 4 to remove each old one.
-    for (const at of [1, 6, 8, 9, 10, 13, 18]) {
+    // It takes 8 steps to write the merged segment, 3 to mark the old ones, and 12 to remove them.
+    for (const at of [1, 6, 8, 9, 10, 13, 22]) {
       const address = newStore();
       cpSync(original.slice(6), address.slice(6), { recursive: true });
       expect(withFault(["store", "compact", address], at).status).toBe(null);
@@ -141,8 +141,8 @@ describe("a store in a folder", () => {
     }
   });
 
-  it("opens the frozen store of version 1, and refuses a newer one", () => {
-    const frozen = fixture("store/fixtures/v1");
+  it.each([1, 2])("opens the frozen store of version %i, and refuses a newer one", (version) => {
+    const frozen = fixture(`store/fixtures/v${version}`);
     const totalOf = (query: string, ...flags: string[]) =>
       profpipeJson(["top", `store:${frozen}?${query}`, ...flags]);
     expect(totalOf("kind=folded").rows).toMatchObject([
@@ -164,13 +164,13 @@ describe("a store in a folder", () => {
 
     const address = newStore();
     cpSync(frozen, address.slice(6), { recursive: true });
-    writeFileSync(join(address.slice(6), "profpipe-store.json"), '{"storeVersion":2}');
+    writeFileSync(join(address.slice(6), "profpipe-store.json"), '{"storeVersion":3}');
     for (const args of [
       ["top", address],
       ["store", "add", address, one],
       ["store", "compact", address],
     ]) {
-      expect(profpipe(args).stderr).toMatch(/layout version 2[^]*Upgrade/);
+      expect(profpipe(args).stderr).toMatch(/layout version 3[^]*Upgrade/);
     }
   });
 });

@@ -1,5 +1,6 @@
 // What every back end of a store has to do.
 import { execFile } from "node:child_process";
+import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { pathToFileURL } from "node:url";
@@ -126,16 +127,34 @@ export function storeSuite(newStore: () => string, pruneFlags: string[] = []) {
     expect(profpipeJson(["top", `${address}?${query}`]).total).toBe(values[4]);
   });
 
-  it("counts a capture once, whatever its name and time", async () => {
+  it("counts a file once however it is named, and each run with equal figures", async () => {
     const address = newStore();
-    const copy = file("copy.folded", "main;parse 3\r\nmain;render 5\r\n");
-    expect(profpipe(["store", "add", address, one, copy]).stderr).toMatch(
-      /Added 1 .* 1 was there already/,
-    );
-    profpipe(["store", "add", address, one, "--time", "2020-01-01"]);
-    expect(await sumsAt(address)).toEqual({ "main;parse": 3, "main;render": 5 });
-    profpipe(["store", "add", address, one, "--label", "run=2"]);
-    expect(await sumsAt(address)).toEqual({ "main;parse": 6, "main;render": 10 });
+    const add = (args: string[], cwd = root) =>
+      profpipe(["store", "add", address, ...args], { cwd }).stderr;
+    const runs = [1, 2, 3, 4, 5].map((run) => file(`run${run}.folded`, "main;parse 3\n"));
+    for (const run of runs) utimesSync(run, 1000, 1000);
+    expect(add(runs)).toContain("Added 5 captures");
+    expect(add([runs[0], "run2.folded"], folder)).toMatch(/Added 0 .* 2 were there already/);
+    file("run1.folded", "main;parse 3\n");
+    expect(add([runs[0]])).toContain("Added 1 capture");
+    expect(add([runs[0], "--label", "run=2"])).toContain("Added 1 capture");
+    expect(await sumsAt(address)).toEqual({ "main;parse": 21 });
+  });
+
+  it("keeps a revert as the newest capture", async () => {
+    const address = newStore();
+    const runs = [
+      [one, "--time", "2020-03-01"],
+      [two, "--time", "2020-03-02"],
+      [one, "--time", "2020-03-01"],
+      [one],
+    ];
+    for (const args of runs) profpipe(["store", "add", address, ...args]);
+    expect(await storeAt(address).list()).toHaveLength(3);
+    const reverted = { "main;parse": 3, "main;render": 5 };
+    expect(await sumsAt(address, { last: 1 })).toEqual(reverted);
+    profpipe(["store", "prune", address, "--older-than", "7d", ...pruneFlags]);
+    expect(await sumsAt(address)).toEqual(reverted);
   });
 
   it("has exact totals after eight writers at once, who overlap", async () => {

@@ -1,5 +1,26 @@
+import type { ProfpipeError, Warning } from "@profpipe/core";
 import type { CaptureRow, Columns, Contents, TableName } from "./schema.js";
 import type { Selection } from "./selection.js";
+
+/** What a store can say of a capture even if it is damaged. */
+export interface KnownCapture {
+  readonly capture: bigint;
+  readonly day: string;
+  readonly time?: number;
+  readonly name?: string;
+}
+
+export interface UpkeepOptions {
+  /** Told of what is removed, and of what is kept because it may be another's. */
+  readonly onNote?: (note: Warning) => void;
+}
+
+export interface CompactOptions extends UpkeepOptions {
+  /** Gives up the captures of damaged files, and removes what is left of them. */
+  readonly dropDamaged?: boolean;
+  /** Told of each damaged file that is kept. Without it, the first is thrown at the end. */
+  readonly onDamage?: (error: ProfpipeError) => void;
+}
 
 /** Where a store's tables are. Its methods throw a `ProfpipeError` that names the store. */
 export interface Backend {
@@ -7,8 +28,10 @@ export interface Backend {
   readonly name: string;
   /** Makes the tables, unless they are there. */
   create(): Promise<void>;
-  /** Those of these capture ids that it has. */
+  /** Those of these capture ids that it has whole, so that adding a damaged one again mends it. */
   stored(ids: readonly bigint[]): Promise<Set<bigint>>;
+  /** Those that it has, whole or not. Only a back end whose `captures` fails on damage needs it. */
+  known?(ids: readonly bigint[]): Promise<KnownCapture[]>;
   /**
    * Writes captures of one day, table by table.
    *
@@ -28,9 +51,9 @@ export interface Backend {
     known: ReadonlyMap<bigint, unknown>,
   ): Promise<Contents>;
   /** Merges small files, if it has files. It gives how many segments went, and how many came. */
-  compact?(): Promise<{ removed: number; written: number }>;
-  /** Deletes the days before this one, and gives those that it had. */
-  prune(day: string): Promise<string[]>;
+  compact?(options?: CompactOptions): Promise<{ removed: number; written: number }>;
+  /** Deletes the days before this one, and gives each from which anything was removed. */
+  prune(day: string, options?: UpkeepOptions): Promise<string[]>;
   close?(): Promise<void>;
 }
 

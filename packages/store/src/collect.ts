@@ -14,7 +14,7 @@ import {
   type Stack,
 } from "@profpipe/core";
 import type { Dictionary } from "./dictionary.js";
-import { hashOf } from "./ids.js";
+import { contentId } from "./ids.js";
 import { ALLOCATION_METRICS, type Section, type Series } from "./schema.js";
 
 /** The events that differ only in their stack. */
@@ -78,7 +78,7 @@ export class Collector {
   finish(
     labels: string,
     from: Partial<CaptureSource>,
-  ): { capture: bigint; name: string; sections: string; samples: Series[] } {
+  ): { content: bigint; sources: string[]; sections: string; samples: Series[] } {
     const met = [...this.#sections.values()];
     const captures = from.captures ?? capturesOf(met.map(({ origin }) => origin));
     // The order of the file decides a section's number, and a section may have no events.
@@ -88,7 +88,7 @@ export class Collector {
       (key) => (this.#sections.get(key) ?? facts.get(key))?.origin as Origin,
     );
     if (origins.length === 0) throw new ProfpipeError("usage", "there is no capture to store");
-    const name = origins[0].source;
+    const sources = [...new Set(origins.map(({ source }) => source))];
     const sections = JSON.stringify(
       keys.map((key, i) => sectionOf(origins[i], facts.get(key), this.#sections.get(key)?.isHeap)),
     );
@@ -97,15 +97,12 @@ export class Collector {
       seriesOf(sums, places[sums.section]),
     );
     if (!samples.every(({ values }) => values.every(Number.isFinite))) {
-      throw new ProfpipeError("malformed", "a value is not a finite number", { source: name });
+      throw new ProfpipeError("malformed", "a value is not a finite number", {
+        source: sources[0],
+      });
     }
-    const content = samples.flatMap(({ section, kind, labels, metric, stacks, values }) => [
-      JSON.stringify([section, kind, labels, metric, stacks.length]),
-      new BigInt64Array(stacks),
-      new Float64Array(values),
-    ]);
-    const capture = hashOf([JSON.stringify([labels, sections, this.#timestamps]), ...content]);
-    return { capture, name, sections, samples };
+    const content = contentId(labels, sections, this.#timestamps, samples);
+    return { content, sources, sections, samples };
   }
 
   #sumsOf(event: ProfileEvent): Sums {

@@ -1,5 +1,12 @@
 import { randomId } from "./ids.js";
-import { type CaptureRow, type Columns, type Contents, type TableName, TABLES } from "./schema.js";
+import {
+  type CaptureRow,
+  type Columns,
+  type Contents,
+  type Series,
+  type TableName,
+  TABLES,
+} from "./schema.js";
 
 export type NewRow = Omit<CaptureRow, "load">;
 
@@ -13,7 +20,12 @@ export function columnsOf(
   given: readonly NewRow[],
   contents: Contents,
 ): Record<TableName, Columns> {
-  const captures = given.map((capture) => ({ ...capture, load: randomId() }));
+  const captures = given.map((capture, i) => ({
+    ...capture,
+    load: randomId(),
+    // Reading sums the rows of equal stacks, so there may be fewer than were first written.
+    row_count: rowCount(contents.samples[i]),
+  }));
   const samples = transpose("samples", []);
   contents.samples.forEach((ofCapture, i) => {
     for (const { section, kind, labels, metric, stacks, ordinals, values } of ofCapture) {
@@ -35,6 +47,10 @@ export function columnsOf(
     samples,
     captures: transpose("captures", captures),
   };
+}
+
+export function rowCount(samples: readonly Series[]): number {
+  return samples.reduce((sum, { stacks }) => sum + stacks.length, 0);
 }
 
 function transpose(table: TableName, rows: readonly object[]): Record<string, unknown[]> {

@@ -8,7 +8,7 @@ import {
   type Runtime,
   type Stack,
 } from "@profpipe/core";
-import { hashOf } from "./ids.js";
+import { frameId, stackId } from "./ids.js";
 import type { Contents, FrameRow, Series } from "./schema.js";
 
 /** The distinct frames and stacks of the captures that wait to be written. */
@@ -21,17 +21,17 @@ export class Dictionary {
 
   /** Gives a stack's id, and keeps the stack. */
   interner(isLibrary: Runtime["isLibrary"]): (stack: Stack) => bigint {
-    const frameId = perFrame((frame) => {
+    const idOf = perFrame((frame) => {
       const row = rowOf(frame, isLibrary?.(frame.func.file.replaceAll("\\", "/"), frame) ?? false);
       return cached(this.#frameIds, JSON.stringify(Object.values(row)), (text) => {
-        const id = hashOf([text]);
+        const id = frameId(text);
         this.#frames.set(id, { frame: id, ...row });
         return id;
       });
     });
     return perStack((stack) => {
-      const frames = framesOf(stack).map(frameId);
-      const id = hashOf([new BigInt64Array(frames)]);
+      const frames = framesOf(stack).map(idOf);
+      const id = stackId(frames);
       if (!this.#stacks.has(id)) {
         checkMemory(frames.length);
         this.#stacks.set(id, frames);

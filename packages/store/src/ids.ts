@@ -1,5 +1,6 @@
 // Ids have 63 bits, so that they fit every engine's signed integer.
 import { createHash, randomBytes } from "node:crypto";
+import type { Series } from "./schema.js";
 
 export function hashOf(parts: Iterable<string | NodeJS.TypedArray>): bigint {
   const hash = createHash("sha256");
@@ -9,4 +10,32 @@ export function hashOf(parts: Iterable<string | NodeJS.TypedArray>): bigint {
 
 export function randomId(): bigint {
   return randomBytes(8).readBigUInt64BE() >> 1n;
+}
+
+/** @param values - Those of the frame's row after its id, as a JSON array. */
+export function frameId(values: string): bigint {
+  return hashOf([values]);
+}
+
+export function stackId(frames: readonly bigint[]): bigint {
+  return hashOf([new BigInt64Array(frames)]);
+}
+
+/**
+ * Equal for captures with equal events and labels. In layout 1 this was a capture's id.
+ *
+ * @param timestamps - Those of the samples, added up.
+ */
+export function contentId(
+  labels: string,
+  sections: string,
+  timestamps: number,
+  samples: readonly Series[],
+): bigint {
+  const content = samples.flatMap(({ section, kind, labels, metric, stacks, values }) => [
+    JSON.stringify([section, kind, labels, metric, stacks.length]),
+    new BigInt64Array(stacks),
+    new Float64Array(values),
+  ]);
+  return hashOf([JSON.stringify([labels, sections, timestamps]), ...content]);
 }

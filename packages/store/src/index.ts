@@ -1,4 +1,5 @@
 export type { AddOptions, NewCapture, StoredCapture } from "./add.js";
+export type { CompactOptions, UpkeepOptions } from "./backend.js";
 export { parseAddress, parseTime } from "./address.js";
 export { folderSource, folderStore } from "./folder/folder.js";
 export type { ReadOptions } from "./replay.js";
@@ -6,7 +7,7 @@ export type { CaptureLabels, Selection } from "./selection.js";
 export { Store } from "./store.js";
 
 // For back ends.
-export type { Backend } from "./backend.js";
+export type { Backend, KnownCapture } from "./backend.js";
 export {
   type CaptureRow,
   checkVersion,

@@ -1,6 +1,7 @@
 // The four tables of a store, which every back end has alike.
 import { type OriginInit, ProfpipeError, type Warning } from "@profpipe/core";
 
+/** Of the tables. A folder numbers its own layout. */
 export const STORE_VERSION = 1;
 
 export type ColumnType = "id" | "ids" | "int" | "float" | "flag" | "time" | "text" | "text?";
@@ -63,7 +64,7 @@ export interface FrameRow {
 }
 
 export interface CaptureRow {
-  /** A hash of the content and the labels. */
+  /** A hash of the content, the labels and what tells one run from another. */
   readonly capture: bigint;
   /** Stands for one attempt to write it. Of several, only one counts. */
   readonly load: bigint;
@@ -128,8 +129,12 @@ export function dayOf(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 
-export function checkVersion(version: number, source: string): void {
-  if (version === STORE_VERSION) return;
-  const reason = `this store has layout version ${version}, and this profpipe knows only ${STORE_VERSION}`;
+export function checkVersion(
+  version: number,
+  source: string,
+  newest: number = STORE_VERSION,
+): void {
+  if (version <= newest) return;
+  const reason = `this store has layout version ${version}, and this profpipe knows none after ${newest}`;
   throw new ProfpipeError("malformed", reason, { source, hint: "Upgrade profpipe." });
 }

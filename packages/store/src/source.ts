@@ -19,13 +19,18 @@ export function sourceOf(name: string, open: (place: string) => Store): SourcePl
   return {
     apiVersion: 1,
     name,
-    async open(address, out, query, signal) {
+    async open(address, out, query, signal, isFirst?: (id: string) => boolean) {
       const { place, selection } = parseAddress(address);
       const store = open(place);
       try {
         const needs = needsOf(query);
         const found = await find(store.backend, selection);
-        const captures = needs.apart ? narrowed(found, query) : found;
+        // Another address of the same read may have selected some of them. In layout 1, the equal
+        // runs of two stores have one id.
+        const captures = (needs.apart ? narrowed(found, query) : found).filter(
+          ({ capture, time }) => isFirst?.(`${capture} ${time}`) ?? true,
+        );
+        if (captures.length === 0) return;
         warnOfSum(query, captures, out);
         await replay(store.backend, captures, out, { ...needs, name: address }, signal);
       } finally {

@@ -14,7 +14,7 @@ import {
   type StoredCapture,
   writeNew,
 } from "./add.js";
-import { type Backend, readWhole } from "./backend.js";
+import { type Backend, type CompactOptions, readWhole, type UpkeepOptions } from "./backend.js";
 import { batchesOf } from "./columns.js";
 import { type ReadOptions, replay } from "./replay.js";
 import { type CaptureRow, dayOf } from "./schema.js";
@@ -37,7 +37,7 @@ export class Store {
     this.backend = backend;
   }
 
-  /** Makes the store if it is new. A capture counts once, however often it is added. */
+  /** Makes the store if it is new. A file that is added again, and has not changed, counts once. */
   add(captures: Iterable<NewCapture>, options: AddOptions = {}): Promise<void> {
     return addAll(this.backend, captures, options);
   }
@@ -82,14 +82,16 @@ export class Store {
     return Object.defineProperty(events, "captures", { get }) as Reading;
   }
 
-  /** Merges small files. It gives `undefined` for a back end that does so by itself. */
-  async compact(): Promise<{ removed: number; written: number } | undefined> {
-    return this.backend.compact?.();
+  /** Checks all files and merges small ones. It gives `undefined` for a back end without files. */
+  async compact(
+    options?: CompactOptions,
+  ): Promise<{ removed: number; written: number } | undefined> {
+    return this.backend.compact?.(options);
   }
 
   /** Deletes the days (in UTC) that ended by this time, and gives their dates. */
-  prune(before: Date): Promise<string[]> {
-    return this.backend.prune(dayOf(Math.max(0, Number(before))));
+  prune(before: Date, options?: UpkeepOptions): Promise<string[]> {
+    return this.backend.prune(dayOf(Math.max(0, Number(before))), options);
   }
 
   async close(): Promise<void> {

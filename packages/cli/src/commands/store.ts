@@ -1,6 +1,6 @@
 import { type Exporter, ProfpipeError, type Table } from "@profpipe/core";
 import { parseTime, type Selection, type Store } from "@profpipe/store";
-import type { CommandDefinition, ExitStatus, Plugins } from "../command.js";
+import { type CommandDefinition, type ExitStatus, type Plugins, UNUSABLE } from "../command.js";
 import { emit } from "../emit.js";
 import { addReportFlags } from "../flags/flags.js";
 import type { Session } from "../session.js";
@@ -8,7 +8,11 @@ import { add, type AddFlags, addOptionsOf } from "../store/add.js";
 import { type ClusterFlags, withStore } from "../store/open.js";
 
 type StoreFlags = AddFlags &
-  ClusterFlags & { readonly json?: boolean; readonly olderThan?: string };
+  ClusterFlags & {
+    readonly json?: boolean;
+    readonly olderThan?: string;
+    readonly dropDamaged?: boolean;
+  };
 
 interface Action {
   readonly flags: (plugins: Plugins) => string[];
@@ -25,27 +29,8 @@ const ACTIONS: Readonly<Record<string, Action>> = {
     run: (session, store, { files }) => add(session, store, files),
   },
   list: { flags: () => ["json"], run: list },
-  compact: {
-    flags: () => [],
-    async run(session, store) {
-      const done = await store.compact();
-      if (!done) session.tell("ClickHouse merges its files by itself.");
-      else if (done.removed === 0) session.tell("There is nothing to merge.");
-      else session.tell(`Merged ${done.removed} segments into ${done.written}.`);
-    },
-  },
-  prune: {
-    flags: () => ["olderThan", "node"],
-    async run(session, store) {
-      const { olderThan } = session.flags;
-      if (olderThan === undefined) throw usage("prune needs --older-than, such as 90d or a date");
-      const days = await store.prune(parseTime(olderThan, "--older-than"));
-      const span = days.length > 1 ? `${days.length} days, ${days[0]} to ${days.at(-1)}` : days[0];
-      session.tell(
-        days.length > 0 ? `Deleted the captures of ${span}.` : "No whole day is that old.",
-      );
-    },
-  },
+  compact: { flags: () => ["dropDamaged"], run: compact },
+  prune: { flags: () => ["olderThan", "node"], run: prune },
   init: {
     flags: () => ["cluster", "node"],
     async run(session, { backend }) {
@@ -66,7 +51,7 @@ export const command: CommandDefinition<StoreFlags> = {
     ["store add builds app.cpuprofile --label release=1.4", "keep a capture; the folder is made"],
     ["store list 'store:builds?release=1.4'", "what is there"],
     ["top 'store:builds?since=7d'", "where a week's time went"],
-    ["store compact builds", "merge small files, for quicker queries"],
+    ["store compact builds", "check every file, and merge small ones"],
     ["store prune builds --older-than 90d", "delete old captures"],
     ["store init clickhouse://db1:8123/profiles --cluster fleet", "sharded tables on a cluster"],
     ["store add clickhouse://db1:8123/profiles store:builds", "copy one store into another"],
@@ -76,6 +61,7 @@ export const command: CommandDefinition<StoreFlags> = {
     command.option("--label <name=value>", "add: a label of each file; may be repeated", repeated);
     command.option("--time <iso>", "add: when the files were captured (default: now)");
     command.option("--json", "list: for programs");
+    command.option("--drop-damaged", "compact: give up the captures of damaged or missing files");
     command.option(
       "--older-than <age>",
       "prune: an age such as 90d, or a date; whole days go, in UTC",
@@ -110,6 +96,41 @@ export const command: CommandDefinition<StoreFlags> = {
 
 function usage(reason: string): ProfpipeError {
   return new ProfpipeError("usage", reason, { hint: "See: profpipe store --help" });
+}
+
+async function compact(session: Session<StoreFlags>, store: Store): Promise<ExitStatus> {
+  let isDamaged = false;
+  const done = await store.compact({
+    dropDamaged: session.flags.dropDamaged,
+    onNote: ({ message }) => session.tell(message),
+    onDamage({ message }) {
+      isDamaged = true;
+      session.tell(`profpipe: ${message}`);
+    },
+  });
+  if (isDamaged) session.tell("The days with damage were left as they are.");
+  if (!done) session.tell("ClickHouse merges its files by itself.");
+  else if (done.removed + done.written > 0) {
+    const segments = `${done.removed} segment${done.removed === 1 ? "" : "s"}`;
+    session.tell(`Merged ${segments} into ${done.written}.`);
+  } else if (!isDamaged) session.tell("There is nothing to merge.");
+  return isDamaged ? UNUSABLE : 0;
+}
+
+async function prune(session: Session<StoreFlags>, store: Store): Promise<void> {
+  const { olderThan } = session.flags;
+  if (olderThan === undefined) throw usage("prune needs --older-than, such as 90d or a date");
+  let isTold = false;
+  const days = await store.prune(parseTime(olderThan, "--older-than"), {
+    onNote({ message }) {
+      isTold = true;
+      session.tell(message);
+    },
+  });
+  // A folder tells as it goes, and a database gives its days at the end.
+  if (isTold) return;
+  const span = days.length > 1 ? `${days.length} days, ${days[0]} to ${days.at(-1)}` : days[0];
+  session.tell(days.length > 0 ? `Deleted the captures of ${span}.` : "No whole day is that old.");
 }
 
 async function list(

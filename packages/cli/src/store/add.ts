@@ -82,11 +82,6 @@ export async function add(
     session.tell(
       `Added ${number(added)} capture${added === 1 ? "" : "s"} to ${store.backend.name}.${old}`,
     );
-    if (known > 0 && added > 0 && others.length === 0) {
-      session.tell(
-        "Files with equal events count once. To keep each, add them with labels that differ.",
-      );
-    }
     const more = failed.length > MOST_NAMED ? ` and ${failed.length - MOST_NAMED} more` : "";
     if (failed.length > 0)
       session.tell(`Not added: ${failed.slice(0, MOST_NAMED).join(", ")}${more}.`);

@@ -1,22 +1,17 @@
 import { ProfpipeError, type SourcePlugin } from "@profpipe/core";
-import { type Backend, readWhole } from "../backend.js";
-import { batchesOf, BATCH_ROWS, columnsOf } from "../columns.js";
+import type { Backend, CompactOptions, KnownCapture, UpkeepOptions } from "../backend.js";
 import { groupBy } from "../group-by.js";
-import {
-  type CaptureRow,
-  type Columns,
-  type Contents,
-  DAY_MS,
-  dayOf,
-  type TableName,
-} from "../schema.js";
-import { compare, labelsOf, select, type Selection, valuesByLabel } from "../selection.js";
+import { type CaptureRow, type Columns, type Contents, DAY_MS, type TableName } from "../schema.js";
+import { select, type Selection } from "../selection.js";
 import { sourceOf } from "../source.js";
 import { Store } from "../store.js";
-import { Files, isGone, onlyCaptureOf, type Segment } from "./files.js";
-import { decodeRows } from "./parquet.js";
+import { asDamage } from "./damaged-file.js";
+import { isGone } from "./disk.js";
+import { Files } from "./files.js";
+import { Marker } from "./marker.js";
 import { Sums } from "./sums.js";
-import { sweep } from "./sweep.js";
+import { ATTEMPTS, keepsChanging, type Located, Pruned, survey, unmended } from "./survey.js";
+import { Upkeep } from "./upkeep.js";
 
 /** A store in a folder of Parquet files. Any number of processes may use it at once. */
 export function folderStore(folder: string): Store {
@@ -33,50 +28,58 @@ export function folderSource(): SourcePlugin {
   return sourceOf("store", (place) => folderStore(place.slice("store:".length)));
 }
 
-interface Located extends CaptureRow {
-  readonly segment: Segment;
-  /** Its first row in the segment's samples. */
-  readonly start: number;
-}
-
-/** How often work begins anew because another process has merged its files. */
-const ATTEMPTS = 8;
-
 class Folder implements Backend {
   readonly name: string;
   readonly #files: Files;
+  readonly #marker: Marker;
 
   constructor(folder: string) {
     this.name = folder;
     this.#files = new Files(folder);
+    this.#marker = new Marker(folder, () => this.#files.hasSegments());
   }
 
   create(): Promise<void> {
-    return this.#files.create();
+    return this.#marker.create();
   }
 
-  async stored(ids: readonly bigint[]): Promise<Set<bigint>> {
-    const [wanted, found] = [new Set(ids), new Set<bigint>()];
+  async stored(wanted: readonly bigint[]): Promise<Set<bigint>> {
+    const [ids, whole] = [new Set(wanted), new Set<bigint>()];
     for (const day of await this.#files.days()) {
-      await retrying(async () => {
-        const segments = await this.#files.segments(day);
-        const merged = segments.filter((segment) => onlyCaptureOf(segment) === undefined);
-        const listed = (await this.#capturesIn(merged)).map(({ capture }) => capture);
-        for (const id of [...segments.map(onlyCaptureOf), ...listed]) {
-          if (id !== undefined && wanted.has(id)) found.add(id);
-        }
-      });
+      const { captures } = await survey(this.#files, day, { ids, thorough: true });
+      for (const { capture } of captures) if (ids.has(capture)) whole.add(capture);
     }
-    return found;
+    return whole;
   }
 
-  write(day: string, attempt: () => Record<TableName, Columns>): Promise<void> {
-    // Pruning may remove an empty folder just as it is to be written to.
-    return retrying(() => this.#files.write(day, attempt()));
+  async known(wanted: readonly bigint[]): Promise<KnownCapture[]> {
+    const ids = new Set(wanted);
+    const known: KnownCapture[] = [];
+    for (const day of await this.#files.days()) {
+      const { captures, damaged } = await survey(this.#files, day, { ids });
+      const all = [
+        ...captures.map(({ capture, time, name }) => ({ capture, day, time, name })),
+        ...damaged.flatMap((damage) => damage.captures ?? []),
+      ];
+      known.push(...all.filter(({ capture }) => ids.has(capture)));
+    }
+    return known;
+  }
+
+  async write(day: string, attempt: () => Record<TableName, Columns>): Promise<void> {
+    await this.#marker.upgrade();
+    for (let attempts = 1; ; attempts++) {
+      try {
+        return await this.#files.write(day, attempt());
+      } catch (error) {
+        // Pruning may remove an empty folder just as it is to be written to.
+        if (!isGone(error) || attempts === ATTEMPTS) throw error;
+      }
+    }
   }
 
   async captures(selection: Selection): Promise<CaptureRow[]> {
-    await this.#files.check();
+    await this.#marker.check();
     const { since = -Infinity, until = Infinity, last = Infinity } = selection;
     const found: CaptureRow[] = [];
     const ids = new Set<bigint>();
@@ -99,112 +102,55 @@ class Folder implements Backend {
     let wanted = groups.flatMap((captures, group) =>
       captures.map((capture, rank) => ({ ...(capture as Located), group, rank })),
     );
-    return retrying(async (isRetry) => {
-      if (isRetry) wanted = await this.#findAgain(wanted);
+    // A reader may begin anew once for each day that a compaction merges under it.
+    const days = groupBy(wanted, ({ segment }) => segment.day).size;
+    for (let attempt = 0; attempt < ATTEMPTS + days; attempt++) {
       const sums = new Sums(groups.length, known);
-      for (const [segment, captures] of groupBy(wanted, ({ segment }) => segment)) {
-        const ranges = captures.map((each) => ({ ...each, end: each.start + each.row_count }));
-        await sums.add(this.#files, segment, ranges);
-      }
-      return sums;
-    });
-  }
-
-  async compact(): Promise<{ removed: number; written: number }> {
-    await this.#files.check();
-    const done = { removed: 0, written: 0 };
-    for (const day of await this.#files.days()) {
-      const small = [...groupBy(await this.#capturesOn(day), ({ segment }) => segment)].filter(
-        ([, captures]) => captures.reduce((sum, each) => sum + each.row_count, 0) < BATCH_ROWS / 2,
-      );
-      if (small.length < 2) continue;
-      const captures = select(
-        small.flatMap(([, captures]) => captures),
-        {},
-      );
+      let day = "";
       try {
-        for (const batch of batchesOf(byLabels(captures))) {
-          const contents = await readWhole(this, batch);
-          await this.write(day, () => columnsOf(batch, contents));
-          done.written++;
+        for (const [segment, captures] of groupBy(wanted, ({ segment }) => segment)) {
+          day = segment.day;
+          await sums.add(this.#files, segment, captures);
         }
+        return sums;
       } catch (error) {
-        if (error instanceof Pruned) continue;
-        throw error;
-      }
-      // Until now each capture was there twice, which readers count once.
-      for (const [segment] of small) await this.#files.remove(segment);
-      done.removed += small.length;
-    }
-    await sweep(this.#files);
-    return done;
-  }
-
-  async prune(before: string): Promise<string[]> {
-    await this.#files.check();
-    const pruned: string[] = [];
-    for (const day of (await this.#files.days()).filter((each) => each < before)) {
-      const segments = await this.#files.segments(day);
-      for (const segment of segments) await this.#files.remove(segment);
-      if (segments.length > 0) pruned.push(day);
-    }
-    await sweep(this.#files);
-    return pruned;
-  }
-
-  #capturesOn(day: string): Promise<Located[]> {
-    return retrying(async () => this.#capturesIn(await this.#files.segments(day)));
-  }
-
-  async #capturesIn(segments: readonly Segment[]): Promise<Located[]> {
-    const found: Located[] = [];
-    for (const segment of segments) {
-      let start = 0;
-      for (const row of await this.#files.read("captures", segment, decodeRows<CaptureRow>)) {
-        found.push({ ...row, segment, start });
-        start += row.row_count;
+        asDamage(error);
+        wanted = await this.#findAgain(wanted, day);
       }
     }
-    return found;
+    throw keepsChanging(this.name);
   }
 
-  /** Where these captures are after a merge. */
-  async #findAgain<T extends Located>(captures: readonly T[]): Promise<T[]> {
-    const now = new Map<bigint, Located>();
-    for (const day of new Set(captures.map(({ time }) => dayOf(time)))) {
-      for (const row of await this.#capturesOn(day)) now.set(row.capture, row);
-    }
-    if (!captures.every(({ capture }) => now.has(capture))) throw new Pruned(this.name);
-    return captures.map((each) => ({ ...each, ...now.get(each.capture) }));
+  async compact(options: CompactOptions = {}): Promise<{ removed: number; written: number }> {
+    await this.#marker.check();
+    return new Upkeep(this, this.#files, options).compact(options);
   }
-}
 
-class Pruned extends ProfpipeError {
-  constructor(source: string) {
-    super("unreadable", "captures were pruned while they were read", {
-      source,
-      hint: "Try again.",
+  async prune(before: string, options: UpkeepOptions = {}): Promise<string[]> {
+    await this.#marker.check();
+    return new Upkeep(this, this.#files, options).prune(before);
+  }
+
+  /** The labels of a lost capture are unknown, so any query of its day may have meant it. */
+  async #capturesOn(day: string): Promise<readonly Located[]> {
+    const found = await survey(this.#files, day);
+    const damage = (await unmended(this.#files, found)).at(0);
+    if (damage) throw damage.error;
+    return found.captures;
+  }
+
+  /** Where the captures of this day are whole, after a merge or beside a damaged file. */
+  async #findAgain<T extends Located>(wanted: readonly T[], day: string): Promise<T[]> {
+    const { captures, damaged } = await survey(this.#files, day, { thorough: true });
+    const whole = new Map(captures.map((row) => [row.capture, row]));
+    return wanted.map((each) => {
+      if (each.segment.day !== day) return each;
+      const found = whole.get(each.capture);
+      if (found) return { ...each, ...found };
+      const damage = damaged.find(
+        (damage) => damage.captures?.some(({ capture }) => capture === each.capture) ?? true,
+      );
+      throw damage?.error ?? new Pruned(this.name);
     });
   }
-}
-
-async function retrying<T>(work: (isRetry: boolean) => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await work(attempt > 1);
-    } catch (error) {
-      if (!isGone(error) || attempt === ATTEMPTS) throw error;
-    }
-  }
-}
-
-/** Puts together what a query is likely to select: by the label with the fewest values first. */
-function byLabels(captures: readonly CaptureRow[]): CaptureRow[] {
-  const names = [...valuesByLabel(captures)].sort(([, a], [, b]) => a.size - b.size);
-  const keyOf = (capture: CaptureRow): string => {
-    const labels = labelsOf(capture);
-    return JSON.stringify(names.map(([name]) => labels[name]));
-  };
-  const sorted = [...groupBy(captures, keyOf)].sort(([a], [b]) => compare(a, b));
-  return sorted.flatMap(([, alike]) => alike);
 }

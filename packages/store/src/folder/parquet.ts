@@ -1,5 +1,5 @@
 // A table's columns as the bytes of a Parquet file, and back.
-import { type DecodedArray, parquetReadObjects, parquetScan } from "hyparquet";
+import { type DecodedArray, parquetMetadata, parquetReadObjects, parquetScan } from "hyparquet";
 import { type ColumnSource, parquetWriteBuffer, type SchemaElement } from "hyparquet-writer";
 import { type Columns, type ColumnType, type TableName, TABLES } from "../schema.js";
 
@@ -27,13 +27,37 @@ const ENCODINGS: Record<string, Partial<ColumnSource> | undefined> = {
   ordinal: { encoding: "DELTA_BINARY_PACKED" },
 };
 
-export function encode(table: TableName, columns: Columns): Uint8Array {
+/** We write only valid UTF-8, so anything else is damage. */
+const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+function schemaOf(table: TableName): SchemaElement[] {
   const types = Object.entries(TABLES[table]);
-  const schema = types.flatMap(([name, type]): SchemaElement[] => [
+  const columns = types.flatMap(([name, type]): SchemaElement[] => [
     { name, repetition_type: "REQUIRED", ...TYPES[type] },
     ...(type === "ids" ? LIST : []),
   ]);
-  const columnData = types.map(([name, type]) => ({
+  return [{ name: table, num_children: types.length }, ...columns];
+}
+
+/** True if a file has exactly this table's name and columns. It throws if it has no footer. */
+export function isTable(table: TableName, file: ArrayBuffer): boolean {
+  const fields = ["name", "type", "converted_type", "repetition_type", "num_children"];
+  const [found, ours] = [parquetMetadata(file).schema, schemaOf(table)];
+  return JSON.stringify(found, fields) === JSON.stringify(ours, fields);
+}
+
+/** The keys and values that {@link encode} was given. */
+export function footerOf(file: ArrayBuffer): Record<string, string> {
+  const pairs = parquetMetadata(file).key_value_metadata ?? [];
+  return Object.fromEntries(pairs.map(({ key, value = "" }) => [key, value]));
+}
+
+export function encode(
+  table: TableName,
+  columns: Columns,
+  footer: { key: string; value: string }[],
+): Buffer {
+  const columnData = Object.entries(TABLES[table]).map(([name, type]) => ({
     name,
     data:
       type === "time"
@@ -41,9 +65,10 @@ export function encode(table: TableName, columns: Columns): Uint8Array {
         : (columns[name] as unknown[]),
     ...ENCODINGS[name],
   }));
-  return new Uint8Array(
+  return Buffer.from(
     parquetWriteBuffer({
-      schema: [{ name: table, num_children: types.length }, ...schema],
+      schema: schemaOf(table),
+      kvMetadata: footer,
       columnData,
       rowGroupSize: GROUP_ROWS[table],
       statistics: false,
@@ -52,7 +77,10 @@ export function encode(table: TableName, columns: Columns): Uint8Array {
 }
 
 export async function decodeRows<Row>(file: ArrayBuffer): Promise<Row[]> {
-  const parsers = { timestampFromMilliseconds: Number };
+  const parsers = {
+    timestampFromMilliseconds: Number,
+    stringFromBytes: (bytes?: Uint8Array) => bytes && UTF8.decode(bytes),
+  };
   return (await parquetReadObjects({ file, parsers })) as Row[];
 }
 

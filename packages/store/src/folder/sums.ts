@@ -1,13 +1,15 @@
 // Sums the samples of segments by stack, and looks those stacks up.
 import { cached, Column, PairIndex } from "@profpipe/core";
 import type { Contents, FrameRow, Series } from "../schema.js";
-import type { Files, Segment } from "./files.js";
+import type { Files } from "./files.js";
+import { checkFrame, checkStack } from "./layout1.js";
 import { decodeRows, type RowGroup, rowGroupsOf } from "./parquet.js";
+import type { Segment } from "./segment.js";
 
 /** The rows of one capture in a segment's samples. */
 export interface Range {
   readonly start: number;
-  readonly end: number;
+  readonly row_count: number;
   readonly group: number;
   /** The capture's index in its group. */
   readonly rank: number;
@@ -37,20 +39,30 @@ export class Sums implements Contents {
   async add(files: Files, segment: Segment, ranges: readonly Range[]): Promise<void> {
     const firstNew = this.#stackIds.length;
     await files.read("samples", segment, async (file) => {
-      const groups = await rowGroupsOf(file);
-      const rows = groups.at(-1)?.end ?? 0;
-      if (ranges.some(({ end }) => end > rows)) throw new Error("rows are missing");
-      for (const group of groups) {
-        const inside = ranges.filter(({ start, end }) => start < group.end && end > group.start);
+      for (const group of await rowGroupsOf(file)) {
+        const inside = ranges.filter(
+          ({ start, row_count }) => start < group.end && start + row_count > group.start,
+        );
         if (inside.length > 0) await this.#addRows(group, inside);
       }
     });
-    const wanted = new Set(this.#stackIds.slice(firstNew).filter((id) => !this.#known.has(id)));
-    if (wanted.size === 0) return;
-    await files.read("stacks", segment, (file) => this.#addStacks(file, wanted));
-    for (const row of await files.read("frames", segment, decodeRows<FrameRow>)) {
-      this.frames.set(row.frame, row);
-    }
+    const wanted = this.#stackIds.slice(firstNew).filter((id) => !this.#known.has(id));
+    if (wanted.length === 0) return;
+    const hasChecksums = segment.layout > 1;
+    const framesOf = (id: bigint): readonly bigint[] => this.stacks.get(id) as bigint[];
+    await files.read("stacks", segment, async (file) => {
+      await this.#addStacks(file, new Set(wanted));
+      if (!hasChecksums) for (const id of wanted) checkStack(id, framesOf(id));
+    });
+    await files.read("frames", segment, async (file) => {
+      const rows = await decodeRows<FrameRow>(file);
+      for (const row of rows) this.frames.set(row.frame, row);
+      if (hasChecksums) return;
+      rows.forEach(checkFrame);
+      if (!wanted.every((id) => framesOf(id).every((frame) => this.frames.has(frame)))) {
+        throw new Error("frames are missing");
+      }
+    });
   }
 
   async #addRows(rows: RowGroup, ranges: readonly Range[]): Promise<void> {
@@ -66,8 +78,8 @@ export class Sums implements Contents {
     ];
     const ids = new BigInt64Array(stacks);
     const halves = new Int32Array(ids.buffer);
-    for (const { start, end, group, rank } of ranges) {
-      const stop = Math.min(end, rows.end) - rows.start;
+    for (const { start, row_count, group, rank } of ranges) {
+      const stop = Math.min(start + row_count, rows.end) - rows.start;
       for (let row = Math.max(0, start - rows.start); row < stop;) {
         const [section, kind, labels, metric] = [
           sections[row],
