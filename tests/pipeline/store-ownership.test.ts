@@ -109,3 +109,31 @@ it("has whole captures or none wherever pruning is killed, and the next one ends
     expect(filesIn(store).filter((path) => path.includes("2026-12-01"))).toEqual([]);
   }
 });
+
+it("makes a merged segment durable before it touches those that it replaces", () => {
+  const store = newFolder(frozenStore(2));
+  const tracer = writerIn(folder)(
+    "trace.cjs",
+    `const fs = require("node:fs/promises");
+    const { open, rename, rm } = fs;
+    fs.rename = (from, to) => (console.log("rename", to), rename(from, to));
+    fs.rm = (path, options) => (console.log("rm", path), rm(path, options));
+    fs.open = async (path) => {
+      const handle = await open(path);
+      const sync = handle.sync.bind(handle);
+      return Object.assign(handle, { sync: () => (console.log("sync", path), sync()) });
+    };
+    require("node:module").syncBuiltinESMExports();`,
+  );
+  const env = { ...process.env, NODE_OPTIONS: `--require ${tracer}` };
+  const steps = [
+    ...["frames", "stacks", "samples"].map((table) => `rename \\S+/${table}/\\S+`),
+    ...["frames", "stacks", "samples"].map((table) => `sync \\S+/${table}/day=2026-12-02`),
+    "rename \\S+/captures/\\S+parquet",
+    "sync \\S+/captures/day=2026-12-02",
+    "rename \\S+removing",
+    "sync \\S+/captures/day=2026-12-02",
+  ];
+  const [beforeRemoving] = profpipe(["store", "compact", store], { env }).stdout.split(/^rm /m);
+  expect(beforeRemoving).toMatch(new RegExp(steps.join("\n(.*\n)*?")));
+});

@@ -19,13 +19,17 @@ const MOST_EXPANSION = 22;
 
 export function checkPages(table: TableName, file: ArrayBuffer): void {
   assert(isTable(table, file), "columns");
-  const { num_rows, row_groups } = parquetMetadata(file);
+  const { num_rows, row_groups, schema } = parquetMetadata(file);
+  const names = schema.slice(1).map(({ name }) => name);
   assert(row_groups.reduce((sum, group) => sum + group.num_rows, 0n) === num_rows, "rows");
   for (const group of row_groups) {
-    for (const { meta_data: column } of group.columns) {
-      assert(column, "columns");
-      assert(rowsIn(file, column) === Number(group.num_rows), "rows");
-    }
+    const columns = group.columns.flatMap(({ meta_data }) => meta_data ?? []);
+    // The library leaves out a column whose name it does not find.
+    assert(
+      String(columns.map(({ path_in_schema }) => path_in_schema)) === String(names),
+      "columns",
+    );
+    for (const column of columns) assert(rowsIn(file, column) === Number(group.num_rows), "rows");
   }
 }
 

@@ -105,7 +105,7 @@ export class Upkeep {
     let isSwept = false;
     await this.#files.remove(day, this.#removable(left), ({ paths }) => {
       isSwept = true;
-      const message = `Removed what an interrupted command left: ${paths.join(", ")}.`;
+      const message = `Removed what another command left unfinished: ${paths.join(", ")}.`;
       this.#onNote?.({ code: "leftover", message });
     });
     return isSwept;
