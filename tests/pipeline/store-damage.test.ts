@@ -14,6 +14,7 @@ const newFolder = foldersIn(folder);
 const file = writerIn(folder);
 const inputs = [file("a.folded", "main;a 1500\n"), file("b.folded", "main;b 40\n")];
 const TABLES = ["frames", "stacks", "samples", "captures"];
+const UNLESS_IT_HANGS = { timeout: 60_000, killSignal: "SIGKILL" };
 const fileOf = (store: string, table: string) => filesIn(join(store, table))[0];
 const sumsOf = (store: string, selection = {}) =>
   weightsOf(folderStore(store).read(selection, { labels: [] }));
@@ -74,9 +75,20 @@ describe("on the command line", () => {
     ["damaged-throws", "captures"],
   ])("%s of layout 1 is an error that names its file in %s", (name, table) => {
     const store = join(root, "packages/store/fixtures", name);
-    // The limit only ends a hang.
-    expect(profpipe(["top", store], { timeout: 60_000, killSignal: "SIGKILL" })).toMatchObject(
+    expect(profpipe(["top", store], UNLESS_IT_HANGS)).toMatchObject(
       failure(`${fileOf(store, table)}: this file of the store is damaged`),
+    );
+  });
+
+  it.each([
+    ["a negative count of children", "stacks", 1064],
+    ["another format's name", "captures", 2360],
+    ["a value that decodes to nothing", "frames", 3320],
+  ])("%s in layout 1 is an error", (_, table, bit) => {
+    const store = newFolder(frozenStore(1));
+    flip(fileOf(store, table), bit);
+    expect(profpipe(["top", `store:${store}?kind=folded`], UNLESS_IT_HANGS)).toMatchObject(
+      failure(fileOf(store, table)),
     );
   });
 

@@ -9,6 +9,7 @@ import {
   type Section,
   sectionsOf,
   type Series,
+  type TableName,
   TABLES,
 } from "../schema.js";
 import { labelsOf } from "../selection.js";
@@ -62,14 +63,26 @@ export async function checkCaptures(
     }
   });
   if (areSound && end === rows.length) return;
-  const fault = `does not agree with ${path}, so one of the two is damaged`;
-  throw new DamagedFile(files.path("samples", segment), fault);
+  throw disagreement(files, segment, "captures");
+}
+
+/** Without checksums, nothing says whether the samples or the other file changed. */
+export function disagreement(files: Files, segment: Segment, other: TableName): DamagedFile {
+  const fault = `does not agree with ${files.path(other, segment)}, so one of the two is damaged`;
+  return new DamagedFile(files.path("samples", segment), fault);
 }
 
 function fits(capture: CaptureRow, rows: readonly SampleRow[]): boolean {
   const sections = sectionsOf(capture);
   const series = seriesOf(rows, sections);
-  if (contentId(capture.labels, capture.sections, 0, series) === capture.capture) return true;
+  const hasId = (text: string): boolean =>
+    contentId(capture.labels, text, 0, series) === capture.capture;
+  if (hasId(capture.sections)) return true;
+  // A damaged name would pass for that of a plugin's format.
+  const { format } = sections[0];
+  const alike = UNTIMED_FORMATS.filter(({ length }) => length === format.length);
+  if (alike.some((name) => hasId(capture.sections.replaceAll(JSON.stringify(format), `"${name}"`))))
+    return false;
   const mayBeTimed = series.some(
     ({ kind, section }) => kind === "sample" && !UNTIMED_FORMATS.includes(sections[section].format),
   );
@@ -106,7 +119,9 @@ export function checkFrame(row: FrameRow): void {
   const [id, ...values] = Object.keys(TABLES.frames).map((name) => row[name as keyof FrameRow]);
   const text = JSON.stringify(values);
   // Half of a surrogate pair was hashed as it was, but written as this character.
-  if (frameId(text) !== id && !text.includes("\uFFFD")) {
+  const isMatch = frameId(text) === id || text.includes("\uFFFD");
+  // JSON has null for a value that the decoder lost.
+  if (!isMatch || (values as unknown[]).includes(undefined)) {
     throw new Error("a frame does not match its id");
   }
 }

@@ -42,8 +42,9 @@ function schemaOf(table: TableName): SchemaElement[] {
 /** True if a file has exactly this table's name and columns. It throws if it has no footer. */
 export function isTable(table: TableName, file: ArrayBuffer): boolean {
   const fields = ["name", "type", "converted_type", "repetition_type", "num_children"];
-  const [found, ours] = [parquetMetadata(file).schema, schemaOf(table)];
-  return JSON.stringify(found, fields) === JSON.stringify(ours, fields);
+  // The search for geographic columns never ends if one has a negative count of children.
+  const { schema } = parquetMetadata(file, { geoparquet: false });
+  return JSON.stringify(schema, fields) === JSON.stringify(schemaOf(table), fields);
 }
 
 /** The keys and values that {@link encode} was given. */

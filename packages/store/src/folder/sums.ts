@@ -2,7 +2,7 @@
 import { cached, Column, PairIndex } from "@profpipe/core";
 import type { Contents, FrameRow, Series } from "../schema.js";
 import type { Files } from "./files.js";
-import { checkFrame, checkStack } from "./layout1.js";
+import { checkFrame, checkStack, disagreement } from "./layout1.js";
 import { decodeRows, type RowGroup, rowGroupsOf } from "./parquet.js";
 import type { Segment } from "./segment.js";
 
@@ -51,7 +51,9 @@ export class Sums implements Contents {
     const hasChecksums = segment.layout > 1;
     const framesOf = (id: bigint): readonly bigint[] => this.stacks.get(id) as bigint[];
     await files.read("stacks", segment, async (file) => {
-      await this.#addStacks(file, new Set(wanted));
+      const missing = new Set(wanted);
+      await this.#addStacks(file, missing);
+      if (missing.size > 0) throw disagreement(files, segment, "stacks");
       if (!hasChecksums) for (const id of wanted) checkStack(id, framesOf(id));
     });
     await files.read("frames", segment, async (file) => {
@@ -132,6 +134,7 @@ export class Sums implements Contents {
     }
   }
 
+  /** Takes each stack that it finds out of `wanted`. */
   async #addStacks(file: ArrayBuffer, wanted: Set<bigint>): Promise<void> {
     for (const group of await rowGroupsOf(file)) {
       let frames: bigint[][] | undefined;
@@ -142,6 +145,5 @@ export class Sums implements Contents {
       }
       if (wanted.size === 0) return;
     }
-    throw new Error("stacks are missing");
   }
 }
