@@ -92,6 +92,15 @@ describe("on the command line", () => {
     );
   });
 
+  it("a literal of negative length in layout 1 does not reach the decompressor", () => {
+    const store = newFolder(frozenStore(1));
+    const path = filesIn(join(store, "frames"))[1];
+    flip(path, 33304);
+    expect(profpipe(["top", `store:${store}?kind=julia`], UNLESS_IT_HANGS)).toMatchObject(
+      failure(`${path}: this file of the store is damaged: its pages`),
+    );
+  });
+
   it.each([rmSync, truncateSync])("a marker after %o is named, and adding mends it", (harm) => {
     const store = storeOfOne();
     const marker = join(store, "profpipe-store.json");

@@ -44,6 +44,7 @@ function rowsIn(file: ArrayBuffer, column: ColumnMetaData): number {
     const page = take(reader, storedSize);
     if (type === DICTIONARY_PAGE) {
       assert(countsIn(header.field_7, 1)[0] <= size, "pages");
+      checkCompressed(page, column.codec);
       continue;
     }
     assert(type === DATA_PAGE_V2, "pages");
@@ -58,14 +59,33 @@ function rowsIn(file: ArrayBuffer, column: ColumnMetaData): number {
     for (const length of [repetitionBytes, definitionBytes]) {
       if (length > 0 || isList) checkRuns(readerOf(take(body, length)), 1, count);
     }
+    const isCompressed = (header.field_8 as Record<string, unknown>).field_7 !== false;
+    const codec = isCompressed ? column.codec : "UNCOMPRESSED";
+    checkCompressed(page.subarray(body.offset), codec);
     if (encoding === PLAIN) continue;
-    const codec =
-      (header.field_8 as Record<string, unknown>).field_7 === false ? "UNCOMPRESSED" : column.codec;
     const data = decompressPage(page.subarray(body.offset), size - body.offset, codec, undefined);
     checkEncoded(readerOf(data), encoding, count - nulls, isList);
   }
   assert(values === Number(column.num_values), "values");
   return rows;
+}
+
+/** Walks Snappy's elements, of which a literal with a wrong length would lead backwards. */
+function checkCompressed(bytes: Uint8Array, codec: ColumnMetaData["codec"]): void {
+  if (codec !== "SNAPPY" || bytes.length === 0) return;
+  const reader = readerOf(bytes);
+  readVarInt(reader);
+  while (reader.offset < bytes.length) {
+    const tag = bytes[reader.offset++];
+    const [kind, short] = [tag & 3, tag >> 2];
+    // From 60 on, a literal's length is in the next one to four bytes.
+    const length =
+      kind === 0 && short >= 60
+        ? Buffer.from(take(reader, short - 59)).readUIntLE(0, short - 59)
+        : short;
+    reader.offset += [length + 1, 1, 2, 4][kind];
+  }
+  assert(reader.offset === bytes.length, "pages");
 }
 
 function checkEncoded(reader: Reader, encoding: number, count: number, isList: boolean): void {
