@@ -196,13 +196,20 @@ describe("a cluster", () => {
     expect([await old.sql(tables, 0), await old.sql(tables, 1)]).toEqual(["", "samples_local"]);
   });
 
-  it("is refused once it has replicas, also without --cluster", async () => {
+  it("takes no write and passes no check once it has replicas, but can be read and copied", async () => {
     const address = filled(old.newStore());
     const view = `${databaseOf(address)}.profpipe_store`;
     await old.sql(`DROP TABLE ${view}`);
     await old.sql(`CREATE VIEW ${view} AS SELECT 1 AS version, 'mirrored' AS cluster_name`);
-    const results = [profpipe(["top", address]), add(address), profpipe(pruning(address))];
+    const results = [
+      profpipe(["check", address, "--max", "1e9"]),
+      add(address),
+      profpipe(pruning(address)),
+    ];
     for (const result of results) expect(result).toMatchObject(failure("has replicas"));
+    const copy = old.newAddress();
+    expect(profpipe(["store", "add", copy, address]).status).toBe(0);
+    expect([totalAt(address), totalAt(copy)]).toEqual([TOTAL, TOTAL]);
   });
 });
 

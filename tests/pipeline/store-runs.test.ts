@@ -2,7 +2,9 @@ import { closeSync, cpSync, mkdirSync, openSync, symlinkSync, utimesSync } from 
 import { join } from "node:path";
 import { read } from "@profpipe/core";
 import { foldedImporter } from "@profpipe/importer-folded";
-import { folderStore } from "@profpipe/store";
+import { folderSource, folderStore } from "@profpipe/store";
+import { createPreset } from "@profpipe/preset";
+import { lastValueFrom } from "rxjs";
 import { expect, it } from "vitest";
 import { profpipe, profpipeJson } from "../support/cli.js";
 import { root, scratchFolder, writerIn } from "../support/paths.js";
@@ -29,6 +31,13 @@ it("knows a file again through a link, and as standard input", () => {
   ];
   closeSync(file);
   expect(added).toEqual([1, 0, 0]);
+});
+
+it("knows a file that was downloaded again by its time", () => {
+  const store = newFolder();
+  const fetched = () => writerIn(folder)("artifact.folded", TEXT);
+  const times = ["2026-03-01", "2026-03-01", "2026-03-02"];
+  expect(times.map((time) => add(store, [fetched(), "--time", time]))).toEqual([1, 0, 1]);
 });
 
 it("takes each pipe for a new run, unless its time was given before", () => {
@@ -85,4 +94,28 @@ it("keeps no path of a home folder", () => {
     "2.folded",
     "runs/1.folded",
   ]);
+});
+
+it("counts a capture once that is selected twice, but on both sides of a comparison", async () => {
+  const store = newFolder();
+  add(store, [one, "--label", "branch=main"]);
+  add(store, [one, "--label", "branch=other"]);
+  const [all, main] = [`store:${store}`, `store:${store}?branch=main`];
+  for (const inputs of [
+    [all, main],
+    [main, all],
+    [all, all],
+    [all, `${store}/.`],
+  ]) {
+    const { stdout, stderr } = profpipe(["top", ...inputs, "--json"]);
+    expect([JSON.parse(stdout).total, stderr]).toEqual([2000, ""]);
+  }
+  expect(profpipeJson(["diff", main, all]).rows[0]).toMatchObject({ name: "parse", delta: 1000 });
+  const viewed = profpipe(["view", "--no-open", all, main, one], { timeout: 60_000 });
+  expect([viewed.status, viewed.stderr]).toEqual([2, expect.stringContaining("twice")]);
+  const preset = createPreset([folderSource()], { interactive: true });
+  expect(await lastValueFrom(preset.run([all, main], { report: "top" }))).toMatchObject({
+    total: 2000,
+  });
+  expect(profpipe(["check", main, main, "--baseline", main]).status).toBe(0);
 });

@@ -157,7 +157,8 @@ describe("a store in a folder", () => {
     };
     for (const [kind, path] of Object.entries(sources)) {
       const [stored, original] = [`store:${frozen}?kind=${kind}`, fixture(`importers/${path}`)].map(
-        (input) => profpipe(["tree", input, "--min", "0"]).stdout.split("\n").slice(1),
+        (input) =>
+          profpipe(["tree", input, "--min", "0", "--show-strings"]).stdout.split("\n").slice(1),
       );
       expect([stored, stored.length > 5]).toEqual([original, true]);
     }

@@ -9,7 +9,7 @@ import {
   type Warning,
 } from "@profpipe/core";
 import { concat, defer, lastValueFrom, mergeMap, Observable, type Subscriber, tap } from "rxjs";
-import { importerValues, INPUT_OPTIONS, type open } from "./open.js";
+import { importerValues, INPUT_OPTIONS, type open, sourceOf } from "./open.js";
 import type { Plugins } from "./plugins.js";
 import { withCaptures } from "./sections.js";
 
@@ -27,27 +27,33 @@ const BATCH = 1 << 15;
 const LONGEST_TURN_MS = 30;
 
 export function keeping(openAnew: typeof open): typeof open {
-  const readings = new Map<InputSource, Promise<Kept>[]>();
+  const readings = new Map<unknown, Promise<Kept>[]>();
 
   return (inputs, plugins, query, listeners) => {
-    async function readWhole(input: InputSource): Promise<Kept> {
+    async function readWhole(unit: readonly InputSource[]): Promise<Kept> {
       const kept: Kept = { query, events: [], warnings: [], captures: [] };
       const onWarning = (warning: Warning): void => void kept.warnings.push(warning);
-      const reading = openAnew([input], plugins, query, { ...listeners, onWarning });
+      const reading = openAnew(unit, plugins, query, { ...listeners, onWarning });
       await lastValueFrom(reading.pipe(tap(keeperOf(kept))), { defaultValue: undefined });
       kept.captures = reading.captures;
       return kept;
     }
-    async function keptOf(input: InputSource): Promise<Kept> {
-      const all = cached(readings, input, () => []);
+    async function keptOf(unit: readonly InputSource[]): Promise<Kept> {
+      const all = cached(readings, unit.length > 1 ? JSON.stringify(unit) : unit[0], () => []);
       // The list may grow meanwhile, by a query that wants the same.
       for (let i = 0; i < all.length; i++) {
         const kept = await all[i].catch(() => undefined);
         if (kept && serves(kept, query, plugins)) return kept;
       }
-      return all[all.push(readWhole(input)) - 1];
+      return all[all.push(readWhole(unit)) - 1];
     }
 
+    // Addresses may select the same capture, which only a read of them all can give once.
+    const addresses = inputs.filter((input) => sourceOf(input, plugins.sources));
+    const units = inputs.flatMap((input, i) => {
+      if (!addresses.includes(input)) return [[input]];
+      return i === inputs.indexOf(addresses[0]) ? [addresses] : [];
+    });
     let captures: Capture[] = [];
     const play = (kept: Kept): Observable<ProfileEvent> =>
       new Observable((sink) => {
@@ -57,7 +63,7 @@ export function keeping(openAnew: typeof open): typeof open {
       });
     const events = defer(() => {
       captures = [];
-      return concat(...inputs.map((input) => defer(() => keptOf(input)).pipe(mergeMap(play))));
+      return concat(...units.map((unit) => defer(() => keptOf(unit)).pipe(mergeMap(play))));
     });
     return withCaptures(events, () => captures);
   };

@@ -14,7 +14,7 @@ import {
   type ReadOptions,
   type SourcePlugin,
 } from "@profpipe/core";
-import { catchError, concat, Observable } from "rxjs";
+import { catchError, concat, Observable, tap } from "rxjs";
 import { blame } from "./errors.js";
 import { identify } from "./identify.js";
 import { flag, parseNonNegative, text } from "./options.js";
@@ -57,17 +57,15 @@ export function open(
   }
   const options = importerValues(query, importers);
   const settings = { ...listeners, format, partial, showStrings, limits, identify, options };
-  const sourceOf = (input: InputSource): SourcePlugin | undefined =>
-    sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
 
-  function readAddress(plugin: SourcePlugin, address: string): Reading {
+  function readAddress(plugin: SourcePlugin, address: string, seen: Set<string>): Reading {
     let latest: CaptureSource | undefined;
     const events = new Observable<ProfileEvent>((sink) => {
       const abort = new AbortController();
       const names = { format: plugin.name, source: address };
       const out = createOutput({ ...settings, ...names, importers, sink });
       latest = out;
-      fill(out, () => plugin.open(address, out, query, abort.signal)).then(
+      fill(out, seen, (isFirst) => plugin.open(address, out, query, abort.signal, isFirst)).then(
         () => sink.complete(),
         (error: unknown) => sink.error(error),
       );
@@ -78,14 +76,26 @@ export function open(
   }
 
   function readEach(): Reading {
+    const seen = new Set<string>();
     const parts = inputs.map((input) => {
-      const source = sourceOf(input);
-      return source ? readAddress(source, input as string) : read(input, importers, settings);
+      const source = sourceOf(input, sources);
+      return source ? readAddress(source, input as string, seen) : read(input, importers, settings);
     });
-    return withCaptures(concat(...parts), () => parts.flatMap(({ captures }) => captures));
+    const events = concat(...parts).pipe(tap({ subscribe: () => seen.clear() }));
+    return withCaptures(events, () => parts.flatMap(({ captures }) => captures));
   }
 
-  return inputs.some(sourceOf) ? readEach() : read(inputs, importers, settings);
+  return inputs.some((input) => sourceOf(input, sources))
+    ? readEach()
+    : read(inputs, importers, settings);
+}
+
+/** The source whose address an input is, if it is one. */
+export function sourceOf(
+  input: InputSource,
+  sources: Plugins["sources"],
+): SourcePlugin | undefined {
+  return sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
 }
 
 /** The values that a query has for the importers' options. */
@@ -103,12 +113,23 @@ function breakdownOf({ by }: Query, importers: Plugins["importers"]): string | u
 }
 
 /** Runs a source, and ends its output as `read` ends an importer's. */
-async function fill(out: Output & CaptureSource, source: () => Promise<void>): Promise<void> {
+async function fill(
+  out: Output & CaptureSource,
+  seen: Set<string>,
+  source: (isFirst: (id: string) => boolean) => Promise<void>,
+): Promise<void> {
+  let hasRepeats = false;
   try {
-    await source();
+    await source((id) => {
+      const isFirst = !seen.has(id);
+      seen.add(id);
+      hasRepeats ||= !isFirst;
+      return isFirst;
+    });
   } catch (error) {
     out.recover(error);
   }
+  if (hasRepeats && out.captures.length === 0) return;
   if (out.captures.length === 0) out.begin({ metrics: [metrics.count] });
   const isEmpty = out.captures.every(({ events, origin }) => events === 0 && !origin.conclusive);
   if (isEmpty) out.warn("empty", "there are no events at this address.");

@@ -11,7 +11,7 @@ import {
 } from "@profpipe/store";
 import { parseServer } from "./address.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
-import { Database } from "./database.js";
+import { Database, NO_REPLICAS } from "./database.js";
 import { prune } from "./prune.js";
 import { Reader } from "./reader.js";
 import { encode } from "./rows.js";
@@ -93,6 +93,11 @@ class ClickHouse implements Backend {
     known: ReadonlyMap<bigint, unknown>,
   ): Promise<Contents> {
     return this.#reader.read(groups, known);
+  }
+
+  async doubt(): Promise<string | undefined> {
+    const reason = await this.#database.replicas(await this.#database.open(), false);
+    return reason && `${reason}. ${NO_REPLICAS}`;
   }
 
   prune(before: string): Promise<string[]> {

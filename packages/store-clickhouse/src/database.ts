@@ -8,7 +8,7 @@ type Table = readonly [name: string, engine: string, partitionKey: string];
 
 const ACCESS_DENIED = 497;
 const NEW_DATABASE = "Name another database, which `profpipe store add` makes.";
-const NO_REPLICAS = "A replica that lags would lack captures.";
+export const NO_REPLICAS = "A replica that lags would lack captures.";
 
 export class Database {
   readonly server: Connection;
@@ -31,7 +31,7 @@ export class Database {
       throw this.error("usage", `the store is there already, on ${where}`, hint);
     }
     const cluster = found ?? wanted;
-    if (found === undefined) await this.#refuseReplicas(cluster);
+    await this.refuseReplicas(cluster, found === undefined);
     const isComplete = await this.checkOurs(cluster, wanted !== "");
     // A cluster's tables are made only when it is named, since that may need its nodes.
     if (found !== undefined && wanted === "" && (isComplete || cluster)) return;
@@ -85,7 +85,6 @@ export class Database {
     if (!hasMark(this.server, tables)) return undefined;
     const [version, cluster] = await this.server.value<string[]>(this.sql.layout());
     checkVersion(Number(version), this.server.name);
-    await this.#refuseReplicas(cluster, tables);
     return cluster;
   }
 
@@ -116,37 +115,34 @@ export class Database {
     return false;
   }
 
-  /**
-   * A cluster can gain replicas after the store is made, and an engine can have them by itself.
-   *
-   * @param tables - Those of a store that is there already.
-   */
-  async #refuseReplicas(cluster: string, tables?: readonly Table[]): Promise<void> {
+  async refuseReplicas(cluster: string, isNew: boolean): Promise<void> {
+    const reason = await this.replicas(cluster, isNew);
+    if (reason === undefined) return;
+    const hint = `${NO_REPLICAS} A store needs one server a shard, and no replicated engine.`;
+    throw this.error("usage", reason, hint);
+  }
+
+  /** What has replicas, if anything. A cluster can gain them later, and an engine can have its own. */
+  async replicas(cluster: string, isNew: boolean): Promise<string | undefined> {
     const ofDatabase = await this.server.value<string[]>(this.sql.databaseEngine());
-    const engines = [...ofDatabase, ...(tables ?? []).map(([, engine]) => engine)];
-    // Replicas that share their storage can be read whole, so a store that is there still opens.
-    const pattern = tables ? /^Replicated/ : /^(Replicated|Shared)/;
-    const replicated = engines.find((engine) => pattern.test(engine));
-    if (replicated) {
-      const hint = `${NO_REPLICAS} Use a database and tables without replication.`;
-      throw this.error("usage", `the database has replicas, by the engine ${replicated}`, hint);
-    }
-    if (cluster === "") return;
+    const tables = isNew ? [] : await this.server.value<Table[]>(this.sql.tables());
+    // Replicas that share their storage can be read whole, so a store that is there goes on.
+    const pattern = isNew ? /^(Replicated|Shared)/ : /^Replicated/;
+    const engine = [...ofDatabase, ...tables.map(([, engine]) => engine)].find((each) =>
+      pattern.test(each),
+    );
+    if (engine) return `the database has replicas, by the engine ${engine}`;
+    if (cluster === "") return undefined;
     const replicas = await this.server
       .value<number>(this.sql.replicas(cluster))
       .catch((error: unknown) => {
         // A user who is granted only the store's database must still be able to use it.
-        if (tables && failedWith(error, ACCESS_DENIED)) return 1;
+        if (!isNew && failedWith(error, ACCESS_DENIED)) return 1;
         throw error;
       });
-    if (replicas === 0) {
-      const hint = "Clusters are named under remote_servers in its configuration.";
-      throw this.error("usage", `the server has no cluster "${cluster}"`, hint);
-    }
-    if (replicas > 1) {
-      const hint = `${NO_REPLICAS} A store needs a cluster with one server a shard.`;
-      throw this.error("usage", `the cluster "${cluster}" has replicas`, hint);
-    }
+    if (replicas > 0) return replicas > 1 ? `the cluster "${cluster}" has replicas` : undefined;
+    const hint = "Clusters are named under remote_servers in its configuration.";
+    throw this.error("usage", `the server has no cluster "${cluster}"`, hint);
   }
 }
 

@@ -12,6 +12,7 @@ const POLL_MS = 200;
 export async function prune(database: Database, before: string): Promise<string[]> {
   const { sql } = database;
   const cluster = await database.open();
+  await database.refuseReplicas(cluster, false);
   await database.checkOurs(cluster, true);
   const { servers, on } = database.reach(cluster);
   const removed = new Map<TableName, Set<string>>();

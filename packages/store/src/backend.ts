@@ -50,6 +50,8 @@ export interface Backend {
     groups: readonly (readonly CaptureRow[])[],
     known: ReadonlyMap<bigint, unknown>,
   ): Promise<Contents>;
+  /** Why what it reads may lack captures, if it may. */
+  doubt?(): Promise<string | undefined>;
   /** Merges small files, if it has files. It gives how many segments went, and how many came. */
   compact?(options?: CompactOptions): Promise<{ removed: number; written: number }>;
   /** Deletes the days before this one, and gives each from which anything was removed. */

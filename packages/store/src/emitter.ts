@@ -1,5 +1,5 @@
 // Turns stored rows into events.
-import type { CaptureWriter, Frame, Func, Labels, Output, Stack } from "@profpipe/core";
+import type { CaptureWriter, Frame, Func, Labels, Output, Stack, Warning } from "@profpipe/core";
 import { groupBy } from "./group-by.js";
 import {
   ALLOCATION_METRICS,
@@ -33,13 +33,16 @@ interface Fields {
 
 export class Emitter {
   readonly #out: Output;
+  readonly #doubts: readonly Warning[];
   readonly stacks: Map<bigint, Stack> = new Map();
   readonly #frames = new Map<bigint, Frame>();
   readonly #libraries = new Set<Func>();
   readonly #isLibrary = (_: string, { func }: Frame): boolean => this.#libraries.has(func);
 
-  constructor(out: Output) {
+  /** @param doubt - Why captures may be missing. Those that are there then pass no check. */
+  constructor(out: Output, doubt?: string) {
     this.#out = out;
+    this.#doubts = doubt ? [{ code: "store", message: doubt, incomplete: true }] : [];
   }
 
   begin(captures: readonly CaptureRow[], source: string): CaptureWriter[] {
@@ -52,7 +55,11 @@ export class Emitter {
         time,
         labels,
         runtime: { isLibrary: knowsLibraries ? this.#isLibrary : undefined },
-        input: { format, source, warnings: warnings.map((warning) => ({ ...warning, source })) },
+        input: {
+          format,
+          source,
+          warnings: [...warnings.map((warning) => ({ ...warning, source })), ...this.#doubts],
+        },
       });
       const counters = all.flatMap((sections) => Object.entries(sections[i].counters));
       for (const [name, values] of groupBy(counters, ([name]) => name)) {

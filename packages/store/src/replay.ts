@@ -17,6 +17,8 @@ export interface ReadOptions {
   readonly labels?: readonly string[];
   /** Their rules match names across builds. Otherwise general rules guess. */
   readonly importers?: readonly Importer[];
+  /** Keeps the whole of the URLs that captures were stored with. */
+  readonly showStrings?: boolean;
   readonly onWarning?: (warning: Warning) => void;
 }
 
@@ -28,7 +30,7 @@ export async function replay(
   { name, apart, labels: wanted }: ReadOptions & { readonly name: string },
   signal: AbortSignal,
 ): Promise<void> {
-  const emitter = new Emitter(out);
+  const emitter = new Emitter(out, await backend.doubt?.());
   const kept = wanted && [...Object.keys(sharedLabels(captures)), ...wanted];
   function keptOf(capture: CaptureRow): [string, string][] {
     const source = wanted?.includes("source") && { source: capture.name };

@@ -26,15 +26,15 @@ interface File {
 const HOME = /^(\w:)?[\\/](home|Users)[\\/][^\\/]|^\/root(\/|$)/;
 
 /**
- * A run is a file as it was last written, and the time that the caller gave it, if any. Of a pipe or
- * of data in memory only that time says that it was sent before.
+ * A run is a file at the time that the caller gives, or else as it was last written. Of a pipe or
+ * of data in memory only a given time says that it was sent before.
  *
  * @param sources - The names of the inputs that its events came from.
  */
 export function runOf(content: bigint, sources: readonly string[], time: number | undefined): Run {
   const files = sources.map(fileAt);
   const inputs = files.map((file, i) =>
-    file ? [file.path, file.modifiedNs] : [sources[i], time ?? randomId()],
+    file ? [file.path, time ?? file.modifiedNs] : [sources[i], time ?? randomId()],
   );
   const id = hashOf([JSON.stringify([content, time, ...inputs.flat()].map(String))]);
   const [[source], [file]] = [sources, files];

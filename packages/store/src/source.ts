@@ -19,7 +19,7 @@ export function sourceOf(name: string, open: (place: string) => Store): SourcePl
   return {
     apiVersion: 1,
     name,
-    async open(address, out, query, signal, isFirst?: (id: string) => boolean) {
+    async open(address, out, query, signal, isFirst) {
       const { place, selection } = parseAddress(address);
       const store = open(place);
       try {

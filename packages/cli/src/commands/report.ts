@@ -81,7 +81,9 @@ export function filesIn(path: string): string[] {
   const isFile = (name: string): boolean =>
     statSync(join(path, name), { throwIfNoEntry: false })?.isFile() === true;
   if (path === "-" || !existsSync(path) || !statSync(path).isDirectory()) return [path];
-  if (isFile("profpipe-store.json")) return [`store:${path}`];
+  // A store that has lost its marker is still one, and then says so.
+  const hasTables = ["captures", "stacks", "frames"].every((name) => existsSync(join(path, name)));
+  if (isFile("profpipe-store.json") || hasTables) return [`store:${path}`];
   const names = readdirSync(path).filter((name) => !name.startsWith(".") && isFile(name));
   if (names.length === 0)
     throw new ProfpipeError("unreadable", "the folder has no files", { source: path });

@@ -8,7 +8,7 @@ import type { CommandDefinition, Plugins } from "../command.js";
 import { addReportFlags } from "../flags/flags.js";
 import { isAddress, STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
-import { lookUpSources, partsOf, siteFile, stacksFile } from "../view/files.js";
+import { lookUpSources, partsOf, refuseOverlap, siteFile, stacksFile } from "../view/files.js";
 import { serve } from "../view/server.js";
 
 type ViewFlags = Query & { readonly open: boolean; readonly port?: number };
@@ -79,6 +79,8 @@ async function contentOf(
     hasOthers || isAddress(path, plugins.sources)
       ? stacksFile(session, path, onReading)
       : siteFile(path);
+  // Two inputs are compared, and more are added up.
+  if (inputs.length > 2) await refuseOverlap(inputs);
   const groups = await Promise.all(
     inputs.map(async (name) => {
       const parts = await partsOf(name, session.flags.runs === true);

@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import { access, constants, stat } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { type Query, type Report, type Stacks, unreadable } from "@profpipe/core";
+import { ProfpipeError, type Query, type Report, type Stacks, unreadable } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
 import type { SiteFile, SiteTrend } from "@profpipe/viewer";
 import { lastValueFrom } from "rxjs";
@@ -43,6 +43,23 @@ export async function partsOf(input: string, areRuns: boolean): Promise<string[]
   const captures = await withStore(files[0], {}, (store, selection) => store.list(selection));
   const [place] = files[0].split("?");
   return captures.length > 1 ? captures.map(({ id }) => `${place}?capture=${id}`) : files;
+}
+
+/** The page gets each address as a sum, and so could not count once what two of them select. */
+export async function refuseOverlap(inputs: readonly string[]): Promise<void> {
+  const seen = new Set<string>();
+  for (const address of inputs.flatMap(filesIn).filter((each) => isAddress(each, STORES))) {
+    for (const { id, time } of await withStore(address, {}, (store, selection) =>
+      store.list(selection),
+    )) {
+      if (seen.size < seen.add(`${id} ${time}`).size) continue;
+      const hint = "Select them with one address.";
+      throw new ProfpipeError("usage", `the capture ${id} is selected twice`, {
+        source: address,
+        hint,
+      });
+    }
+  }
 }
 
 async function trendOf(

@@ -26,6 +26,14 @@ export interface SourcePlugin<Q extends object = Query> {
   /**
    * @param address - Whole, with the name and the colon.
    * @param signal - Aborts when the events are no longer wanted.
+   * @param isFirst - False for an id that it was asked about before, for any address of this read.
+   * With it, a capture that two addresses select can be given once.
    */
-  open(address: string, out: Output, query: Q, signal: AbortSignal): Promise<void>;
+  open(
+    address: string,
+    out: Output,
+    query: Q,
+    signal: AbortSignal,
+    isFirst?: (id: string) => boolean,
+  ): Promise<void>;
 }

@@ -5,7 +5,15 @@ import { isFieldName } from "./field-name.js";
 test.each([
   ...["cache", "_events", "__proto__", "#private", "$el", "MAX_OPEN_FILES", "max_open_files"],
   ...["m_Position", "toJSON", "kTLSContext", "größe", "玩家", "x1", "utf8", "sha256", "int32Array"],
-  ...["level2_items", "get size", "<symbol nodejs.util.inspect.custom>", "<WeakMap value>"],
+  ...[
+    "level2_items",
+    "writeu8",
+    "writef64",
+    "Vector3",
+    "get size",
+    "<symbol nodejs.util.inspect.custom>",
+    "<WeakMap value>",
+  ],
 ])("%s is a field", (name) => expect(isFieldName(name)).toBe(true));
 
 test.each([

@@ -7,13 +7,14 @@ const LONGEST_NAME = 48;
 const LONGEST_WORD = 20;
 
 const IDENTIFIER = /^#?[\p{L}_$][\p{L}\p{M}_$]*$/u;
-/** The numbers that programmers put in names, as in `utf8`, `vec3`, `sha256` and `i18n`. */
+/** The numbers that programmers put in names: a width, as in `writeu16`, or a digit after a short word. */
 const USUAL_NUMBER =
-  /(?<=(?:^|[_$#]|[a-z](?=[A-Z]))[A-Za-z]{1,5})(?:\d|1[68]|32|64|128|256|512)(?!\d)/;
+  /(?:(?<=[A-Za-z])(?:1[068]|32|64|128|256|512)|(?<=(?:^|[_$#]|[a-z](?=[A-Z]))[A-Za-z]{1,5}|[iu]|[Vv]ector)\d)(?!\d)/;
 const INNER_UNDERSCORES = /(?<=[^_])_+(?=[^_])/g;
 const WORDS = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 /** A name has few such words, and a random token has many: one letter, no vowel, or hard to say. */
 const ODD_WORD = /^.$|^[^aeiouy]+$|[^aeiouy]{4}|q(?!u)./i;
+const ACRONYM = /^[A-Z]{2,3}$/;
 const MOST_ODD_WORDS = 2;
 const CONSONANTS = /[^aeiouy]{6}/i;
 
@@ -36,9 +37,11 @@ function isSpelledByHand(name: string): boolean {
   if (joints > 1 && /[a-z]_/.test(name)) return false;
   const letters = joints > 0 ? name : name.replace(USUAL_NUMBER, "_");
   const words = letters.match(WORDS) ?? [];
+  const isOdd = (word: string): boolean =>
+    ODD_WORD.test(word) || (joints === 0 && ACRONYM.test(word));
   return (
     IDENTIFIER.test(letters) &&
     words.every((word) => word.length <= LONGEST_WORD && !CONSONANTS.test(word)) &&
-    words.filter((word) => ODD_WORD.test(word)).length <= MOST_ODD_WORDS
+    words.filter(isOdd).length <= MOST_ODD_WORDS
   );
 }
