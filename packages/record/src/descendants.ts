@@ -1,6 +1,6 @@
 // Finds and ends the processes that a command started. Beyond the first, that needs Linux's /proc.
-import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { childrenOf, idsIn, statusOf, variableOf } from "./procfs.js";
 
 /** The variable whose value marks a command's processes, which it does even when they are orphans. */
 export const MARK = "PROFPIPE_RUN";
@@ -8,38 +8,14 @@ export const MARK = "PROFPIPE_RUN";
 export const GRACE_MS = 10_000;
 
 const POLL_MS = 50;
-/** Linux counts CPU time in these. */
-const TICK_MS = 10;
-
-interface Status {
-  readonly isRunning: boolean;
-  readonly cpuMs: number;
-  /** Tells a process from a later one with its id. */
-  readonly startedAt: string;
-}
-
-export function statusOf(pid: number): Status {
-  // The fields after the name begin with the third. User and system time are the 14th and 15th.
-  const fields = read(`/proc/${pid}/stat`).split(") ").at(-1)?.split(" ") ?? [];
-  return {
-    isRunning: /^[^ZX]/.test(fields[0]),
-    cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS || 0,
-    startedAt: fields[19],
-  };
-}
-
-export function childrenOf(pid: number): number[] {
-  const lists = idsIn(`/proc/${pid}/task`).map((id) => read(`/proc/${pid}/task/${id}/children`));
-  return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
-}
 
 export class Descendants {
-  readonly #entry: string;
+  readonly #mark: string;
   /** When each began. */
-  readonly #known = new Map<number, string>();
+  readonly #known = new Map<number, string | undefined>();
 
   constructor(mark: string, root: number | undefined) {
-    this.#entry = `${MARK}=${mark}\0`;
+    this.#mark = mark;
     if (root) this.#add(root);
   }
 
@@ -55,7 +31,7 @@ export class Descendants {
   /** Those that run now. */
   find(): number[] {
     for (const pid of idsIn("/proc")) {
-      if (read(`/proc/${pid}/environ`).includes(this.#entry)) this.#add(pid);
+      if (variableOf(pid, MARK) === this.#mark) this.#add(pid);
     }
     this.follow();
     return [...this.#known.keys()];
@@ -93,21 +69,5 @@ export function signal(pid: number, name: NodeJS.Signals): void {
     process.kill(pid, name);
   } catch {
     // It has ended, or is another user's.
-  }
-}
-
-function read(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return "";
-  }
-}
-
-function idsIn(folder: string): number[] {
-  try {
-    return readdirSync(folder).map(Number).filter(Boolean);
-  } catch {
-    return [];
   }
 }

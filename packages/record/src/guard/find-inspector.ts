@@ -3,7 +3,8 @@ import { createReadStream, statSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
-import { attempt, type Listener } from "./target.js";
+import { attempt } from "../procfs.js";
+import type { Listener } from "./target.js";
 
 export interface Inspector extends Listener {
   /** It is undefined if the inspector does not publish its id. */

@@ -1,8 +1,9 @@
-// What Linux's /proc says of a Node.js process. Of one that has ended it says nothing.
+// A running Node.js process: its listeners, its signals and its event loop, as /proc shows them.
 import { once } from "node:events";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readlinkSync } from "node:fs";
 import { createServer, type Server, SocketAddress } from "node:net";
 import { constants, endianness } from "node:os";
+import { attempt, childrenOf, read, statusOf, variableOf } from "../procfs.js";
 
 export interface Listener {
   /** Unlike an address, this is never that of an earlier socket. */
@@ -28,7 +29,7 @@ export class Target {
 
   constructor(pid: number) {
     this.pid = pid;
-    this.#startTime = statOf(pid).startTime;
+    this.#startTime = statusOf(pid).startedAt;
     const descriptors = this.#descriptors();
     this.#firstLoops = linkedTo(descriptors, EPOLL).slice(0, FIRST_LOOPS);
     this.#wakeups = linkedTo(descriptors, EVENTFD).slice(0, FIRST_LOOPS);
@@ -36,12 +37,12 @@ export class Target {
 
   /** False too when another process has got its id. */
   get isAlive(): boolean {
-    const { state, startTime } = statOf(this.pid);
-    return startTime !== undefined && startTime === this.#startTime && state !== "Z";
+    const { isRunning, startedAt } = statusOf(this.pid);
+    return isRunning && startedAt === this.#startTime;
   }
 
   get isStopped(): boolean {
-    return statOf(this.pid).state === "T";
+    return statusOf(this.pid).isStopped;
   }
 
   /** SIGUSR1 kills a process that does not catch it. Node.js blocks it if it allows no inspector. */
@@ -78,10 +79,7 @@ export class Target {
 
   /** The ids of its workers, if it is the primary process of a cluster. */
   clusterWorkers(): number[] {
-    return readdirSync("/proc")
-      .map(Number)
-      .filter((pid) => pid > 0 && statOf(pid).parent === this.pid)
-      .filter((pid) => variableOf(pid, "NODE_UNIQUE_ID") !== undefined);
+    return childrenOf(this.pid).filter((pid) => variableOf(pid, "NODE_UNIQUE_ID") !== undefined);
   }
 
   get isLocked(): boolean {
@@ -118,30 +116,6 @@ export class Target {
     const all = attempt(() => readdirSync(folder), []).sort((a, b) => Number(a) - Number(b));
     return new Map(all.map((fd) => [fd, attempt(() => readlinkSync(`${folder}/${fd}`), "")]));
   }
-}
-
-export function read(pid: number, name: string): string {
-  return attempt(() => readFileSync(`/proc/${pid}/${name}`, "utf8"), "");
-}
-
-/** As it was when the process started. */
-export function variableOf(pid: number, name: string): string | undefined {
-  const entries = read(pid, "environ").split("\0");
-  return entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
-}
-
-export function attempt<Value>(get: () => Value, otherwise: Value): Value {
-  try {
-    return get();
-  } catch {
-    return otherwise;
-  }
-}
-
-function statOf(pid: number): { state?: string; parent: number; startTime?: string } {
-  // The name, which comes before these in parentheses, may hold any character.
-  const fields = read(pid, "stat").split(") ").at(-1)?.split(" ") ?? [];
-  return { state: fields[0], parent: Number(fields[1]), startTime: fields[19] };
 }
 
 function linkedTo(descriptors: Map<string, string>, kind: string): string[] {

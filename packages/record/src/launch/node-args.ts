@@ -3,9 +3,17 @@ import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import util from "node:util";
 
-/** The flags whose value may be the next word, which is then not the script. */
-const TAKES_VALUE =
-  /^(-[Cepr]|-pe|--(allow-fs-\w+|conditions|disable-warning|env-file.*|eval|experimental-(config-file|loader)|import|input-type|inspect-port|loader|print|require|run|title))$/;
+/** The options whose value may be the next argument, which would otherwise pass for the script. */
+const TAKES_VALUE = new RegExp(
+  "^(-[Cepr]|-pe|--(" +
+    "conditions|eval|import|print|require|run|title|allow-fs-(read|write)|build-sea|" +
+    "disable-(proto|warning)|env-file(-if-exists)?|(experimental-)?(loader|policy)|" +
+    "redirect-warnings|secure-heap(-min)?|trace-require-module|unhandled-rejections|" +
+    "use-largepages|vfs-(load|mount)|(bench|heapsnapshot|test)-.+|" +
+    ".+-(blob|categories|config|dir|directory|file|filename|integrity|interval|isolation|keylog|" +
+    "list|map|name|order|path|pattern|percentage|port|signal|size|tag-filter|timeout|type|uid)" +
+    "))$",
+);
 const PERMISSION =
   /(^|[\s"'=])--((experimental[-_])?permission(=true)?($|[\s"'])|experimental-policy)/;
 export const CONFIG_FLAG: RegExp = /^--experimental-(default-)?config-file$/;
@@ -20,6 +28,25 @@ interface Config {
 export interface FileOptions {
   readonly envFile: string;
   readonly config: string;
+}
+
+/** The names and values of the options before the script. */
+export function optionsIn(args: readonly string[]): [name: string, value: string][] {
+  const options: [string, string][] = [];
+  for (let at = 0; /^--?[^-]/.test(args[at] ?? ""); at++) {
+    const [spelling, ...value] = args[at].split("=");
+    const name = spelling.replaceAll("_", "-");
+    const isNext = value.length === 0 && TAKES_VALUE.test(name) && !args[at + 1]?.startsWith("-");
+    options.push([name, isNext ? (args[++at] ?? "") : value.join("=")]);
+  }
+  return options;
+}
+
+/** Spaces part the words of `NODE_OPTIONS`, except in double quotes, where a backslash escapes. */
+export function wordsOf(variable: string): string[] {
+  return (variable.match(/(?:"(?:\\.|[^"\\])*"|[^ "])+/gs) ?? []).map((word) =>
+    word.replace(/"((?:\\.|[^"\\])*)"/gs, (_, text: string) => text.replace(/\\(.)/gs, "$1")),
+  );
 }
 
 export function fileOptions(args: readonly string[], cwd: string): FileOptions {
@@ -39,10 +66,7 @@ export function fileOptions(args: readonly string[], cwd: string): FileOptions {
 
 /** Whether these arguments, or these contents of NODE_OPTIONS, turn on the permission model. */
 export function isRestricted(args: readonly string[], options: string, cwd: string): boolean {
-  const script = args.findIndex(
-    (arg, i) => /^([^-]|--?$)/.test(arg) && !TAKES_VALUE.test(args[i - 1] ?? ""),
-  );
-  const flags = args.slice(0, script < 0 ? undefined : script).filter((arg) => /^-\S+$/.test(arg));
+  const flags = optionsIn(args).flatMap(([name, value]) => (value === "false" ? [] : name));
   const { permission } = configOf(args, cwd);
   if (permission && permission.permission !== false) return true;
   return PERMISSION.test([...flags, options].join(" "));

@@ -1,10 +1,10 @@
-// What Linux's /proc says of a process that is not ours.
+// Whether a process that is not ours can be recorded.
 import { createReadStream, existsSync } from "node:fs";
 import { readlink } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { ProfpipeError } from "@profpipe/core";
-import { attempt, read, variableOf } from "../guard/target.js";
 import { type Settings, VARIABLE } from "../preload/protocol.js";
+import { attempt, read, variableOf } from "../procfs.js";
 
 /** `node::Start`, which is among the dynamic symbols of any build, near the start of its file. */
 const NODE_SYMBOL = "_ZN4node5Start";

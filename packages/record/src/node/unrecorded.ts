@@ -1,10 +1,10 @@
-import { readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { formatValue, type Warning } from "@profpipe/core";
 import { notRecorded, unrecordable } from "../adapter.js";
-import { childrenOf, statusOf } from "../descendants.js";
 import { isRestricted } from "../launch/node-args.js";
 import { type Note, REASONS } from "../launch/notes.js";
+import { argumentsOf, childrenOf, folderOf, statusOf } from "../procfs.js";
 
 const POLL_MS = 100;
 /** Node.js may take this much to reach the preload, and less is not worth a word of any program. */
@@ -68,6 +68,5 @@ export class Unrecorded {
 function reasonOf(pid: number, program: string): string | undefined {
   if (program === "deno" || program === "bun") return REASONS[program];
   if (program !== "node") return undefined;
-  const args = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(1);
-  return isRestricted(args, "", `/proc/${pid}/cwd`) ? REASONS.permission : undefined;
+  return isRestricted(argumentsOf(pid), "", folderOf(pid)) ? REASONS.permission : undefined;
 }
