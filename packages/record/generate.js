@@ -28,9 +28,10 @@ const { outputFiles } = await bundle("node8", {
 });
 const guard = await bundle("node20.19", { "record-guard": "src/guard/main.ts" });
 
-const files = [...outputFiles, ...guard.outputFiles].map(({ path, contents }) => [
+const files = [...outputFiles, ...guard.outputFiles].map(({ path, text }) => [
   basename(path),
-  contents,
+  // Reports of test coverage list only the scripts that have the URL of a file.
+  `${text}//# sourceURL=profpipe:/${basename(path)}\n`,
 ]);
 const inputs = Object.keys(guard.metafile.inputs).map((path) => join("packages/record", path));
 writeGenerated(folder, { ...Object.fromEntries(files), "record-licenses.txt": licensesOf(inputs) });

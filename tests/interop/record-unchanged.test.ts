@@ -1,6 +1,6 @@
 // A recorded program does what it does unrecorded, which each test finds out by running it so.
 import { spawnSync } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
@@ -109,6 +109,37 @@ describe.each([
 
   it.each(["--no-warnings", ""])("the user's NODE_OPTIONS of %j hide a file's", (NODE_OPTIONS) => {
     expectRecorded(compare("node --env-file=opts.env show.js", {}, { NODE_OPTIONS }));
+  });
+
+  it("the program gets the descriptors that profpipe or a shell was given", () => {
+    const reads = `for (const fd of [3, 7]) console.log(require("fs").readFileSync(fd, "utf8"))`;
+    const [redirections, program] = [
+      "3<plain.env 7< <(echo piped)",
+      "node --env-file=opts.env reads.js",
+    ];
+    const { cwd } = compare(["bash", "-c", `${program} ${redirections}; exit`], {
+      "reads.js": reads,
+    });
+    const line = `"$0" "$1" record -- ${program} ${redirections}`;
+    const { stdout } = spawnSync("bash", ["-c", line, process.execPath, bin], { cwd, env });
+    expect(String(stdout)).toBe("OTHER=2\n\npiped\n\n");
+  });
+
+  it("test coverage is what it is unrecorded", () => {
+    const files = {
+      "lib.js":
+        "exports.pick = (x) => {\n  if (x) return 1;\n  return 2;\n};\nfunction never() {\n}\n",
+      "lib.test.js": `require("node:test")("picks", () => require("./lib.js").pick(1));`,
+    };
+    const line = "node --test --experimental-test-coverage lib.test.js 2>&1 | grep -E '[|{]'";
+    compare(["sh", "-c", line], files);
+  });
+
+  it("Node.js's own profiler runs beside ours, without a word", () => {
+    const recorded = compare("node --cpu-prof --cpu-prof-name=own.cpuprofile show.js");
+    expectRecorded(recorded);
+    expect(recorded.stderr).toMatch(/^\nWrote /);
+    expect(readFileSync(join(recorded.cwd, "own.cpuprofile"), "utf8")).toContain('"planted"');
   });
 
   it("a shell's child with options in a file keeps its channel and its descriptors", () => {

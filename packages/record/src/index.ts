@@ -9,3 +9,4 @@ export {
 } from "./record-runs.js";
 export { programName } from "./run-program.js";
 export { SIGNALS as ENDING_SIGNALS } from "./signals.js";
+export { inheritedDescriptors } from "./descriptors.js";

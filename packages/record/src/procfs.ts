@@ -33,6 +33,13 @@ export function argumentsOf(pid: number): string[] {
   return read(pid, "cmdline").split("\0").slice(1);
 }
 
+/** What each descriptor leads to, lowest first. */
+export function descriptorsOf(pid: number): Map<number, string> {
+  const folder = `/proc/${pid}/fd`;
+  const all = attempt(() => readdirSync(folder).map(Number), []).sort((a, b) => a - b);
+  return new Map(all.map((fd) => [fd, attempt(() => readlinkSync(`${folder}/${fd}`), "")]));
+}
+
 export function folderOf(pid: number): string {
   return attempt(() => readlinkSync(`/proc/${pid}/cwd`), "/");
 }

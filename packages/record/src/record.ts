@@ -11,6 +11,8 @@ import { runProgram } from "./run-program.js";
 export interface RecordOptions extends CaptureOptions {
   /** Passes the signals that would end this process on to the program, and lets it outlive them. */
   readonly forwardSignals?: boolean;
+  /** Those beyond the standard streams that the program gets, such as `inheritedDescriptors()`. */
+  readonly descriptors?: readonly number[];
   /** After this long the program gets SIGTERM, and later SIGKILL. Its capture is marked incomplete. */
   readonly timeoutMs?: number;
 }

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ProfpipeError } from "@profpipe/core";
 import type { Launch } from "./adapter.js";
 import { Descendants, GRACE_MS, MARK, signal as sendSignal } from "./descendants.js";
+import { stdioWith } from "./descriptors.js";
 import type { Ending } from "./options.js";
 import type { Watchdog } from "./scratch.js";
 import { onSignals } from "./signals.js";
@@ -13,6 +14,7 @@ interface RunOptions {
   readonly signal?: AbortSignal;
   readonly forwardSignals?: boolean;
   readonly timeoutMs?: number;
+  readonly descriptors?: readonly number[];
   readonly stdin: "inherit" | "ignore";
 }
 
@@ -24,7 +26,7 @@ const FOLLOW_MS = 100;
 export async function runProgram(
   program: string,
   launch: Launch,
-  { signal, forwardSignals, timeoutMs, stdin }: RunOptions,
+  { signal, forwardSignals, timeoutMs, descriptors = [], stdin }: RunOptions,
   watchdog: Watchdog,
 ): Promise<{ ending: Ending; timedOut: boolean }> {
   const detached = launch.isDetached === true && process.platform !== "win32";
@@ -60,7 +62,7 @@ export async function runProgram(
     const env = { ...process.env, ...launch.env, [MARK]: watchdog.mark };
     let ending: Ending;
     try {
-      child = spawn(program, launch.args, { env, stdio: [stdin, "inherit", "inherit"], detached });
+      child = spawn(program, launch.args, { env, stdio: stdioWith(descriptors, stdin), detached });
       if (child.pid !== undefined) {
         watchdog.watch(child.pid);
         descendants = new Descendants(watchdog.mark, child.pid);

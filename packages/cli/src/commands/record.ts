@@ -5,6 +5,7 @@ import {
   type CaptureOptions,
   type Ending,
   ENDING_SIGNALS,
+  inheritedDescriptors,
   programName,
   record,
   type Recorded,
@@ -210,7 +211,14 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
     if (flags.pid !== undefined)
       session.tell(`Recording process ${flags.pid}. Ctrl-C ends the recording.`);
   }
-  return { ...flags, mode, everyMs: flags.every, timeoutMs: flags.timeout, onStart };
+  return {
+    ...flags,
+    mode,
+    everyMs: flags.every,
+    timeoutMs: flags.timeout,
+    descriptors: inheritedDescriptors(),
+    onStart,
+  };
 }
 
 async function attachUntilSignal(

@@ -1,9 +1,8 @@
 // A running Node.js process: its listeners, its signals and its event loop, as /proc shows them.
 import { once } from "node:events";
-import { readdirSync, readlinkSync } from "node:fs";
 import { createServer, type Server, SocketAddress } from "node:net";
 import { constants, endianness } from "node:os";
-import { attempt, childrenOf, read, statusOf, variableOf } from "../procfs.js";
+import { childrenOf, descriptorsOf, read, statusOf, variableOf } from "../procfs.js";
 
 export interface Listener {
   /** Unlike an address, this is never that of an earlier socket. */
@@ -23,14 +22,14 @@ const SOCKET_NAME_LENGTH = 108;
 export class Target {
   readonly pid: number;
   readonly #startTime: string | undefined;
-  readonly #firstLoops: string[];
-  readonly #wakeups: string[];
+  readonly #firstLoops: number[];
+  readonly #wakeups: number[];
   #lock: Server | undefined;
 
   constructor(pid: number) {
     this.pid = pid;
     this.#startTime = statusOf(pid).startedAt;
-    const descriptors = this.#descriptors();
+    const descriptors = descriptorsOf(this.pid);
     this.#firstLoops = linkedTo(descriptors, EPOLL).slice(0, FIRST_LOOPS);
     this.#wakeups = linkedTo(descriptors, EVENTFD).slice(0, FIRST_LOOPS);
   }
@@ -52,18 +51,18 @@ export class Target {
 
   /** True if the main thread's event loop has taken up all that it was woken for. */
   get hasCaughtUp(): boolean {
-    const isWaiting = (fd: string): boolean =>
+    const isWaiting = (fd: number): boolean =>
       /^eventfd-count:\s*[1-9a-f]/m.test(read(this.pid, `fdinfo/${fd}`));
     return !this.#hasSigusr1("ShdPnd") && !this.#wakeups.some(isWaiting);
   }
 
   /** Where threads other than the main one listen: the inspector's, and workers. */
   listeners(): Listener[] {
-    const descriptors = this.#descriptors();
+    const descriptors = descriptorsOf(this.pid);
     const watched = linkedTo(descriptors, EPOLL)
       .filter((fd) => !this.#firstLoops.includes(fd))
       .flatMap((fd) => [...read(this.pid, `fdinfo/${fd}`).matchAll(/^tfd:\s*(\d+)/gm)])
-      .map(([, fd]) => descriptors.get(fd));
+      .map(([, fd]) => descriptors.get(Number(fd)));
     const sockets = new Set(watched.filter((link) => link?.startsWith("socket:")));
     if (sockets.size === 0) return [];
 
@@ -109,16 +108,9 @@ export class Target {
     const mask = new RegExp(`^${set}:\\s*(\\w+)`, "m").exec(read(this.pid, "status"))?.[1];
     return ((BigInt(`0x${mask ?? 0}`) >> BigInt(constants.signals.SIGUSR1 - 1)) & 1n) === 1n;
   }
-
-  /** What each descriptor leads to, lowest first. */
-  #descriptors(): Map<string, string> {
-    const folder = `/proc/${this.pid}/fd`;
-    const all = attempt(() => readdirSync(folder), []).sort((a, b) => Number(a) - Number(b));
-    return new Map(all.map((fd) => [fd, attempt(() => readlinkSync(`${folder}/${fd}`), "")]));
-  }
 }
 
-function linkedTo(descriptors: Map<string, string>, kind: string): string[] {
+function linkedTo(descriptors: Map<number, string>, kind: string): number[] {
   return [...descriptors].flatMap(([fd, link]) => (link === kind ? fd : []));
 }
 

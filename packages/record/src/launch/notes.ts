@@ -15,6 +15,8 @@ export const REASONS = {
     "a command is not recorded, because it runs under Node.js's permission model, which forbids that.",
   user: "a command is not recorded, because it runs as another user.",
   removed: "a command is not recorded, because profpipe's own files were removed meanwhile.",
+  sampler:
+    "a process is not recorded, because its --heap-prof needs V8's one sampler of allocations.",
   deno: "Deno is not recorded, because it is not Node.js.",
   bun: "Bun is not recorded, because it is not Node.js.",
 } as const;

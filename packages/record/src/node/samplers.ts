@@ -12,6 +12,12 @@ function restAfter(startedAt: number, leastMs: number): number {
 const REST_MS_PER_NODE = 1;
 const LONGEST_CPU_SLICE_MS = 2000;
 
+/** Node.js's own profilers hear of each `console.profile` and complain, so beside them we do without. */
+const PROFILING_CONSOLE = `
+  process.env.NODE_V8_COVERAGE || /--cpu[-_]prof|test[-_]coverage/.test(process.execArgv + process.env.NODE_OPTIONS)
+    ? { profile() {}, profileEnd() {} }
+    : { profile: console.profile, profileEnd: console.profileEnd }`;
+
 export function cpuProbe(
   session: Session,
   frequency: number,
@@ -25,9 +31,7 @@ export function cpuProbe(
 
   return {
     async start() {
-      console = await session.evaluate(
-        "({ profile: console.profile, profileEnd: console.profileEnd })",
-      );
+      console = await session.evaluate(PROFILING_CONSOLE);
       session.tell("Profiler.enable");
       session.tell("Profiler.setSamplingInterval", { interval: Math.round(1e6 / frequency) });
       await session.post("Profiler.start");

@@ -5,6 +5,7 @@ import { channel } from "node:diagnostics_channel";
 import { Session } from "node:inspector";
 import { constants } from "node:os";
 import { join } from "node:path";
+import { takeCoverage } from "node:v8";
 import { getEnvironmentData, isMainThread, setEnvironmentData, Worker } from "node:worker_threads";
 import { leaveNote, REASONS } from "../launch/notes.js";
 import { watchChildren, yieldToEnvFiles } from "./children.js";
@@ -33,6 +34,10 @@ const workerStarts = channel("worker_threads");
 
 export function main(settings: Settings): (() => never) | void {
   if (Reflect.has(process, "permission")) return leaveNote(settings, REASONS.permission);
+  const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
+  if (settings.mode === "allocations" && /--heap[-_]prof(\s|$)/.test(flags)) {
+    return leaveNote(settings, REASONS.sampler, process.pid);
+  }
   if (!isMainThread) return startWorker(settings);
   const inherited = process.env[OPTIONS_FOR_CHILDREN];
   delete process.env[OPTIONS_FOR_CHILDREN];
@@ -108,18 +113,34 @@ function hasInspector(): boolean {
 function askBeforeExit(ask: Ask): void {
   const host = process as unknown as Record<"emit" | "reallyExit", (...args: unknown[]) => unknown>;
   const { emit, reallyExit } = host;
+  let hasCoverage = Boolean(process.env.NODE_V8_COVERAGE) && hasInspector();
+  function askToExit(): void {
+    // V8 drops coverage when any session ends, and ours ends before Node.js would write it.
+    if (hasCoverage) takeCoverage();
+    ask("Profpipe.exit", {});
+    if (hasCoverage) restartCoverage();
+    hasCoverage = false;
+  }
   host.emit = function profpipeEmit(...args) {
     try {
       return emit.apply(this, args);
     } finally {
-      if (args[0] === "exit" && "_exiting" in process && process._exiting) ask("Profpipe.exit", {});
+      if (args[0] === "exit" && "_exiting" in process && process._exiting) askToExit();
     }
   };
   // For an exit listener that calls `process.exit`.
   host.reallyExit = function (...args) {
-    ask("Profpipe.exit", {});
+    askToExit();
     return reallyExit.apply(this, args);
   };
+}
+
+/** What Node.js writes at the very end then adds nothing, where it would be counts of a coarser kind. */
+function restartCoverage(): void {
+  const session = new Session();
+  session.connect();
+  session.post("Profiler.enable");
+  session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
 }
 
 /** Test runners and pools kill their children when the work is done. */

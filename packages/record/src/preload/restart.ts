@@ -2,6 +2,7 @@
 // our NODE_OPTIONS then hid the options in a file, only a new start can make them count.
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
+import { inheritedDescriptors, stdioWith } from "../descriptors.js";
 import { changesFor } from "../launch/environment.js";
 import { leaveNote } from "../launch/notes.js";
 import { onSignals } from "../signals.js";
@@ -22,18 +23,15 @@ export function restartIfNeeded(settings: Settings): (() => never) | undefined {
   if (env.NODE_OPTIONS === undefined) delete env.NODE_OPTIONS;
 
   const channel = (process.channel as { fd?: number } | undefined)?.fd;
-  const named = args.map((arg) => /\/dev\/fd\/(\d+)$/.exec(arg)?.[1]).map(Number);
-  const further = [channel ?? 0, ...named].filter((descriptor) => descriptor > 2);
+  const further = inheritedDescriptors();
   // It would close the further descriptors.
-  if (further.length === 0 && process.platform !== "win32") {
+  if (channel === undefined && further.length === 0 && process.platform !== "win32") {
     const { execve } = process as { execve?: (file: string, args: string[], env: object) => never };
     execve?.(process.execPath, [argv0, ...args], env);
   }
 
   if (channel !== undefined) env.NODE_CHANNEL_FD = String(channel);
-  const stdio = Array.from({ length: Math.max(2, ...further) + 1 }, (_, descriptor) =>
-    descriptor <= 2 || further.includes(descriptor) ? descriptor : "ignore",
-  );
+  const stdio = stdioWith(channel === undefined ? further : [channel, ...further]);
   const forwarding = onSignals(async (name, wentToGroup) => {
     if (!wentToGroup) child.kill(name);
   });
