@@ -1,4 +1,12 @@
-import { cpSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, relative } from "node:path";
 import { isProfpipeError, read } from "@profpipe/core";
 import { foldedImporter } from "@profpipe/importer-folded";
@@ -39,6 +47,30 @@ describe("on the command line", () => {
     expect(profpipe(["top", store])).toMatchObject(failure(path));
     profpipe(["store", "add", store, way === "again" ? inputs[0] : `store:${backup}`]);
     expect(profpipeJson(["top", store]).total).toBe(1500);
+  });
+
+  it("a capture that got its time from the clock is mended with that time", async () => {
+    const store = storeOfOne();
+    const [{ time }] = await folderStore(store).list();
+    flipFirstPage(fileOf(store, "samples"));
+    profpipe(["store", "add", store, inputs[0], "--time", time]);
+    expect(profpipeJson(["top", store]).total).toBe(1500);
+  });
+
+  it("copying goes on past a damaged capture, and names its file", () => {
+    const [store, copy] = [storeOfOne(), newFolder()];
+    const path = fileOf(store, "samples");
+    profpipe(["store", "add", store, inputs[1]]);
+    flipFirstPage(path);
+    expect(profpipe(["store", "add", copy, `store:${store}`])).toMatchObject(failure(path));
+    expect(profpipeJson(["top", copy]).total).toBe(40);
+  });
+
+  it("a day that is a link to nowhere is not passed over", () => {
+    const store = storeOfOne();
+    const links = TABLES.map((table) => join(store, table, "day=2026-03-01"));
+    for (const link of links) symlinkSync(join(folder, "unmounted"), link);
+    expect(profpipe(["top", store])).toMatchObject(failure("day=2026-03-01"));
   });
 
   it("compact names a lost file of captures, and keeps the others until told to drop them", () => {

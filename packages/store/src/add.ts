@@ -135,7 +135,9 @@ async function asKnown<Row extends Incoming>(
   backend: Backend,
   rows: readonly Row[],
 ): Promise<Row[]> {
-  const ids = rows.flatMap(({ capture, run }) => (run ? [capture, run.content] : capture));
+  const ids = rows.flatMap(({ capture, run }) =>
+    run ? [capture, run.untimed, run.content] : capture,
+  );
   const found =
     (await backend.known?.(ids)) ??
     (await backend.captures({ ids: ids.map(String) })).map((row) => ({
@@ -145,7 +147,11 @@ async function asKnown<Row extends Incoming>(
   const known = groupBy<KnownCapture, bigint>(found, ({ capture }) => capture);
   return rows.map((row) => {
     const { run } = row;
-    const earlier = known.get(row.capture)?.[0] ?? (run && known.get(run.content)?.find(run.was));
+    const earlier =
+      known.get(row.capture)?.[0] ??
+      (run &&
+        (known.get(run.untimed)?.find(({ time }) => time === row.time) ??
+          known.get(run.content)?.find(run.was)));
     if (!earlier) return row;
     // What layout 1 stored once stands for one run, however many others resemble it.
     if (earlier.capture !== row.capture) known.delete(earlier.capture);

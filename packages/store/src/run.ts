@@ -8,6 +8,8 @@ import { DAY_MS, dayOf } from "./schema.js";
 
 export interface Run {
   readonly id: bigint;
+  /** The id that it had if it was added without a time, and the time that it then got is now given. */
+  readonly untimed: bigint;
   /** The hash of its events and labels alone, which was the id in layout 1. */
   readonly content: bigint;
   /** Its input, as the store may keep it. */
@@ -33,10 +35,12 @@ const HOME = /^(\w:)?[\\/](home|Users)[\\/][^\\/]|^\/root(\/|$)/;
  */
 export function runOf(content: bigint, sources: readonly string[], time: number | undefined): Run {
   const files = sources.map(fileAt);
-  const inputs = files.map((file, i) =>
-    file ? [file.path, time ?? file.modifiedNs] : [sources[i], time ?? randomId()],
-  );
-  const id = hashOf([JSON.stringify([content, time, ...inputs.flat()].map(String))]);
+  function idAt(time: number | undefined): bigint {
+    const inputs = files.map((file, i) =>
+      file ? [file.path, time ?? file.modifiedNs] : [sources[i], time ?? randomId()],
+    );
+    return hashOf([JSON.stringify([content, time, ...inputs.flat()].map(String))]);
+  }
   const [[source], [file]] = [sources, files];
 
   function was({ day, name = source, time: stored }: KnownCapture): boolean {
@@ -46,7 +50,13 @@ export function runOf(content: bigint, sources: readonly string[], time: number 
     const latest = stored ?? Date.parse(day) + DAY_MS;
     return file !== undefined && file.modifiedNs / 1_000_000n <= latest;
   }
-  return { id, content, name: withoutPrivateFolders(source), was };
+  return {
+    id: idAt(time),
+    untimed: idAt(undefined),
+    content,
+    name: withoutPrivateFolders(source),
+    was,
+  };
 }
 
 /** The regular file of this name, or the one that standard input is redirected from. */

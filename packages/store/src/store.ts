@@ -2,6 +2,7 @@ import {
   type Capture,
   type CaptureSource,
   createOutput,
+  isProfpipeError,
   type ProfileEvent,
   type Reading,
 } from "@profpipe/core";
@@ -42,16 +43,29 @@ export class Store {
     return addAll(this.backend, captures, options);
   }
 
-  /** Adds captures of another store, with their ids, labels and times. */
+  /**
+   * Adds captures of another store, with their ids, labels and times. With `onError`, it goes on past
+   * those that are damaged there.
+   */
   async copy(
     { backend: from }: Store,
     selection: Selection = {},
-    { onStored }: Pick<AddOptions, "onStored"> = {},
+    {
+      onStored,
+      onError,
+    }: Pick<AddOptions, "onStored"> & { readonly onError?: (error: unknown) => void } = {},
   ): Promise<void> {
     const captures = await find(from, selection);
     await this.backend.create();
-    for (const batch of batchesOf(captures, (a, b) => dayOf(a.time) !== dayOf(b.time))) {
-      await writeNew(this.backend, batch, (fresh) => readWhole(from, fresh), onStored);
+    const batches = [...batchesOf(captures, (a, b) => dayOf(a.time) !== dayOf(b.time))];
+    for (const batch of batches) {
+      try {
+        await writeNew(this.backend, batch, (fresh) => readWhole(from, fresh), onStored);
+      } catch (error) {
+        if (!onError || !isProfpipeError(error, "malformed")) throw error;
+        if (batch.length === 1) onError(error);
+        else batches.push(...batch.map((capture) => [capture]));
+      }
     }
   }
 

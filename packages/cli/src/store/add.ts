@@ -8,7 +8,7 @@ import {
   type ReportContext,
 } from "@profpipe/core";
 import { createPreset, type DeclaredOption } from "@profpipe/preset";
-import { type AddOptions, type NewCapture, parseTime, type Store } from "@profpipe/store";
+import { type NewCapture, parseTime, type Store } from "@profpipe/store";
 import { lastValueFrom, of } from "rxjs";
 import { type ExitStatus, type Plugins, UNUSABLE } from "../command.js";
 import { filesIn } from "../commands/report.js";
@@ -60,17 +60,17 @@ export async function add(
       yield { events: events(needs), labels, time };
     }
   }
-  const options: AddOptions = {
-    onStored(_, isNew) {
+  const options = {
+    onStored(_: unknown, isNew: boolean): void {
       counts[isNew ? "added" : "known"]++;
       if (Date.now() < due || (process.stderr.isTTY && others.length === 0)) return;
       due = Date.now() + TELL_EVERY_MS;
       const of = others.length > 0 ? "" : ` of ${files.length}`;
       queueMicrotask(() => session.tell(`Stored ${counts.added + counts.known}${of} so far.`));
     },
-    onError(error) {
+    onError(error: unknown): void {
       if (!isProfpipeError(error)) throw error;
-      failed.push(current);
+      if (!failed.includes(current)) failed.push(current);
       session.tell(`profpipe: ${error.source === undefined ? `${current}: ` : ""}${error.message}`);
     },
   };
@@ -84,11 +84,14 @@ export async function add(
     );
     const more = failed.length > MOST_NAMED ? ` and ${failed.length - MOST_NAMED} more` : "";
     if (failed.length > 0)
-      session.tell(`Not added: ${failed.slice(0, MOST_NAMED).join(", ")}${more}.`);
+      session.tell(
+        `Not added${others.some((other) => failed.includes(other)) ? " whole" : ""}: ${failed.slice(0, MOST_NAMED).join(", ")}${more}.`,
+      );
   }
   try {
     await store.add(captures(), options);
     for (const other of others) {
+      current = other;
       await withStore(other, {}, (from, selection) => store.copy(from, selection, options));
     }
   } catch (error) {

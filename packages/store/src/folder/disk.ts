@@ -28,7 +28,8 @@ export async function namesIn(
   meansEmpty: (error: unknown) => boolean = isAbsent,
 ): Promise<string[]> {
   return readdir(folder).catch((error: unknown) => {
-    if (meansEmpty(error)) return [];
+    // A link that leads nowhere may lead to a disk that is not mounted.
+    if (meansEmpty(error) && !statsOf(folder)?.isSymbolicLink()) return [];
     throw unreadable(folder, error);
   });
 }

@@ -33,7 +33,7 @@ export class Upkeep {
         if (!isMended && !dropDamaged) continue;
         const note = (): void => {
           kept.delete(damage);
-          this.#onNote?.(isMended ? mendedNote(damage) : droppedNote(damage));
+          this.#onNote?.(isMended ? mendedNote(damage) : droppedNote(damage, found.captures));
         };
         await this.#files.remove(day, this.#removable([damage.segment]), note);
       }
@@ -133,8 +133,14 @@ function mendedNote({ segment }: Damage): { code: string; message: string } {
   return { code: "mended", message };
 }
 
-function droppedNote({ segment, captures }: Damage): { code: string; message: string } {
-  const names = captures?.map(({ capture, name }) => (name ? `${capture} (${name})` : capture));
+function droppedNote(
+  { segment, captures }: Damage,
+  whole: readonly CaptureRow[],
+): { code: string; message: string } {
+  const mended = new Set(whole.map(({ capture }) => capture));
+  const names = captures
+    ?.filter(({ capture }) => !mended.has(capture))
+    .map(({ capture, name }) => (name ? `${capture} (${name})` : capture));
   const which = names ? `the damaged captures ${names.join(", ")}` : "damaged captures";
   return { code: "dropped", message: `Dropped ${which}, and removed ${segment.paths.join(", ")}.` };
 }
