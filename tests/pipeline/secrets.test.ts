@@ -47,6 +47,7 @@ const HEAPS = `
     vault.byToken["sk_live_" + secret("TOKEN") + round] = big();
     vault.bySymbol[Symbol(secret("SYMBOL") + round)] = big();
     Object.defineProperty(vault.lazy, secret("GETTER") + "/" + round, { get: () => value });
+    vault.calls.push({ [Symbol.toStringTag]: secret("TAG") + "@example.com", value: big() });
     vault.calls.push(keep(big()), hold(big()));
     if (round === 2) vault.byMail[secret("MAIL") + "@example.com"] = vault.sha256.entries = big();
     (await import("node:v8")).writeHeapSnapshot(round + ".heapsnapshot");

@@ -26,15 +26,17 @@ export function shareable(content: Content, stacks: Stacks, inputs: readonly str
   return mapTexts(known, createFolderCutter([strays]));
 }
 
-/** The user's files and the libraries', since the folder that all share would be far higher. */
+/** The user's files apart from the libraries', and the project's from strays, or all would share a far higher folder. */
 function filesOf({ entries, origins }: Stacks): string[][] {
   const isOwn = createOwnTest(origins);
+  const here = (globalThis as { process?: { cwd(): string } }).process?.cwd() ?? "";
   const tables = new Set(entries.flatMap(({ stack }) => stack?.frame.table ?? []));
   const frames = [...tables].flatMap((table) => prefixesOf(table).frames);
-  const byFile = [...new Map(frames.map((frame) => [frame.func.file, frame]))];
-  return [true, false].map((own) =>
-    byFile.flatMap(([file, frame]) => (isOwn(frame) === own ? file : [])),
-  );
+  const groups: string[][] = [[], [], []];
+  for (const [file, frame] of new Map(frames.map((frame) => [frame.func.file, frame]))) {
+    groups[isOwn(frame) ? Number(!file.startsWith(here)) : 2].push(file);
+  }
+  return groups;
 }
 
 /** @param change - Gets the key of a text, or of the list that has it. */

@@ -34,6 +34,7 @@ it.each([
   ["C:\\build\\src\\app.js", "src/app.js"],
   [`file://${root}/src/app.js`, "src/app.js"],
   [join(folder, "elsewhere/src/app.js"), "src/app.js"],
+  [`${root}/src/app.js?…1a2b3c4d`, "src/app.js"],
   ["game/World.hx", "src/game/World.hx"],
   ["/srv/lib/b/util.js", "src/b/util.js"],
   ["https://example.org/assets/my%20page.js?v=3#top", "dist/assets/my page.js"],

@@ -59,7 +59,8 @@ export function openSourceRoot(folder?: string): SourceRoot {
 
 /** The path in a file's name or URL, with forward slashes. It is empty for `node:fs` and its like. */
 function parse(given: string): { path: string; isLocal: boolean } {
-  const name = given.replaceAll("\\", "/");
+  // A module may be imported with a query.
+  const name = given.replaceAll("\\", "/").replace(/(?<=\.[cm]?[jt]sx?)[?#].*/s, "");
   const [, scheme, host = "", rest = ""] =
     /^([a-z][\w+.-]+):(\/\/[^/]*)?([^?#]*)/i.exec(name) ?? [];
   // To look at `//host/share` is a request to that host.

@@ -10,6 +10,8 @@ test.each([
     "writeu8",
     "writef64",
     "Vector3",
+    "p99",
+    "last24h",
     "get size",
     "<symbol nodejs.util.inspect.custom>",
     "<WeakMap value>",

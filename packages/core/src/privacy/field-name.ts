@@ -7,9 +7,9 @@ const LONGEST_NAME = 48;
 const LONGEST_WORD = 20;
 
 const IDENTIFIER = /^#?[\p{L}_$][\p{L}\p{M}_$]*$/u;
-/** The numbers that programmers put in names: a width, as in `writeu16`, or a digit after a short word. */
+/** The numbers that programmers put in names: a width, as in `writeu16`, or a small one after a short word. */
 const USUAL_NUMBER =
-  /(?:(?<=[A-Za-z])(?:1[068]|32|64|128|256|512)|(?<=(?:^|[_$#]|[a-z](?=[A-Z]))[A-Za-z]{1,5}|[iu]|[Vv]ector)\d)(?!\d)/;
+  /(?:(?<=[A-Za-z])(?:1[068]|32|64|128|256|512)|(?<=(?:^|_|[a-z](?=[A-Z]))[A-Za-z]{1,4})\d\d|(?<=(?:^|[_$#]|[a-z](?=[A-Z]))[A-Za-z]{1,5}|[iu]|[Vv]ector)\d)(?!\d)/;
 const INNER_UNDERSCORES = /(?<=[^_])_+(?=[^_])/g;
 const WORDS = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 /** A name has few such words, and a random token has many: one letter, no vowel, or hard to say. */

@@ -9,6 +9,8 @@ import { redactUrls } from "./urls.js";
 /** No importer's name has this key. */
 const HIDDEN = 1 - 2 ** 31;
 
+const MAIL_ADDRESS = /[\w.+-]{1,64}@[a-z][\w-]*(?:\.[a-z][\w-]*)+/gi;
+
 /** A heap's analysis is kept under its identity, so one that is emitted again gets the same view. */
 const views = new WeakMap<Heap, Heap>();
 
@@ -22,7 +24,7 @@ function viewOf(heap: Heap): Heap {
   const shapes = heap.shapes.map((shape) => ({
     ...shape,
     type: redactUrls(shape.type),
-    class: redactUrls(shape.class),
+    class: redactName(shape.class),
     labels: redactLabels(shape.labels),
   }));
   const { functions } = heap;
@@ -35,7 +37,7 @@ function viewOf(heap: Heap): Heap {
     id: (index) => heap.id(index),
     name(index) {
       const name = heap.name(index);
-      return name && redactUrls(name);
+      return name && redactName(name);
     },
     text: (index) => heap.text(index),
     functions: functions && {
@@ -43,6 +45,12 @@ function viewOf(heap: Heap): Heap {
       replace: (others) => redactHeap(functions.replace(others)),
     },
   };
+}
+
+/** A key can name the function that is written under it, and `Symbol.toStringTag` an object's class. */
+function redactName(name: string): string {
+  const redacted = redactUrls(name);
+  return redacted.includes("@") ? redacted.replace(MAIL_ADDRESS, HIDDEN_KEY) : redacted;
 }
 
 function withoutKeys(edges: HeapEdges): HeapEdges {
