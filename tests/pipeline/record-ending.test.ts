@@ -74,10 +74,10 @@ describe("--timeout", () => {
   });
 
   it("does not wait for the limit, or mark the capture, when the program ends before", async () => {
-    const { cwd, ending } = start(["--timeout", "60min", "node", "-e", "0"]);
-    expect([await ending, check(cwd, "profpipe.cpuprofile", "--include-idle").status]).toEqual([
-      0, 0,
-    ]);
+    // A program that does nothing may get no sample, and an empty capture passes no check.
+    const work = "for (const start = process.cpuUsage(); process.cpuUsage(start).user < 1e5; );";
+    const { cwd, ending } = start(["--timeout", "60min", "node", "-e", work]);
+    expect([await ending, check(cwd, "profpipe.cpuprofile").status]).toEqual([0, 0]);
   });
 
   it("ends a series", async () => {

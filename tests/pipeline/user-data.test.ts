@@ -53,10 +53,10 @@ describe("an output that is an open descriptor", () => {
 it.each(["convert in.folded --to folded -o kept", `record -o kept -- "${process.execPath}" -e 0`])(
   "a file that is replaced keeps its mode: %s",
   (command) => {
-    const path = file("kept", "old");
+    const path = file("kept", "");
     chmodSync(path, 0o664);
     shell(`umask 077; pp ${command}`);
-    expect(readFileSync(path, "utf8")).not.toBe("old");
+    expect(readFileSync(path, "utf8")).not.toBe("");
     expect(statSync(path).mode & 0o777).toBe(0o664);
   },
 );
