@@ -7,7 +7,8 @@ import { root, sourceAliases } from "./tools/build/workspace.js";
 const SUITES = ["corpus", "interop", "packaging"];
 
 /** These take longest, which Vitest cannot tell from their size. */
-const SLOW = /record-node|interop\/(leaks|heap|julia-|store-corpus)|noise-simulation|heap-strings/;
+const SLOW =
+  /interop\/(record-|leaks|heap|julia-|store-corpus|clickhouse)|noise-simulation|heap-strings|secrets/;
 
 /** A long file that starts last leaves the other cores idle. The packages' own files are the shortest. */
 class LongestFirst extends BaseSequencer {
