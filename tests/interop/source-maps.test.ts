@@ -241,6 +241,19 @@ describe.each(["module", "commonjs"])("under tsx, as %s", (type) => {
     });
   });
 
+  if (type === "commonjs")
+    test("so it does when the getter of an export is sampled", () => {
+      const reads = `import { subscribe } from "./orders";
+      for (let i = 0; i < 5e6; i++) if (!subscribe) break;`;
+      writeFileSync(join(cwd, type, "src/reads.ts"), reads);
+      const capture = profile(["--no-opt", "--import", "tsx", `${type}/src/reads.ts`], { env });
+      const { stdout, stderr } = profpipe(["source", capture, "^subscribe$"], { cwd, env });
+      expect([stdout.includes("orders.ts:1"), stderr.includes("does not fit")]).toEqual([
+        true,
+        false,
+      ]);
+    });
+
   test("without its cache, that is said", () => {
     const { stderr } = profpipe(["top", capture, "--source-maps"], {
       cwd,

@@ -55,9 +55,11 @@ function findOriginal(map: SourceMap, func: Func): Func {
   if (!segment && inner && WRAPPER.test(opening))
     return { name: "", file: inner.file, line: 1, column: 1 };
   // What a compiler adds to a file in place has no line in that file.
-  if (!segment)
-    return files.length === 1 && files[0] === func.file ? { ...func, line: 1, column: 1 } : func;
+  const added =
+    files.length === 1 && files[0] === func.file ? { ...func, line: 1, column: 1 } : func;
+  if (!segment) return added;
   const inlined = script && segment !== inner && inlinedOriginal(map, script, func, segment, inner);
+  if (inlined === func) return added;
   return inlined || placeOf(segment, nameOf(map, func, segment, before));
 }
 

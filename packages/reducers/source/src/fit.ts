@@ -27,9 +27,11 @@ export function findMisfit(
     const empty = numbers.find((line) => line > 1 && NO_CODE.test(lines[line - 1] ?? "end"));
     if (empty) return `line ${empty} ran, but has no code`;
 
+    // A source map puts what a compiler added here, such as the getter of an export.
+    if (defined === 1 && column === 1) continue;
     const word = wordOf(frame.func);
     // Only a column shows that the line is truly that of the definition.
-    const head = column > 0 && (defined > 1 || column > 1) ? lines.at(defined - 1) : undefined;
+    const head = column > 0 ? lines.at(defined - 1) : undefined;
     const isMisplaced =
       head === undefined
         ? (firstLines.get(word ?? "") ?? 0) > last
