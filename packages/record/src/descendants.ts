@@ -1,13 +1,11 @@
 // Finds and ends the processes that a command started. Beyond the first, that needs Linux's /proc.
-import { setTimeout as sleep } from "node:timers/promises";
 import { childrenOf, idsIn, statusOf, variableOf } from "./procfs.js";
+import { POLL_MS, until } from "./until.js";
 
 /** The variable whose value marks a command's processes, which it does even when they are orphans. */
 export const MARK = "PROFPIPE_RUN";
 /** How long a process has from SIGTERM to SIGKILL. Julia takes seconds to save its capture. */
 export const GRACE_MS = 10_000;
-
-const POLL_MS = 50;
 
 export class Descendants {
   readonly #mark: string;
@@ -38,13 +36,8 @@ export class Descendants {
   }
 
   /** False if some still run after this long. */
-  async haveEnded(patienceMs: number): Promise<boolean> {
-    const deadline = performance.now() + patienceMs;
-    while (this.find().length > 0) {
-      if (performance.now() > deadline) return false;
-      await sleep(POLL_MS);
-    }
-    return true;
+  haveEnded(patienceMs: number): Promise<boolean> {
+    return until(() => this.find().length === 0, patienceMs);
   }
 
   /** Asks them to end, and kills those that do not. */

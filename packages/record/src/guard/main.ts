@@ -1,12 +1,12 @@
 // The guard: a process of its own that opens an inspector for profpipe, relays its messages, and
 // leaves the process as it was found. It outlives profpipe, so that not even SIGKILL prevents that.
 import { once } from "node:events";
+import { until } from "../until.js";
 import { asInspector } from "./find-inspector.js";
 import { type Closed, Refusal, type Reply, type Request } from "./protocol.js";
 import { type Relay, startRelay } from "./relay.js";
 import { checkSigusr1, Sigusr1 } from "./sigusr1.js";
 import { type Listener, Target } from "./target.js";
-import { until } from "./until.js";
 
 /** The guard of a recording that has just ended may still be at work. */
 const LOCK_PATIENCE_MS = 2000;

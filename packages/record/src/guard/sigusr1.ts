@@ -1,10 +1,10 @@
 // Opens an inspector with SIGUSR1, and undoes all that the signal does.
 import { setTimeout as sleep } from "node:timers/promises";
+import { POLL_MS, until } from "../until.js";
 import { isUsualLoopback } from "./find-inspector.js";
 import { inspectorOptions } from "./inspector-options.js";
 import { Refusal } from "./protocol.js";
 import { type Listener, Target } from "./target.js";
-import { POLL_MS, until } from "./until.js";
 import { Watch } from "./watch.js";
 
 const OPENING_PATIENCE_MS = 10_000;

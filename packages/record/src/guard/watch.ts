@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { POLL_MS, until } from "../until.js";
 import { closeInspector } from "./connect.js";
 import { asInspector, type Inspector, loggedUrl, logSize } from "./find-inspector.js";
 import type { Listener, Target } from "./target.js";
-import { POLL_MS, until } from "./until.js";
 
 /** By now Node.js's thread for the signal has woken the main thread. */
 const DELIVERY_MS = 2000;
