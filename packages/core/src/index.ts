@@ -33,6 +33,11 @@ export {
   type Warning,
 } from "./events/origin.js";
 
+export { sumOfTotals, type Totals, totalsOf } from "./events/totals.js";
+
+export { type Account, NOT_SAMPLED, type Rest } from "./account/account.js";
+export { withRests } from "./account/with-rests.js";
+
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks, rewriteFrames } from "./stacks/map-stacks.js";
 export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
@@ -129,6 +134,7 @@ export {
 
 export { type CompareOptions, compareRuns, type Comparison } from "./noise/compare-runs.js";
 export { type Margin, marginFields } from "./noise/margin.js";
+export { outliersAmong, withoutOutliers } from "./noise/outliers.js";
 export { samplingErrorOf } from "./noise/sampling.js";
 
 export { noteLines } from "./reports/note-lines.js";

@@ -173,7 +173,16 @@ function per(value: string): Step {
   return operators.per(Number(count), name.join(":") || "unit");
 }
 
-const estimate: Make<true> = (_, context) => operators.estimate(context);
+const estimate: OperatorPlugin<{ readonly estimate?: boolean }> = {
+  apiVersion: 1,
+  name: "estimate",
+  options: { estimate: flag("scale sampled data up by its rate; --no-estimate turns that off") },
+  stage: "values",
+  always: true,
+  // Only who asks for it expects the capture to have a rate.
+  operator: ({ estimate: asked }, context) =>
+    chain([asked !== false && operators.estimate(asked ? insisting(context) : {})]),
+};
 
 export const OPERATORS: readonly OperatorPlugin[] = [
   time,
@@ -207,8 +216,8 @@ export const OPERATORS: readonly OperatorPlugin[] = [
       each(operators.stripPath),
     ],
   }),
+  estimate,
   ...filters("values", {
-    estimate: [flag("scale sampled data up by its rate"), needed(estimate)],
     per: [text("<n:name>", "divide by N, as in 600:frame", { parse: parsePer }), per],
   }),
 ];

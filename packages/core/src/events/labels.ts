@@ -4,6 +4,7 @@ import { cached } from "../util/cached.js";
  * Facts about an event, interned. They have no prototype, so any name is only a name. By
  * convention `thread` and `task` say who ran, `category` where memory is charged, and `state` what
  * a sampled thread was doing: `running`, `gc`, `compiling`, `idle`, `sleeping` or `program`.
+ * `unplaced` says why a stack lacks frames that the program had, such as `cut stacks`.
  */
 export type Labels = Readonly<Record<string, string | number | undefined>>;
 

@@ -10,6 +10,8 @@ import {
   READ_WITH,
   type Warning,
 } from "../events/origin.js";
+import { Tally, TALLY } from "../events/tally.js";
+import { countersFor, type Totals } from "../events/totals.js";
 import type { Heap } from "../heap/heap.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
 import { HIDDEN_KEY, isFieldName } from "../privacy/field-name.js";
@@ -38,6 +40,8 @@ export interface CaptureWriter {
   heap(heap: Heap): Promise<void>;
   /** Records a figure that belongs to no event. */
   counter(name: string, value: number): void;
+  /** States what the runtime itself counted, so that reports can say what the samples miss. */
+  totals(totals: Totals): void;
 }
 
 /**
@@ -158,8 +162,9 @@ export function createLoggedOutput(
         ...each,
         message: shown.text(each.message),
       }));
+      const tally = new Tally(init.metrics);
       const entry: CaptureEntry = {
-        origin: createOrigin(init, { format, source, name, ordinal }, log, runtime),
+        origin: createOrigin(init, { format, source, name, ordinal }, log, tally, runtime),
         events: 0,
         counters: Object.create(null) as Record<string, number>,
         warnings: earlier ?? warnings,
@@ -168,7 +173,7 @@ export function createLoggedOutput(
       for (const warning of earlier ?? []) options.onWarning?.(warning);
       entries.push(entry);
       log.add(entry);
-      return new Writer(entry, sink, shown.heap);
+      return new Writer(entry, tally, sink, shown.heap);
     },
     recover(error) {
       if (!options.partial || !isProfpipeError(error, "truncated")) throw error;
@@ -186,6 +191,7 @@ function createOrigin(
   init: OriginInit,
   identity: Pick<Origin, "format" | "source" | "name" | "ordinal">,
   log: CaptureLog,
+  tally: Tally,
   runtime: Runtime | undefined,
 ): Origin {
   const defaultMetric = init.defaultMetric ?? init.metrics.at(0)?.name;
@@ -214,6 +220,7 @@ function createOrigin(
     ...(init.time !== undefined && { time: init.time }),
     ...(init.labels && { labels: init.labels }),
     [READ_WITH]: log,
+    [TALLY]: tally,
     ...(runtime && { [RUNTIME]: runtime }),
   });
 }
@@ -222,13 +229,20 @@ function createOrigin(
 class Writer implements CaptureWriter {
   readonly origin: Origin;
   readonly #entry: CaptureEntry;
+  readonly #tally: Tally;
   readonly #sink: OutputOptions["sink"];
   readonly #shown: (heap: Heap) => Heap;
 
-  constructor(entry: CaptureEntry, sink: OutputOptions["sink"], shown: (heap: Heap) => Heap) {
+  constructor(
+    entry: CaptureEntry,
+    tally: Tally,
+    sink: OutputOptions["sink"],
+    shown: (heap: Heap) => Heap,
+  ) {
     this.#shown = shown;
     this.origin = entry.origin;
     this.#entry = entry;
+    this.#tally = tally;
     this.#sink = sink;
   }
 
@@ -263,6 +277,10 @@ class Writer implements CaptureWriter {
     this.#entry.counters[name] = value;
   }
 
+  totals(totals: Totals): void {
+    Object.assign(this.#entry.counters, countersFor(totals));
+  }
+
   #emitObjects(heap: Heap, start: number, end: number): void {
     const { shapes, shapeOf, bytes } = heap;
     for (let index = start; index < end; index++) {
@@ -286,6 +304,7 @@ class Writer implements CaptureWriter {
     // This guards what any operator or reducer keeps of an event.
     checkMemory();
     this.#entry.events++;
+    if (event.kind !== "heap-object") this.#tally.add(event);
     this.#sink.next(event);
   }
 }

@@ -1,3 +1,4 @@
+import { Accountant } from "../account/accountant.js";
 import type { HeapObject, ProfileEvent } from "../events/event.js";
 import type { Labels } from "../events/labels.js";
 import { valueOf } from "../events/metrics.js";
@@ -23,6 +24,7 @@ export class StackCollector implements Accumulator<Stacks> {
   readonly #pickLabels: (event: ProfileEvent) => Labels;
   readonly #implied: ((event: ProfileEvent) => Stack) | undefined;
   readonly #noise: NoiseCollector | undefined;
+  readonly #accountant: Accountant | undefined;
   #timeLog: TimeLog | undefined;
 
   // The entries, in columns: adding to an object for each would miss the cache three times.
@@ -55,6 +57,7 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#implied = options.implyStacks === false ? undefined : createStackImplier();
     const { runs = false, variance } = options;
     this.#noise = runs || variance ? new NoiseCollector(runs) : undefined;
+    this.#accountant = options.accounts ? new Accountant() : undefined;
     this.#timeLog = options.keepTimes ? new TimeLog(options.keepTimes) : undefined;
   }
 
@@ -72,6 +75,7 @@ export class StackCollector implements Accumulator<Stacks> {
       else if (places[i] >= 0) figures[at + 1 + i] += event.values[places[i]];
     }
     this.#noise?.add(entry, event);
+    this.#accountant?.add(event);
     if (this.#timeLog?.add(entry, event, metrics) === false) this.#timeLog = undefined;
   }
 
@@ -84,6 +88,7 @@ export class StackCollector implements Accumulator<Stacks> {
     const entries = this.#entries(kept);
     const times = this.#timeLog?.times(kept);
     const notes = aboutUnusedMetric(described, entries);
+    const accounts = this.#accountant?.accounts(described.metric, captures);
     const stacks: Stacks = {
       kind: "stacks",
       metrics: described.shared,
@@ -91,6 +96,7 @@ export class StackCollector implements Accumulator<Stacks> {
       entries,
       ordered: this.#stacks.length > 0 && this.#indexed.length === 0,
       ...(times && { times }),
+      ...(accounts && { accounts }),
       ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
@@ -118,6 +124,7 @@ export class StackCollector implements Accumulator<Stacks> {
     this.#origins.add(origin);
     this.#origin = origin;
     this.#noise?.meet(origin, this.#origins.metric);
+    this.#accountant?.meet(origin, this.#origins.metric);
     this.#byShape = [];
     this.#isTimeline = origin.ordered && this.#options.keepOrder === true;
     this.#metrics = this.#origins.origins[0].metrics;

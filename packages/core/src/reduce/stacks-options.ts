@@ -19,4 +19,6 @@ export interface StacksOptions extends ReducerOptions {
    * entries have `runs` and `variance`. Fewer than three runs are an error.
    */
   readonly runs?: boolean;
+  /** Gives the report its `accounts`. */
+  readonly accounts?: boolean;
 }

@@ -1,3 +1,4 @@
+import type { Account } from "../account/account.js";
 import type { Labels } from "../events/labels.js";
 import type { Capture, Metric, Origin, Unit } from "../events/origin.js";
 import type { Query } from "../plugins/query.js";
@@ -131,6 +132,8 @@ export interface Stacks extends ReportBase {
   readonly entries: readonly MeasuredStack[];
   /** The source of each run, when the values are means over several. */
   readonly runs?: readonly string[];
+  /** What each capture sampled and missed of the program, if `collectStacks` was asked. */
+  readonly accounts?: readonly Account[];
   /** True when the entries are a timeline: in time order within each thread, and not distinct. */
   readonly ordered: boolean;
   /** Set if `collectStacks` was asked to keep them, and could. */

@@ -39,7 +39,9 @@ export const julia: Style = {
     }
     const isTree = query.report === "tree" || query.report === "convert";
     const foldsLater = isTree ? foldModeOf(query) : undefined;
-    const from = events({ stacks: false, overrides: foldsLater && UNFOLDED });
+    // Julia prints what it recorded.
+    const overrides = { estimate: query.estimate ?? false, ...(foldsLater && UNFOLDED) };
+    const from = events({ stacks: false, overrides });
     const groups = (from?: CaptureSource): Reducer<Report> =>
       grouped(labels, profile(query, isTree, from));
     return from.pipe(perSection(groups, { from }));

@@ -7,6 +7,7 @@ import type { TreeQuery } from "../reports/tree.js";
 export interface StyleQuery extends TreeQuery, LedgerQuery {
   readonly report?: string;
   readonly style?: string;
+  readonly estimate?: boolean;
 }
 
 /** The reducers that feed a layout, and the layout. */

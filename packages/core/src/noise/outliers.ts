@@ -1,0 +1,70 @@
+import jStat from "jstat";
+import { formatValue } from "../reports/format.js";
+import type { Stacks } from "../reports/report.js";
+
+/** Makes the median absolute deviation of normal data equal to their standard deviation. */
+const MAD_TO_DEVIATION = 1.4826;
+/** Hampel suggests 3, but the deviation of six runs is so rough that this would drop ordinary ones. */
+const DEVIATIONS = 5;
+/** Runs that agree very closely must not make an outlier of one that is only a little off. */
+const LEAST_SHARE = 0.15;
+
+/**
+ * The positions of the runs that are far from the others, by Hampel's identifier: their distance
+ * from the median is measured in median absolute deviations. Fewer than half are ever outliers.
+ *
+ * @param resolution - The weight of one sample, since counts of samples vary by their root.
+ */
+export function outliersAmong(values: readonly number[], resolution = 0): number[] {
+  if (values.length < 3) return [];
+  const median = jStat.median(values);
+  const distances = values.map((value) => Math.abs(value - median));
+  const deviation = Math.max(
+    MAD_TO_DEVIATION * jStat.median(distances),
+    Math.sqrt(resolution * Math.max(resolution, Math.abs(median))),
+  );
+  const fence = Math.max(DEVIATIONS * deviation, LEAST_SHARE * Math.abs(median));
+  return distances.flatMap((distance, at) => (distance > fence ? [at] : []));
+}
+
+/** The means over the runs whose totals are no outliers, with a note on each that is left out. */
+export function withoutOutliers(stacks: Stacks): Stacks {
+  const { runs, entries, metrics, metric, accounts, notes = [] } = stacks;
+  if (!runs) return stacks;
+  const totals = runs.map((_, run) =>
+    entries.reduce((sum, each) => sum + (each.runs?.[run] ?? 0), 0),
+  );
+  const variance = entries.reduce((sum, each) => sum + (each.variance ?? 0), 0);
+  const outliers = outliersAmong(totals, variance / (Math.abs(jStat.mean(totals)) || Infinity));
+  if (outliers.length === 0) return stacks;
+
+  const isKept = (_: unknown, run: number): boolean => !outliers.includes(run);
+  const column = metrics.findIndex(({ name }) => name === metric);
+  const show = (total: number): string => formatValue(total, metrics[column].unit);
+  const usual = show(jStat.mean(totals.filter(isKept)));
+  const sources = runs.filter(isKept);
+  return {
+    ...stacks,
+    runs: sources,
+    entries: entries.map((entry) => {
+      const weights = entry.runs?.filter(isKept) ?? [];
+      const mean = jStat.mean(weights);
+      // Only one metric is known run by run. The others keep their ratio to it.
+      const factor = entry.values[column] === 0 ? 1 : mean / entry.values[column];
+      return {
+        ...entry,
+        values: entry.values.map((value, at) => (at === column ? mean : value * factor)),
+        variance: entry.variance && entry.variance * Math.abs(factor),
+        runs: weights,
+      };
+    }),
+    ...(accounts && { accounts: accounts.filter(({ source }) => sources.includes(source)) }),
+    notes: [
+      ...notes,
+      ...outliers.map(
+        (run) =>
+          `Left out as an outlier: ${runs[run]} has ${show(totals[run])}, the others ${usual}.`,
+      ),
+    ],
+  };
+}
