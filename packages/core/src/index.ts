@@ -20,7 +20,7 @@ export { isIdle } from "./events/idle.js";
 export { labelOf } from "./events/label-of.js";
 export { type Labels, numberIn } from "./events/labels.js";
 export { type Marks, marksOf, restoreMarks } from "./reports/marks.js";
-export { metrics, valueOf } from "./events/metrics.js";
+export { isTime, metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
   type CaptureSource,
@@ -36,7 +36,9 @@ export {
 export { sumOfTotals, type Totals, totalsOf } from "./events/totals.js";
 
 export { type Account, NOT_SAMPLED, type Rest } from "./account/account.js";
-export { withRests } from "./account/with-rests.js";
+export { Accountant } from "./account/accountant.js";
+export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";
+export { type RestOptions, restsOf, withRests } from "./account/with-rests.js";
 
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks, rewriteFrames } from "./stacks/map-stacks.js";
@@ -132,6 +134,12 @@ export {
   type ReducerOptions,
 } from "./reduce/reducer.js";
 
+export {
+  ACROSS_THE_BOARD,
+  isAcrossTheBoard,
+  largestChanges,
+  type SelfWeights,
+} from "./noise/across-the-board.js";
 export { type CompareOptions, compareRuns, type Comparison } from "./noise/compare-runs.js";
 export { type Margin, marginFields } from "./noise/margin.js";
 export { outliersAmong, withoutOutliers } from "./noise/outliers.js";

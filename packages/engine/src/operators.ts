@@ -30,6 +30,9 @@ export interface Filters {
   readonly where?: readonly string[];
   readonly focus?: Patterns;
   readonly ignore?: Patterns;
+  readonly show?: Patterns;
+  readonly hide?: Patterns;
+  readonly own?: string | boolean;
   readonly internal?: boolean;
   readonly recursion?: RecursionMode | "off";
   readonly ownership?: boolean;

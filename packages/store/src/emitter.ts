@@ -68,6 +68,7 @@ export class Emitter {
           values.reduce((sum, [, value]) => sum + value, 0),
         );
       }
+      if (captures.length > 1) writer.counter("captures", captures.length);
       return writer;
     });
   }

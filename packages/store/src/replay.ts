@@ -1,5 +1,5 @@
 // Decides which stored captures are summed together, and reads them batch by batch.
-import type { Importer, Output, Warning } from "@profpipe/core";
+import { type Importer, type Output, totalsOf, type Warning } from "@profpipe/core";
 import type { Backend } from "./backend.js";
 import { batchesOf } from "./columns.js";
 import { Emitter, type Group } from "./emitter.js";
@@ -67,9 +67,14 @@ export async function replay(
   }
 }
 
-/** Equal for captures that can share their origins. A warning is about one capture alone. */
+/**
+ * Equal for captures that can share their origins. A warning is about one capture alone, and a total
+ * can be summed only over captures that all state it.
+ */
 function shapeOf(capture: CaptureRow): unknown {
   const sections = sectionsOf(capture);
   if (sections.some(({ warnings }) => warnings.length > 0)) return capture;
-  return JSON.stringify(sections.map(({ counters, ...origin }) => origin));
+  return JSON.stringify(
+    sections.map(({ counters, ...origin }) => [origin, Object.keys(totalsOf({ counters }))]),
+  );
 }

@@ -56,7 +56,7 @@ export async function add(
       session.progress(i / files.length, `adding ${i + 1} of ${files.length}`);
       // A heap is analysed here, since the store keeps no objects.
       const stacks = (first?: ProfileEvent): boolean => first?.kind === "heap-object";
-      const needs = { sources: [file], stacks, overrides: { internal: true } };
+      const needs = { sources: [file], stacks, overrides: { internal: true, estimate: false } };
       yield { events: events(needs), labels, time };
     }
   }

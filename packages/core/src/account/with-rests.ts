@@ -2,39 +2,60 @@ import { createLabelTable } from "../events/labels.js";
 import type { MeasuredStack, Stacks } from "../reports/report.js";
 import { createStackTable } from "../stacks/table.js";
 import { cached } from "../util/cached.js";
+import type { Rest } from "./account.js";
+
+export interface RestOptions {
+  /** The rests to add; by default all. */
+  readonly names?: readonly string[];
+  /** The labels that will make rows. A rest has its own name in each. */
+  readonly labels?: readonly string[];
+}
 
 /**
  * Gives each rest in the report's `accounts` an entry, so that the entries add up to the program's
  * total. A report that was filtered, or is a timeline, stays as it is.
- *
- * @param isShown - Picks rests by their weight, which is a mean where the report has runs.
  */
-export function withRests(stacks: Stacks, isShown: (weight: number) => boolean = Boolean): Stacks {
+export function withRests(stacks: Stacks, { names, labels = [] }: RestOptions = {}): Stacks {
   const { accounts = [], entries, metrics, metric, runs } = stacks;
-  if (stacks.ordered || !accounts.every(({ isWhole }) => isWhole)) return stacks;
-
-  const bySource = new Map<string, Map<string, number>>();
-  for (const { source, rests } of accounts) {
-    for (const { name, weight } of rests) {
-      const weights = cached(bySource, name, () => new Map<string, number>());
-      weights.set(source, (weights.get(source) ?? 0) + weight);
-    }
+  const rests = restsOf(stacks).filter(({ name }) => names?.includes(name) ?? true);
+  if (stacks.ordered || rests.length === 0 || !accounts.every(({ isWhole }) => isWhole)) {
+    return stacks;
   }
   const table = entries.find(({ stack }) => stack)?.stack?.frame.table ?? createStackTable();
   const intern = createLabelTable();
-  const added = [...bySource].flatMap(([name, weights]): MeasuredStack[] => {
-    const weight = [...weights.values()].reduce((a, b) => a + b) / (runs?.length ?? 1);
-    if (!isShown(weight)) return [];
-    return [
-      {
-        stack: table.stack([table.frame({ func: { name } })]),
-        labels: intern({ unplaced: name }),
-        values: metrics.map((each) => (each.name === metric ? weight : 0)),
-        last: Infinity,
-        variance: entries.at(0)?.variance === undefined ? undefined : 0,
-        runs: runs?.map((source) => weights.get(source) ?? 0),
-      },
-    ];
+  const added = rests.map(({ name, weight }): MeasuredStack => {
+    const inRun = (source: string): number =>
+      weightOf(
+        name,
+        accounts.filter((each) => each.source === source).flatMap((each) => each.rests),
+      );
+    return {
+      stack: table.stack([table.frame({ func: { name } })]),
+      labels: intern(Object.fromEntries(["unplaced", ...labels].map((key) => [key, name]))),
+      values: metrics.map((each) => (each.name === metric ? weight : 0)),
+      last: entries.length,
+      variance: entries.at(0)?.variance === undefined ? undefined : 0,
+      runs: runs?.map(inRun),
+    };
   });
-  return added.length > 0 ? { ...stacks, entries: [...entries, ...added] } : stacks;
+  return { ...stacks, entries: [...entries, ...added] };
+}
+
+/** The rests, or the unplaced weights, of all of a report's captures: their sums, or means over runs. */
+export function restsOf(
+  { accounts = [], runs }: Stacks,
+  kind: "rests" | "unplaced" = "rests",
+): Rest[] {
+  const byName = new Map<string, Rest[]>();
+  for (const rest of accounts.flatMap((account) => account[kind])) {
+    cached(byName, rest.name, () => []).push(rest);
+  }
+  return [...byName].map(([name, all]) => ({
+    name,
+    weight: weightOf(name, all) / (runs?.length ?? 1),
+  }));
+}
+
+function weightOf(wanted: string, rests: readonly Rest[]): number {
+  return rests.reduce((sum, { name, weight }) => sum + (name === wanted ? weight : 0), 0);
 }

@@ -41,6 +41,11 @@ export function valueOf(event: ProfileEvent, metric: string): number {
   }
 }
 
+/** True for time, and for the samples of a CPU profiler. */
+export function isTime({ name, unit }: Metric): boolean {
+  return unit === "nanoseconds" || name === "samples";
+}
+
 /** The metric of that name, or the origin's default. Throws an error that lists the choices. */
 export function metricOf(origin: Origin, name: string = origin.defaultMetric): Metric {
   const metric = origin.metrics.find((candidate) => candidate.name === name);

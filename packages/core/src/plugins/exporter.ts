@@ -16,8 +16,11 @@ export interface Exporter<R extends Report = Report> {
   readonly binary?: boolean;
   /** True when several reports may follow each other in one output. */
   readonly repeatable?: boolean;
-  /** What to keep when `write` collects stacks from events. By default, every label and no order. */
-  readonly collect?: Pick<StacksOptions, "labels" | "keepOrder" | "keepTimes">;
+  /**
+   * What to keep when `write` collects stacks from events. By default, every label and no order.
+   * `accounts` is for a format that keeps the totals of `marksOf`.
+   */
+  readonly collect?: Pick<StacksOptions, "labels" | "keepOrder" | "keepTimes" | "accounts">;
   readonly options?: OptionSpecs;
   export(report: R, options: Options): AsyncIterable<Uint8Array>;
 }

@@ -52,12 +52,13 @@ export interface Output extends StackTable {
   /**
    * Starts a capture, or a further section of the input. Several may be open at once. A `runtime`
    * replaces the importer's. `partial` is for a whole file that was made from one that was cut short.
-   * `input` is for a source that gives many inputs, each of which was once read by an importer.
+   * `totals` is for those that are known beforehand. `input` is for a source that gives many inputs, each of which was once read by an importer.
    */
   begin(
     init: OriginInit & {
       readonly runtime?: Runtime;
       readonly partial?: boolean;
+      readonly totals?: Totals;
       readonly input?: Pick<Origin, "format" | "source"> & Pick<Capture, "warnings">;
     },
   ): CaptureWriter;
@@ -166,7 +167,10 @@ export function createLoggedOutput(
       const entry: CaptureEntry = {
         origin: createOrigin(init, { format, source, name, ordinal }, log, tally, runtime),
         events: 0,
-        counters: Object.create(null) as Record<string, number>,
+        counters: Object.assign(
+          Object.create(null) as Record<string, number>,
+          countersFor(init.totals ?? {}),
+        ),
         warnings: earlier ?? warnings,
         partial: init.partial || partial,
       };

@@ -1,6 +1,13 @@
-import { collectStacks, perSection, type ReducerPlugin, type Report } from "@profpipe/core";
+import {
+  collectStacks,
+  perSection,
+  reconcile,
+  type ReducerPlugin,
+  type Report,
+} from "@profpipe/core";
 import { flat } from "@profpipe/reducer-flat";
 import { tree } from "@profpipe/reducer-tree";
+import { identity, map } from "rxjs";
 import { flag, type View, viewOptions } from "../options.js";
 import { forPage, isPage, type PageQuery } from "./page.js";
 
@@ -29,10 +36,17 @@ export const convert: ReducerPlugin<View & PageQuery> = {
     const { events, exporter } = context;
     const from = events({ stacks: true });
     if (!exporter || exporter.accepts.includes("stacks")) {
-      const collect = collectStacks({ ...exporter?.collect, metric, from });
-      return isPage(context) ? forPage(from, collect, query, context) : from.pipe(collect);
+      const collect = collectStacks({ ...exporter?.collect, metric, from, accounts: true });
+      if (isPage(context)) return forPage(from, collect, query, context);
+      // A format with no place for the program's totals shows what the samples miss as stacks.
+      return from.pipe(
+        collect,
+        exporter?.collect?.accounts ? identity : map((all) => reconcile(all)),
+      );
     }
     const reducer = exporter.accepts.includes("tree") ? tree : flat;
-    return from.pipe(perSection<Report>((from) => reducer({ metric, from }), { from }));
+    return from.pipe(
+      perSection<Report>((from) => reducer({ metric, from, reconcile: true }), { from }),
+    );
   },
 };

@@ -23,6 +23,7 @@ import {
 import { concat, map, type Observable, toArray } from "rxjs";
 import { type Filters, isOfHeap } from "../operators.js";
 import { count, flag, limitOf, threshold, type View, viewOptions } from "../options.js";
+import { explainNone } from "./explain-none.js";
 import { type IdleMeter, idleMeter, noteIdle, withNotes } from "./idle-meter.js";
 import { isPage, withQuery } from "./page.js";
 
@@ -33,6 +34,7 @@ interface DiffQuery extends View, Filters {
   readonly min?: string;
   readonly normalize?: boolean;
   readonly runs?: boolean;
+  readonly includeIdle?: boolean;
   readonly unchanged?: boolean;
 }
 
@@ -68,6 +70,7 @@ export const diff: ReducerPlugin<DiffQuery> = {
       limit: `show this many rows (text: ${USUAL_ROWS}) or children of each node (${USUAL_CHILDREN})`,
     }),
     runs: flag("take each file of a folder as one repeat, and give each change its noise"),
+    includeIdle: flag("with --runs: count the time of idle and sleeping threads too"),
     normalize: flag("scale the first run to the second one's total"),
     min: threshold("hide changes below this, such as 64KiB or 2% of the larger total"),
     unchanged: flag("also show what did not change"),
@@ -86,13 +89,12 @@ export const diff: ReducerPlugin<DiffQuery> = {
             : undefined,
       });
     }
-    const idle = groups.map(({ length }) =>
-      idleMeter(query.metric, forPeople, query.runs ? length : undefined),
-    );
+    const idle = groups.map(() => idleMeter(query.metric, forPeople && !query.runs));
     return concat(...idle.map((meter, side) => collect(query, context, side, meter))).pipe(
       toArray(),
       map(([before, after]) => compare(before, after, query, context)),
       noteIdle(...idle),
+      explainNone(query),
     );
   },
 };
@@ -117,7 +119,7 @@ function collect(
   };
   const from = context.events({ sources: context.groups[side], stacks, compared: true });
   const variance = shape !== "stacks" || isPage(context);
-  const options = { metric, labels: [...labels, "type"], runs, variance };
+  const options = { metric, labels: [...labels, "type", "state"], runs, variance, accounts: true };
   const sections = bySection((from) => collectStacks({ ...options, from }), { from });
   return from.pipe(idle.watch, sections);
 }
@@ -129,8 +131,11 @@ function compare(before: Run, after: Run, query: DiffQuery, context: ReportConte
       hint: `Pick one (--section NAME) from: ${pairs.map(({ name }) => name).join(", ")}.`,
     });
   }
+  // Whoever picks an idle state by name means it to count.
+  const isIdleAsked = query.where?.some((each) => /^state=(idle|sleeping)$/.test(each));
+  const options = { ...query, includeIdle: query.includeIdle ?? (isIdleAsked || undefined) };
   const sections = pairs.map(({ name, old, now }) => ({
-    ...reportOf(diffStacks(old, now, query), query, context),
+    ...reportOf(diffStacks(old, now, options), query, context),
     ...(name !== undefined && { name }),
   }));
   const origins = [...before.origins, ...after.origins];

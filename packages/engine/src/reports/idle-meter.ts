@@ -9,30 +9,13 @@ export interface IdleMeter {
   readonly unit: string;
 }
 
-/**
- * Only people get the note, so for programs nothing is measured.
- *
- * @param runs - If given, it takes the mean of so many runs or, where an address holds more, of those.
- */
-export function idleMeter(
-  metric: string | undefined,
-  forPeople: boolean,
-  runs?: number,
-): IdleMeter {
-  const sources = new Set<string>();
-  let sum = 0;
-  const meter = {
-    watch: forPeople ? tap(add) : identity,
-    unit: "count",
-    get weight() {
-      return runs === undefined ? sum : sum / Math.max(runs, sources.size);
-    },
-  };
+/** Only people get the note, so for programs nothing is measured. */
+export function idleMeter(metric: string | undefined, forPeople: boolean): IdleMeter {
+  const meter = { watch: forPeople ? tap(add) : identity, unit: "count", weight: 0 };
   function add(event: ProfileEvent): void {
-    if (runs !== undefined) sources.add(event.origin.source);
     if (event.kind !== "sample" || !isIdle(event)) return;
     const shown = metric ?? event.origin.defaultMetric;
-    sum += valueOf(event, shown);
+    meter.weight += valueOf(event, shown);
     meter.unit = event.origin.metrics.find(({ name }) => name === shown)?.unit ?? meter.unit;
   }
   return meter;

@@ -2,7 +2,6 @@ import {
   formatValue,
   isIdle,
   labelOf,
-  NONE,
   type ProfileEvent,
   pruneReport,
   type Reducer,
@@ -16,7 +15,7 @@ import { withNotes } from "./idle-meter.js";
 export function mainTable(
   first: ProfileEvent | undefined,
   options: FlatOptions,
-  { where = [], internal }: Filters,
+  { where = [] }: Filters,
   forPeople: boolean,
 ): Reducer<FlatTable> {
   const hidesSleep =
@@ -25,9 +24,7 @@ export function mainTable(
     labelOf(first, "state") !== undefined &&
     !where.some((condition) => condition.startsWith("state="));
   const table = selfTable(options, forPeople);
-  const explain = map((report: FlatTable) =>
-    withNotes(report, ...(internal ? [] : aboutNone(report)), ...otherMetrics(report)),
-  );
+  const explain = map((report: FlatTable) => withNotes(report, ...otherMetrics(report)));
   return pipe(hidesSleep ? whileAwake(table, options) : table, explain);
 }
 
@@ -62,15 +59,10 @@ function whileAwake(table: Reducer<FlatTable>, { metric, from }: FlatOptions): R
       map(([report, { total, unit }]) => {
         if (total === 0) return report;
         const note = `Sleeping threads (${formatValue(total, unit)}) are left out of this table; \`top\` lists them.`;
-        return { ...report, total: report.total + total, notes: [note] };
+        return withNotes({ ...report, total: report.total + total }, note);
       }),
     );
   });
-}
-
-function aboutNone({ rows, origins }: FlatTable): string[] {
-  const leads = origins.at(0)?.hasStacks && rows.at(0)?.name === NONE;
-  return leads ? [`${NONE} has no frames to show; --internal shows the runtime's own.`] : [];
 }
 
 function otherMetrics({ metric, origins }: FlatTable): string[] {

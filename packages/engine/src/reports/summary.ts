@@ -15,6 +15,8 @@ import { connect, filter, forkJoin, map, type OperatorFunction, pipe } from "rxj
 import { byFirst } from "../by-first.js";
 import type { Filters } from "../operators.js";
 import { limitOf, type View, viewOptions } from "../options.js";
+import { noteClocks } from "./clocks.js";
+import { explainNone } from "./explain-none.js";
 import { ledgerOf } from "./ledger.js";
 import { hasProcesses, isAsleep, mainTable, selfTable } from "./summary-table.js";
 
@@ -51,8 +53,11 @@ export const summary: ReducerPlugin<View & Filters> = {
         const isOneHeap = first?.kind === "heap-object" && context.sources.length === 1;
         const extras = isOneHeap ? [holders(view)] : extrasFor(first, view, forPeople);
         const tables = (from?: CaptureSource): Reducer<Report> =>
-          withExtras(mainTable(first, { ...view, from }, query, forPeople), extras);
-        return perSection(tables, { from: events });
+          withExtras(
+            mainTable(first, { ...view, from, reconcile: true }, query, forPeople),
+            extras,
+          );
+        return pipe(perSection(tables, { from: events }), explainNone(query), noteClocks);
       }),
     );
   },

@@ -3,6 +3,7 @@ import { parseThreshold } from "@profpipe/reducer-budget";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { map, pipe } from "rxjs";
 import { limitOf, threshold, type View, viewOptions } from "../options.js";
+import { explainNone } from "./explain-none.js";
 import { idleMeter, noteIdle } from "./idle-meter.js";
 
 const USUAL_ROWS = 25;
@@ -37,8 +38,11 @@ export const top: ReducerPlugin<View & { readonly min?: string }> = {
       pruneReport(table, { limit, min: parseThreshold(min)(table) }),
     );
     const from = context.events();
-    const tables = perSection((from) => pipe(flat({ by, metric, sort, from }), prune), { from });
+    const tables = perSection(
+      (from) => pipe(flat({ by, metric, sort, from, reconcile: true }), prune),
+      { from },
+    );
     const idle = idleMeter(metric, context.forPeople);
-    return from.pipe(idle.watch, tables, noteIdle(idle));
+    return from.pipe(idle.watch, tables, noteIdle(idle), explainNone(query));
   },
 };

@@ -68,7 +68,7 @@ export const tree: ReducerPlugin<TreeQuery> = {
     const isUsual = forPeople && [limit, noiseFloor, min].every((each) => each === undefined);
     const threshold = parseThreshold(isUsual ? USUAL_MIN : (min ?? 0));
     const sort = query.sort as TreeOptions["sort"];
-    const options = { by, metric, sort, limit, maxDepth, noiseFloor, threshold };
+    const options = { by, metric, sort, limit, maxDepth, noiseFloor, threshold, reconcile: true };
     const reducerOf = (from: CaptureSource | undefined): Reducer<Tree> =>
       mode
         ? foldedTree({ ...options, mode, internal, from })

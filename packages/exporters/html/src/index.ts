@@ -8,6 +8,7 @@ export interface HtmlOptions {
 
 /** They are a label of some runtime, and few enough to keep. A request's id would fill the page. */
 const LABELS = [
+  "unplaced",
   "process",
   "thread",
   "task",
@@ -36,7 +37,11 @@ export function html({ title }: HtmlOptions = {}): Exporter<Stacks> {
     description: "The viewer and its data, as one page that works offline",
     accepts: ["stacks"],
     extensions: [".html", ".htm"],
-    collect: { labels: ({ breakdowns }) => [...LABELS, ...breakdowns], keepTimes: MOST_TIMES },
+    collect: {
+      labels: ({ breakdowns }) => [...LABELS, ...breakdowns],
+      keepTimes: MOST_TIMES,
+      accounts: true,
+    },
     options: {
       title: { type: "string", description: "the heading of an HTML page", value: title },
     },

@@ -27,6 +27,7 @@ export function pprof({ qualifyNames }: PprofOptions = {}): Exporter<Stacks> {
     accepts: ["stacks"],
     extensions: [".pb.gz", ".pprof"],
     binary: true,
+    collect: { accounts: true },
     options: {
       qualifyNames: {
         type: "flag",

@@ -6,6 +6,7 @@ import {
   type Func,
   groupingOf,
   marksOf,
+  restsOf,
   type Stacks,
 } from "@profpipe/core";
 import { limitDepth, usedNodes } from "./fit.js";
@@ -30,12 +31,14 @@ export function* fileText(
       ({ metric, weights }) => metric.name === report.metric && weights.length > 0,
     ),
   );
+  const hasUnplaced = restsOf(report, "unplaced").length > 0;
   yield opening({
     $schema: SCHEMA,
     exporter: "profpipe",
     name: titleOf(report),
     activeProfileIndex,
-    profpipe: { version: 1, ...marksOf(report) },
+    // The format has no labels, and without `unplaced` a cut stack would pass for a whole one.
+    profpipe: { version: 1, ...marksOf(report), ...(hasUnplaced && { incomplete: true }) },
   });
   yield '\n"shared":{"frames":';
   yield* list(funcs, (func) => `\n${JSON.stringify(frameOf(func))}`);

@@ -31,7 +31,7 @@ export function speedscope(options: SpeedscopeOptions = {}): Exporter<Stacks> {
     description: "A speedscope file, in time order where the capture has it",
     accepts: ["stacks"],
     extensions: [".speedscope.json", ".speedscope"],
-    collect: { labels: ["process", "thread"], keepOrder: true },
+    collect: { labels: ["process", "thread"], keepOrder: true, accounts: true },
     options: {
       maxFrames: {
         type: "number",

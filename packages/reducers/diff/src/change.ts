@@ -20,6 +20,8 @@ export interface DiffReport extends ReportBase, Change {
   readonly unit: Unit;
   /** How many runs each side has, when the figures are their means. */
   readonly runs?: { readonly before: number; readonly after: number };
+  /** The change of elapsed time, where the captures state it. */
+  readonly elapsed?: Change;
 }
 
 /** A figure of each entry, by its index. */
@@ -63,7 +65,7 @@ const ABOUT_SAMPLING =
   "Sampling alone can cause a change within its ±. Runs differ in other ways too, which --runs measures.";
 
 export function headOf(diff: Diff, before: number, after: number): DiffReport {
-  const { metric, origins, captures, spread } = diff;
+  const { metric, origins, captures, spread, elapsed } = diff;
   const total = changeOf(before, after, marginOfTotal(diff));
   const [old, now] = [spread?.before.runs?.length, spread?.after.runs?.length];
   const notes = [...(diff.notes ?? []), ...(spread && !now ? [ABOUT_SAMPLING] : [])];
@@ -73,6 +75,7 @@ export function headOf(diff: Diff, before: number, after: number): DiffReport {
     unit,
     ...total,
     ...(old && now && { runs: { before: old, after: now } }),
+    ...(elapsed && { elapsed }),
     summary: [
       { key: "before", title: `${metric} before`, unit },
       { key: "after", title: "after", unit },

@@ -11,12 +11,15 @@ import {
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
+import type { Change } from "./change.js";
 import { commonFrames } from "./common-frames.js";
+import { aboutElapsed, elapsedChange } from "./elapsed.js";
 import { originsOf, sharedMetrics } from "./shared-metrics.js";
+import { programSides, type SideOptions } from "./sides.js";
 import { type Spread, spreadsOf } from "./spread.js";
 import { survey } from "./survey.js";
 
-export interface DiffStacksOptions {
+export interface DiffStacksOptions extends SideOptions {
   /** What makes a row or a node. By default the function or, for data without stacks, the type. */
   readonly by?: GroupKey | readonly GroupKey[];
   /** By default, the first run's. */
@@ -33,15 +36,21 @@ export interface Diff extends Stacks {
   readonly by: readonly GroupKey[];
   /** What `collectStacks` kept about the noise of each side, in the metric shown. */
   readonly spread?: { readonly before: Spread; readonly after: Spread };
+  /** The change of elapsed time, where the captures state it. */
+  readonly elapsed?: Change;
 }
 
 /**
  * Lines up two runs that `collectStacks` has gathered, with the labels that `by` names. Functions
  * are matched by name and file, so one that has moved or been renumbered is still itself. If they
  * were gathered with `runs` or `variance`, tables and trees say how much of each change is noise.
+ * With `accounts`, what the samples miss is compared too.
  */
-export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOptions = {}): Diff {
+export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions = {}): Diff {
   const by = [options.by ?? []].flat();
+  const programs = programSides([old, now], groupingOf(by).labels, options);
+  const [before, after] = programs.sides;
+  const elapsed = options.normalize ? undefined : elapsedChange(old, now);
   const { metrics, metric } = sharedMetrics(before, after, options.metric);
   const scales = metrics.map((each) => (options.normalize ? scaleOf(before, after, each) : 1));
   const scale = scales[metrics.indexOf(metric)];
@@ -85,12 +94,14 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
   );
 
   // What holds for one run alone, such as a metric that is 0 throughout, shows as a change.
-  const shared = (before.notes ?? []).filter((note) => after.notes?.includes(note));
+  const shared = (old.notes ?? []).filter((note) => now.notes?.includes(note));
   const onLines = noteLines({ ...after, notes: [] }, groupingOf(by).frames).notes ?? [];
   const notes = [
+    ...(elapsed ? [aboutElapsed(elapsed)] : []),
     ...shared,
     ...onLines,
     ...notesOnRuns(before, after),
+    ...programs.notes,
     ...notesOn(before, after, scale),
   ];
   const captures = [before, after].flatMap((run) => run.captures ?? []);
@@ -102,6 +113,7 @@ export function diffStacks(before: Stacks, after: Stacks, options: DiffStacksOpt
     metric: metric.name,
     entries,
     ...(spread && { spread }),
+    ...(elapsed && { elapsed }),
     ordered: false,
     ...((before.heap || after.heap) && { heap: true }),
     origins,
@@ -167,5 +179,7 @@ function notesOn(before: Stacks, after: Stacks, scale: number): string[] {
   const [old, now] = [before, after].map((run) => run.origins.at(0));
   const rates = [old?.sampleRate ?? 1, now?.sampleRate ?? 1];
   if (!old || !now || rates[0] === rates[1]) return [];
-  return [`The sample rates differ (${rates.join(" and ")}): use --estimate or --normalize.`];
+  return [
+    `The sample rates differ (${rates.join(" and ")}): leave out --no-estimate, or use --normalize.`,
+  ];
 }

@@ -28,10 +28,12 @@ export interface DiffOptions extends DiffStacksOptions, ReducerOptions {
  */
 export function diff(before: Observable<ProfileEvent>, options: DiffOptions = {}): Reducer<Diff> {
   const { metric, runs } = options;
-  const labels = labelsFor(options.by);
+  const labels = [...labelsFor(options.by), "state"];
   const collect = (events: Observable<ProfileEvent>, given?: CaptureSource): Observable<Stacks> => {
     const from = given ?? ("captures" in events ? (events as CaptureSource) : undefined);
-    return events.pipe(collectStacks({ metric, labels, runs, variance: true, from }));
+    return events.pipe(
+      collectStacks({ metric, labels, runs, variance: true, accounts: true, from }),
+    );
   };
   return (after) =>
     forkJoin([collect(before, options.beforeFrom), collect(after, options.from)]).pipe(

@@ -1,9 +1,11 @@
 import {
+  ACROSS_THE_BOARD,
   CallTree,
   type Field,
   formatValue,
   type Grouping,
   groupingOf,
+  isAcrossTheBoard,
   type Place,
   pruneReport,
   sortReport,
@@ -44,6 +46,8 @@ export interface DiffRow extends Place, Change {
 export interface DiffTable extends Table<DiffRow>, DiffReport {
   /** With runs: how many rows changed in self weight by no more than their noise. */
   readonly noiseRows?: number;
+  /** With runs: true if time really changed, and in most functions alike. */
+  readonly acrossTheBoard?: boolean;
 }
 
 /** The rows whose self or total weight changed. */
@@ -56,33 +60,55 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
     .slice(0, 2)
     .map((measure) => diff.entries.reduce((sum, _, entry) => sum + measure(entry), 0));
   const head = headOf(diff, before, after);
-  const rows = changedRows(diff, new CallTree(diff.entries, grouping), measures, options.unchanged);
+  const all = rowsOf(
+    diff,
+    new CallTree(diff.entries, grouping),
+    measures,
+    options.unchanged || !!head.runs,
+  );
+  const rows = all.filter(
+    ({ delta, total }) =>
+      delta !== 0 || total.delta !== 0 || (options.unchanged && total.after !== 0),
+  );
   const columns = columnsOf(head, grouping, rows, diff.heap ?? false);
-  const table: DiffTable = { kind: "table", ...head, ...countNoise(head, rows), columns, rows };
+  const table: DiffTable = {
+    kind: "table",
+    ...head,
+    ...aboutRuns(head, all, grouping),
+    columns,
+    rows,
+  };
   const first = [...realFirst(diff, sort), sort === "total" ? "total.delta" : sort];
   const by = [...first, "delta", "total.delta", "location"];
   return pruneReport(sortReport(table, { by, absolute: true }), { limit, min, by: "delta" });
 }
 
-function countNoise(
-  { runs, notes = [] }: DiffReport,
+function aboutRuns(
+  { runs, notes = [], metric, unit, significant, delta }: DiffReport,
   rows: readonly DiffRow[],
-): Pick<DiffTable, "noiseRows" | "notes"> {
+  { frames }: Grouping,
+): Pick<DiffTable, "noiseRows" | "acrossTheBoard" | "notes"> {
   if (!runs) return {};
   const real = rows.filter(({ significant }) => significant).length;
   const noiseRows = rows.filter(({ delta }) => delta !== 0).length - real;
   const some = (count: number): string =>
     `${formatValue(count, "count")} ${count === 1 ? "row" : "rows"}`;
   const note = `${some(real)} really changed; in ${some(noiseRows)} the change is only noise (95% intervals).`;
-  return { noiseRows, notes: [...notes, note] };
+  // A function that only one side has makes all that it calls change alike.
+  const hasCause = rows.some(({ status, total }) => status && total.delta / delta >= 0.5);
+  const acrossTheBoard =
+    significant === true &&
+    frames !== undefined &&
+    !hasCause &&
+    isAcrossTheBoard(rows, { name: metric, unit });
+  return {
+    noiseRows,
+    acrossTheBoard,
+    notes: [...notes, note, ...(acrossTheBoard ? [ACROSS_THE_BOARD] : [])],
+  };
 }
 
-function changedRows(
-  diff: Diff,
-  calls: CallTree,
-  measures: Measures,
-  unchanged = false,
-): DiffRow[] {
+function rowsOf(diff: Diff, calls: CallTree, measures: Measures, keepsAll: boolean): DiffRow[] {
   const [before, after] = measures.slice(0, 2).map((measure) => calls.weighRows(measure));
   const selfMargin = marginsOf(diff, (measure) => calls.rowSelves(measure));
   const totalMargin = marginsOf(diff, (measure) => calls.weighRows(measure).total);
@@ -96,7 +122,7 @@ function changedRows(
   for (let row = 0; row < calls.rowCount; row++) {
     const self = changeOf(before.self[row], after.self[row], selfMargin(row));
     const total = changeOf(before.total[row], after.total[row], totalMargin(row));
-    if (self.delta === 0 && total.delta === 0 && !(unchanged && total.after !== 0)) continue;
+    if (self.delta === 0 && total.delta === 0 && !keepsAll) continue;
     const status = statusAt(row);
     rows.push({ ...calls.placeOfRow(row), ...self, total, ...(status && { status }) });
   }

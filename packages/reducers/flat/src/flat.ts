@@ -5,6 +5,7 @@ import {
   type GroupKey,
   type Origin,
   pruneReport,
+  reconcile,
   type Reducer,
   type ReducerOptions,
   sortReport,
@@ -26,6 +27,8 @@ export interface FlatOptions extends ReducerOptions {
   readonly limit?: number;
   /** Drops rows whose total is below this. */
   readonly min?: number;
+  /** Gives a row to each large part of the program that the samples miss, and says how much they explain. */
+  readonly reconcile?: boolean;
 }
 
 const BY_FUNCTION = groupingOf("function");
@@ -45,8 +48,9 @@ export function flat(options: FlatOptions = {}): Reducer<FlatTable> {
   const grouping = by === undefined ? undefined : groupingOf(by);
   const labels = grouping?.labels ?? defaultLabels;
   return pipe(
-    collectStacks({ metric, from, labels, implyStacks: false }),
-    map((stacks) => {
+    collectStacks({ metric, from, labels, implyStacks: false, accounts: options.reconcile }),
+    map((collected) => {
+      const stacks = reconcile(collected, grouping?.labels ?? ["type"]);
       const table = grouping ? tabulate(stacks, grouping) : defaultTables(stacks);
       const keys = sort === "self" ? ["self", "total"] : [sort, "self"];
       const sorted = sort === "none" ? table : sortReport(table, { by: keys, absolute: true });

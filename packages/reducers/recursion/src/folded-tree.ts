@@ -4,6 +4,7 @@ import {
   noteLines,
   type GroupKey,
   type PruneOptions,
+  reconcile,
   type Reducer,
   type ReducerOptions,
   type Stacks,
@@ -33,6 +34,8 @@ export interface FoldedTreeOptions extends ReducerOptions, Omit<PruneOptions, "b
   readonly sort?: "total" | "self" | "flat" | "name" | "location";
   /** Gives `min` once the total is known, as for a share of it. */
   readonly threshold?: (weight: Pick<Weighed, "metric" | "unit" | "total">) => number;
+  /** Gives a node to each large part of the program that the samples miss, and says how much they explain. */
+  readonly reconcile?: boolean;
 }
 
 /** What {@link foldedTree} reports. */
@@ -63,9 +66,9 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
   checkMode(mode, ["flat", "flatc"]);
 
   return pipe(
-    collectStacks({ metric, from, labels, implyStacks }),
+    collectStacks({ metric, from, labels, implyStacks, accounts: options.reconcile }),
     map((stacks): FoldedTree => {
-      const weighed = weigh(noteLines(stacks, frames));
+      const weighed = weigh(noteLines(reconcile(stacks, labels), frames));
       const { unit, total } = weighed;
       const root = foldTree(weighed.entries, {
         mode,

@@ -7,6 +7,7 @@ import {
   noteLines,
   type GroupKey,
   type PruneOptions,
+  reconcile,
   type Reducer,
   type ReducerOptions,
   type Tree,
@@ -32,6 +33,8 @@ export interface TreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
   readonly threshold?: (weight: Pick<Weighed, "metric" | "unit" | "total">) => number;
   /** Makes each node's children only when they are first read, for a tree that is browsed. */
   readonly lazy?: boolean;
+  /** Gives a node to each large part of the program that the samples miss, and says how much they explain. */
+  readonly reconcile?: boolean;
 }
 
 export interface CallNode extends TreeNode {
@@ -64,9 +67,9 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
   const implyStacks = frames !== undefined || labels.length === 0;
 
   return pipe(
-    collectStacks({ metric, from, labels, implyStacks }),
+    collectStacks({ metric, from, labels, implyStacks, accounts: options.reconcile }),
     map((stacks): CallTree => {
-      const weighed = weigh(noteLines(stacks, frames));
+      const weighed = weigh(noteLines(reconcile(stacks, labels), frames));
       const { unit, total } = weighed;
       const columns: Field[] = [
         { key: "total", title: "total", unit, shareOf: total },

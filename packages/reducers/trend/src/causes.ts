@@ -1,4 +1,11 @@
-import { cached, stableNamesOf } from "@profpipe/core";
+import {
+  cached,
+  isAcrossTheBoard,
+  largestChanges,
+  type Metric,
+  stableNamesOf,
+} from "@profpipe/core";
+import type { FuncWeights } from "./func-weights.js";
 import type { Point, Points } from "./points.js";
 
 /** A function, and the change of its self weight in a capture. */
@@ -7,21 +14,18 @@ export interface Cause {
   readonly file: string;
   readonly line: number;
   readonly delta: number;
+  /** Set for a new function that brought most of the change. `delta` then includes what it calls. */
+  readonly isNew?: true;
 }
 
-/** A function's self weight in the mean capture of each side. */
+/** A function's weight in the mean capture of each side. */
 interface Weights {
   readonly func: number;
   before: number;
   after: number;
 }
 
-const MOST_CAUSES = 5;
-const LEAST_SHARE = 0.05;
-/** With less of the weight than this, the other functions are too little to go by. */
-const LEAST_OTHERS = 0.1;
-
-/** Gives the functions whose self weight changed most, in the direction of the total. */
+/** Gives the functions whose weight changed most, in the direction of the total. */
 export function causeFinder(
   points: Points,
 ): (
@@ -33,59 +37,58 @@ export function causeFinder(
   const keys = points.funcs.map(
     ({ name, file }) => `${stable(name)}\n${file.split(/[\\/]/).at(-1)}`,
   );
-  const selves = new Map<number, { funcs: number[]; weights: number[] }>();
-  points.forEachSelf((part, func, self) => {
-    const { funcs, weights } = cached(selves, part, () => ({ funcs: [], weights: [] }));
-    funcs.push(func);
-    weights.push(self);
-  });
+  const [selves, newest] = [points.selves, points.newest].map((weights) => meansOf(weights, keys));
+  const causeOf = ({ func, before, after }: Weights): Cause => {
+    const { name, file, line } = points.funcs[func];
+    return { name, file, line, delta: after - before };
+  };
+  const firstSeen = new Map(keys.map((key, func) => [key, func] as const).toReversed());
 
+  return (before, after) => {
+    const all = selves(before, after);
+    const largest = largestChanges(all);
+    const change = all.reduce((sum, each) => sum + each.after - each.before, 0);
+    const later = new Set(after.flatMap(({ parts }) => [...parts.values()].map(({ id }) => id)));
+    const added = newest(before, after).find(
+      (each) =>
+        change > 0 &&
+        each.after >= change / 2 &&
+        each.before === 0 &&
+        later.has(points.funcs[firstSeen.get(keys[each.func]) as number].since),
+    );
+    const causes = largest.map(causeOf);
+    if (!added) return { causes, acrossTheBoard: isAcrossTheBoard(all, points.metric as Metric) };
+    const isNamed = largest.length > 0 && keys[largest[0].func] === keys[added.func];
+    const others = largest.filter(({ func }) => keys[func] !== keys[added.func]).map(causeOf);
+    return {
+      causes: isNamed ? causes : [{ ...causeOf(added), isNew: true }, ...others],
+      acrossTheBoard: false,
+    };
+  };
+}
+
+/** @param keys - By function. Those with one key are one. */
+function meansOf(
+  weights: FuncWeights,
+  keys: readonly string[],
+): (before: readonly Point[], after: readonly Point[]) => Weights[] {
+  const byPart = new Map<number, { funcs: number[]; weights: number[] }>();
+  weights.forEach((part, func, weight) => {
+    const { funcs, weights } = cached(byPart, part, () => ({ funcs: [], weights: [] }));
+    funcs.push(func);
+    weights.push(weight);
+  });
   return (before, after) => {
     const byKey = new Map<string, Weights>();
     for (const side of ["after", "before"] as const) {
       const parts = { before, after }[side].flatMap((point) => [...point.parts.values()]);
-      for (const { funcs, weights } of parts.flatMap(({ id }) => selves.get(id) ?? [])) {
+      for (const { funcs, weights } of parts.flatMap(({ id }) => byPart.get(id) ?? [])) {
         funcs.forEach((func, i) => {
           cached(byKey, keys[func], () => ({ func, before: 0, after: 0 }))[side] +=
             weights[i] / parts.length;
         });
       }
     }
-    const all = [...byKey.values()];
-    const change = sum(all, deltaOf);
-    const largest = all
-      .filter((each) => deltaOf(each) / change >= LEAST_SHARE)
-      .sort((a, b) => Math.abs(deltaOf(b)) - Math.abs(deltaOf(a)))
-      .slice(0, MOST_CAUSES);
-    const causes = largest.map((each) => {
-      const { name, file, line } = points.funcs[each.func];
-      return { name, file, line, delta: deltaOf(each) };
-    });
-    return { causes, acrossTheBoard: isAcrossTheBoard(all, largest) };
+    return [...byKey.values()];
   };
-}
-
-/**
- * A slower machine makes its largest functions look guilty. It shows in the other functions: together,
- * and most of them by weight, they change at least half as steeply as the total.
- */
-function isAcrossTheBoard(all: readonly Weights[], largest: readonly Weights[]): boolean {
-  const growthOf = (some: readonly Weights[]): number =>
-    Math.log(sum(some, ({ after }) => after) / sum(some, ({ before }) => before));
-  const growth = growthOf(all);
-  const follow = (some: readonly Weights[]): boolean => growthOf(some) / growth >= 0.5;
-  const lasting = (some: readonly Weights[]): number =>
-    sum(some, ({ before, after }) => Math.max(0, Math.min(before, after)));
-  const others = all.filter((each) => !largest.includes(each));
-  return (
-    lasting(others) > LEAST_OTHERS * lasting(all) &&
-    follow(others) &&
-    lasting(others.filter((each) => follow([each]))) > lasting(others) / 2
-  );
-}
-
-const deltaOf = ({ before, after }: Weights): number => after - before;
-
-function sum(all: readonly Weights[], figureOf: (weights: Weights) => number): number {
-  return all.reduce((total, each) => total + figureOf(each), 0);
 }

@@ -1,4 +1,4 @@
-import { formatBar, formatValue, type Table } from "@profpipe/core";
+import { ACROSS_THE_BOARD, formatBar, formatValue, type Table } from "@profpipe/core";
 import type { Change, Trend } from "./trend.js";
 
 export interface ChartOptions {
@@ -7,8 +7,6 @@ export interface ChartOptions {
 }
 
 const MOST_EXPLAINED = 10;
-const ALIKE =
-  "Most functions changed alike. Suspect the machine, the runtime or the amount of work, rather than one function.";
 
 /** Lays a trend out for people: a bar for each row, and then each change with its causes. */
 export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
@@ -39,8 +37,11 @@ export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
       ],
       rows: change.causes,
       notes: [
+        ...change.causes
+          .filter(({ isNew }) => isNew)
+          .map(({ name }) => `${name} is new, and its figure includes what it calls.`),
         ...(change.tentative ? [doubt] : []),
-        ...(change.acrossTheBoard ? [ALIKE] : []),
+        ...(change.acrossTheBoard ? [ACROSS_THE_BOARD] : []),
         ...(change.causes.length === 0 && !change.acrossTheBoard
           ? ["It is spread over many functions."]
           : []),

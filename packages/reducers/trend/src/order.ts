@@ -4,9 +4,12 @@ import type { Point } from "./points.js";
 const VERSION = /^(\D{0,12})(\d+(?:\.\d+)*)(?:-([^+]+))?(?:\+.*)?$/;
 /** `1.10` is no decimal that anyone writes. */
 const DECIMAL = /^-?\d+(\.\d*[1-9])?$/;
+/** The hash of a commit may be all digits, and has no order even then. */
+const HASH = /commit|sha\d*$|hash|^(git.?)?rev(ision)?$/i;
 
 /** The points as numbers or versions, if they all are. */
 export function inOwnOrder(points: readonly Point[], label: string): Point[] | undefined {
+  if (HASH.test(label) && points.some(({ name }) => /^[\da-f]{7,}$/i.test(name))) return undefined;
   if (!/release|version|build|tag/i.test(label) && points.every(({ name }) => DECIMAL.test(name))) {
     return points.toSorted((a, b) => Number(a.name) - Number(b.name));
   }

@@ -1,19 +1,20 @@
 // Adds events up by point, and within a point by capture and by function.
 import {
+  Accountant,
   cached,
   type Capture,
-  Column,
   type Func,
   labelOf,
   type Metric,
   NONE,
   type Origin,
-  PairIndex,
   perFrame,
+  perPrefixId,
   type ProfileEvent,
   ProfpipeError,
   valueOf,
 } from "@profpipe/core";
+import { FuncWeights } from "./func-weights.js";
 
 export interface Point {
   readonly name: string;
@@ -27,6 +28,11 @@ export interface Point {
 export interface Part {
   readonly id: number;
   total: number;
+}
+
+interface SeenFunc extends Pick<Func, "name" | "file" | "line"> {
+  /** The id of the first part that had it. */
+  readonly since: number;
 }
 
 export interface Slicing {
@@ -45,16 +51,21 @@ export class Points {
   readonly origins: Set<Origin> = new Set();
   /** The sources that are cut short or empty. Their totals would look like a change. */
   readonly leftOut: Set<string> = new Set();
-  readonly funcs: Pick<Func, "name" | "file" | "line">[] = [{ name: NONE, file: "", line: 0 }];
+  readonly funcs: SeenFunc[] = [{ name: NONE, file: "", line: 0, since: -1 }];
+  readonly selves: FuncWeights = new FuncWeights();
+  /** Has each stack under its function that was seen last of all, or the outermost of such. */
+  readonly newest: FuncWeights = new FuncWeights();
+  /** True when the totals are the samples', since not every capture has the runtime's own. */
+  lacksRests: boolean = false;
   metric: Metric | undefined;
   readonly #options: Slicing & { readonly metric?: string };
   readonly #funcIds = new Map<string, number>();
-  readonly #funcOf = perFrame(({ func }) =>
-    cached(this.#funcIds, JSON.stringify([func.name, func.file]), () => this.funcs.push(func) - 1),
-  );
-  /** Numbers the pairs of part and function. */
-  readonly #pairs = new PairIndex();
-  readonly #selves = new Column(Float64Array);
+  readonly #funcOf = perFrame(({ func }) => this.#idOf(func));
+  readonly #newestOf = perPrefixId(0, (newest, frame) => {
+    const func = this.#funcOf(frame);
+    return this.funcs[func].since > this.funcs[newest].since ? func : newest;
+  });
+  readonly #accountant = new Accountant();
   #parts = 0;
   #last: { origin: Origin; name: unknown; part: Part } | undefined;
 
@@ -69,12 +80,14 @@ export class Points {
     if (this.#last?.origin !== origin || this.#last.name !== name) {
       this.#check(origin);
       this.#last = { origin, name, part: this.#partOf(origin, name ?? this.#nameOf(origin)) };
+      this.#accountant.meet(origin, this.metric as Metric);
     }
     const value = valueOf(event, (this.metric as Metric).name);
-    this.#last.part.total += value;
-    const pair = this.#pairs.intern(this.#last.part.id, stack ? this.#funcOf(stack.frame) : 0);
-    this.#selves.extend(pair + 1);
-    this.#selves.data[pair] += value;
+    const { part } = this.#last;
+    part.total += value;
+    this.newest.add(part.id, this.#newestOf(stack), value);
+    this.selves.add(part.id, stack ? this.#funcOf(stack.frame) : 0, value);
+    this.#accountant.add(event);
   }
 
   /** Counts a capture of which no event is left as 0, and leaves out those that are not whole. */
@@ -92,13 +105,45 @@ export class Points {
       if (parts.size === 0) this.all.delete(name);
     }
     if (!this.metric && filled.length > 0) this.#check(filled[0].origin);
+    if (this.metric) this.#addRests(this.metric, captures);
   }
 
-  /** Calls back with the self weight of each function in each part. */
-  forEachSelf(visit: (part: number, func: number, self: number) => void): void {
-    for (let pair = 0; pair < this.#pairs.size; pair++) {
-      visit(this.#pairs.first(pair), this.#pairs.second(pair), this.#selves.data[pair]);
+  /** Makes each total the program's. If only some could be, the first of them would look like a step. */
+  #addRests(metric: Metric, captures: readonly Capture[]): void {
+    const partsOf = new Map<string, Part[]>();
+    for (const { parts } of this.all.values()) {
+      for (const [source, part] of parts) cached(partsOf, source, () => []).push(part);
     }
+    const accounts = this.#accountant
+      .accounts(metric, captures)
+      .filter(({ source }) => partsOf.has(source));
+    if (
+      !accounts.every(
+        ({ isWhole, isCounted, source }) =>
+          isWhole && isCounted && partsOf.get(source)?.length === 1,
+      )
+    ) {
+      this.lacksRests = accounts.some(({ rests, sampled }) =>
+        rests.some(({ weight }) => weight > sampled / 10),
+      );
+      return;
+    }
+    for (const { source, rests } of accounts) {
+      const [part] = partsOf.get(source) as Part[];
+      for (const { name, weight } of rests) {
+        part.total += weight;
+        this.selves.add(part.id, this.#idOf({ name, file: "", line: 0 }), weight);
+      }
+    }
+  }
+
+  #idOf({ name, file, line }: Omit<SeenFunc, "since">): number {
+    const since = this.#last?.part.id ?? -1;
+    return cached(
+      this.#funcIds,
+      JSON.stringify([name, file]),
+      () => this.funcs.push({ name, file, line, since }) - 1,
+    );
   }
 
   /** The point of a whole capture, unless that depends on its events. */
@@ -139,7 +184,7 @@ export class Points {
       const reason = `it was sampled at another rate than ${first.source}`;
       throw new ProfpipeError("incompatible", reason, {
         source,
-        hint: "Scale them up (--estimate).",
+        hint: "Scale them up, by leaving out --no-estimate.",
       });
     }
     this.origins.add(origin);

@@ -103,6 +103,8 @@ function reportOf(points: Points, options: TrendOptions): Trend {
   const notes = [
     first !== undefined &&
       `Left out, since cut short or empty: ${first}${points.leftOut.size > 1 ? ` and ${points.leftOut.size - 1} more` : ""}.`,
+    points.lacksRests &&
+      "These are totals of samples. Some captures have much that was not sampled, which their summaries show.",
     areKinds &&
       `These rows are parts of the same captures, so they are not compared. To follow one: --where ${by}=VALUE.`,
     !areKinds &&

@@ -1,12 +1,13 @@
 // Weighted stacks as JSON, from which the worker makes events again. It has no version, since the
 // script that reads it is in the same file, or comes from the same server.
-import type { Labels, Metric, Origin, Place, Table } from "@profpipe/core";
+import type { Labels, Marks, Metric, Origin, Place, Table } from "@profpipe/core";
 
 export interface Pack {
   readonly formats: readonly string[];
   readonly metrics: readonly Metric[];
   readonly metric: string;
-  readonly marks: Pick<Origin, "sampleRate" | "period" | "estimated" | "per">;
+  readonly marks: Pick<Origin, "sampleRate" | "period" | "estimated" | "per"> &
+    Pick<Marks, "totals">;
   readonly caveats: readonly string[];
   readonly isHeap: boolean;
   /** Whether the runtime counts lines without times. */

@@ -29,7 +29,7 @@ const REDUCED =
 /** As much of the stacks as fits into so many bytes of JSON. No weight is lost. */
 export async function packStacks(stacks: Stacks, bytes: number): Promise<Pack> {
   const { metrics, parts } = partsOf(stacks);
-  const { sampleRate, period, estimated } = marksOf(stacks);
+  const { sampleRate, period, estimated, totals } = marksOf(stacks);
   const origins = [...stacks.origins, ...(stacks.captures ?? []).map(({ origin }) => origin)];
   const runtimes = origins.map(runtimeOf);
   // The page's own diff says this, and one side alone is a sum.
@@ -39,7 +39,7 @@ export async function packStacks(stacks: Stacks, bytes: number): Promise<Pack> {
     formats: [...new Set(origins.map(({ format }) => format))],
     metrics,
     metric: stacks.metric,
-    marks: { sampleRate, period, estimated, per: stacks.origins.at(0)?.per },
+    marks: { sampleRate, period, estimated, totals, per: stacks.origins.at(0)?.per },
     isHeap: stacks.heap === true,
     guessesLines: runtimes.some(({ knowsLine }) => knowsLine),
     sideOfPart: parts.map(({ side }) => side),

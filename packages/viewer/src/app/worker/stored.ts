@@ -1,5 +1,12 @@
 // The answers that a pack has ready, because its stacks cannot give them.
-import { formatValue, ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
+import {
+  formatValue,
+  isRest,
+  ProfpipeError,
+  type Query,
+  type Report,
+  type Table,
+} from "@profpipe/core";
 import type { RetainedRow } from "@profpipe/reducer-heap";
 import type { SourceFunction, SourceRow, SourceTable } from "@profpipe/reducer-source";
 import type { Trend } from "@profpipe/reducer-trend";
@@ -94,7 +101,12 @@ function exactly(table: Table, { rows, omitted }: ExactTable): Table {
       ratio: before ? (after - before) / Math.abs(before) : null,
     };
   };
-  const ranked = rows.toSorted(
+  // What the samples miss comes from the capture's totals, and not from its stacks.
+  const rests = (table.rows as { name: string; self?: number }[]).flatMap(
+    ({ name, self }): ExactTable["rows"] =>
+      isRest(name) && self !== undefined ? [[{ name }, self, self]] : [],
+  );
+  const ranked = [...rows, ...rests].toSorted(
     (a, b) => Math.abs(b[1] - (b[3] ?? 0)) - Math.abs(a[1] - (a[3] ?? 0)),
   );
   return {
