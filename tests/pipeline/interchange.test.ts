@@ -43,10 +43,10 @@ describe.each(["out.pb.gz", "out.speedscope.json"])("%s, read back,", (output) =
   writeFileSync(join(cwd, "sampled"), JSON.stringify(sampled));
 
   it("keeps its sample rate, and that it was scaled up", () => {
+    run("convert", "sampled", "--no-estimate", "-o", output);
+    expect(run("top", output, "--no-estimate").stdout).toContain("Sampled at a rate of 0.25");
+    expect(json("top", output).total).toBe(32);
     run("convert", "sampled", "-o", output);
-    expect(run("top", output).stdout).toContain("Sampled at a rate of 0.25");
-    expect(json("top", output, "--estimate").total).toBe(32);
-    run("convert", "sampled", "--estimate", "-o", output);
     expect(run("top", output).stdout).toContain("Estimated");
     expect(json("top", output, "--estimate").total).toBe(32);
   });
