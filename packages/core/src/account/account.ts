@@ -17,6 +17,8 @@ export interface Account {
   readonly totals: Totals;
   /** The busy weight of its events, before any filter. */
   readonly sampled: number;
+  /** For the bytes of allocations that were sampled at a rate: the variance of `sampled`. */
+  readonly variance?: number;
   /** The parts of `sampled` whose stacks are incomplete, each named by its label `unplaced`. */
   readonly unplaced: readonly Rest[];
   /**
@@ -59,6 +61,10 @@ export function accountOf(capture: Capture, metric: Metric, shown: Origin, kept:
     source,
     totals,
     sampled,
+    ...(rate < 1 &&
+      metric.name === "bytes" && {
+        variance: (1 - rate) * (tally?.squaredBytes ?? 0) * scale ** 2,
+      }),
     unplaced: [...(tally?.unplaced ?? [])]
       .map(([name, sums]) => ({ name, weight: sumOf(metric.name, sums) * scale }))
       .filter(({ weight }) => weight > 0),

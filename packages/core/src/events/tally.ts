@@ -9,6 +9,8 @@ export class Tally {
   readonly busy: number[];
   /** The part of that whose stacks are incomplete, by the value of the label `unplaced`. */
   readonly unplaced: Map<string, number[]> = new Map();
+  /** The sum of the squares of its allocations' sizes, which says how well a sample of them adds up. */
+  squaredBytes: number = 0;
 
   constructor(metrics: readonly Metric[]) {
     this.busy = metrics.map(() => 0);
@@ -17,6 +19,9 @@ export class Tally {
   add(event: Sample | Allocation): void {
     if (event.kind === "sample" && isIdle(event)) return;
     addTo(this.busy, event);
+    if (event.kind === "allocation" && event.count > 0) {
+      this.squaredBytes += valueOf(event, "bytes") ** 2 / event.count;
+    }
     const { unplaced } = event.labels;
     if (unplaced === undefined) return;
     const sums = cached(this.unplaced, String(unplaced), () => this.busy.map(() => 0));
