@@ -9,7 +9,7 @@ import {
 import * as operators from "@profpipe/operators";
 import { ownership } from "@profpipe/reducer-heap";
 import { foldRecursion, type RecursionMode } from "@profpipe/reducer-recursion";
-import type { MonoTypeOperatorFunction } from "rxjs";
+import { connect, ignoreElements, merge, type MonoTypeOperatorFunction } from "rxjs";
 import {
   dashed,
   duration,
@@ -58,8 +58,20 @@ function each(make: Make<string>): Make<Patterns> {
   return (values, context) => chain(values.map((value) => make(value, context)));
 }
 
+/** Tries each of several alternatives alone as well, since one that matches hides a typo in another. */
+function alternatives(make: Make<Patterns>): Make<Patterns> {
+  return (values, context) => {
+    if (values.length === 1) return make(values, context);
+    const trials = values.map((value) => make([value], insisting(context)));
+    const all = make(values, { ...context, strict: false, onWarning: () => {} });
+    return connect((events) =>
+      merge(...trials.map((trial) => events.pipe(trial, ignoreElements())), all(events)),
+    );
+  };
+}
+
 function anyOf(make: Make<string>): Make<Patterns> {
-  return (patterns, context) => make(patterns.join("|"), context);
+  return alternatives((patterns, context) => make(patterns.join("|"), context));
 }
 
 /** Operators with one option each, which they are named after. */
@@ -102,15 +114,18 @@ function valuesOf(value: string): (string | operators.LabelRange)[] {
 }
 
 /** Values of one label are alternatives; different labels must all match. */
-const where: Make<readonly string[]> = (conditions, { onWarning }) => {
-  const wanted = new Map<string, (string | operators.LabelRange)[]>();
+const where: Make<readonly string[]> = (conditions, context) => {
+  const wanted = new Map<string, string[]>();
   for (const [label, ...value] of conditions.map((each) => each.split("="))) {
-    wanted.set(label, [...(wanted.get(label) ?? []), ...valuesOf(value.join("="))]);
+    wanted.set(label, [...(wanted.get(label) ?? []), value.join("=")]);
   }
-  const steps = [...wanted].map(([label, values]): Step =>
-    operators.where(label, values, { onWarning: (warning) => onWarning(warning, label) }),
-  );
-  return chain(steps);
+  const withLabel = (label: string): Make<Patterns> =>
+    alternatives((values, { onWarning }) =>
+      operators.where(label, values.flatMap(valuesOf), {
+        onWarning: (warning) => onWarning(warning, `${label}=${values.join()}`),
+      }),
+    );
+  return chain([...wanted].map(([label, values]) => withLabel(label)(values, context)));
 };
 
 const time: OperatorPlugin<{ readonly from?: string; readonly until?: string }> = {
