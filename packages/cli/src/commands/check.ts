@@ -19,7 +19,7 @@ import {
   type Verdict,
 } from "@profpipe/reducer-budget";
 import { connect, defer, lastValueFrom, merge, mergeAll, type Observable, toArray } from "rxjs";
-import type { CommandDefinition, ExitStatus } from "../command.js";
+import { type CommandDefinition, type ExitStatus, UNUSABLE } from "../command.js";
 import { emit } from "../emit.js";
 import type { Session } from "../session.js";
 import { writeInterruptibly } from "../terminal/interrupt.js";
@@ -33,6 +33,8 @@ type CheckFlags = ReportFlags & {
   readonly minDelta?: string;
   readonly eachRow?: boolean;
   readonly runs?: boolean;
+  readonly parts?: boolean;
+  readonly estimate?: boolean;
   readonly failInconclusive?: boolean;
   readonly includeIdle?: boolean;
   readonly saveBaseline?: string;
@@ -55,8 +57,9 @@ export const check: ReducerPlugin<CheckFlags> = {
   description: "fail a build that is over its budget or has outgrown its baseline",
   details:
     "Holds a capture to budgets or to a baseline. The exit status is 1 if a check fails or a rule " +
-    "matches nothing, and 2 if the capture is empty, cut short or otherwise unusable. " +
-    "Of time, only busy time counts. With --runs, growth fails only if noise cannot explain it; " +
+    "matches nothing, and 2 if the capture is empty, cut short or otherwise cannot decide. " +
+    "A budget of time is for busy time; against a baseline, elapsed time is judged too. " +
+    "With --runs, growth fails only if noise cannot explain it; " +
     "otherwise it is inconclusive, which is a warning.",
   examples: [
     ["check heap.json --max 50MiB", "a budget for the total"],
@@ -90,6 +93,10 @@ export const check: ReducerPlugin<CheckFlags> = {
       type: "flag",
       description: "take each file of a folder as one repeat, and allow for noise",
     },
+    parts: {
+      type: "flag",
+      description: "add up each side's files as the parts of one run, however many it has",
+    },
     failInconclusive: {
       type: "flag",
       description: "with --runs: fail on growth that noise can explain too",
@@ -109,10 +116,10 @@ function text(argument: string, description: string): QueryOption {
 
 async function judge(flags: CheckFlags, context: ReportContext): Promise<Observable<Report>> {
   const { metric, by, where = [], max = [], maxGrowth, minDelta, eachRow } = flags;
-  const { runs, failInconclusive } = flags;
+  const { runs, parts, estimate, failInconclusive } = flags;
   // Whoever picks an idle state by name means it to count.
   const { includeIdle = where.some((each) => /^state=(idle|sleeping)$/.test(each)) } = flags;
-  const measure = { metric, by, includeIdle, runs, filters: context.filters };
+  const measure = { metric, by, includeIdle, runs, estimate, filters: context.filters };
 
   const { saved, captures } =
     flags.baseline === undefined ? {} : await openBaseline(flags.baseline);
@@ -128,6 +135,7 @@ async function judge(flags: CheckFlags, context: ReportContext): Promise<Observa
     maxGrowth,
     minDelta,
     eachRow,
+    parts,
     failInconclusive,
   };
   const saves = flags.saveBaseline !== undefined;
@@ -203,11 +211,18 @@ async function finish(
 
 function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict<RunsCheck>): ExitStatus {
   if (passed) return 0;
-  if (!session.flags.warnOnly) return FAILED;
-  const isExcused = rows.every(({ result }) => result !== "unmatched");
-  const message = isExcused
-    ? "a check failed, which --warn-only lets pass"
-    : "--warn-only does not excuse a check that found nothing to measure";
+  const { warnOnly } = session.flags;
+  const has = (wanted: RunsCheck["result"]): boolean =>
+    rows.some(({ result }) => result === wanted);
+  const undecided = rows.filter(({ result }) => result === "undecided");
+  if (undecided.length > 0 && (warnOnly || !has("fail"))) {
+    for (const { name, finding } of undecided) session.tell(`cannot be judged: ${name} ${finding}`);
+    return UNUSABLE;
+  }
+  if (!warnOnly) return FAILED;
+  const message = has("unmatched")
+    ? "--warn-only does not excuse a check that found nothing to measure"
+    : "a check failed, which --warn-only lets pass";
   session.warn({ code: "budget", message });
-  return isExcused ? 0 : FAILED;
+  return has("unmatched") ? FAILED : 0;
 }

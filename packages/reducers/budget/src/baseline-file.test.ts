@@ -74,8 +74,8 @@ it.each(["line", "file", "thread", ["function", "thread"]])("keeps rows by %s", 
 it.each([
   [
     "newer",
-    frozen.replace('Version": 1', 'Version": 4'),
-    "has version 4, and this profpipe reads versions 1 to 3",
+    frozen.replace('Version": 1', 'Version": 5'),
+    "has version 5, and this profpipe reads versions 1 to 4",
   ],
   ["silent on idle time", frozen.replace('Version": 1', 'Version": 2'), 'lacks "idle"'],
   ["silent on its runs", v3.replace('"runs": 3,', ""), 'lacks "runs"'],

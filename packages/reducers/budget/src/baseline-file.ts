@@ -1,10 +1,17 @@
 import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
-import { type Baseline, sectionOf } from "./baseline.js";
-import { exceeds, keyOf, meanOf, redactedRows, type BaselineRow, totalOf } from "./rows.js";
-import { isTime } from "./run.js";
+import type { BaselineAccount } from "./account.js";
+import { type Baseline, type BaselineSection, sectionOf } from "./baseline.js";
+import { type Figure, meanOf } from "./figure.js";
+import { isTime } from "./fitness.js";
+import { partsOf } from "./parts.js";
+import type { Period } from "./period.js";
+import { exceeds, keyOf, redactedRows, type BaselineRow, totalOf } from "./rows.js";
 
-/** Version 2 adds `idle`, and 3 `runs`. A file gets the lowest that will do, which most releases read. */
-const VERSIONS = [1, 2, 3];
+/**
+ * Version 2 adds `idle`, 3 `runs`, and 4 `parts`, `period` and `account`. A file gets the lowest that
+ * will do, which most releases read.
+ */
+const VERSIONS = [1, 2, 3, 4];
 const IDLE = ["excluded", "included"] as const;
 
 /** Writes a {@link Baseline} as JSON with one row to a line, which makes for small commits. */
@@ -19,20 +26,29 @@ export function baselineFile(): Exporter<Baseline> {
 }
 
 function* linesOf(baseline: Baseline): Iterable<string> {
-  const { metric, unit, by, conditions, idle, runs, sections } = baseline;
+  const { metric, unit, by, conditions, idle, runs, period, sections } = baseline;
+  const parts = partsOf(baseline) > 1 ? partsOf(baseline) : undefined;
   const json = JSON.stringify;
   if (conditions === undefined) {
     throw new ProfpipeError("usage", "a baseline file is made from the report of baseline()");
   }
-  yield `{\n  "baselineVersion": ${runs ? 3 : idle ? 2 : 1},\n`;
-  for (const [key, value] of Object.entries({ metric, unit, by, conditions, idle, runs })) {
+  const isNew = parts ?? period ?? sections.some(({ account }) => account);
+  yield `{\n  "baselineVersion": ${isNew ? 4 : runs ? 3 : idle ? 2 : 1},\n`;
+  const head = { metric, unit, by, conditions, idle, runs, parts, period };
+  for (const [key, value] of Object.entries(head)) {
     if (value !== undefined) yield `  "${key}": ${json(value)},\n`;
   }
   yield `  "sections": [`;
-  for (const [i, { name, total, rows }] of sections.entries()) {
+  for (const [i, { name, total, variance, account, rows }] of sections.entries()) {
     yield `${i > 0 ? "," : ""}\n    {\n`;
     if (name !== undefined) yield `      "name": ${json(name)},\n`;
-    yield `      "total": ${total},\n      "rows": [`;
+    yield `      "total": ${total},\n`;
+    if (variance !== undefined) yield `      "variance": ${variance},\n`;
+    if (account) {
+      const members = Object.entries(account).map(([key, value]) => `"${key}": ${json(value)}`);
+      yield `      "account": {\n        ${members.join(",\n        ")}\n      },\n`;
+    }
+    yield `      "rows": [`;
     for (const [j, row] of rows.entries()) {
       yield `${j > 0 ? "," : ""}\n        ${json({ ...row, variance: undefined })}`;
     }
@@ -64,7 +80,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     );
   }
 
-  const { metric, unit, by, conditions, sections } = file;
+  const { metric, unit, by, conditions, parts, period, sections } = file;
   const hasHead =
     isText(metric) && isText(unit) && isList(by, isText) && isList(conditions, isText);
   if (!hasHead) throw fail('the baseline lacks "metric", "unit", "by" or "conditions"');
@@ -72,22 +88,33 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
   const needsIdle =
     file.baselineVersion === 2 || (file.baselineVersion > 2 && isTime({ name: metric, unit }));
   if (needsIdle && !idle) throw fail('the baseline lacks "idle"');
-  const runs = file.baselineVersion < 3 ? undefined : Number(file.runs);
-  if (runs !== undefined && !(Number.isInteger(runs) && runs > 1))
-    throw fail('the baseline lacks "runs"');
+  const hasOneRun = file.baselineVersion < 3 || (file.baselineVersion > 3 && !("runs" in file));
+  const runs = hasOneRun ? undefined : Number(file.runs);
+  if (runs !== undefined && !isSeveral(runs)) throw fail('the baseline lacks "runs"');
+  if (parts !== undefined && !isSeveral(parts))
+    throw fail('the baseline has a fault in its "parts"');
+  if (period !== undefined && !isPeriod(period))
+    throw fail('the baseline has a fault in its "period"');
   if (!isList(sections, isSection)) throw fail('the baseline has a fault in its "sections"');
   if (sections.length === 0) throw fail("the baseline is empty");
   if (hasRepeats(sections.map(({ name }) => name))) throw fail("the baseline has a section twice");
-  for (const { total, rows } of sections) {
+  for (const { total, rows, account = {} } of sections) {
+    const { rests = [], unplaced = [], dropped = [], elapsed } = account;
+    const beside = [
+      ...rests,
+      ...unplaced,
+      ...dropped,
+      ...(elapsed ? [{ ...elapsed, name: "elapsed" }] : []),
+    ];
     if (hasRepeats(rows.map(keyOf))) throw fail("the baseline has a row twice");
-    const odd = rows.find((row) => !hasRuns(row, runs));
+    const odd = [...rows, ...beside].find((row) => !hasRuns(row, runs));
     if (odd) throw fail(`the row "${odd.name}" is not the mean of ${runs ?? "any"} runs`);
     const sum = totalOf(rows);
     if (differ(sum, total)) {
       throw fail(`the baseline's rows add up to ${sum}, and not to its total of ${total}`);
     }
   }
-  const tables = sections.map(({ name, rows }) => sectionOf(name, redactedRows(rows), unit));
+  const tables = sections.map((each) => sectionOf(each.name, redactedRows(each.rows), unit, each));
   return {
     kind: "sections",
     source,
@@ -97,12 +124,14 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     conditions,
     ...(idle && { idle }),
     ...(runs && { runs }),
+    ...(parts && { parts }),
+    ...(period && { period }),
     sections: tables,
     origins: [],
   };
 }
 
-function hasRuns({ self, runs }: BaselineRow, count: number | undefined): boolean {
+function hasRuns({ self, runs }: Figure, count: number | undefined): boolean {
   if (count === undefined || !isList(runs, isNumber)) return count === runs;
   return runs.length === count && !differ(meanOf(runs), self);
 }
@@ -110,6 +139,7 @@ function hasRuns({ self, runs }: BaselineRow, count: number | undefined): boolea
 const differ = (a: number, b: number): boolean => exceeds(a, b) || exceeds(b, a);
 const isText = (value: unknown): value is string => typeof value === "string";
 const isNumber = (value: unknown): value is number => Number.isFinite(value);
+const isSeveral = (value: unknown): value is number => Number.isInteger(value) && Number(value) > 1;
 const hasRepeats = (keys: readonly unknown[]): boolean => new Set(keys).size < keys.length;
 
 function isRecord(value: unknown): value is Record<string, unknown> {
@@ -120,10 +150,29 @@ function isList<T>(value: unknown, isItem: (item: unknown) => item is T): value 
   return Array.isArray(value) && value.every(isItem);
 }
 
-function isSection(value: unknown): value is { name?: string; total: number; rows: BaselineRow[] } {
+type SavedSection = Pick<BaselineSection, "name" | "total" | "variance" | "account" | "rows">;
+
+function isSection(value: unknown): value is SavedSection {
   if (!isRecord(value)) return false;
-  const { name = "", total, rows } = value;
-  return isText(name) && isNumber(total) && isList(rows, isShare);
+  const { name = "", total, variance = 0, account = {}, rows } = value;
+  const hasFigures = isNumber(total) && isNumber(variance) && variance >= 0;
+  return isText(name) && hasFigures && isAccount(account) && isList(rows, isShare);
+}
+
+function isAccount(value: unknown): value is BaselineAccount {
+  if (!isRecord(value)) return false;
+  const { counted = true, filtered = true, rests = [], unplaced = [], dropped = [] } = value;
+  const { elapsed = { self: 0 } } = value;
+  return (
+    [counted, filtered].every((flag) => flag === true) &&
+    [rests, unplaced, dropped].every((rows) => isList(rows, isShare)) &&
+    isRecord(elapsed) &&
+    isShare({ ...elapsed, name: "" })
+  );
+}
+
+function isPeriod(period: unknown): period is Period {
+  return isRecord(period) && isNumber(period.value) && period.value > 0 && isText(period.unit);
 }
 
 function isShare(value: unknown): value is BaselineRow {

@@ -1,11 +1,19 @@
-import { ProfpipeError, type Reducer, type Sections, type Table, type Unit } from "@profpipe/core";
+import type { Reducer, Sections, Table, Unit } from "@profpipe/core";
 import { map, pipe } from "rxjs";
+import type { BaselineAccount } from "./account.js";
+import { sumOf } from "./figure.js";
+import { type Period, periodOf } from "./period.js";
 import { type BaselineRow, sharesOf, stableShares, totalOf } from "./rows.js";
 import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
 /** The rows of one section of a run, sorted by file and name. */
 export interface BaselineSection extends Table<BaselineRow> {
+  /** The sum of the rows. */
   readonly total: number;
+  /** What the rows leave out of the program, as far as that is known. */
+  readonly account?: BaselineAccount;
+  /** Of several runs: how much the total of one varies through sampling alone. */
+  readonly variance?: number;
 }
 
 /** What a later run is compared with: the self weight of each row, and how that was measured. */
@@ -21,6 +29,12 @@ export interface Baseline extends Sections<BaselineSection> {
   readonly idle?: "excluded" | "included";
   /** How many runs it is the mean of, if several. Each row then has their weights. */
   readonly runs?: number;
+  /** The source of each run. They are not saved. */
+  readonly sources?: readonly string[];
+  /** Of a saved one: how many captures it is the sum of, if several. */
+  readonly parts?: number;
+  /** For a count of samples: how far apart they were, if that is known. */
+  readonly period?: Period;
 }
 
 /**
@@ -39,6 +53,7 @@ export function baseline(options: BaselineOptions & RunsOptions = {}): Reducer<B
 export function baselineOf(run: Run): Baseline {
   const { metric, grouping, conditions, idle, runs, origins, captures } = run;
   const { frames, labels } = grouping;
+  const period = periodOf(run);
   return {
     kind: "sections",
     source: origins[0].source,
@@ -47,14 +62,13 @@ export function baselineOf(run: Run): Baseline {
     by: frames ? [frames, ...labels] : labels,
     conditions,
     ...(idle && { idle }),
-    ...(runs && { runs }),
-    sections: run.sections.map((stacks) =>
-      sectionOf(
-        stacks.name,
-        stableShares(sharesOf(stacks, grouping), frames, origins),
-        metric.unit,
-      ),
-    ),
+    ...(runs && { runs, sources: run.sections[0].runs }),
+    ...(period && { period }),
+    sections: run.sections.map((section) => {
+      const rows = stableShares(sharesOf(section, grouping), frames, origins);
+      const variance = runs && sumOf(rows).variance;
+      return sectionOf(section.name, rows, metric.unit, { account: section.account, variance });
+    }),
     origins,
     ...(captures && { captures }),
   };
@@ -64,11 +78,14 @@ export function sectionOf(
   name: string | undefined,
   rows: BaselineRow[],
   unit: Unit,
+  { account = {}, variance }: Pick<BaselineSection, "account" | "variance">,
 ): BaselineSection {
   return {
     kind: "table",
     ...(name !== undefined && { name }),
     total: totalOf(rows),
+    ...(Object.values(account).some(Boolean) && { account }),
+    ...(variance !== undefined && { variance }),
     columns: [
       { key: "self", title: "self", unit },
       { key: "name", title: "name" },
@@ -76,22 +93,4 @@ export function sectionOf(
     rows,
     origins: [],
   };
-}
-
-/** Refuses to compare figures that were not measured alike. */
-export function checkComparable(before: Baseline, after: Baseline): void {
-  const aspects: ((each: Baseline) => string)[] = [
-    ({ metric, unit }) => `the metric ${metric}${metric === unit ? "" : ` in ${unit}`}`,
-    ({ by }) => `rows by ${by.join(",")}`,
-    ({ conditions }) => conditions.toSorted().join(", ") || "no filters or scaling",
-    ({ idle }) => (idle === "excluded" ? "busy time only" : "idle time too"),
-  ];
-  const differing = aspects.find((describe) => describe(before) !== describe(after));
-  if (!differing) return;
-  throw new ProfpipeError(
-    "incompatible",
-    `the baseline ${before.source} has ${differing(before)}, ` +
-      `but ${after.source} has ${differing(after)}`,
-    { hint: "Measure both alike, or save the baseline again." },
-  );
 }

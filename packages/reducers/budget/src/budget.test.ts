@@ -144,7 +144,7 @@ describe("a baseline", () => {
     ["metric", samples("a 1"), {}, "the metric samples"],
     ["grouping", bytes("a 1"), { by: "file" }, "rows by file"],
     ["filters", bytes("a 1"), { filters: ["--hide a"] }, "--hide a"],
-    ["sample rate", bytes("a 1", { sampleRate: 0.5 }), {}, "sampled at 0.5"],
+    ["sample rate", bytes("a 1", { sampleRate: 0.5 }), { estimate: false }, "sampled at 0.5"],
     ["divisor", bytes("a 1", { per: { count: 6, name: "frame" } }), {}, "per frame"],
   ])("is not compared under another %s", async (_, events, options, words) => {
     await expect(

@@ -1,6 +1,6 @@
 import {
   type Field,
-  formatValue,
+  fieldOf,
   type Margin,
   marginFields,
   ProfpipeError,
@@ -12,12 +12,11 @@ import {
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
 import { type Check, type Contributor, type RunsCheck, titleOf } from "./check.js";
-import { growthChecker, predatesIdleRule } from "./growth.js";
-import { settling } from "./judge.js";
+import { growthChecker } from "./growth.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
-import { precisionNotes } from "./precision.js";
+import { notesOn } from "./notes.js";
 import type { Quantity } from "./quantity.js";
-import { collectRun, isSum, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
+import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
 export interface BudgetOptions extends BaselineOptions {
   /** The most that the total may be. */
@@ -26,12 +25,14 @@ export interface BudgetOptions extends BaselineOptions {
   readonly rules?: readonly BudgetRule[];
   /** An earlier run, from {@link baseline} or {@link parseBaseline}. */
   readonly baseline?: Baseline;
-  /** How far the total may exceed the baseline: `"5%"`, or an amount. By default not at all. */
+  /** How far the total and the elapsed time may exceed the baseline: `"5%"`, or an amount. By default not at all. */
   readonly maxGrowth?: string;
   /** Growth below this passes whatever its percentage, so that noise in small figures does. */
   readonly minDelta?: Quantity;
   /** Holds each row's self weight to the same limits as the total. */
   readonly eachRow?: boolean;
+  /** Takes the captures of each side as the parts of one run, so that their numbers may differ. */
+  readonly parts?: boolean;
   /** Hears of inconclusive checks, and of a baseline that includes idle time. The verdict says so too. */
   readonly onWarning?: (warning: Warning) => void;
 }
@@ -60,7 +61,8 @@ export function budget(options: RunsBudgetOptions): Reducer<Verdict<RunsCheck>>;
 /**
  * Holds a run to budgets and to a baseline. Separate sections are checked one by one. A capture
  * that is empty or was not read whole is an error, and a rule that matches nothing does not pass.
- * Of time, only busy time counts.
+ * Nor does one that unplaced weight could break. A total is the runtime's own count, where there is
+ * one. Of time, only busy time counts, but elapsed time is held to a baseline too.
  *
  * @example
  * ```ts
@@ -75,6 +77,9 @@ export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<Run
       "usage",
       "fail-inconclusive needs runs, since one capture always decides",
     );
+  }
+  if (options.parts && options.runs) {
+    throw new ProfpipeError("usage", "captures are either runs or parts, and cannot be both");
   }
   const checkers = [...(max === undefined ? [] : [{ max }]), ...rules].map(limitChecker);
   if (baseline) checkers.push(growthChecker(baseline, options));
@@ -91,45 +96,14 @@ export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<Run
     map((run) => {
       const checks = checkers.flatMap((check) => check(run));
       for (const check of checks.filter(({ result }) => result === "inconclusive")) {
-        const message = `inconclusive: ${titleOf(check)} is over its limit${settling(check)}`;
+        const message = `inconclusive: ${titleOf(check)} ${check.finding}`;
         options.onWarning?.({ code: "inconclusive", message });
       }
       const verdict = verdictOf(run, checks, failInconclusive);
-      const notes = [
-        ...runsNotes(run, baseline),
-        ...idleNotes(run, options, checkers.length),
-        ...precisionNotes(checks, run),
-      ];
+      const notes = notesOn(checks, run, options);
       return { ...verdict, ...(notes.length > 0 && { notes }) };
     }),
   );
-}
-
-function runsNotes(run: Run, baseline: Baseline | undefined): string[] {
-  const against = baseline?.runs ? `, against the mean of the baseline's ${baseline.runs}` : "";
-  if (run.runs) return [`The mean of ${run.runs} runs${against}. Each ± is a 95% interval.`];
-  if (against) return [`One run${against}. To allow for noise, record several and give --runs.`];
-  return baseline && isSum(run)
-    ? ["The captures are added up. If they are repeats, give --runs."]
-    : [];
-}
-
-function idleNotes(run: Run, { baseline, onWarning }: BudgetOptions, checks: number): string[] {
-  const notes: string[] = [];
-  const isOld = baseline !== undefined && predatesIdleRule(baseline, run);
-  if (run.idle === "excluded" && run.idleWeight > 0 && checks > Number(isOld)) {
-    const idle = formatValue(run.idleWeight, run.metric.unit);
-    notes.push(`Only busy time counts. Left out as idle: ${idle}.`);
-  }
-  const hadIdle = baseline?.sections.some(({ rows }) => rows.some(({ name }) => name === "(idle)"));
-  if (isOld && (run.idleWeight > 0 || hadIdle)) {
-    const message =
-      "the baseline includes idle time, so growth is measured with idle time too, which can hide " +
-      "more work. Save the baseline again to compare busy time.";
-    onWarning?.({ code: "idle-baseline", message, source: baseline.source });
-    notes.push("Growth is measured with idle time, as the baseline was saved.");
-  }
-  return notes;
 }
 
 function verdictOf(
@@ -140,17 +114,28 @@ function verdictOf(
   const { unit } = metric;
   const results = new Set(checks.map(({ result }) => result));
   const isFailed = results.has("fail") || results.has("unmatched");
+  const isUndecided = results.has("undecided");
   const isUnsure = results.has("inconclusive");
-  const passed = !isFailed && !(isUnsure && failInconclusive);
+  const passed = !isFailed && !isUndecided && !(isUnsure && failInconclusive);
   const ifUsed = (field: Field): Field[] =>
-    checks.some((check) => field.key in check) ? [field] : [];
+    checks.some((check) => fieldOf(check, field.key) !== undefined) ? [field] : [];
+  const figures = [
+    ...ifUsed({ key: "before", title: "baseline", unit }),
+    { key: "value", title: "now", unit },
+    ...ifUsed({ key: "upperBound", title: "at most", unit }),
+    ...marginFields(Object.assign({}, ...checks) as Margin, unit).filter(({ margin }) => margin),
+    { key: "limit", title: "limit", unit },
+  ];
+  const hasUnits = checks.some((check) => (check.unit ?? unit) !== unit);
+  const isExact = checks.every(({ exact }) => exact);
   const labels = grouping.frames ? grouping.labels : [];
   const related = checks
+    .map((check) => ({ ...check, contributors: check.unplaced ?? check.contributors }))
     .filter(({ contributors }) => contributors.length > 0)
     .map((check) => contributorsOf(check, unit, labels));
   return {
     kind: "table",
-    name: isFailed ? "failed" : isUnsure ? "inconclusive" : "passed",
+    name: isFailed ? "failed" : isUndecided ? "undecided" : isUnsure ? "inconclusive" : "passed",
     passed,
     ...(runs && { runs }),
     metric: metric.name,
@@ -160,15 +145,12 @@ function verdictOf(
       { key: "result", title: "result" },
       ...ifUsed({ key: "section", title: "section" }),
       { key: "name", title: "check" },
-      ...ifUsed({ key: "before", title: "baseline", unit }),
-      { key: "value", title: "now", unit },
-      ...marginFields(Object.assign({}, ...checks) as Margin, unit).filter(({ margin }) => margin),
-      { key: "limit", title: "limit", unit },
+      ...figures.map((field) => (hasUnits ? { ...field, unitKey: "unit" } : field)),
       ...ifUsed({ key: "runsNeeded", title: "runs needed", unit: "count" }),
     ],
-    rows: checks,
+    rows: hasUnits ? checks.map((check) => ({ unit, ...check })) : checks,
     ...(related.length > 0 && { related }),
-    origins,
+    origins: isExact ? origins.map((origin) => ({ ...origin, estimated: undefined })) : origins,
     ...(captures && { captures }),
   };
 }
@@ -181,7 +163,7 @@ function contributorsOf(
   const { finding, contributors } = check;
   const figures: Field[] =
     contributors[0].delta === undefined
-      ? [{ key: "self", title: "self", unit, shareOf: check.value }]
+      ? [{ key: "self", title: "self", unit, shareOf: check.upperBound ?? check.value }]
       : [
           { key: "delta", title: "change", unit, signed: true },
           ...marginFields(contributors[0], unit),
@@ -194,7 +176,7 @@ function contributorsOf(
     columns: [
       ...figures,
       ...labels.map((label) => ({ key: `labels.${label}`, title: label })),
-      { key: "name", title: "largest contributors" },
+      { key: "name", title: check.unplaced ? "unplaced" : "largest contributors" },
     ],
     rows: contributors,
     origins: [],

@@ -1,4 +1,4 @@
-import type { Margin, Place } from "@profpipe/core";
+import type { Margin, Place, Unit } from "@profpipe/core";
 import type { BaselineRow } from "./rows.js";
 
 /** A row behind a failure. */
@@ -10,14 +10,34 @@ export interface Contributor extends Place, Margin {
   readonly delta?: number;
 }
 
+/** An outlying run, and the figure in it. */
+export interface LeftOut {
+  readonly run: string;
+  readonly value: number;
+}
+
 /** The outcome of one rule in one section. */
 export interface Check extends Margin {
-  /** What was measured: `total`, `each row` or a rule's pattern. */
+  /** What was measured: `total`, `each row`, `elapsed` or a rule's pattern. */
   readonly name: string;
   readonly section?: string;
-  /** `unmatched` is a rule or a section of the baseline for which the run has nothing. */
-  readonly result: "pass" | "fail" | "unmatched";
+  /**
+   * `unmatched` is a rule or a section of the baseline for which the run has nothing. `undecided`
+   * is a figure that the data can neither pass nor fail.
+   */
+  readonly result: "pass" | "fail" | "unmatched" | "undecided";
   readonly value?: number;
+  /** The unit of its figures, where that need not be the metric's. */
+  readonly unit?: Unit;
+  /** Set when `value` is the runtime's own count, and no estimate. */
+  readonly exact?: true;
+  /** If it is undecided: the weight that may belong to it, and what `value` would then be. */
+  readonly unplaced?: readonly Contributor[];
+  readonly upperBound?: number;
+  /** The runs that are not in its means, being outliers. */
+  readonly leftOut?: readonly LeftOut[];
+  /** Where the baseline has a step: the runs of it that count, from 1. */
+  readonly level?: { readonly first: number; readonly last: number };
   /** The most that `value` may be. */
   readonly limit?: number;
   /** The baseline's value. */
@@ -30,7 +50,7 @@ export interface Check extends Margin {
 
 /** The outcome of one rule over several runs. */
 export interface RunsCheck extends Omit<Check, "result"> {
-  /** `inconclusive` is over its limit, but by so little that noise can explain it. */
+  /** `inconclusive` is over its limit by so little that noise can explain it, or only in an outlier. */
   readonly result: Check["result"] | "inconclusive";
   /** If it is inconclusive: about how many runs of each side would settle it. */
   readonly runsNeeded?: number;

@@ -8,19 +8,27 @@ import {
   type Stacks,
 } from "@profpipe/core";
 
-/** Refuses input that was not read whole, or that is empty without being conclusive. */
-export function checkCaptures({ origins, captures = [] }: Sections<Stacks>): void {
+/** Refuses input that was not read whole, or that is empty though the program may have done anything. */
+export function checkCaptures({ origins, sections, captures = [] }: Sections<Stacks>): void {
+  const accounts = sections.flatMap((section) => section.accounts ?? []);
+  const counted = accounts.filter(({ isCounted }) => isCounted).map(({ source }) => source);
   // The caller may have named fewer captures than the events came from, or none.
   for (const group of [captures, capturesOf(origins)]) {
-    const filled = new Set(
-      group.filter(({ events }) => events > 0).map(({ origin }) => origin.source),
-    );
+    const filled = group.filter(({ events }) => events > 0).map(({ origin }) => origin.source);
+    const known = new Set([...counted, ...filled]);
     for (const capture of group) {
-      const { source, conclusive } = capture.origin;
+      const { source, conclusive, sampleRate = 1 } = capture.origin;
       checkWhole(capture);
-      if (!filled.has(source) && !conclusive) throw empty("the capture is empty", source);
+      const isZero = conclusive && sampleRate >= 1;
+      if (!known.has(source) && !isZero) throw empty("the capture is empty", source);
     }
   }
+}
+
+/** True when the runtime's count stands for the whole run, so that it needs no sample. */
+export function isCounted(sections: readonly Stacks[]): boolean {
+  const accounts = sections.flatMap((section) => section.accounts ?? []);
+  return accounts.length > 0 && accounts.every((each) => each.isCounted && each.isWhole);
 }
 
 function checkWhole({ origin: { source }, partial, warnings }: Capture): void {
@@ -52,7 +60,7 @@ export function checkedMetric({ sections, origins, captures }: Sections<Stacks>)
     metric.name.startsWith("live_")
       ? stacks.entries.some(({ values }) => values.some(Boolean))
       : hasWeight(stacks);
-  if (filled.some(isRecorded)) return metric;
+  if (filled.some(isRecorded) || isCounted(sections)) return metric;
   throw empty(`no event has any ${metric.name}`, source, filled[0].notes?.join(" "));
 }
 
@@ -69,6 +77,10 @@ export function checkLabels(
     source: origins[0].source,
     hint: "Choose function, line, frame, file or one of the capture's labels.",
   });
+}
+
+export function isTime({ name, unit }: Metric): boolean {
+  return unit === "nanoseconds" || name === "samples";
 }
 
 export function hasWeight(stacks: Stacks): boolean {

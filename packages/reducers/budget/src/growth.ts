@@ -1,55 +1,64 @@
-import { formatValue, NONE, ProfpipeError } from "@profpipe/core";
-import { type Baseline, baselineOf, checkComparable } from "./baseline.js";
-import { type Contributor, contributorOf, inSection, largest, type RunsCheck } from "./check.js";
-import { judge, type Judgement, plusMinus, settling } from "./judge.js";
-import { amountIn, parseAmount, type Quantity } from "./quantity.js";
-import { exceeds, keyOf, type BaselineRow, type Figure, sumOf } from "./rows.js";
-import { isSum, type Run } from "./run.js";
-import { asInVersion1 } from "./version-1.js";
+import { NOT_SAMPLED } from "@profpipe/core";
+import { isExact, statesElapsed } from "./account.js";
+import { type Allowance, type AllowanceOptions, parseAllowance } from "./allowance.js";
+import { type Baseline, baselineOf } from "./baseline.js";
+import { type Change, changesOf, checkRows, contributorsAmong, type RowTerms } from "./changes.js";
+import { inSection, type RunsCheck } from "./check.js";
+import { checkComparable, checkCounts, checkHasRows } from "./comparable.js";
+import { checkGrowth, type Growth } from "./figure-growth.js";
+import { over } from "./figure.js";
+import { isTime } from "./fitness.js";
+import { asInVersion1, scaledUpBaseline } from "./older-baselines.js";
+import { partsOf } from "./parts.js";
+import { totalOf } from "./rows.js";
+import type { Run } from "./run.js";
+import { type Sides, sidesOf, unplacedGrowth } from "./sides.js";
+import { growthOf } from "./unplaced.js";
 
-interface GrowthOptions {
-  readonly maxGrowth?: string;
-  readonly minDelta?: Quantity;
+interface GrowthOptions extends AllowanceOptions {
   readonly eachRow?: boolean;
-}
-
-interface Allowance {
-  /** The most that a figure may become. */
-  limit(before: number): number;
-  isBroken(before: number, after: number): boolean;
-  /** For people: `5.0%`. */
-  readonly text: string;
-  readonly show: (figure: number) => string;
+  readonly parts?: boolean;
+  readonly estimate?: boolean;
 }
 
 /** Checks the options' own spelling at once, and a run later. */
-export function growthChecker(before: Baseline, options: GrowthOptions): (run: Run) => RunsCheck[] {
+export function growthChecker(given: Baseline, options: GrowthOptions): (run: Run) => RunsCheck[] {
   const allowanceFor = parseAllowance(options);
+  const before = options.estimate === false ? given : scaledUpBaseline(given);
   return (run) => {
     const isOld = before.idle === undefined && run.idle !== undefined;
     const after = baselineOf(isOld ? asInVersion1(run) : run);
-    checkRuns(before, run);
+    checkCounts(before, after, options.parts);
     checkComparable(before, after);
     if (options.eachRow) checkHasRows(after);
     const allowance = allowanceFor(run);
-    const earlier = new Map(before.sections.map((section) => [section.name, section]));
-    const checks = after.sections.flatMap(({ name, rows }) => {
-      const old = { rows: earlier.get(name)?.rows ?? [], zero: zeroOf(before) };
-      const now = { rows, zero: zeroOf(after) };
-      earlier.delete(name);
-      const found = [checkTotal(old, now, allowance)];
-      if (options.eachRow) found.push(checkRows(old, now, allowance));
-      return found.map((check) => ({ ...check, ...inSection(name) }));
+    const canStall = isTime(run.metric);
+
+    const checks = after.sections.flatMap((section, i) => {
+      const sides = sidesOf(before, after, section, run.sections[i].sampled);
+      const { check, runs } = checkTotal(sides, allowance, run);
+      const found = [check];
+      if (options.eachRow) {
+        const unplaced = unplacedGrowth(sides, runs, true);
+        found.push(checkRows(sides, { allowance, canStall, runs, unplaced }));
+      }
+      // Without idle samples, their span is the busy time once more.
+      if (statesElapsed(run.sections[i]) || run.idleWeight > 0) {
+        found.push(...checkElapsed(sides, allowance, after, run));
+      }
+      return found.map((each) => ({ ...each, ...inSection(section.name) }));
     });
     // A log that ends between two sections looks whole, and only the baseline can tell.
-    const missing = [...earlier.values()].map(({ name, total }): RunsCheck => ({
-      name: "total",
-      ...inSection(name),
-      result: "unmatched",
-      before: total,
-      finding: "is in the baseline, but not in this run",
-      contributors: [],
-    }));
+    const missing = before.sections
+      .filter(({ name }) => !after.sections.some((section) => section.name === name))
+      .map(({ name, total }): RunsCheck => ({
+        name: "total",
+        ...inSection(name),
+        result: "unmatched",
+        before: total,
+        finding: "is in the baseline, but not in this run",
+        contributors: [],
+      }));
     return [...checks, ...missing];
   };
 }
@@ -59,144 +68,61 @@ export function predatesIdleRule(before: Baseline, run: Run): boolean {
   return before.idle === undefined && run.idle === "excluded";
 }
 
-function checkRuns({ runs, source }: Baseline, run: Run): void {
-  if (run.runs && !runs) {
-    throw new ProfpipeError("usage", "the baseline has one run, which says nothing of its noise", {
-      source,
-      hint: "Save it again from a folder of repeats, with --runs.",
-    });
-  }
-  if (!runs || !isSum(run)) return;
-  const reason = `the baseline is the mean of ${runs} runs, but these captures would be added up`;
-  throw new ProfpipeError("usage", reason, {
-    source,
-    hint: "Give --runs to take each as one run.",
+function checkTotal(sides: Sides, allowance: Allowance, { metric, runs: count }: Run): Growth {
+  const { old, now, areWhole } = sides;
+  const canStall = isTime(metric);
+  const exact = areWhole && [old, now].every(({ account }) => isExact(account, metric));
+  const after = exact && !count ? { self: now.total.self } : now.total;
+  const { check, runs } = checkGrowth("total", sides, [old.total, after], {
+    allowance,
+    canStall,
+    unplaced: (runs) => unplacedGrowth(sides, runs, false),
   });
+  const isOver = check.result === "fail" || check.result === "inconclusive";
+  const changes = isOver
+    ? [...changesOf(sides, { allowance, canStall, runs }), ...missedGrowth(sides, runs)]
+    : [];
+  const contributors = contributorsAmong(changes);
+  return { check: { ...check, ...(exact && { exact }), contributors }, runs };
 }
 
-/** With no frames or no files in the data, "each row" would be the total once more. */
-function checkHasRows({ sections, by, source }: Baseline): void {
-  const rows = sections.flatMap((section) => section.rows);
-  const isNameless = ({ name, file, labels }: BaselineRow): boolean =>
-    (name === NONE || name === "") && !file && !labels;
-  if (rows.length === 0 || !rows.every(isNameless)) return;
-  const reason = `no event has a ${by.join(" or ")}, so there are no rows to hold to a limit`;
-  throw new ProfpipeError("usage", reason, { source });
-}
-
-function parseAllowance({
-  maxGrowth = "0%",
-  minDelta = 0,
-}: GrowthOptions): (run: Run) => Allowance {
-  const growth = parseAmount("max-growth", maxGrowth);
-  const noise = parseAmount("min-delta", minDelta);
-  if (growth.unit === undefined && growth.value !== 0) {
-    throw new ProfpipeError("usage", `${growth.given} has no unit`, {
-      hint: `Write ${maxGrowth}% for a percentage. For a plain count, use min-delta.`,
-    });
-  }
-  return ({ metric, origins: [{ metrics }] }) => {
-    const show = (figure: number): string => formatValue(figure, metric.unit);
-    const isRatio = growth.unit === "ratio";
-    const most = isRatio ? growth.value : amountIn(growth, metric, metrics);
-    const least = amountIn(noise, metric, metrics);
-    const grown = (before: number): number => before + (isRatio ? most * Math.abs(before) : most);
-    return {
-      limit: (before) => Math.max(grown(before), before + least),
-      isBroken: (before, after) => exceeds(after, grown(before)) && !exceeds(before + least, after),
-      text:
-        (isRatio ? `${Number((most * 100).toPrecision(12))}%` : show(most)) +
-        (least > 0 ? ` or under ${show(least)}` : ""),
-      show,
-    };
-  };
-}
-
-/** One section of a baseline or of the run. */
-interface Side {
-  readonly rows: readonly BaselineRow[];
-  /** The figure of a row that it lacks. */
-  readonly zero: Figure;
-}
-
-function zeroOf({ runs }: Baseline): Figure {
-  return { self: 0, runs: runs === undefined ? runs : Array<number>(runs).fill(0) };
-}
-
-function checkTotal(old: Side, now: Side, allowance: Allowance): RunsCheck {
-  const [before, after] = [old, now].map(({ rows, zero }) => sumOf([zero, ...rows]));
-  const isBroken = allowance.isBroken(before.self, after.self);
-  const judged = judge(isBroken, before, after);
-  const change = describeChange(before.self, after.self, judged, allowance);
-  return {
-    name: "total",
-    ...judged,
-    value: after.self,
-    limit: allowance.limit(before.self),
-    before: before.self,
-    finding: `${change}; allowed: ${allowance.text}${settling(judged)}`,
-    contributors: isBroken ? contributorsAmong(changes(old, now, allowance)) : [],
-  };
-}
-
-function checkRows(old: Side, now: Side, allowance: Allowance): RunsCheck {
-  const all = changes(old, now, allowance);
-  const [failed, unsure] = ["fail", "inconclusive"].map((wanted) =>
-    all.filter(({ result }) => result === wanted),
+/** The growth of a counted total that its samples do not show. */
+function missedGrowth({ old, now, areWhole, sampled }: Sides, runs: RowTerms["runs"]): Change[] {
+  const [before, after] = [old, now].map(({ account: { rests = [] } }, side) =>
+    rests.filter(({ name }) => name === NOT_SAMPLED).map((row) => over(row, runs[side].kept)),
   );
-  const allowed = `may grow by ${allowance.text}`;
-  if (failed.length > 0 || unsure.length === 0) {
-    const others = unsure.length > 0 ? `, and ${unsure.length} more within noise` : "";
-    return {
-      name: "each row",
-      result: failed.length > 0 ? "fail" : "pass",
-      finding: `${allowed}, ${failed.length > 0 ? `but ${failed.length}` : "and none"} grew more${others}`,
-      contributors: contributorsAmong(failed),
-    };
-  }
-  // The row that grew most is the one worth settling.
-  const { runsNeeded } = unsure.reduce((most, row) => (row.delta > most.delta ? row : most));
-  return {
-    name: "each row",
-    result: "inconclusive",
-    runsNeeded,
-    finding: `${allowed}, but ${unsure.length} grew more${settling({ runsNeeded })}`,
-    contributors: contributorsAmong(unsure),
+  if (!areWhole || growthOf(before, after, sampled).length === 0) return [];
+  const judged = { result: "fail", ...(after[0].runs && { significant: true }) } as const;
+  return [{ row: after[0], reference: totalOf(before), value: after[0].self, judged, leftOut: [] }];
+}
+
+/** A single capture's start, input and end vary by this much, beside its work. */
+const JITTER_NANOSECONDS = 50e6;
+const JITTER_SHARE = 0.01;
+
+function checkElapsed(
+  sides: Sides,
+  ofMetric: Allowance,
+  { period }: Baseline,
+  run: Run,
+): RunsCheck[] {
+  const [before, after] = [sides.old.account.elapsed, sides.now.account.elapsed];
+  if (!before || !after) return [];
+  const unit = "nanoseconds";
+  // Amounts are in the metric's unit, which may be samples.
+  const perSample =
+    period?.unit === unit ? period.value : before.self / (sides.old.total.self || 1);
+  const scale = ofMetric.unit === unit ? 1 : perSample;
+  const jitter = Math.max(
+    (JITTER_NANOSECONDS * Math.sqrt(partsOf(run))) / (run.origins[0].per?.count ?? 1),
+    JITTER_SHARE * before.self,
+  );
+  const allowance = {
+    ...ofMetric,
+    unit,
+    most: ofMetric.most * (ofMetric.isRatio ? 1 : scale),
+    least: Math.max(ofMetric.least * scale, run.runs ? 0 : jitter),
   };
-}
-
-function describeChange(
-  before: number,
-  after: number,
-  judged: Judgement,
-  { show }: Allowance,
-): string {
-  const margin = plusMinus(judged, show);
-  if (!exceeds(after, before) && !exceeds(before, after))
-    return `is unchanged at ${show(after)}${margin}`;
-  const size = Math.abs(after - before);
-  const showShare = (figure: number): string => formatValue(figure / Math.abs(before), "ratio");
-  const share = before === 0 ? "" : ` (${showShare(size)}${plusMinus(judged, showShare)})`;
-  const verb = after > before ? "grew" : "shrank";
-  return `${verb} by ${show(size)}${margin}${share}, from ${show(before)} to ${show(after)}`;
-}
-
-type Change = Contributor & Judgement & { readonly delta: number };
-
-function changes(old: Side, now: Side, allowance: Allowance): Change[] {
-  const earlier = new Map(old.rows.map((row) => [keyOf(row), row]));
-  const partners = now.rows.map((row) => earlier.get(keyOf(row)) ?? old.zero);
-  const comparisons = earlier.size + partners.filter((row) => row === old.zero).length;
-  return now.rows.map((row, i) => {
-    const before = partners[i].self;
-    const judged = judge(allowance.isBroken(before, row.self), partners[i], row, comparisons);
-    return { ...contributorOf(row), before, delta: row.self - before, ...judged };
-  });
-}
-
-function contributorsAmong(changes: readonly Change[]): Contributor[] {
-  const rows = largest(changes.map(({ result, runsNeeded, ...row }) => row));
-  // A large change within noise may be the cause all the same, but a small one is only clutter.
-  const least = Math.max(...rows.map(({ delta = 0 }) => delta)) / 10;
-  return rows.filter(({ significant = true, delta = 0 }) => significant || delta >= least);
+  const { check } = checkGrowth("elapsed", sides, [before, after], { allowance, canStall: true });
+  return [{ ...check, unit }];
 }

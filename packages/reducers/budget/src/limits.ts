@@ -7,11 +7,16 @@ import {
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
+import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
 import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
-import { judge, plusMinus, settling } from "./judge.js";
+import { resolutionOf, sumOf, zeroOf } from "./figure.js";
+import { isTime } from "./fitness.js";
+import { doubts, exactly, judge, plusMinus } from "./judge.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
-import { exceeds, sharesOf, sumOf } from "./rows.js";
+import { type BaselineRow, exceeds, sharesOf, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
+import { narrowed, selectRuns } from "./selection.js";
+import { allOver, byName, describeUnplaced, realRests } from "./unplaced.js";
 
 /** A fixed budget. */
 export interface BudgetRule {
@@ -32,26 +37,101 @@ export function limitChecker({ match, max }: BudgetRule): (run: Run) => RunsChec
 
   return (run) => {
     const limit = amountIn(amount, run.metric, run.origins[0].metrics);
-    const show = (figure: number): string => formatValue(figure, run.metric.unit);
-    const checks = run.sections.flatMap((stacks): RunsCheck[] => {
-      const entries = pattern ? matching(stacks, run, pattern) : stacks.entries;
-      if (entries.length === 0 && !run.isClean) return [];
-      const shares = sharesOf(stacks, run.grouping, entries);
-      const sum = sumOf(shares);
-      const value = sum.self;
-      const isOver = exceeds(value, limit);
-      const judged = judge(isOver, { self: limit, variance: 0 }, sum);
-      const is = `is ${show(value)}${plusMinus(judged, show)}`;
-      const finding = isOver
-        ? `${is}, over its budget of ${show(limit)} by ${show(value - limit)}${settling(judged)}`
-        : `${is}, within its budget of ${show(limit)}`;
-      const contributors = isOver ? largest(shares.map(contributorOf)) : [];
-      return [{ name, ...inSection(stacks.name), ...judged, value, limit, finding, contributors }];
+    const checks = run.sections.flatMap((section): RunsCheck[] => {
+      const check = checkLimit(section, run, limit, pattern);
+      return check ? [{ name, ...inSection(section.name), ...check }] : [];
     });
     if (checks.length > 0) return checks;
     const rows = run.grouping.frames ? "function or file" : run.grouping.labels.join(" or ");
     return [{ name, result: "unmatched", limit, finding: `matches no ${rows}`, contributors: [] }];
   };
+}
+
+/** Undefined if the section has nothing for the rule. */
+function checkLimit(
+  section: Section,
+  run: Run,
+  limit: number,
+  pattern: RegExp | undefined,
+): Omit<RunsCheck, "name"> | undefined {
+  const { metric, grouping } = run;
+  const { account, sampled, runs } = section;
+  const show = (figure: number): string => formatValue(figure, metric.unit);
+  const zero = zeroOf(run.runs);
+  const rests = account.filtered ? [] : (account.rests ?? []);
+  const all = [...sharesOf(section, grouping), ...rests];
+  const entries = pattern ? matching(section, run, pattern) : section.entries;
+  const rows = pattern ? sharesOf(section, grouping, entries) : all;
+  const sum = sumOf([zero, ...rows]);
+  const total = sumOf([zero, ...all]);
+  const usual = selectRuns(total);
+  const selection = pattern ? narrowed(usual, sum, resolutionOf(sum)) : usual;
+
+  const outside = allOver(unplacedFor(section, run, pattern && entries), selection.kept);
+  const unplaced = realRests(byName(outside), sampled);
+  const exact = !pattern && isExact(account, metric);
+  const figure = exact && !runs ? { self: sum.self } : sum;
+  const outcome = judge(
+    exactly(limit),
+    { figure, nameOf: (at) => runs?.[at] ?? "", ...selection },
+    { isOver: (most, value) => exceeds(value, most), canStall: isTime(metric), unplaced },
+  );
+  const { judged, value, leftOut } = outcome;
+  const check = { ...judged, value, limit, ...(leftOut.length > 0 && { leftOut }) };
+  // However far a sample overrates a part, it is no more than the whole.
+  const most = (total.runs ?? [total.self]).reduce((a, b) => Math.max(a, b));
+  if (
+    judged.result !== "pass" &&
+    entries.length > 0 &&
+    isExact(account, metric) &&
+    !exceeds(most, limit)
+  ) {
+    const finding = `is at most the total of ${show(total.self)}, within its budget of ${show(limit)}`;
+    return { result: "pass", value: total.self, limit, finding, contributors: [] };
+  }
+  if (judged.result === "undecided") {
+    const upperBound = value + totalOf(unplaced);
+    const finding =
+      `is between ${show(value)} and ${show(upperBound)}, since ${describeUnplaced(unplaced, show)} ` +
+      `may belong to it; its budget is ${show(limit)}`;
+    return {
+      ...check,
+      upperBound,
+      unplaced: unplaced.map(contributorOf),
+      finding,
+      contributors: [],
+    };
+  }
+  // Where the program did nothing at all, any pattern has 0. Otherwise it may be mistyped.
+  const isKnown = pattern ? run.isClean && unplaced.length === 0 : run.isClean || account.counted;
+  if (entries.length === 0 && !isKnown) return undefined;
+
+  const isOver = exceeds(value, limit);
+  const against = isOver
+    ? `over its budget of ${show(limit)} by ${show(value - limit)}`
+    : `within its budget of ${show(limit)}`;
+  return {
+    ...check,
+    ...(exact && { exact }),
+    finding: `is ${show(value)}${plusMinus(judged, show)}, ${against}${doubts(outcome, show)}`,
+    contributors: isOver ? largest(allOver(rows, selection.kept).map(contributorOf)) : [],
+  };
+}
+
+/** The weight that may belong to a rule's `matches`, or else to the total, and is not in it. */
+function unplacedFor(
+  section: Section,
+  { grouping: { frames, labels }, metric }: Run,
+  matches: readonly WeightedStack[] | undefined,
+): BaselineRow[] {
+  const { rests = [], dropped = [], filtered } = section.account;
+  if (!matches) return [...dropped, ...(filtered ? rests : [])];
+  // An event that has lost frames still has its labels.
+  if (!frames)
+    return [...dropped, ...(labels.join() === "thread" ? ofThreads(rests, metric) : rests)];
+  const own = new Set(matches);
+  const others = section.entries.filter((entry) => !own.has(entry));
+  return [...unplacedAmong(section, others), ...dropped, ...rests];
 }
 
 function matching(stacks: Stacks, { grouping, origins }: Run, pattern: RegExp): WeightedStack[] {

@@ -4,7 +4,8 @@ import { type RunsCheck, titleOf } from "./check.js";
 import type { Run } from "./run.js";
 
 export function precisionNotes(checks: readonly RunsCheck[], run: Run): string[] {
-  return checks.flatMap((check) => (run.runs ? aboutNoise(check) : aboutSampling(check, run)));
+  const decided = checks.filter(({ result }) => result !== "undecided");
+  return decided.flatMap((check) => (run.runs ? aboutNoise(check) : aboutSampling(check, run)));
 }
 
 /** How far a figure may move before its verdict does: the growth allowed, or the way to its budget. */
@@ -25,9 +26,9 @@ function aboutNoise(check: RunsCheck): string[] {
 function aboutSampling(check: RunsCheck, { metric, origins }: Run): string[] {
   const { samplingError: error, value = 0, before = value, contributors } = check;
   if (error === undefined) {
-    const isWithin = contributors.some(
-      ({ delta = Infinity, samplingError = 0 }) => delta <= samplingError,
-    );
+    const isWithin =
+      !check.exact &&
+      contributors.some(({ delta = Infinity, samplingError = 0 }) => delta <= samplingError);
     return isWithin
       ? [`Sampling alone can explain the growth of some rows. ${advice(origins[0], 4)}`]
       : [];

@@ -16,19 +16,11 @@ import {
   stableNamesOf,
   type Stacks,
 } from "@profpipe/core";
+import { addTo, type Figure, type Sum } from "./figure.js";
 import { columnOf } from "./fitness.js";
 
-/** A place and its self weight. */
-export interface BaselineRow extends Place {
-  readonly self: number;
-  /** Its self weight in each run, when `self` is their mean. */
-  readonly runs?: readonly number[];
-  /** How much one run's weight varies through sampling alone, where that is known. It is not saved. */
-  readonly variance?: number;
-}
-
-/** What rows and totals are compared by. */
-export type Figure = Pick<BaselineRow, "self" | "runs" | "variance">;
+/** A place and its self weight. Its `variance` is not saved. */
+export interface BaselineRow extends Place, Figure {}
 
 /** Equal for the places that are one row. It also sorts them: by file, then name. */
 export function keyOf({ file = "", name, line = 0, column = 0, labels = {} }: Place): string {
@@ -108,7 +100,7 @@ function stableLabels(
 }
 
 /** Sorted by key, and without the rows that come to nothing. */
-function merged<T>(
+export function merged<T>(
   items: readonly T[],
   placeFor: (item: T) => Place,
   figureOf: (item: T) => Figure,
@@ -129,28 +121,6 @@ function merged<T>(
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, row]) => row)
     .filter(({ self }) => self !== 0);
-}
-
-interface Sum {
-  self: number;
-  runs?: number[];
-  variance?: number;
-}
-
-function addTo(sum: Sum, { self, runs, variance }: Figure): Sum {
-  if (runs) sum.runs = runs.map((weight, run) => weight + (sum.runs?.[run] ?? 0));
-  // Means that are added up gather rounding errors, and whole weights do not.
-  sum.self = sum.runs ? meanOf(sum.runs) : sum.self + self;
-  if (variance !== undefined) sum.variance = variance + (sum.variance ?? 0);
-  return sum;
-}
-
-export function meanOf(runs: readonly number[]): number {
-  return runs.reduce((sum, weight) => sum + weight, 0) / runs.length;
-}
-
-export function sumOf(figures: readonly Figure[]): Figure {
-  return figures.reduce(addTo, { self: 0 });
 }
 
 export function totalOf(shares: readonly BaselineRow[]): number {

@@ -12,10 +12,23 @@ import {
   type ProfileEvent,
   ProfpipeError,
   type ReducerOptions,
+  type Sections,
   type Stacks,
 } from "@profpipe/core";
-import { map, type OperatorFunction } from "rxjs";
-import { checkCaptures, checkedMetric, checkLabels, columnOf, hasWeight } from "./fitness.js";
+import { defer, identity, map, type OperatorFunction, tap } from "rxjs";
+import { type Section, withAccount } from "./account.js";
+import {
+  checkCaptures,
+  checkedMetric,
+  checkLabels,
+  columnOf,
+  hasWeight,
+  isCounted,
+  isTime,
+} from "./fitness.js";
+import { scaledUp, scaleUp } from "./scale-up.js";
+import { scopeOf } from "./scope.js";
+import { Spans } from "./spans.js";
 
 /** What is measured. A baseline is only compared with a run for which all of it is the same. */
 export interface BaselineOptions extends ReducerOptions {
@@ -26,6 +39,8 @@ export interface BaselineOptions extends ReducerOptions {
   readonly filters?: readonly string[];
   /** Counts the time of idle and sleeping threads too. By default only busy time counts. */
   readonly includeIdle?: boolean;
+  /** False to judge sampled allocations as they were recorded. By default they are scaled up. */
+  readonly estimate?: boolean;
 }
 
 export interface RunsOptions {
@@ -38,15 +53,15 @@ export interface Run {
   readonly metric: Metric;
   readonly grouping: Grouping;
   /** Only what must not be added together is in several. */
-  readonly sections: readonly Stacks[];
+  readonly sections: readonly Section[];
   /** Whether `sections` has idle time. Unset for a metric that is no time. */
   readonly idle: "excluded" | "included" | undefined;
   /** The sections with their idle time, and how much that is. */
-  readonly withIdle: readonly Stacks[];
+  readonly withIdle: readonly Section[];
   readonly idleWeight: number;
   /** How many runs the sections are the mean of. Unset for a single one. */
   readonly runs: number | undefined;
-  /** True when the run is known to have found nothing, such as no leaks. */
+  /** True when the run has no event, and is known to be whole all the same, as one without leaks. */
   readonly isClean: boolean;
   /** The filters that were named, and how the values were sampled or scaled. Sorted. */
   readonly conditions: readonly string[];
@@ -58,58 +73,62 @@ export interface Run {
 export function collectRun(
   options: BaselineOptions & RunsOptions,
 ): OperatorFunction<ProfileEvent, Run> {
-  const measure = { metric: options.metric, runs: options.runs, variance: true };
+  const measure = { metric: options.metric, runs: options.runs, variance: true, accounts: true };
   const asked = [options.by ?? []].flat();
   const keysFor = ({ hasStacks }: Origin): readonly GroupKey[] =>
     asked.length > 0 ? asked : [hasStacks ? "function" : "type"];
-  const labels = (origin: Origin): string[] => [...groupingOf(keysFor(origin)).labels, "state"];
+  const labels = (origin: Origin): string[] => [
+    ...groupingOf(keysFor(origin)).labels,
+    "state",
+    "unplaced",
+  ];
+  const scales = options.estimate !== false;
+  const scope = scopeOf(options.filters);
+
+  function runOf(collected: Sections<Stacks>, spans: Spans): Run {
+    checkCaptures(collected);
+    const { captures } = collected;
+    const read = captures ?? [];
+    // Only conclusive and counted captures have come this far without an event.
+    const isClean =
+      collected.origins.length === 0 && read.length > 0 && read.every(({ events }) => events === 0);
+    const origins = isClean
+      ? read.map(({ origin }) => (scales ? scaledUp(origin) : origin))
+      : collected.origins;
+    const [first] = collected.sections;
+    const metric = isClean ? first.metrics[columnOf(first)] : checkedMetric(collected);
+    if (!isClean) checkLabels(collected, groupingOf(asked).labels);
+    const sections = collected.sections.map((each) => withAccount(each, metric, scope, spans));
+    const stated = [...(options.filters ?? []), ...origins.flatMap(scalingOf)];
+    return {
+      metric,
+      grouping: groupingOf(keysFor(origins[0])),
+      ...applyIdleRule(sections, metric, options),
+      runs: first.runs?.length,
+      isClean,
+      conditions: [...new Set(stated)].sort(),
+      origins,
+      captures,
+    };
+  }
 
   return (source) => {
     const from = options.from ?? ("captures" in source ? (source as CaptureSource) : undefined);
-    return source.pipe(
-      bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
-      map((collected): Run => {
-        checkCaptures(collected);
-        const { sections, captures } = collected;
-        const read = captures ?? [];
-        // Only conclusive captures have come this far without an event.
-        const isClean =
-          collected.origins.length === 0 &&
-          read.length > 0 &&
-          read.every(({ events }) => events === 0);
-        const origins = isClean ? read.map(({ origin }) => origin) : collected.origins;
-        const metric = isClean
-          ? sections[0].metrics[columnOf(sections[0])]
-          : checkedMetric(collected);
-        if (!isClean) checkLabels(collected, groupingOf(asked).labels);
-        const stated = [...(options.filters ?? []), ...origins.flatMap(scalingOf)];
-        return {
-          metric,
-          grouping: groupingOf(keysFor(origins[0])),
-          ...applyIdleRule(sections, metric, options),
-          runs: sections[0].runs?.length,
-          isClean,
-          conditions: [...new Set(stated)].sort(),
-          origins,
-          captures,
-        };
-      }),
-    );
+    return defer(() => {
+      const spans = new Spans();
+      return source.pipe(
+        scales ? scaleUp() : identity,
+        tap((event) => spans.add(event)),
+        bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
+        map((collected) => runOf(collected, spans)),
+      );
+    });
   };
-}
-
-/** True when several captures were taken as the parts of one run. */
-export function isSum({ runs, origins }: Run): boolean {
-  return !runs && origins.some(({ source }) => source !== origins[0].source);
-}
-
-export function isTime({ name, unit }: Metric): boolean {
-  return unit === "nanoseconds" || name === "samples";
 }
 
 /** A run of fixed length always takes the same time, however much of it is work. */
 function applyIdleRule(
-  withIdle: readonly Stacks[],
+  withIdle: readonly Section[],
   metric: Metric,
   { includeIdle }: BaselineOptions,
 ): Pick<Run, "sections" | "idle" | "withIdle" | "idleWeight"> {
@@ -125,7 +144,7 @@ function applyIdleRule(
     ...stacks,
     entries: stacks.entries.filter((entry) => !isIdle(entry)),
   }));
-  if (!sections.some(hasWeight)) {
+  if (!sections.some(hasWeight) && !isCounted(sections)) {
     throw new ProfpipeError("usage", "every sample is idle, so there is nothing to judge", {
       source: withIdle[0].origins.at(0)?.source,
       hint: "Record while the program works, or count idle time too (--include-idle).",

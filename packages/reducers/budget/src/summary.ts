@@ -13,19 +13,25 @@ import { type Contributor, type RunsCheck, titleOf } from "./check.js";
 /** A longer name overflows rather than padding every other line. */
 const WIDEST_PADDING = 40;
 
-const MARKS = { pass: "pass", fail: "FAIL", unmatched: "FAIL", inconclusive: "inconclusive" };
+const MARKS = {
+  pass: "pass",
+  fail: "FAIL",
+  unmatched: "FAIL",
+  undecided: "UNDECIDED",
+  inconclusive: "inconclusive",
+};
 
 /** A verdict in a few lines for a log: one for each check, and the contributors to each failure. */
 export function formatVerdict(verdict: Verdict<RunsCheck>): string {
   const { metric, unit, rows } = verdict;
   const lines = rows.flatMap((check) => [
-    `${MARKS[check.result]}  ${metric}: ${titleOf(check)} ${check.finding}`,
+    `${MARKS[check.result]}  ${(check.unit ?? unit) === unit ? metric : "time"}: ${titleOf(check)} ${check.finding}`,
     ...contributorLines(check.contributors, unit),
   ]);
   return [...lines, ...caveatsOf(verdict)].map((line) => `${printable(line)}\n`).join("");
 }
 
-/** Throws an error that says what failed, which any test runner shows as a failed test. */
+/** Throws an error that says what did not pass, which any test runner shows as a failed test. */
 export function assertPassed(verdict: Verdict<RunsCheck>): void {
   if (verdict.passed) return;
   const rows = verdict.rows.filter(({ result }) => result !== "pass");

@@ -1,0 +1,149 @@
+// What a section's rows leave out of the program, run by run.
+import {
+  cached,
+  isIdle,
+  type MeasuredStack,
+  type Metric,
+  NOT_SAMPLED,
+  type Stacks,
+} from "@profpipe/core";
+import { type Figure, figureOf, resolutionOf, sumOf } from "./figure.js";
+import { columnOf, isTime } from "./fitness.js";
+import { type BaselineRow, exceeds, merged } from "./rows.js";
+import type { Scope } from "./scope.js";
+import type { Spans } from "./spans.js";
+
+/** What a baseline keeps of a section beside its rows. */
+export interface BaselineAccount {
+  /** Set when the runtime counted the metric in every capture. */
+  readonly counted?: true;
+  /** Set when a filter removed weight, so that the rests are no part of the total. */
+  readonly filtered?: true;
+  /** The weight that no event stands for, such as `(other programs)`. */
+  readonly rests?: readonly BaselineRow[];
+  /** The weight in the rows whose stacks are incomplete, named by the reason. */
+  readonly unplaced?: readonly BaselineRow[];
+  /** Such weight that a filter removed, and might have kept had the stacks been whole. */
+  readonly dropped?: readonly BaselineRow[];
+  /** In nanoseconds, whatever the metric. */
+  readonly elapsed?: Figure;
+}
+
+export interface Section extends Stacks {
+  readonly account: BaselineAccount;
+  /** The weight of the events before any filter, with its variance. */
+  readonly sampled: Figure;
+}
+
+export function withAccount(stacks: Stacks, metric: Metric, scope: Scope, spans: Spans): Section {
+  const { accounts = [], entries } = stacks;
+  const byName = (kind: "rests" | "unplaced"): BaselineRow[] =>
+    [...new Set(accounts.flatMap((each) => each[kind].map(({ name }) => name)))]
+      .sort()
+      .map((name) => ({
+        name,
+        ...overRuns(stacks, accounts, (each) => each[kind].find((r) => r.name === name)?.weight),
+      }));
+
+  const isWhole = accounts.every((each) => each.isWhole);
+  const rests = scope.isOfThreads ? ofThreads(byName("rests"), metric) : byName("rests");
+  const unplaced = unplacedAmong(stacks, entries);
+  const dropped = isWhole || scope.dropsRightly ? [] : less(byName("unplaced"), unplaced);
+  const hasClock = isWhole && !scope.isPart && ["time", "samples"].includes(metric.name);
+  const elapsed = hasClock && elapsedOf(stacks, spans);
+  const counted = accounts.length > 0 && accounts.every(({ isCounted }) => isCounted);
+  const account: BaselineAccount = {
+    ...(counted && { counted }),
+    ...(!isWhole && (counted || rests.length > 0) && { filtered: true }),
+    ...(rests.length > 0 && { rests }),
+    ...(unplaced.length > 0 && { unplaced }),
+    ...(dropped.length > 0 && { dropped }),
+    ...(elapsed && { elapsed }),
+  };
+  return { ...stacks, account, sampled: sampledOf(stacks) };
+}
+
+/** True when the rows and the rests add up to what the runtime counted. */
+export function isCountedWhole({ counted, filtered }: BaselineAccount): boolean {
+  return counted === true && !filtered;
+}
+
+/** Where samples explain all the CPU time, and perhaps blocking too, the total is theirs. */
+export function isExact(account: BaselineAccount, metric: Metric): boolean {
+  const unsampled = account.rests?.find(({ name }) => name === NOT_SAMPLED);
+  const isTopped = unsampled !== undefined && (unsampled.runs?.every(Boolean) ?? true);
+  return isCountedWhole(account) && (!isTime(metric) || isTopped);
+}
+
+/** Of time, the other rests are those of threads and programs that have no samples. */
+export function ofThreads(rests: readonly BaselineRow[], metric: Metric): BaselineRow[] {
+  return rests.filter(({ name }) => name === NOT_SAMPLED || !isTime(metric));
+}
+
+/** The busy weight among `entries` whose stacks are incomplete, by the reason. */
+export function unplacedAmong(stacks: Stacks, entries: readonly MeasuredStack[]): BaselineRow[] {
+  const column = columnOf(stacks);
+  return merged(
+    entries.filter((entry) => entry.labels.unplaced !== undefined && !isIdle(entry)),
+    ({ labels }) => ({ name: String(labels.unplaced) }),
+    ({ values, runs }) => ({ self: values[column], runs }),
+  );
+}
+
+function less(all: readonly BaselineRow[], kept: readonly BaselineRow[]): BaselineRow[] {
+  return all.flatMap((row) => {
+    const { self = 0, runs } = kept.find(({ name }) => name === row.name) ?? {};
+    if (!exceeds(row.self, self)) return [];
+    return { name: row.name, ...sumOf([row, { self: -self, runs: runs?.map((each) => -each) }]) };
+  });
+}
+
+function elapsedOf(stacks: Stacks, spans: Spans): Figure | undefined {
+  const { accounts = [], origins, captures } = stacks;
+  const own = captures?.at(0)?.origin.per?.count ?? 1;
+  const divisor = (origins.at(0)?.per?.count ?? own) / own;
+  const times = statesElapsed(stacks)
+    ? accounts.map(({ source, totals }) => ({ source, time: totals.elapsed }))
+    : origins.map((origin) => ({ source: origin.source, time: spans.of(origin) }));
+  const isKnown = times.length === accounts.length && times.every(({ time }) => time !== undefined);
+  if (times.length === 0 || !isKnown) return undefined;
+  return overRuns(stacks, times, ({ time = 0 }) => time / divisor);
+}
+
+export function statesElapsed({ accounts = [] }: Stacks): boolean {
+  return accounts.length > 0 && accounts.every(({ totals }) => totals.elapsed !== undefined);
+}
+
+function sampledOf(stacks: Stacks): Figure {
+  const { accounts = [], entries } = stacks;
+  const column = columnOf(stacks);
+  const kept = sumOf(
+    entries
+      .filter((entry) => !isIdle(entry))
+      .map(({ values, variance }) => ({ self: values[column], variance })),
+  );
+  const sampled = overRuns(stacks, accounts, (each) => each.sampled);
+  // Where samples differ in size, those that a filter left say little of the others.
+  const stated = overRuns(stacks, accounts, ({ variance }) => variance).self;
+  return { ...sampled, variance: Math.max(stated, resolutionOf(kept) * sampled.self) };
+}
+
+/** Adds up a figure of each capture, for each run if there are several. */
+function overRuns<T extends { readonly source: string }>(
+  { runs }: Stacks,
+  captures: readonly T[],
+  weightOf: (capture: T) => number | undefined,
+): Figure {
+  if (!runs) return { self: captures.reduce((sum, each) => sum + (weightOf(each) ?? 0), 0) };
+  const weights = runs.map(() => 0);
+  const bySource = new Map<string, T[]>();
+  for (const each of captures) cached(bySource, each.source, () => []).push(each);
+  for (const [source, alike] of bySource) {
+    // Live recordings all have one source, and follow each other.
+    const own = runs.flatMap((each, run) => (each === source ? [run] : []));
+    alike.forEach((each, i) => {
+      weights[own[Math.floor((i * own.length) / alike.length)]] += weightOf(each) ?? 0;
+    });
+  }
+  return figureOf(weights);
+}

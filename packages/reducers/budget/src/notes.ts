@@ -1,0 +1,111 @@
+// What a verdict's reader must know of what was compared, and what to do about an undecided check.
+import { formatValue, NOT_SAMPLED, type Warning } from "@profpipe/core";
+import { statesElapsed } from "./account.js";
+import type { Baseline } from "./baseline.js";
+import { type RunsCheck, titleOf } from "./check.js";
+import { predatesIdleRule } from "./growth.js";
+import { partsOf } from "./parts.js";
+import { precisionNotes } from "./precision.js";
+import type { Run } from "./run.js";
+
+interface NoteOptions {
+  readonly baseline?: Baseline;
+  readonly parts?: boolean;
+  readonly onWarning?: (warning: Warning) => void;
+}
+
+export function notesOn(checks: readonly RunsCheck[], run: Run, options: NoteOptions): string[] {
+  const notes = [
+    ...checks.flatMap((check) => adviceOn(check, options.baseline)),
+    ...aboutCount(checks, run),
+    ...aboutRuns(run, options),
+    ...checks.flatMap((check) => aboutSelection(check, run)),
+    ...aboutIdle(checks, run, options),
+    ...aboutElapsed(checks, run, options.baseline),
+    ...precisionNotes(checks, run),
+  ];
+  return [...new Set(notes)];
+}
+
+function adviceOn(check: RunsCheck, baseline: Baseline | undefined): string[] {
+  const { result, unplaced, name, before } = check;
+  if (result !== "undecided") return [];
+  if (!unplaced) return ["Add a run to the baseline, or pick its runs on one side of the step."];
+  const isGrowth = before !== undefined || name === "each row";
+  if (
+    isGrowth &&
+    !baseline?.sections.some(
+      ({ account }) => account?.counted ?? account?.unplaced ?? account?.dropped,
+    )
+  ) {
+    return ["The baseline does not say what its own samples missed. Record it and save it again."];
+  }
+  const isSparse = unplaced.some((each) => each.name === NOT_SAMPLED);
+  const advice = "check the total without filters, or raise the limit to allow for that weight.";
+  return [`To get a verdict, ${isSparse ? "record at a finer rate, " : ""}${advice}`];
+}
+
+function aboutCount(checks: readonly RunsCheck[], { origins }: Run): string[] {
+  const exact = checks.filter((check) => check.exact);
+  const hasRows =
+    exact.length < checks.length || exact.some((each) => each.contributors.length > 0);
+  return exact.length > 0 && hasRows && origins.some(({ estimated }) => estimated)
+    ? ["The total is the runtime's own count. Its rows are scaled up from a sample."]
+    : [];
+}
+
+function aboutRuns(run: Run, { baseline, parts }: NoteOptions): string[] {
+  const against = baseline?.runs ? `, against the mean of the baseline's ${baseline.runs}` : "";
+  if (run.runs) return [`The mean of ${run.runs} runs${against}. Each ± is a 95% interval.`];
+  if (against) return [`One run${against}. To allow for noise, record several and give --runs.`];
+  return baseline && partsOf(run) > 1 && !parts
+    ? ["The captures are added up. If they are repeats, give --runs."]
+    : [];
+}
+
+function aboutSelection(check: RunsCheck, { metric }: Run): string[] {
+  const { level, leftOut = [], unit = metric.unit, name } = check;
+  const title = name === "each row" ? "some rows" : titleOf(check);
+  const runs = leftOut.map(({ run, value }) => `${run} (${formatValue(value, unit)})`);
+  return [
+    level &&
+      `The baseline has a step in ${title}, so only its runs ${level.first} to ${level.last} count.`,
+    runs.length > 0 && `Left out of ${title} as outlying: ${runs.join(", ")}.`,
+  ].filter((note) => typeof note === "string");
+}
+
+function aboutIdle(
+  checks: readonly RunsCheck[],
+  run: Run,
+  { baseline, onWarning }: NoteOptions,
+): string[] {
+  const notes: string[] = [];
+  const isOld = baseline !== undefined && predatesIdleRule(baseline, run);
+  const hasBudget = checks.some(({ before, name }) => before === undefined && name !== "each row");
+  if (run.idle === "excluded" && run.idleWeight > 0 && (!isOld || hasBudget)) {
+    const idle = formatValue(run.idleWeight, run.metric.unit);
+    const where = checks.some(({ name }) => name === "elapsed") ? " in the total" : "";
+    notes.push(`Only busy time counts${where}. Left out as idle: ${idle}.`);
+  }
+  const hadIdle = baseline?.sections.some(({ rows }) => rows.some(({ name }) => name === "(idle)"));
+  if (isOld && (run.idleWeight > 0 || hadIdle)) {
+    const message =
+      "the baseline includes idle time, so growth is measured with idle time too, which can hide " +
+      "more work. Save the baseline again to compare busy time.";
+    onWarning?.({ code: "idle-baseline", message, source: baseline.source });
+    notes.push("Growth is measured with idle time, as the baseline was saved.");
+  }
+  return notes;
+}
+
+function aboutElapsed(
+  checks: readonly RunsCheck[],
+  run: Run,
+  baseline: Baseline | undefined,
+): string[] {
+  if (baseline?.idle !== "excluded" || checks.some(({ name }) => name === "elapsed")) return [];
+  if (run.idleWeight === 0 && !run.sections.some(statesElapsed)) return [];
+  return run.sections.some(({ account }) => account.elapsed)
+    ? ["Elapsed time is not judged, since the baseline lacks it. Record it and save it again."]
+    : ["Elapsed time is not judged, since it is not known for what was measured."];
+}

@@ -1,0 +1,23 @@
+// What the names of the filters tell of the weight that they removed. Other words tell nothing.
+
+/** These drop an event for what it has, and so never for frames that its stack has lost. */
+const BLIND_TO_LOSS =
+  /^--(where|from|until|ignore|busy|own|hide|show|strip-path|internal|recursion|label-root|label-leaf)( |$)/;
+const PICKS_PART = /^--(focus|show-from|where|from|until|busy)( |$)/;
+
+export interface Scope {
+  /** True when no event that the filters dropped belongs to the figure, however unplaced it is. */
+  readonly dropsRightly: boolean;
+  /** True when the figure is that of sampled threads, so other threads and programs are not in it. */
+  readonly isOfThreads: boolean;
+  /** True when the question is about a part of the program, to which elapsed time does not apply. */
+  readonly isPart: boolean;
+}
+
+export function scopeOf(filters: readonly string[] = []): Scope {
+  return {
+    dropsRightly: filters.length > 0 && filters.every((each) => BLIND_TO_LOSS.test(each)),
+    isOfThreads: filters.some((each) => each.startsWith("--where thread=")),
+    isPart: filters.some((each) => PICKS_PART.test(each)),
+  };
+}

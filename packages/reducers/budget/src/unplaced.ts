@@ -1,0 +1,74 @@
+// How much weight a figure may lack, because nobody knows where that weight belongs.
+import { compareRuns, NOT_SAMPLED } from "@profpipe/core";
+import type { Contributor } from "./check.js";
+import { type Figure, over, resolutionOf } from "./figure.js";
+import { type BaselineRow, merged, totalOf } from "./rows.js";
+import { narrowed, positionsOf } from "./selection.js";
+
+/** A difference of fewer standard deviations than this is no evidence of missed weight. */
+const DEVIATIONS = 3.5;
+
+function isBeyondChance(weight: number, variance = 0): boolean {
+  return weight > DEVIATIONS * Math.sqrt(variance);
+}
+
+/** The rests that are more than the sampling error of what was `sampled`. */
+export function realRests(rests: readonly BaselineRow[], sampled: Figure): BaselineRow[] {
+  return rests.filter(({ name, self }) =>
+    isBeyondChance(self, name === NOT_SAMPLED ? sampled.variance : 0),
+  );
+}
+
+/** How far each kind of weight grew, where that is more than chance. Runs are those that count. */
+export function growthOf(
+  before: readonly BaselineRow[],
+  after: readonly BaselineRow[],
+  sampled: Figure,
+): BaselineRow[] {
+  // One run with far more would make noise of any growth.
+  const [earlier, later] = [before, after].map((rows) =>
+    byName(rows).map((row) => {
+      const level = positionsOf(row);
+      return over(row, narrowed({ level, kept: level }, row, resolutionOf(sampled)).kept);
+    }),
+  );
+  return later.flatMap(({ name, self, runs }) => {
+    const old = earlier.find((row) => row.name === name);
+    const was = Math.max(0, old?.self ?? 0);
+    const variance =
+      name === NOT_SAMPLED
+        ? (was > 0 ? 2 : 1) * (sampled.variance ?? 0)
+        : resolutionOf(sampled) * (was + Math.abs(self));
+    const isNoise = runs && old?.runs && !compareRuns(old.runs, runs).significant;
+    return isBeyondChance(self - was, variance) && !isNoise ? [{ name, self: self - was }] : [];
+  });
+}
+
+export function byName(rows: readonly BaselineRow[]): BaselineRow[] {
+  return merged(
+    rows,
+    ({ name }) => ({ name }),
+    (row) => row,
+  );
+}
+
+/** The most that a figure may be, run by run. */
+export function withUnplaced(figure: Figure, unplaced: readonly BaselineRow[]): Figure {
+  const weight = totalOf(unplaced);
+  return { ...figure, self: figure.self + weight, runs: figure.runs?.map((run) => run + weight) };
+}
+
+export function allOver(rows: readonly BaselineRow[], runs: readonly number[]): BaselineRow[] {
+  return rows.map((row) => over(row, runs));
+}
+
+/** `539 ms in cut stacks and 20.0 ms (other threads)` */
+export function describeUnplaced(
+  unplaced: readonly Contributor[],
+  show: (figure: number) => string,
+): string {
+  const phrases = unplaced.map(
+    ({ name, self }) => `${show(self)} ${name.startsWith("(") ? name : `in ${name}`}`,
+  );
+  return new Intl.ListFormat("en").format(phrases);
+}

@@ -1,0 +1,75 @@
+// What `check` must not pass, from the command line.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { profpipe } from "../support/cli.js";
+import { scratchFolder, writerIn } from "../support/paths.js";
+
+const cwd = scratchFolder();
+const file = writerIn(cwd);
+const run = (line: string) => profpipe(line.split(" "), { cwd });
+
+function folder(name: string, totals: number[]) {
+  mkdirSync(join(cwd, name));
+  totals.forEach((total, i) => file(`${name}/${i + 11}.folded`, `main;parse ${total}\n`));
+}
+
+/** A V8 profile with a sample each millisecond. */
+function cpuProfile(name: string, busy: number, idle: number) {
+  const node = (id, functionName, children = []) => ({ id, callFrame: { functionName }, children });
+  const samples = [...Array(idle).fill(3), ...Array(busy).fill(2)];
+  const nodes = [node(1, "(root)", [2, 3]), node(2, "render"), node(3, "(idle)")];
+  const times = { startTime: 0, endTime: 1000 * (samples.length + 1) };
+  file(name, JSON.stringify({ nodes, ...times, samples, timeDeltas: samples.map(() => 1000) }));
+}
+
+const near = (level: number) => [0, 10, -10, 5, -5].map((offset) => level + offset);
+file("3000.folded", "main;parse 3000\n");
+folder("1000", [...near(1000), 1000]);
+folder("2000", [...near(2000), 2000]);
+folder("1000-stalled", [...near(1000), 8000]);
+folder("2000-stalled", [...near(2000), 9000]);
+folder("stepped", [3000, 3000, 3000, 1000].flatMap(near));
+cpuProfile("parallel.cpuprofile", 100, 50);
+cpuProfile("serial.cpuprofile", 90, 2000);
+
+it.each([
+  ["3000.folded --baseline 1000", 2, /6 captures added up.*\n.*--runs.*--parts/],
+  ["3000.folded --baseline 1000 --parts", 0, /shrank/],
+  ["--runs 2000-stalled --baseline 1000 --max 1100", 1, /^FAIL.*\n.*\nFAIL[^]*6\.folded \(9,000\)/],
+  ["--runs 2000 --baseline 1000-stalled", 1, /from 1,000 to 2,000/],
+  ["--runs 2000 --baseline stepped", 1, /from 1,000 to 2,000[^]*runs 16 to 20/],
+  ["serial.cpuprofile --baseline parallel.cpuprofile", 1, /^pass.*\nFAIL {2}time: elapsed grew/],
+  [
+    "serial.cpuprofile --baseline parallel.cpuprofile --metric samples --to markdown",
+    1,
+    /\| 100 \| 90 \|[^]*\| 150 ms \| 2\.09 s \|/,
+  ],
+  ["3000.folded --max 5000 --focus parse --focus typo", 2, /"typo" matches nothing/],
+  ["3000.folded --max 5000 --show parse --show typo", 2, /"typo" matches nothing/],
+  ["3000.folded --max 5000 --show-from parse --show-from typo", 2, /"typo" matches nothing/],
+  ["serial.cpuprofile --max 1s --where state=running --where state=typo", 2, /typo matches/],
+])("check %s has status %i", (line, status, words) => {
+  const { stdout, stderr, ...result } = run(`check ${line}`);
+  expect([result.status, stdout + stderr]).toEqual([status, expect.stringMatching(words)]);
+});
+
+it("accepts a pattern that matches only beneath another", () => {
+  expect(run("check 3000.folded --max 5000 --focus main --focus parse").status).toBe(0);
+});
+
+it("does not average the runs of a store over a step", () => {
+  run("store add history stepped");
+  expect(run("check --runs 2000 --baseline store:history?last=20").status).toBe(1);
+});
+
+it("gives status 2 for an undecided check, even with --warn-only, and saves no baseline", () => {
+  folder("unsure", [...near(3000), 1000, 1005]);
+  expect(
+    run("check --runs 2000 --baseline unsure --warn-only --save-baseline b.json"),
+  ).toMatchObject({
+    status: 2,
+    stdout: expect.stringMatching(/^UNDECIDED/),
+    stderr: expect.stringMatching(/not written[^]*cannot be judged: total/),
+  });
+});
