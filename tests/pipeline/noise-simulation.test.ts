@@ -85,6 +85,42 @@ describe.each(Object.entries(MODELS))("six runs a side, with %s", (_, vary) => {
   });
 });
 
+describe.each([
+  ["the baseline", [true, false]],
+  ["the new side", [false, true]],
+  ["each side", [true, true]],
+])("six runs a side that vary by 3%%, and one of %s that stalls", (_, stalls) => {
+  /** A stall adds from half a run to eight, all in one function. */
+  async function failures(seed, growth, maxGrowth) {
+    const random = createRandom(seed);
+    let failed = 0;
+    for (let i = 0; i < TRIALS; i++) {
+      const [before, after] = [1, 1 + growth].map((size, side) => {
+        const truth = [0.6, 0.3, 0.1].map((share) => share * size * TOTAL);
+        const runs = Array.from({ length: RUNS }, () =>
+          MODELS["3% on the whole run"](random, truth),
+        );
+        if (stalls[side])
+          runs[random.below(RUNS)][random.below(3)] += (0.5 + 7.5 * random.next()) * TOTAL;
+        return concat(...runs.map(profileOf));
+      });
+      const saved = await lastValueFrom(before.pipe(baseline({ runs: true })));
+      const gate = budget({ runs: true, baseline: saved, maxGrowth });
+      failed += Number(!(await lastValueFrom(after.pipe(gate))).passed);
+    }
+    return failed;
+  }
+
+  it("seldom fail an unchanged program", async () => {
+    expect(await failures(4, 0, "0%")).toBeLessThanOrEqual(0.05 * TRIALS);
+  });
+
+  it("catch a tenth more, and every doubling", async () => {
+    expect(await failures(5, 0.1, "5%")).toBeGreaterThanOrEqual(0.9 * TRIALS);
+    expect(await failures(6, 1, "5%")).toBe(TRIALS);
+  });
+});
+
 describe("the sampling error of one capture", () => {
   // All from one place, so that a sum by stack would hide the few large ones.
   const sizes = Array.from({ length: 3000 }, (_, i) => (i % 20 === 0 ? 4096 : 32));
