@@ -11,7 +11,7 @@ const run = (line: string) => profpipe(line.split(" "), { cwd });
 
 function folder(name: string, totals: number[]) {
   mkdirSync(join(cwd, name));
-  totals.forEach((total, i) => file(`${name}/${i + 11}.folded`, `main;parse ${total}\n`));
+  totals.forEach((total, i) => file(`${name}/${i + 1}.folded`, `main;parse ${total}\n`));
 }
 
 /** A V8 profile with a sample each millisecond. */
@@ -56,6 +56,15 @@ it.each([
 
 it("accepts a pattern that matches only beneath another", () => {
   expect(run("check 3000.folded --max 5000 --focus main --focus parse").status).toBe(0);
+});
+
+it("does not hold one capture to the sum of a store's", () => {
+  run("store add builds 1000");
+  expect(run("check 3000.folded --baseline store:builds").status).toBe(2);
+  expect(run("check 3000.folded --baseline store:builds --parts")).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
 });
 
 it("does not average the runs of a store over a step", () => {

@@ -1,5 +1,5 @@
-import { type Origin, type ProfileEvent, ProfpipeError } from "@profpipe/core";
-import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
+import { bySampleRate, divide, type ProfileEvent, ProfpipeError } from "@profpipe/core";
+import { defer, type MonoTypeOperatorFunction, tap } from "rxjs";
 import type { OperatorOptions } from "./warn.js";
 
 /**
@@ -31,11 +31,8 @@ export function estimate<E extends ProfileEvent>(
     defer(() => {
       const withoutRate = new Set<string>();
       const scaled = divide<E>((origin) => {
-        const { sampleRate, ...rest } = origin;
-        if (sampleRate === undefined && !origin.estimated) withoutRate.add(origin.source);
-        if (!sampleRate || sampleRate >= 1) return { origin, divisor: 1 };
-        const period = { value: 1 / sampleRate, unit: "count" };
-        return { origin: { ...rest, period, estimated: true }, divisor: sampleRate };
+        if (origin.sampleRate === undefined && !origin.estimated) withoutRate.add(origin.source);
+        return bySampleRate(origin);
       });
       const message = "the capture states no sample rate, so estimate leaves it as recorded.";
       const complete = (): void =>
@@ -44,36 +41,4 @@ export function estimate<E extends ProfileEvent>(
         );
       return source.pipe(scaled, tap({ complete }));
     });
-}
-
-interface Division {
-  readonly origin: Origin;
-  readonly divisor: number;
-}
-
-/** Divides the values of events as `plan` says, which it asks once per origin. */
-function divide<E extends ProfileEvent>(
-  plan: (origin: Origin) => Division,
-): MonoTypeOperatorFunction<E> {
-  return (source) =>
-    defer(() => {
-      const plans = new WeakMap<Origin, Division>();
-      return source.pipe(
-        map((event) => {
-          let division = plans.get(event.origin);
-          if (!division) plans.set(event.origin, (division = plan(event.origin)));
-          return division.origin === event.origin ? event : (divided(event, division) as E);
-        }),
-      );
-    });
-}
-
-function divided(event: ProfileEvent, { origin, divisor }: Division): ProfileEvent {
-  if (event.kind === "sample") {
-    return { ...event, origin, values: event.values.map((value) => value / divisor) };
-  }
-  const count = event.count / divisor;
-  const bytes = event.bytes / divisor;
-  if (event.kind === "heap-object") return { ...event, origin, count, bytes };
-  return { ...event, origin, count, bytes, calls: event.calls && event.calls / divisor };
 }

@@ -36,8 +36,10 @@ export function select(rows: readonly CaptureRow[], selection: Selection): Captu
     const other = found.get(row.capture);
     if (matches && (!other || row.load < other.load)) found.set(row.capture, row);
   }
+  // The files of a folder are added at one time, and `run-10` is later than `run-2`.
+  const byName = new Intl.Collator("en", { numeric: true }).compare;
   const sorted = [...found.values()].sort(
-    (a, b) => a.time - b.time || compare(a.name, b.name) || compare(a.capture, b.capture),
+    (a, b) => a.time - b.time || byName(a.name, b.name) || compare(a.capture, b.capture),
   );
   return sorted.slice(Math.max(0, sorted.length - last));
 }

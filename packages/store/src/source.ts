@@ -72,8 +72,12 @@ function isInRange(value: number | undefined, range: string): boolean {
 }
 
 /** Ten builds added up would let any one build pass. */
-function warnOfSum({ report, runs }: Query, { length }: readonly CaptureRow[], out: Output): void {
-  if ((report !== "diff" && report !== "check") || runs || length === 1) return;
+function warnOfSum(
+  { report, runs, parts }: Query,
+  { length }: readonly CaptureRow[],
+  out: Output,
+): void {
+  if ((report !== "diff" && report !== "check") || runs || parts || length === 1) return;
   const advice = "If they are repeats, give --runs; for the newest alone, add last=1 to the query.";
   out.warn("added-up", `${length} captures are added up. ${advice}`);
 }

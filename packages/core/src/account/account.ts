@@ -15,6 +15,8 @@ export interface Account {
   readonly source: string;
   /** As the capture states them. */
   readonly totals: Totals;
+  /** Its elapsed time, as it states that or as its samples show. */
+  readonly elapsed?: number;
   /** The busy weight of its events, before any filter. */
   readonly sampled: number;
   /** For the bytes of allocations that were sampled at a rate: the variance of `sampled`. */
@@ -42,9 +44,14 @@ const ROUNDING = 1e-9;
 
 /**
  * @param shown - The capture's origin behind the operators, which may have scaled it.
- * @param kept - The busy weight that they let through.
+ * @param kept - The busy weight that they let through, and the time that those samples span.
  */
-export function accountOf(capture: Capture, metric: Metric, shown: Origin, kept: number): Account {
+export function accountOf(
+  capture: Capture,
+  metric: Metric,
+  shown: Origin,
+  kept: { readonly weight: number; readonly span: number | undefined },
+): Account {
   const { source, metrics, per, sampleRate } = capture.origin;
   const tally = tallyOf(capture);
   const totals = totalsOf(capture);
@@ -57,9 +64,11 @@ export function accountOf(capture: Capture, metric: Metric, shown: Origin, kept:
 
   const sampled = sumOf(metric.name) * scale;
   const rests = isAsRecorded ? undefined : restsOf(totals, metric, (name) => sumOf(name) / rate);
+  const elapsed = totals.elapsed ?? kept.span;
   return {
     source,
     totals,
+    ...(elapsed !== undefined && { elapsed: elapsed / divisor }),
     sampled,
     ...(rate < 1 &&
       metric.name === "bytes" && {
@@ -72,7 +81,7 @@ export function accountOf(capture: Capture, metric: Metric, shown: Origin, kept:
       .map(({ name, weight }) => ({ name, weight: weight / divisor }))
       .filter(({ weight }) => Math.abs(weight) > ROUNDING * sampled),
     isCounted: rests !== undefined,
-    isWhole: kept >= sampled - ROUNDING * Math.abs(sampled),
+    isWhole: kept.weight >= sampled - ROUNDING * Math.abs(sampled),
   };
 }
 

@@ -4,20 +4,22 @@ import { valueOf } from "../events/metrics.js";
 import { type Capture, capturesOf, type Metric, type Origin, readOf } from "../events/origin.js";
 import { cached } from "../util/cached.js";
 import { type Account, accountOf } from "./account.js";
+import { Span } from "./span.js";
 
 /** Adds up the busy weight that reaches a reducer, to tell what the operators did to each capture. */
 export class Accountant {
-  readonly #kept = new Map<Origin, { weight: number }>();
-  #current = { weight: 0 };
+  readonly #kept = new Map<Origin, { weight: number; span: Span }>();
+  #current = { weight: 0, span: new Span() };
   #metric = "";
 
   /** Called whenever the origin of the events changes. */
   meet(origin: Origin, metric: Metric): void {
     this.#metric = metric.name;
-    this.#current = cached(this.#kept, origin, () => ({ weight: 0 }));
+    this.#current = cached(this.#kept, origin, () => ({ weight: 0, span: new Span() }));
   }
 
   add(event: ProfileEvent): void {
+    if (event.kind === "sample") this.#current.span.add(event);
     if (event.kind === "heap-object" || (event.kind === "sample" && isIdle(event))) return;
     this.#current.weight += valueOf(event, this.#metric);
   }
@@ -38,7 +40,8 @@ export class Accountant {
       const kept = own.reduce((sum, each) => sum + (this.#kept.get(each)?.weight ?? 0), 0);
       // One of which no event is left is taken to be scaled as the others are.
       const shown = own.at(0) ?? origins.at(0) ?? { ...origin, sampleRate: undefined };
-      return accountOf(capture, metric, shown, kept);
+      const span = own.length === 1 ? this.#kept.get(shown)?.span.length : undefined;
+      return accountOf(capture, metric, shown, { weight: kept, span });
     });
   }
 }

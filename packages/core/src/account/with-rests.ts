@@ -3,6 +3,7 @@ import type { MeasuredStack, Stacks } from "../reports/report.js";
 import { createStackTable } from "../stacks/table.js";
 import { cached } from "../util/cached.js";
 import type { Rest } from "./account.js";
+import { overRuns } from "./over-runs.js";
 
 export interface RestOptions {
   /** The rests to add; by default all. */
@@ -24,18 +25,13 @@ export function withRests(stacks: Stacks, { names, labels = [] }: RestOptions = 
   const table = entries.find(({ stack }) => stack)?.stack?.frame.table ?? createStackTable();
   const intern = createLabelTable();
   const added = rests.map(({ name, weight }): MeasuredStack => {
-    const inRun = (source: string): number =>
-      weightOf(
-        name,
-        accounts.filter((each) => each.source === source).flatMap((each) => each.rests),
-      );
     return {
       stack: table.stack([table.frame({ func: { name } })]),
       labels: intern(Object.fromEntries(["unplaced", ...labels].map((key) => [key, name]))),
       values: metrics.map((each) => (each.name === metric ? weight : 0)),
       last: entries.length,
       variance: entries.at(0)?.variance === undefined ? undefined : 0,
-      runs: runs?.map(inRun),
+      runs: runs && overRuns(stacks, (account) => weightOf(name, account.rests)),
     };
   });
   return { ...stacks, entries: [...entries, ...added] };

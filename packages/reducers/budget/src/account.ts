@@ -1,17 +1,19 @@
 // What a section's rows leave out of the program, run by run.
 import {
-  cached,
+  type Account,
+  elapsedOf,
   isIdle,
+  isTime,
   type MeasuredStack,
   type Metric,
   NOT_SAMPLED,
+  overRuns,
   type Stacks,
 } from "@profpipe/core";
 import { type Figure, figureOf, resolutionOf, sumOf } from "./figure.js";
-import { columnOf, isTime } from "./fitness.js";
+import { columnOf } from "./fitness.js";
 import { type BaselineRow, exceeds, merged } from "./rows.js";
 import type { Scope } from "./scope.js";
-import type { Spans } from "./spans.js";
 
 /** What a baseline keeps of a section beside its rows. */
 export interface BaselineAccount {
@@ -35,22 +37,21 @@ export interface Section extends Stacks {
   readonly sampled: Figure;
 }
 
-export function withAccount(stacks: Stacks, metric: Metric, scope: Scope, spans: Spans): Section {
+export function withAccount(stacks: Stacks, metric: Metric, scope: Scope): Section {
   const { accounts = [], entries } = stacks;
   const byName = (kind: "rests" | "unplaced"): BaselineRow[] =>
     [...new Set(accounts.flatMap((each) => each[kind].map(({ name }) => name)))]
       .sort()
       .map((name) => ({
         name,
-        ...overRuns(stacks, accounts, (each) => each[kind].find((r) => r.name === name)?.weight),
+        ...figureOver(stacks, (each) => each[kind].find((r) => r.name === name)?.weight),
       }));
 
   const isWhole = accounts.every((each) => each.isWhole);
   const rests = scope.isOfThreads ? ofThreads(byName("rests"), metric) : byName("rests");
   const unplaced = unplacedAmong(stacks, entries);
   const dropped = isWhole || scope.dropsRightly ? [] : less(byName("unplaced"), unplaced);
-  const hasClock = isWhole && !scope.isPart && ["time", "samples"].includes(metric.name);
-  const elapsed = hasClock && elapsedOf(stacks, spans);
+  const elapsed = !scope.isPart && elapsedOf(stacks);
   const counted = accounts.length > 0 && accounts.every(({ isCounted }) => isCounted);
   const account: BaselineAccount = {
     ...(counted && { counted }),
@@ -58,7 +59,7 @@ export function withAccount(stacks: Stacks, metric: Metric, scope: Scope, spans:
     ...(rests.length > 0 && { rests }),
     ...(unplaced.length > 0 && { unplaced }),
     ...(dropped.length > 0 && { dropped }),
-    ...(elapsed && { elapsed }),
+    ...(elapsed && { elapsed: figureFrom(stacks, elapsed) }),
   };
   return { ...stacks, account, sampled: sampledOf(stacks) };
 }
@@ -98,52 +99,29 @@ function less(all: readonly BaselineRow[], kept: readonly BaselineRow[]): Baseli
   });
 }
 
-function elapsedOf(stacks: Stacks, spans: Spans): Figure | undefined {
-  const { accounts = [], origins, captures } = stacks;
-  const own = captures?.at(0)?.origin.per?.count ?? 1;
-  const divisor = (origins.at(0)?.per?.count ?? own) / own;
-  const times = statesElapsed(stacks)
-    ? accounts.map(({ source, totals }) => ({ source, time: totals.elapsed }))
-    : origins.map((origin) => ({ source: origin.source, time: spans.of(origin) }));
-  const isKnown = times.length === accounts.length && times.every(({ time }) => time !== undefined);
-  if (times.length === 0 || !isKnown) return undefined;
-  return overRuns(stacks, times, ({ time = 0 }) => time / divisor);
-}
-
 export function statesElapsed({ accounts = [] }: Stacks): boolean {
   return accounts.length > 0 && accounts.every(({ totals }) => totals.elapsed !== undefined);
 }
 
 function sampledOf(stacks: Stacks): Figure {
-  const { accounts = [], entries } = stacks;
+  const { entries } = stacks;
   const column = columnOf(stacks);
   const kept = sumOf(
     entries
       .filter((entry) => !isIdle(entry))
       .map(({ values, variance }) => ({ self: values[column], variance })),
   );
-  const sampled = overRuns(stacks, accounts, (each) => each.sampled);
+  const sampled = figureOver(stacks, (each) => each.sampled);
   // Where samples differ in size, those that a filter left say little of the others.
-  const stated = overRuns(stacks, accounts, ({ variance }) => variance).self;
+  const stated = figureOver(stacks, ({ variance }) => variance).self;
   return { ...sampled, variance: Math.max(stated, resolutionOf(kept) * sampled.self) };
 }
 
 /** Adds up a figure of each capture, for each run if there are several. */
-function overRuns<T extends { readonly source: string }>(
-  { runs }: Stacks,
-  captures: readonly T[],
-  weightOf: (capture: T) => number | undefined,
-): Figure {
-  if (!runs) return { self: captures.reduce((sum, each) => sum + (weightOf(each) ?? 0), 0) };
-  const weights = runs.map(() => 0);
-  const bySource = new Map<string, T[]>();
-  for (const each of captures) cached(bySource, each.source, () => []).push(each);
-  for (const [source, alike] of bySource) {
-    // Live recordings all have one source, and follow each other.
-    const own = runs.flatMap((each, run) => (each === source ? [run] : []));
-    alike.forEach((each, i) => {
-      weights[own[Math.floor((i * own.length) / alike.length)]] += weightOf(each) ?? 0;
-    });
-  }
-  return figureOf(weights);
+function figureOver(stacks: Stacks, weightOf: (account: Account) => number | undefined): Figure {
+  return figureFrom(stacks, overRuns(stacks, weightOf));
+}
+
+function figureFrom({ runs }: Stacks, sums: number[]): Figure {
+  return runs ? figureOf(sums) : { self: sums[0] };
 }

@@ -1,8 +1,7 @@
-import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
+import { encodeText, type Exporter, isTime, ProfpipeError } from "@profpipe/core";
 import type { BaselineAccount } from "./account.js";
 import { type Baseline, type BaselineSection, sectionOf } from "./baseline.js";
 import { type Figure, meanOf } from "./figure.js";
-import { isTime } from "./fitness.js";
 import { partsOf } from "./parts.js";
 import type { Period } from "./period.js";
 import { exceeds, keyOf, redactedRows, type BaselineRow, totalOf } from "./rows.js";

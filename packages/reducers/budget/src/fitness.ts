@@ -79,10 +79,6 @@ export function checkLabels(
   });
 }
 
-export function isTime({ name, unit }: Metric): boolean {
-  return unit === "nanoseconds" || name === "samples";
-}
-
 export function hasWeight(stacks: Stacks): boolean {
   const column = columnOf(stacks);
   return stacks.entries.some(({ values }) => values[column] !== 0);

@@ -1,4 +1,4 @@
-import { NOT_SAMPLED } from "@profpipe/core";
+import { isTime, NOT_SAMPLED } from "@profpipe/core";
 import { isExact, statesElapsed } from "./account.js";
 import { type Allowance, type AllowanceOptions, parseAllowance } from "./allowance.js";
 import { type Baseline, baselineOf } from "./baseline.js";
@@ -7,7 +7,6 @@ import { inSection, type RunsCheck } from "./check.js";
 import { checkComparable, checkCounts, checkHasRows } from "./comparable.js";
 import { checkGrowth, type Growth } from "./figure-growth.js";
 import { over } from "./figure.js";
-import { isTime } from "./fitness.js";
 import { asInVersion1, scaledUpBaseline } from "./older-baselines.js";
 import { partsOf } from "./parts.js";
 import { totalOf } from "./rows.js";

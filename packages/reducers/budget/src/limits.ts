@@ -1,6 +1,7 @@
 import {
   formatValue,
   type Frame,
+  isTime,
   perFrame,
   perPrefixId,
   ProfpipeError,
@@ -10,7 +11,6 @@ import {
 import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
 import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
 import { resolutionOf, sumOf, zeroOf } from "./figure.js";
-import { isTime } from "./fitness.js";
 import { doubts, exactly, judge, plusMinus } from "./judge.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { type BaselineRow, exceeds, sharesOf, totalOf } from "./rows.js";

@@ -1,12 +1,15 @@
 import {
+  bySampleRate,
   bySection,
   type Capture,
   type CaptureSource,
   collectStacks,
+  divide,
   type Grouping,
   groupingOf,
   type GroupKey,
   isIdle,
+  isTime,
   type Metric,
   type Origin,
   type ProfileEvent,
@@ -15,7 +18,7 @@ import {
   type Sections,
   type Stacks,
 } from "@profpipe/core";
-import { defer, identity, map, type OperatorFunction, tap } from "rxjs";
+import { identity, map, type OperatorFunction } from "rxjs";
 import { type Section, withAccount } from "./account.js";
 import {
   checkCaptures,
@@ -24,11 +27,8 @@ import {
   columnOf,
   hasWeight,
   isCounted,
-  isTime,
 } from "./fitness.js";
-import { scaledUp, scaleUp } from "./scale-up.js";
 import { scopeOf } from "./scope.js";
-import { Spans } from "./spans.js";
 
 /** What is measured. A baseline is only compared with a run for which all of it is the same. */
 export interface BaselineOptions extends ReducerOptions {
@@ -85,7 +85,7 @@ export function collectRun(
   const scales = options.estimate !== false;
   const scope = scopeOf(options.filters);
 
-  function runOf(collected: Sections<Stacks>, spans: Spans): Run {
+  function runOf(collected: Sections<Stacks>): Run {
     checkCaptures(collected);
     const { captures } = collected;
     const read = captures ?? [];
@@ -93,12 +93,12 @@ export function collectRun(
     const isClean =
       collected.origins.length === 0 && read.length > 0 && read.every(({ events }) => events === 0);
     const origins = isClean
-      ? read.map(({ origin }) => (scales ? scaledUp(origin) : origin))
+      ? read.map(({ origin }) => (scales ? bySampleRate(origin).origin : origin))
       : collected.origins;
     const [first] = collected.sections;
     const metric = isClean ? first.metrics[columnOf(first)] : checkedMetric(collected);
     if (!isClean) checkLabels(collected, groupingOf(asked).labels);
-    const sections = collected.sections.map((each) => withAccount(each, metric, scope, spans));
+    const sections = collected.sections.map((each) => withAccount(each, metric, scope));
     const stated = [...(options.filters ?? []), ...origins.flatMap(scalingOf)];
     return {
       metric,
@@ -114,15 +114,11 @@ export function collectRun(
 
   return (source) => {
     const from = options.from ?? ("captures" in source ? (source as CaptureSource) : undefined);
-    return defer(() => {
-      const spans = new Spans();
-      return source.pipe(
-        scales ? scaleUp() : identity,
-        tap((event) => spans.add(event)),
-        bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
-        map((collected) => runOf(collected, spans)),
-      );
-    });
+    return source.pipe(
+      scales ? divide(bySampleRate) : identity,
+      bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
+      map(runOf),
+    );
   };
 }
 

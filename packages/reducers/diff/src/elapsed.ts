@@ -1,10 +1,10 @@
-import { compareRuns, formatValue, isTime, outliersAmong, type Stacks } from "@profpipe/core";
+import { compareRuns, elapsedOf, formatValue, outliersAmong, type Stacks } from "@profpipe/core";
 import { type Change, changeOf } from "./change.js";
 
-/** The change of elapsed time, where all captures state it and no filter has picked a part of them. */
+/** The change of elapsed time, where it is known of all captures and no filter has picked a part of them. */
 export function elapsedChange(before: Stacks, after: Stacks): Change | undefined {
-  const [old, now] = [before, after].map(elapsedOf);
-  if (!old || !now) return undefined;
+  const [old, now] = [before, after].map((side) => usualOf(elapsedOf(side) ?? []));
+  if (old.length === 0 || now.length === 0) return undefined;
   const [from, to] = [old, now].map((runs) => runs.reduce((a, b) => a + b) / runs.length);
   if (!after.runs) return changeOf(from, to);
   const { noise, significant } = compareRuns(old, now);
@@ -21,24 +21,7 @@ export function aboutElapsed({ before, after, ratio, noise, significant }: Chang
   return `elapsed before: ${show(before)}   after: ${show(after)}${share}${verdict}`;
 }
 
-/** One figure for each run that is no outlier, or one for all. */
-function elapsedOf({
-  accounts = [],
-  runs,
-  origins,
-  metrics,
-  metric,
-}: Stacks): number[] | undefined {
-  const isKnown = accounts.every(({ isWhole, totals }) => isWhole && totals.elapsed !== undefined);
-  const isOfTime = metrics.some((each) => each.name === metric && isTime(each));
-  if (accounts.length === 0 || !isKnown || !isOfTime) return undefined;
-  const all = (runs ?? [undefined]).map((run) => {
-    const own = accounts.filter(({ source }) => run === undefined || source === run);
-    return (
-      own.reduce((sum, { totals }) => sum + (totals.elapsed ?? 0), 0) /
-      (origins.at(0)?.per?.count ?? 1)
-    );
-  });
-  const outliers = outliersAmong(all);
-  return all.filter((_, run) => !outliers.includes(run));
+function usualOf(runs: readonly number[]): number[] {
+  const outliers = outliersAmong(runs);
+  return runs.filter((_, run) => !outliers.includes(run));
 }
