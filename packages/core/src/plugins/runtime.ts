@@ -25,6 +25,10 @@ export interface Runtime {
   readonly sourceOf?: (
     file: string,
   ) => { readonly text: string; readonly modified?: number } | undefined;
+  /** The source map of a script, as parsed JSON, where it came with the capture. `url` is the map's own. */
+  readonly sourceMapOf?: (
+    file: string,
+  ) => { readonly map: unknown; readonly url: string } | undefined;
   /** True for a file whose source map was applied before the capture was saved. */
   readonly isMapped?: (file: string) => boolean;
   /**
