@@ -1,12 +1,17 @@
-// Where a script's map is: in the script, beside it, elsewhere under the root, or in tsx's cache.
-import { cached, type Func, type SourceFile, type SourceRoot } from "@profpipe/core";
+// Where a script's map is: in the capture, in the script, beside it, elsewhere under the root, or in tsx's cache.
+import { cached, type Func, type Runtime, type SourceFile, type SourceRoot } from "@profpipe/core";
 import type { FoundMap } from "./found-map.js";
+import { linkIn } from "./link.js";
 import { decoded, isAbsolute, resolvePath } from "./paths.js";
 import { looksMinified, Script } from "./script.js";
 import { createTsxCache } from "./tsx-cache.js";
 
 /** A map, or why a script that needs one has none, or `undefined` for an ordinary script. */
-export type FindMap = (file: string, funcs: readonly Func[]) => FoundMap | string | undefined;
+export type FindMap = (
+  file: string,
+  funcs: readonly Func[],
+  runtime: Runtime,
+) => FoundMap | string | undefined;
 
 const JAVASCRIPT = /\.[cm]?jsx?([?#]|$)/;
 const TYPESCRIPT = /\.[cm]?tsx?([?#]|$)/;
@@ -53,8 +58,8 @@ export function createMapFinder(
       return { script, map: mapIn(found, file, () => dataOf(link)) };
 
     const place = found?.path ?? file.split(/[?#]/, 1)[0];
-    const name =
-      link === undefined ? undefined : isAbsolute(link) ? link : decoded(link.split("?")[0]);
+    const path = link?.split(/[?#]/, 1)[0];
+    const name = path === undefined || isAbsolute(path) ? path : decoded(path);
     const holder = root.find(name === undefined ? `${place}.map` : resolvePath(place, name), {
       exact,
     });
@@ -68,7 +73,21 @@ export function createMapFinder(
       : { script, map };
   }
 
-  return (file, funcs) => {
+  const inCaptures = new WeakMap<object, FoundMap>();
+
+  return (file, funcs, runtime) => {
+    const embedded = runtime.sourceMapOf?.(file);
+    if (embedded) {
+      // It is the map of the script that ran, which a file of that name here may not be.
+      return cached(inCaptures, embedded, () => ({
+        script: undefined,
+        url: embedded.url.split(/[?#]/, 1)[0],
+        isInside: true,
+        modified: 0,
+        hasMoved: true,
+        read: () => embedded.map,
+      }));
+    }
     const fits = (script: Script): boolean => funcs.every((func) => script.has(func));
     const { script, map, guess } = cached(onDisk, file, lookUp);
     const isTypeScript = TYPESCRIPT.test(file);
@@ -93,21 +112,12 @@ export function createMapFinder(
   };
 }
 
-/** The URL in the comment that ends a script. One further up is in a string, or a bundled module's. */
-function linkIn(text: string): string | undefined {
-  const at = text.lastIndexOf("sourceMappingURL=");
-  if (at < 4 || !/\/[/*][#@] ?$/.test(text.slice(at - 4, at))) return undefined;
-  const [line, ...rest] = text.slice(at + "sourceMappingURL=".length).split("\n");
-  return rest.every((each) => /^\s*(\/\/|$)/.test(each))
-    ? line.trim().replace(/ ?\*\/$/, "")
-    : undefined;
-}
-
 function dataOf(url: string): string {
   const comma = url.indexOf(",");
   const data = url.slice(comma + 1);
-  if (!url.endsWith(";base64", comma)) return decodeURIComponent(data);
-  const binary = atob(data);
+  if (!url.endsWith(";base64", comma))
+    return decodeURIComponent(data.replace(/(?<=\}|%7D)#[^"%]*$/i, ""));
+  const binary = atob(data.split("#", 1)[0]);
   const bytes = new Uint8Array(binary.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
   return new TextDecoder().decode(bytes);

@@ -36,7 +36,7 @@ export function noticeSourceMaps<E extends ProfileEvent>(
           "shapes" in holder ? byScript(holder.functions?.list() ?? []) : scriptsOf(holder);
         for (const [file, funcs] of scripts) {
           if (IN_PACKAGE.test(file) || runtimeOf(origin).isMapped?.(file)) continue;
-          if (typeof find(file, funcs) !== "object") continue;
+          if (typeof find(file, funcs, runtimeOf(origin)) !== "object") continue;
           const message = `${file} has a source map. For original names and lines, use --source-maps.`;
           hasWarned = true;
           return options.onWarning?.({ code: "unmapped", message, source: origin.source });

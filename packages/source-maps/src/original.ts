@@ -114,10 +114,17 @@ function nameOf(map: SourceMap, func: Func, segment: Segment, before: string): s
     if (name === "" && /function\* ?$/.test(before)) read ??= asyncNameAt(text, offset);
   }
   // A name at a parameter is the parameter's.
-  const isAtHead = /^(\(|(async )?function\b)/.test(
-    map.script?.around(segment.generated, 0, REACH) ?? "",
-  );
+  const isAtHead = map.script
+    ? /^(\(|(async )?function\b)/.test(map.script.around(segment.generated, 0, REACH))
+    : !original && seemsAtHead(map, func, segment);
   return read ?? listedName(map, func, before) ?? (isAtHead ? segment.name : undefined) ?? name;
+}
+
+/** With no text to tell by, DevTools takes the name at a function's start. In `f=x=>` that is `x`. */
+function seemsAtHead(map: SourceMap, { name, line, column }: Func, segment: Segment): boolean {
+  const previous = map.at(line, column - 1)?.generated.column ?? -Infinity;
+  const isAssigned = column - previous <= `${name} = `.length;
+  return name !== "" && segment.generated.column === column && !isAssigned;
 }
 
 /** The last function of this name that begins before `inner`. */

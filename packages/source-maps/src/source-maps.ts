@@ -6,6 +6,7 @@ import {
   type ProfileEvent,
   redactUrls,
   rewriteFrames,
+  type Runtime,
   runtimeOf,
   type SourceRoot,
   sourceRoot,
@@ -35,7 +36,11 @@ export interface SourceMapOptions {
 }
 
 /** Gives the map of a script that has these functions, or what is wrong with it. */
-type OpenMap = (file: string, funcs: readonly Func[]) => SourceMap | string | undefined;
+type OpenMap = (
+  file: string,
+  funcs: readonly Func[],
+  runtime: Runtime,
+) => SourceMap | string | undefined;
 
 /**
  * Gives the functions of bundled or compiled JavaScript their original names, files and lines, in
@@ -93,8 +98,8 @@ function createMapOpener(root: SourceRoot, scriptOf: SourceMapOptions["scriptOf"
       return `its source map is broken (${error instanceof SyntaxError ? "not JSON" : "no usable mappings"})`;
     }
   }
-  return (file, funcs) => {
-    const found = find(file, funcs);
+  return (file, funcs, runtime) => {
+    const found = find(file, funcs, runtime);
     if (typeof found !== "object") return found;
     const mapping = cached(opened, found, parse);
     if (typeof mapping === "string" || funcs.every((func) => mapping.fits(func))) return mapping;
@@ -117,7 +122,7 @@ function createEventMapper<E extends ProfileEvent>(
     if (!funcs || mappings.has(file)) return mappings.get(file);
     const isMapped = runtime.isMapped?.(file);
     if (isMapped) onMapped();
-    const result = isMapped ? undefined : open(file, funcs);
+    const result = isMapped ? undefined : open(file, funcs, runtime);
     const mapping = typeof result === "object" ? result : undefined;
     if (typeof result === "string") {
       warn({
