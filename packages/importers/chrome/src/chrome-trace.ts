@@ -40,18 +40,22 @@ export function chromeTrace({ eventArgs }: ChromeTraceOptions = {}): Importer<Sa
       const scanner = new EventScanner(trace, args.length > 0);
       const json = input.json();
       let form: "object" | "array" | undefined;
-      const readEvents = (as: typeof form): Promise<void> =>
-        json.parseItems(
+      const readEvents = (as: typeof form): Promise<void> => {
+        form = as;
+        return json.parseItems(
           (bytes, start, end) => scanner.scan(bytes, start, end),
           (event) => trace.addEvent(event),
-          { mayBeOpen: (form = as) === "array" },
+          // Writers leave a comma after the last event. In an object, the brace still shows a cut.
+          { mayBeOpen: true },
         );
+      };
       try {
         await json.members(
           async (key) => {
             if (key === "traceEvents") await readEvents("object");
             else if (key === "samples") await json.values((sample) => trace.addSample(sample));
             else if (key === "stackFrames") trace.setStackFrames(await json.value());
+            else if (key === "metadata") await trace.sourceMaps.read(json);
           },
           () => readEvents("array"),
         );

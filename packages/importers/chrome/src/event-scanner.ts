@@ -1,5 +1,7 @@
 // Most events of a large trace are spans or of no use, and building objects for them would take most
 // of the time. This reads the few members that a span needs from the bytes, and skips the rest.
+import { ASYNC_PHASES } from "./async-events.js";
+import type { Kind } from "./spans.js";
 import type { Trace } from "./trace.js";
 
 const [QUOTE, COMMA, DOT, ZERO, COLON, BACKSLASH] = [0x22, 0x2c, 0x2e, 0x30, 0x3a, 0x5c];
@@ -10,6 +12,7 @@ const SPACE = 0x20;
 const code = (key: string): number => [...key].reduce((all, c) => (all << 8) | c.charCodeAt(0), 0);
 const [PH, NAME, TS, DUR, PID, TID] = ["ph", "name", "ts", "dur", "pid", "tid"].map(code);
 const [BEGIN, END, COMPLETE, METADATA, PROFILE] = [..."BEXMP"].map(code);
+const ASYNC = new Set(ASYNC_PHASES.map(code));
 
 const decoder = new TextDecoder();
 
@@ -57,14 +60,15 @@ export class EventScanner {
 
     const trace = this.#trace;
     const isSpan = phase === COMPLETE || phase === BEGIN || phase === END;
-    if (isSpan && trace.hasSamples) return at;
-    if (phase !== METADATA && phase !== PROFILE && phase !== 0) {
+    const isAsync = !isSpan && ASYNC.has(phase);
+    if ((isSpan || isAsync) && trace.hasSamples) return at;
+    if (phase !== METADATA && phase !== PROFILE && phase !== 0 && !isAsync) {
       const text = this.#nameAt(bytes, name, nameEnd);
       if (text !== undefined && !trace.needsWhole(text)) {
         if (!isSpan) return at;
         const isPlain = !Number.isNaN(pid + tid + ts + (phase === COMPLETE ? dur : 0));
         if (isPlain && !this.#needsArgs) {
-          trace.addSpan(pid, tid, String.fromCharCode(phase), text, ts, dur);
+          trace.addSpan(pid, tid, String.fromCharCode(phase) as Kind, text, ts, dur);
           return at;
         }
       }

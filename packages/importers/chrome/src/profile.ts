@@ -8,7 +8,7 @@ import {
   PairIndex,
   type Stack,
 } from "@profpipe/core";
-import { addNode, type CallNodes, createPlacer, isId } from "./call-nodes.js";
+import { addNode, type CallNodes, createPlacer, isCut, isId } from "./call-nodes.js";
 import { BATCH, listOf, nanosecondsOf, pause, timeOf } from "./shapes.js";
 import { Tape } from "./tape.js";
 import type { Thread } from "./threads.js";
@@ -23,6 +23,12 @@ const STATES = new Map([
 /** V8 logs ticks from two threads, so a few come late: by a handful of places, and not by this many. */
 const WINDOW = 256;
 
+/** Who started a profile, in DevTools' order of preference. An older Chrome does not say. */
+const SOURCES = ["Internal", "Inspector", undefined, "SelfProfiling"];
+
+/** In microseconds. A profile that ends so long after its last tick gives that end by another clock. */
+const LONGEST_END = 60e6;
+
 interface Site {
   readonly stack: Stack;
   readonly labels: Labels;
@@ -32,6 +38,7 @@ interface Site {
 /** One CPU profile of one thread. Times are in microseconds. */
 export class Profile {
   thread: Thread;
+  source: string | undefined;
   nodes: CallNodes = new Map();
   /** The number of ticks. */
   length = 0;
@@ -63,6 +70,9 @@ export class Profile {
     const input: Input = this.#input;
     for (const node of listOf(chunk.nodes)) addNode(this.nodes, node, input);
     this.#endTime = timeOf(chunk.endTime) || this.#endTime;
+    // Bundlers put a whole profile in one chunk, with a clock of its own.
+    const [from, until] = [timeOf(chunk.startTime), timeOf(chunk.endTime)];
+    if (until >= from && this.length === 0) this.#startTime = from;
     const [samples, deltas] = [listOf(chunk.samples), listOf(chunk.timeDeltas)];
     const [lines, columns] = [listOf(chunk.lines), listOf(chunk.columns)];
     if (samples.length !== deltas.length) {
@@ -99,7 +109,8 @@ export class Profile {
       const [line, column] = [this.#positions.first(position), this.#positions.second(position)];
       const func = stack?.frame.func;
       const state = (func?.file === "" && STATES.get(func.name)) || "running";
-      const labels = out.labels({ ...who, state });
+      const unplaced = isCut(stack) ? "cut stacks" : undefined;
+      const labels = out.labels({ ...who, state, unplaced });
       // A built-in function is given the line of its caller, and a line above a function is not its own.
       if (!stack || !func || func.line < 1 || line < func.line) return { stack, labels, isLost };
       return { stack: out.push(stack.parent, out.frame({ func, line, column })), labels, isLost };
@@ -135,7 +146,8 @@ export class Profile {
       }
     }
     while (visited + 1 < read) visitOldest(times[(visited + 1) % WINDOW]);
-    visitOldest(this.origin + this.#endTime - this.#startTime || -Infinity);
+    const end = this.origin + this.#endTime - this.#startTime;
+    visitOldest(end - time < LONGEST_END ? end : -Infinity);
   }
 
   #beginChunk(ts: number): void {
@@ -156,19 +168,32 @@ function placeAt(places: readonly unknown[], index: number): number {
   return isId(place) ? place : 0;
 }
 
+/** Of each thread's profiles, those of the best source. A page's own profiler samples coarsely. */
+function preferred(profiles: readonly Profile[]): Profile[] {
+  const rankOf = ({ source }: Profile): number =>
+    SOURCES.indexOf(SOURCES.includes(source) ? source : undefined);
+  const best = new Map<Thread, number>();
+  for (const each of profiles) {
+    best.set(each.thread, Math.min(rankOf(each), best.get(each.thread) ?? Infinity));
+  }
+  return profiles.filter((each) => rankOf(each) === best.get(each.thread));
+}
+
 export async function emitProfiles(
   profiles: readonly Profile[],
   labels: ReadonlyMap<Thread, Labels>,
   capture: CaptureWriter,
   out: Output,
 ): Promise<void> {
-  const sorted = profiles.toSorted((a, b) => a.origin - b.origin);
+  const sorted = preferred(profiles).sort((a, b) => a.origin - b.origin);
   const zero = sorted[0].origin;
   // Every frame exists before the first sample, so that an operator can judge a script as a whole.
   const allSites = sorted.map((profile) => profile.sitesOf(labels.get(profile.thread) ?? {}, out));
   /** How far the profiles of each thread have reached. */
   const ends = new Map<Thread, number>();
-  let [lost, repeated] = [0, 0];
+  const ticksIn = (some: readonly Profile[]): number =>
+    some.reduce((n, each) => n + each.length, 0);
+  let [lost, repeated] = [0, ticksIn(profiles) - ticksIn(sorted)];
 
   for (const [index, profile] of sorted.entries()) {
     const sites = allSites[index];
@@ -188,10 +213,7 @@ export async function emitProfiles(
 
   const some = (count: number): string => `${formatValue(count, "count")} sample(s)`;
   if (repeated > 0) {
-    out.warn(
-      "two-profilers",
-      `two profilers ran on one thread; left out ${some(repeated)} of the second`,
-    );
+    out.warn("two-profilers", `two profilers ran on one thread; left out ${some(repeated)} of one`);
   }
   if (lost > 0) {
     const message = `the trace lacks the function or a caller of ${some(lost)}, shown as (unknown); its buffer may have been full`;

@@ -9,10 +9,22 @@ export interface Thread {
   name?: string;
 }
 
+/** What wrote a trace. */
+export type Writer = "browser" | "node" | "other";
+
 /** The threads of a trace. Their names may come at its very end. */
 export class Threads {
   readonly processNames: Map<Id, string> = new Map();
   readonly #threads = new Map<Id, Map<Id, Thread>>();
+
+  /** Going by the names of main threads. */
+  get writer(): Writer {
+    const names = [...this.#threads.values()].flatMap((threads) =>
+      [...threads.values()].map(({ name = "" }) => name),
+    );
+    if (names.some((name) => /^Cr[A-Z]\w+Main$/.test(name))) return "browser";
+    return names.includes("JavaScriptMainThread") ? "node" : "other";
+  }
 
   at(pid: Id, tid: Id): Thread {
     const known = this.#threads.get(pid)?.get(tid);

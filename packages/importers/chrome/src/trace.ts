@@ -1,19 +1,23 @@
 import { cached, type Input, metrics, type Output } from "@profpipe/core";
+import { ASYNC_PHASES, AsyncMarks, type Mark } from "./async-events.js";
+import { EmbeddedMaps } from "./embedded-maps.js";
 import { emitProfiles, Profile } from "./profile.js";
-import { fieldsOf, listOf, timeOf } from "./shapes.js";
-import { Spans } from "./spans.js";
+import { fieldsOf, timeOf } from "./shapes.js";
+import { type Kind, Spans } from "./spans.js";
 import { type Id, type Thread, Threads } from "./threads.js";
 
 /** What is kept of a trace. Its events may come in any order, so nothing is emitted before its end. */
 export class Trace {
   /** Once true, spans are of no more use. */
   hasSamples = false;
+  readonly sourceMaps: EmbeddedMaps = new EmbeddedMaps();
   readonly #input: Input;
   readonly #args: readonly string[];
   readonly #threads = new Threads();
   /** By process and id, or by thread for the trace's own list of samples. */
   readonly #profiles = new Map<string | Thread, Profile>();
   #spans: Spans | undefined = new Spans();
+  readonly #marks = new AsyncMarks();
   #stackFrames: Record<string, unknown> = {};
   readonly #frameIds = new Map<string, number>();
 
@@ -28,11 +32,11 @@ export class Trace {
     return name === "CpuProfile" || name.startsWith("Total ");
   }
 
-  addSpan(pid: Id, tid: Id, phase: string, name: string, ts: number, dur: number): void {
-    if (!(Math.abs(ts) + (dur || 0) <= Number.MAX_SAFE_INTEGER) || dur < 0) {
+  addSpan(pid: Id, tid: Id, kind: Kind, name: string, ts: number, dur: number): void {
+    if (!(Math.abs(ts) + (dur || 0) <= Number.MAX_SAFE_INTEGER)) {
       this.#input.fail('the "ts" or "dur" of an event is not a time');
     }
-    this.#spans?.add(this.#threads.at(pid, tid), phase, name, ts, dur);
+    this.#spans?.add(this.#threads.at(pid, tid), kind, name, ts, dur);
   }
 
   addEvent(value: unknown): void {
@@ -49,6 +53,7 @@ export class Trace {
     } else if (ph === "P" && (name === "Profile" || name === "ProfileChunk")) {
       const profile = this.#profileAt(JSON.stringify([thread.pid, id ?? event.id2]), thread);
       const [ts, data] = [timeOf(event.ts) || 0, fieldsOf(args.data)];
+      if (typeof data.source === "string") profile.source = data.source;
       if (name === "Profile") profile.begin(thread, ts, timeOf(data.startTime));
       else profile.addChunk(ts, { ...data, ...fieldsOf(data.cpuProfile) });
       this.#note(profile);
@@ -60,15 +65,25 @@ export class Trace {
       profile.begin(thread, start, start);
       profile.addChunk(start, whole);
       this.#note(profile);
-    } else if ((ph === "B" || ph === "E" || ph === "X") && !this.hasSamples) {
+    } else if ((ph === "B" || ph === "E" || ph === "X") && this.#spans) {
       // clang repeats its events as sums, on threads that never were.
       if (name.startsWith("Total ") && "avg ms" in args) return;
-      const dur = ph === "X" ? timeOf(event.dur ?? event.tdur ?? 0) : 0;
-      // Chrome marks an event that never ended with -1.
-      const lasts = dur === -1 ? 0 : Number.isNaN(dur) ? -1 : dur;
-      this.addSpan(thread.pid, thread.tid, ph, name, timeOf(event.ts), lasts);
-      const details = listOf(this.#args.map((key) => args[key])).filter(isPlain);
-      if (details.length > 0) this.#spans?.describeLast(thread, [name, ...details].join(" "));
+      const given = event.dur === undefined ? event.tdur : event.dur;
+      // Chrome gives an event that never ended no duration, or -1.
+      const isUnfinished = ph === "X" && (given === undefined || timeOf(given) === -1);
+      const dur = ph === "X" && !isUnfinished ? timeOf(given) : 0;
+      if (!(dur >= 0)) return void this.#spans.faults.badDurations++;
+      const kind = isUnfinished ? "unfinished" : ph;
+      this.addSpan(thread.pid, thread.tid, kind, name, timeOf(event.ts), dur);
+      this.#spans.describeLast(thread, this.#detailsOf(args));
+    } else if (ASYNC_PHASES.includes(ph as string) && this.#spans) {
+      const [ts, details] = [timeOf(event.ts), this.#detailsOf(args)];
+      const mark = { thread, isBegin: ph === "b" || ph === "S", ts, name, details };
+      // clang writes its headers so. They are the work of their thread, like its other events.
+      const isWork = event.cat === name && id === 0;
+      const key = JSON.stringify([thread.pid, event.cat, id ?? event.id2, name]);
+      const pair = Number.isNaN(ts) ? undefined : this.#marks.add(key, mark);
+      if (pair) this.#addPair(this.#spans, ...pair, isWork);
     }
   }
 
@@ -94,8 +109,15 @@ export class Trace {
       metrics: this.#spans ? [metrics.time] : [metrics.time, metrics.samples],
       ordered: true,
       breakdowns: new Set([...labels.keys()].map(({ pid }) => pid)).size > 1 ? ["process"] : [],
+      runtime: this.sourceMaps.runtime,
     });
-    if (this.#spans) return this.#spans.emit(labels, capture, out, mayBeCut);
+    if (this.#spans) {
+      const [{ faults }, { writer }] = [this.#spans, this.#threads];
+      faults.asynchronous += this.#marks.unpaired;
+      faults.uncovered += this.#marks.unpaired;
+      await this.#spans.emit(labels, capture, out, writer);
+      return faults.warn(out, writer, mayBeCut);
+    }
 
     const frames = new Map(
       Object.entries(this.#stackFrames).map(([id, frame]) => {
@@ -110,6 +132,18 @@ export class Trace {
     for (const [key, profile] of this.#profiles)
       if (typeof key !== "string") profile.nodes = frames;
     await emitProfiles(profiles, labels, capture, out);
+  }
+
+  #addPair(spans: Spans, begin: Mark, end: Mark, isWork: boolean): void {
+    const { thread, name, ts, details } = begin;
+    if (!isWork) return spans.addAsync(thread, ts, end.ts);
+    if (end.ts < ts) return void spans.faults.badDurations++;
+    this.addSpan(thread.pid, thread.tid, "X", name, ts, end.ts - ts);
+    spans.describeLast(thread, details);
+  }
+
+  #detailsOf(args: Record<string, unknown>): (string | number)[] {
+    return this.#args.map((key) => args[key]).filter(isPlain);
   }
 
   #threadOf({ pid, tid }: Record<string, unknown>): Thread {
