@@ -2,7 +2,7 @@ import { framesOf, read } from "@profpipe/core";
 import { weightsOf } from "@profpipe/testing";
 import { expect, test } from "vitest";
 import { everyImporter } from "../support/captures.js";
-import { profpipeJson } from "../support/cli.js";
+import { profpipe, profpipeJson } from "../support/cli.js";
 import { bytesOf, corpus, textOf } from "../support/paths.js";
 
 const path = (name) => corpus(`../cases/${name}`);
@@ -28,6 +28,56 @@ test.each([
 test("a trace that lacks nodes gives a result and a warning", () => {
   const [{ warnings }] = topOf("public/speedscope/chrome/141.json").captures;
   expect(warnings).toMatchObject([{ code: "lost-nodes" }]);
+});
+
+test.each([
+  ["open-begin", 1],
+  ["lost-begin", 2],
+  ["async", 2],
+  ["bad-dur", 2],
+])("%s.json, which has lost time, passes no budget", (name, status) => {
+  expect(profpipe(["check", path(`chrome/${name}.json`), "--max", "2ms"]).status).toBe(status);
+});
+
+// In microseconds, by the files' own figures.
+test.each([
+  ["chrome/two-clocks.json", { resolve: 3000, emit: 1000 }],
+  ["chrome/clang19.json", { Source: 9000, Frontend: 500, ExecuteCompiler: 500 }],
+  ["chrome/self-profiling.json", { often: 59_000, brief: 40_000 }],
+  ["chrome/trailing-comma.json", { atlas: 500 }],
+  ["perf/tabs.txt", { "Canvas::draw(int)": 1000, main: 1000 }],
+])("%s has the times %j", (name, selves) => {
+  const { rows } = topOf(name);
+  expect(Object.fromEntries(rows.map(({ name, self }) => [name, self / 1000]))).toEqual(selves);
+});
+
+test("a trace is mapped by the source map in it", () => {
+  expect(topOf("chrome/enhanced.json", "--source-maps").rows).toMatchObject([
+    { name: "total", file: "https://example.test/src/cart.ts", line: 1 },
+  ]);
+});
+
+test("offsets in a program do not split its functions", () => {
+  expect(topOf("perf/dsoff.txt").rows[0]).toMatchObject({ file: "/srv/app", self: 4000 });
+});
+
+test("growth on either kind of core fails a check", () => {
+  const [before, after] = ["before", "after"].map((side) => path(`perf/hybrid-${side}.txt`));
+  expect(profpipe(["check", after, "--baseline", before, "--max-growth", "10%"]).status).toBe(1);
+  expect(topOf("perf/hybrid-after.txt", "--by", "core").rows).toMatchObject([
+    { name: "cpu_core", self: 299e6 },
+    { name: "cpu_atom", self: 1e6 },
+  ]);
+});
+
+test.each([
+  ["99hz", 10e6],
+  ["999hz", 1e6],
+])("perf-%s.txt has the period of its times", (name, value) => {
+  expect(topOf(`perf/perf-${name}.txt`).captures[0].origin.period).toEqual({
+    value,
+    unit: "nanoseconds",
+  });
 });
 
 // The answers are speedscope's, in microseconds.

@@ -12,6 +12,7 @@ import {
   prefixesOf,
   type Stack,
 } from "@profpipe/core";
+import { eventTypesOf, periodOf } from "./event-types.js";
 import { UNKNOWN } from "./frames.js";
 import type { Who } from "./lines.js";
 import { EMPTY_PATH, type Samples } from "./samples.js";
@@ -28,7 +29,10 @@ export async function emitSamples(
   if (length === 0) return;
   const stackOf = stacksOf(paths, await framesOf(samples, demangler, out));
   const [periods, times] = [samples.periods.view(), samples.times.view()];
-  const measured = metricsOf(samples);
+  const types = eventTypesOf(samples);
+  const measured = [...new Set(types.map(({ metric }) => metric))];
+  // Which event happens to come first differs from run to run.
+  const main = measured.find((metric) => /clock|cycles/.test(metric?.name ?? "")) ?? measured[0];
   const ordered = !times.some(Number.isNaN);
   const order = new Uint32Array(length).map((_, i) => i);
   if (times.some((time, i) => time < times[i - 1]))
@@ -38,16 +42,17 @@ export async function emitSamples(
   const hasProcesses = whos.some(({ process }) => process !== whos[0].process);
   const capture = out.begin({
     metrics: [...measured.filter((metric) => metric !== undefined), metrics.samples],
-    // Which event happens to come first differs from run to run.
-    defaultMetric: measured.find((metric) => /clock|cycles/.test(metric?.name ?? ""))?.name,
+    defaultMetric: main?.name,
+    period: periodOf(samples, types, main, order),
     ordered,
     breakdowns: [
       ...(hasProcesses ? ["process"] : []),
       "mode",
       ...(measured.length > 1 ? ["event"] : []),
+      ...(types.some(({ core }) => core !== types[0].core) ? ["core"] : []),
     ],
   });
-  const columns = measured.map((metric) => capture.origin.metrics.indexOf(metric as Metric));
+  const columns = types.map(({ metric }) => capture.origin.metrics.indexOf(metric as Metric));
   const none = capture.origin.metrics.map((metric) => Number(metric === metrics.samples));
 
   const kinds = new PairIndex();
@@ -64,12 +69,16 @@ export async function emitSamples(
     const leaf = path === EMPTY_PATH ? undefined : sites[paths.second(path)];
     const stack = stackOf(path);
     const isIdle = samples.threads[thread].tid === 0 && !servesInterrupt(stack);
-    const kind = kinds.intern(thread, 8 * event + 2 * MODES.indexOf(leaf?.mode) + Number(isIdle));
+    const isCut = samples.cutPaths.has(path);
+    const flags = 2 * Number(isCut) + Number(isIdle);
+    const kind = kinds.intern(thread, 16 * event + 4 * MODES.indexOf(leaf?.mode) + flags);
     labels[kind] ??= out.labels({
       ...whos[thread],
       mode: leaf?.mode,
       state: isIdle ? "idle" : undefined,
-      event: measured.length > 1 ? measured[event]?.name : undefined,
+      event: measured.length > 1 ? types[event].metric?.name : undefined,
+      core: types[event].core,
+      unplaced: isCut ? "cut stacks" : undefined,
     });
     const values = none.slice();
     if (columns[event] >= 0) values[columns[event]] = Number.isNaN(periods[i]) ? 1 : periods[i];
@@ -128,23 +137,6 @@ function stacksOf(paths: PairIndex, frames: readonly Frame[]): (path: number) =>
     );
   }
   return (path) => (path === EMPTY_PATH ? null : prefixes.stackOf(ids[path]));
-}
-
-/** The metric of each event type. One that has neither a name nor periods adds nothing to `samples`. */
-function metricsOf({ events, eventOf, periods }: Samples): (Metric | undefined)[] {
-  const hasPeriods = new Uint8Array(events.size);
-  eventOf
-    .view()
-    .forEach((event, i) => (hasPeriods[event] ||= Number(!Number.isNaN(periods.data[i]))));
-  // The modifiers of `cycles:uP` differ from machine to machine.
-  const bare = [...events.keys()].map((event) => event.replace(/:[ukhIGHpPSDWeb]+$/, ""));
-  return [...events.keys()].map((event, i) => {
-    const isUnique = bare.indexOf(bare[i]) === bare.lastIndexOf(bare[i]);
-    const name = (isUnique ? bare[i] : event) || (hasPeriods[i] ? "period" : "");
-    const isTime = hasPeriods[i] && /^(?:cpu|task)-clock\b/.test(name);
-    if (name === "" || name === metrics.samples.name) return undefined;
-    return { name, unit: isTime ? "nanoseconds" : "count" };
-  });
 }
 
 /** perf names threads, not processes. Where ids tell which is the main thread, its name is the process's. */

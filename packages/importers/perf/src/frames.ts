@@ -17,9 +17,10 @@ const KERNEL =
 /** Their names have the process's id, which would keep two runs from being compared. */
 const JIT = /(?:^|\/)(?:perf-\d+\.map|jitted-\d+-\d+\.so)$/;
 
-/** V8 marks each tier with a sign, and all are one function. */
+/** V8 marks each tier with a sign, and `o` marks code for a loop that is running. All are one function. */
 const SCRIPT =
-  /^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~^+*]?'?(.*?):(\d+)(?::(\d+))?$/;
+  /^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(?:o?[+*]|[~^])?'?(.*?):(\d+)(?::(\d+))?$/;
+const WASM_TIER = /(?<=^JS:.{1,999}-\d{1,9})-(?:liftoff|turbofan)$/;
 const PATH = / (?=\/|[a-z][a-z-]+:\S|[A-Z]:\\)| (?=\S*$)/;
 
 const RUST_HASH = /::h[\da-f]{16}$/;
@@ -53,7 +54,7 @@ export function framesOfCall({ address, symbol, inlined, file, line }: Call, dso
     return [{ mode: "jit", func: { name: text.slice(0, at), ...place } }];
   }
   if (JIT.test(dso)) {
-    const names = /^L[^ ]*[;:]/.test(name) ? name.split("->") : [name];
+    const names = /^L[^ ]*[;:]/.test(name) ? name.split("->") : [name.replace(WASM_TIER, "")];
     return names.map((name, i) => ({
       mode: "jit",
       func: { name, file: "[jit]" },

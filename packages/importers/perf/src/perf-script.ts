@@ -45,7 +45,7 @@ export function perfScript({ demangler }: PerfScriptOptions = {}): Importer<Samp
 const BANNER = /^[ \t]*# (?:captured on|perf version) *:/m;
 const SIGNS = [
   // A thread, a time and an event.
-  /^[^\n"{]{0,99}\d(?: \[\d+\])? +\d+\.\d{6}(?:\d{3})?: +(?:\d+ +)?[a-z][\w:/=,.-]*:(?: |\r?$)/m,
+  /^[^\n"{]{0,99}\d(?: \[\d+\])? +\d+\.\d{6}(?:\d{3})?:[ \t]+(?:\d+ +)?[a-z][\w:/=,.-]*:(?: |\r?$)/m,
   // A call as perf indents it; or with its program, on a line of its own or after an event.
   /^\t(?=[ \da-f]{16} \S) *[\da-f]+ /m,
   /(?:^[ \t]{1,32}[\da-f]{4,16}|(?:^|[a-z]: {1,16})[\da-f]{6,16}) \S.{0,999} \((?:\/[^\n:]{1,999}|\[[\w.]+\])\) *\r?$/m,

@@ -1,12 +1,13 @@
 import { cached, type Input, type Output } from "@profpipe/core";
 import {
   type Call,
-  callIndex,
   type Header,
+  lastCallIn,
   locate,
   parseCall,
   parseTimedHeader,
   parseUntimedHeader,
+  withoutTrailer,
 } from "./lines.js";
 import { Samples } from "./samples.js";
 
@@ -27,6 +28,8 @@ export class SampleReader {
   #isAlone = false;
   /** A line that is a header if a call follows, and else is text. */
   #candidate: { header: Header; line: number } | undefined;
+  /** The events that have stacks, and whose headers name data: that is no call where a stack is empty. */
+  readonly #withAddresses = new Set<string | undefined>();
   #isTimed = false;
   #hasPrograms = false;
   #skipped = 0;
@@ -48,7 +51,7 @@ export class SampleReader {
       this.#isTimed = true;
       return this.#begin(header, number);
     }
-    if (/^\s*(?:$|#|\|\d)/.test(line)) return;
+    if (/^\s*(?:$|#|\|\d)/.test(line) || withoutTrailer(line) === "") return;
 
     const untimed = this.#isTimed || line.startsWith("\t") ? undefined : parseUntimedHeader(line);
     if (untimed && this.#isHeader(untimed)) return this.#begin(untimed, number);
@@ -99,6 +102,8 @@ export class SampleReader {
       if (header.rest.includes("PERF_RECORD_LOST")) this.#firstLost ||= number;
       return;
     }
+    // So does -F +metric, in a line that begins like the sample before it.
+    if (header.event === "metric") return;
     this.#header = header;
     const call = header.rest.length > 1 ? this.#callIn(header.rest) : undefined;
     this.#isAlone = call !== undefined;
@@ -113,7 +118,10 @@ export class SampleReader {
       this.#firstLost ||= number;
       return this.#skip(number);
     }
-    if (this.#isAlone) this.#calls.length = 0;
+    if (this.#isAlone) {
+      this.#calls.length = 0;
+      this.#withAddresses.add(this.#header.event);
+    }
     this.#isAlone = false;
     if (this.#calls.push(call) > this.#input.limits.stackDepth) {
       this.#input.checkLimit("stackDepth", this.#calls.length);
@@ -132,15 +140,16 @@ export class SampleReader {
 
   #end(): void {
     if (this.#candidate) this.#skip(this.#candidate.line);
+    if (this.#isAlone && this.#withAddresses.has(this.#header?.event)) this.#calls.length = 0;
     if (this.#header) this.samples.add(this.#header, this.#calls);
     this.#calls.length = 0;
     this.#header = this.#candidate = undefined;
     this.#isAlone = false;
   }
 
-  /** The call in what follows a header's fields, where a tracepoint's arguments may come first. */
+  /** The call in what follows a header's fields, where a tracepoint's arguments or a data address may come first. */
   #callIn(rest: string): Call | undefined {
-    return this.#callOf(rest) ?? this.#callOf(rest.slice(callIndex(rest)));
+    return this.#cache.get(rest) ?? this.#callOf(lastCallIn(rest));
   }
 
   #callOf(text: string): Call | undefined {

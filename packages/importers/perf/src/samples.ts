@@ -4,6 +4,9 @@ import { type Call, type Header, parseWho, type Who } from "./lines.js";
 
 export const EMPTY_PATH = -1;
 
+/** The usual `kernel.perf_event_max_stack`. perf drops the outer calls of a deeper stack. */
+const DEEPEST = 127;
+
 /** All samples, in columns: the metrics are known only at the end, when every event type has been seen. */
 export class Samples {
   /** The distinct frames. */
@@ -11,6 +14,8 @@ export class Samples {
   readonly sources: Sources = new Sources();
   /** Stacks, as pairs of a parent path and a site. A parent's number is below its children's. */
   readonly paths: PairIndex = new PairIndex();
+  /** The paths that have lost their outer calls. */
+  readonly cutPaths: Set<number> = new Set();
   readonly threads: Who[] = [];
   /** The number of each event type, by its name. */
   readonly events: Map<string, number> = new Map();
@@ -35,6 +40,7 @@ export class Samples {
       const sites = (calls[i].sites ??= this.#sitesOf(calls, i));
       for (const site of sites) path = this.paths.intern(path, site);
     }
+    if (calls.length >= DEEPEST && isCut(calls)) this.cutPaths.add(path);
     if (Number.isNaN(this.#firstSecond)) this.#firstSecond = seconds;
     this.pathOf.push(path);
     this.threadOf.push(
@@ -54,6 +60,11 @@ export class Samples {
       return cached(this.#siteNumbers, JSON.stringify(site), () => this.sites.push(site) - 1);
     });
   }
+}
+
+/** Inlined calls do not count towards the limit, and a longer stack shows that it was raised. */
+function isCut(calls: readonly Call[]): boolean {
+  return calls.filter(({ inlined }) => !inlined).length === DEEPEST;
 }
 
 function numberOf(
