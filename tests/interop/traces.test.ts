@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { launchBrowser } from "../support/browser.js";
-import { profpipeJson } from "../support/cli.js";
+import { profpipe, profpipeJson } from "../support/cli.js";
 import { jsonOf, root, scratchFolder } from "../support/paths.js";
 
 const folder = scratchFolder();
@@ -59,6 +59,55 @@ test("a trace of Chromium has the samples of its page and its worker", async () 
       .sort(),
   ).toEqual(["CrRendererMain", "DedicatedWorker thread"]);
   expect(top("--focus", "^spin$", "--by", "line")[0]).toMatchObject({ name: "spin", line: 3 });
+});
+
+test("a trace of Chromium's events, which ends amid some, can be checked", async () => {
+  const path = join(folder, "events.json");
+  const browser = await launchBrowser();
+  try {
+    const page = await browser.newPage();
+    await browser.startTracing(page, { path, categories: ["toplevel", "blink.user_timing"] });
+    await page.evaluate(`performance.measure("so far")`);
+    await browser.stopTracing();
+  } finally {
+    await browser.close();
+  }
+  expect(profpipe(["check", path, "--max", "3600s"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("asynchronous event(s) are left out"),
+  });
+});
+
+test.each(["node-oldest", "node-current"])("a trace of %s, which waits, can be checked", (node) => {
+  const path = join(folder, `${node}.json`);
+  const flags = ["--trace-events-enabled", "--trace-event-file-pattern", path];
+  execFileSync(node, [...flags, "-e", "setTimeout(() => process.exit(), 1)"]);
+  expect(profpipe(["check", path, "--max", "3600s"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("asynchronous event(s) are left out"),
+  });
+});
+
+const COSTLY_CALL = `const { pbkdf2Sync } = require("node:crypto");
+function handler() {
+  let sum = 0;
+  for (let i = 0; i < 1e5; i++) sum += i % 7;
+  const key = pbkdf2Sync("pw", "salt", 200000, 32, "sha512");
+  return sum + key.length;
+}
+for (let i = 0; i < 4; i++) handler();
+`;
+
+test.each(["node-oldest", "node-current"])("source marks a costly call on %s", (node) => {
+  writeFileSync(join(folder, "call.cjs"), COSTLY_CALL);
+  const options = { cwd: folder };
+  execFileSync(node, ["--cpu-prof", "--cpu-prof-name=call.cpuprofile", "call.cjs"], options);
+  const args = ["source", "call.cpuprofile", "^handler$"];
+  expect(profpipe(args, options).stdout).toMatch(/inferred +> 5 /);
+  const callees = profpipeJson(["top", "call.cpuprofile", "--focus", "^handler$"], options).rows;
+  expect(profpipeJson(args, options).rows.find(({ line }) => line === 5).inferred).toBe(
+    callees.find(({ name }) => name === "pbkdf2Sync").total,
+  );
 });
 
 test("a trace of tsc has the time of each phase and file", () => {

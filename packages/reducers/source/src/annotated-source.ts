@@ -19,6 +19,7 @@ import {
   weigh,
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
+import { placeCalls } from "./calls.js";
 import { excerptOf } from "./excerpt.js";
 import { SourceFiles, type SourceText } from "./files.js";
 import { byCost, joinLines, type WeighedFunction, weighFunctions } from "./functions.js";
@@ -45,6 +46,8 @@ export interface SourceRow extends Place {
   readonly line: number;
   readonly self: number;
   readonly total: number;
+  /** The part of `total` whose line the capture does not give: only this one calls that callee by name. */
+  readonly inferred?: number;
   /** `null` where the file or the line is missing. A very long line is cut. */
   readonly text: string | null;
 }
@@ -54,6 +57,8 @@ export interface SourceFunction extends Place, Pick<SourceText, "path" | "proble
   readonly total: number;
   /** The part of `self` whose line is unknown. It is on the line of the definition. */
   readonly unplaced: number;
+  /** The part of `total` whose line is neither known nor inferred, be it its own or a call's. */
+  readonly unplacedTotal: number;
   /** A line outside the function that the capture gives it. Its weight is among `unplaced`. */
   readonly strayLine?: number;
   /** How many of the table's rows are its lines. They follow those of the function before. */
@@ -65,6 +70,8 @@ export interface SourceTable extends Table<SourceRow> {
   readonly unit: Unit;
   /** The weight of all events. */
   readonly total: number;
+  /** The part of `total` whose stacks lack frames, by the label `unplaced`. It may be any line's. */
+  readonly unplaced: number;
   /** The functions that are listed, costliest first. */
   readonly functions: readonly SourceFunction[];
   /** How many more there are. */
@@ -87,7 +94,7 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
   const pick = match === undefined ? undefined : functionPicker("source", match);
   const root = sourceRoot(options.sourceRoot);
   return pipe(
-    collectStacks({ metric, from, labels: [], implyStacks: false }),
+    collectStacks({ metric, from, labels: ["unplaced"], implyStacks: false }),
     map((stacks): SourceTable => {
       const weighed = weigh(noteLines(stacks, "line"));
       const { origins } = stacks;
@@ -100,11 +107,16 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
         ? all.filter((_, i) => matches[i]).sort((a, b) => Math.abs(b.total) - Math.abs(a.total))
         : byCost(all, weighed, (each) => files.canShow(each.frame), options.minShare ?? 0);
 
+      const listed = ranked.slice(0, limit);
+      // Reading a file takes from its functions the lines that lie outside them.
+      for (const { frame } of listed) files.textOf(frame);
+      placeCalls(listed, weighed, (caller, callee) => files.lineOfCall(caller, callee));
+
       const rows: SourceRow[] = [];
       const warnings = new Map<string, string>();
-      const functions = ranked.slice(0, limit).map((each): SourceFunction => {
+      const functions = listed.map((each): SourceFunction => {
         const { lines = [], taken, ...facts } = files.textOf(each.frame);
-        const { frame, self, total, unplaced, strayLine } = each;
+        const { frame, self, total, unplaced, unplacedTotal = unplaced, strayLine } = each;
         if (facts.problem && (matches || files.canShow(frame)))
           warnings.set(
             `${frame.func.file} ${facts.problem}.`,
@@ -117,6 +129,7 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
           self,
           total,
           unplaced,
+          unplacedTotal,
           ...(strayLine && { strayLine }),
           ...facts,
           rowCount: numbers.length,
@@ -132,7 +145,10 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
         { key: "text", title: "source" },
       ];
       const unlisted = (matches ? ranked : all).length - functions.length;
-      return { kind: "table", ...weighed.head, functions, unlisted, columns, rows };
+      const unplaced = weighed.entries
+        .filter(({ labels }) => labels.unplaced !== undefined)
+        .reduce((sum, entry) => sum + weighed.weightOf(entry), 0);
+      return { kind: "table", ...weighed.head, unplaced, functions, unlisted, columns, rows };
     }),
   );
 }

@@ -1,6 +1,14 @@
-import { cached, type Frame, type Origin, type SourceFile, type SourceRoot } from "@profpipe/core";
+import {
+  cached,
+  type Frame,
+  type Func,
+  type Origin,
+  type SourceFile,
+  type SourceRoot,
+} from "@profpipe/core";
 import { confine, findMisfit } from "./fit.js";
 import { type Embedded, embeddedSource, type WeighedFunction } from "./functions.js";
+import { Script } from "./javascript.js";
 
 /** A file's text, and what a reader must know about it. */
 export interface SourceText {
@@ -13,6 +21,8 @@ export interface SourceText {
 
 /** File systems round their times, and a build may touch a file as the program starts. */
 const SLACK_MS = 2000;
+/** Calls are looked for in scripts up to this length. A longer one is a bundle. */
+const LONGEST_SCRIPT = 2_000_000;
 const MISSING = "is missing: it is not under the source root, or several files there have its name";
 
 /** Finds the text of the files that some captures name. Each is read once, and only if it is listed. */
@@ -23,6 +33,7 @@ export class SourceFiles {
   readonly #functions = new Map<string, WeighedFunction[]>();
   readonly #found = new Map<string, Embedded | SourceFile | undefined>();
   readonly #texts = new Map<string, SourceText & { taken: Set<number> }>();
+  readonly #scripts = new Map<string, Script | null>();
   #captured: number | undefined;
 
   constructor(
@@ -53,6 +64,21 @@ export class SourceFiles {
       ...this.#read(frame, functions),
       taken: new Set(functions.flatMap(({ lines }) => [...lines.keys()])),
     }));
+  }
+
+  /** Only V8 gives a function its column, and only text that fits the capture can tell. */
+  lineOfCall(caller: Frame, callee: Func): number | undefined {
+    const { file, name, column } = caller.func;
+    // The initializers of a class are a function whose text is all over that class.
+    if (column < 1 || name.startsWith("<") || callee.name === "") return undefined;
+    const script = cached(this.#scripts, file, () => {
+      const { lines, problem } = this.textOf(caller);
+      if (!lines || problem) return null;
+      const length = lines.reduce((sum, text) => sum + text.length, 0);
+      const funcs = (this.#functions.get(file) ?? []).map(({ frame }) => frame.func);
+      return length > LONGEST_SCRIPT ? null : new Script(lines, funcs);
+    });
+    return script?.lineOfCall(caller.func, callee);
   }
 
   #find(frame: Frame): Embedded | SourceFile | undefined {

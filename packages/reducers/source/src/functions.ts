@@ -1,4 +1,5 @@
 import {
+  cached,
   CallTree,
   type Frame,
   type Func,
@@ -14,6 +15,8 @@ import {
 export interface Weights {
   self: number;
   total: number;
+  /** The part of a line's `total` that is of calls which were inferred to be on it. */
+  inferred?: number;
 }
 
 /** A function with the weights of its lines. */
@@ -23,29 +26,42 @@ export interface WeighedFunction extends Weights {
   readonly lines: Map<number, Weights>;
   /** The part of `self` whose line is unknown. It is on the line of the definition. */
   unplaced: number;
+  /** The same of `total`. */
+  unplacedTotal?: number;
   /** Of the lines that the capture gives it but that lie outside it, the costliest. */
   strayLine?: number;
 }
 
-/** The functions that have a file and a line. A total counts a stack once, as in a flat table. */
+/** A total counts a stack once, as in a flat table. */
+function weighRows(weighed: Weighed, key: "line" | "function"): (Weights & { frame: Frame })[] {
+  const tree = new CallTree(weighed.entries, groupingOf(key));
+  const { self, total } = tree.weighRows((entry) => weighed.weightOf(weighed.entries[entry]));
+  return Array.from({ length: tree.rowCount }, (_, row) => row).flatMap((row) => {
+    const frame = tree.frameOfRow(row);
+    const hasFile = frame && !/^\?*$/.test(frame.func.file);
+    return hasFile ? { frame, self: self[row], total: total[row] } : [];
+  });
+}
+
+/** Each line of each function. A frame without a line is on that of the definition. */
+export function weighLines(weighed: Weighed): (Weights & { frame: Frame; line: number })[] {
+  return weighRows(weighed, "line").map((row) => ({
+    ...row,
+    line: row.frame.line > 0 ? row.frame.line : row.frame.func.line,
+  }));
+}
+
+/** The functions that have a file and a line. */
 export function weighFunctions(weighed: Weighed): Map<Func, WeighedFunction> {
-  const weightOf = (entry: number): number => weighed.weightOf(weighed.entries[entry]);
   const functions = new Map<Func, WeighedFunction>();
-  for (const key of ["line", "function"] as const) {
-    const tree = new CallTree(weighed.entries, groupingOf(key));
-    const { self, total } = tree.weighRows(weightOf);
-    for (let row = 0; row < tree.rowCount; row++) {
-      const frame = tree.frameOfRow(row);
-      if (!frame || /^\?*$/.test(frame.func.file)) continue;
-      const weights = { self: self[row], total: total[row] };
-      const line = frame.line > 0 ? frame.line : frame.func.line;
-      const known = functions.get(frame.func);
-      if (key === "function" && known) Object.assign(known, weights);
-      if (key === "function" || line < 1) continue;
-      const found = known ?? { frame, ...weights, lines: new Map(), unplaced: 0 };
-      functions.set(frame.func, found);
-      found.lines.set(line, weights);
-    }
+  for (const { frame, line, ...weights } of weighLines(weighed)) {
+    if (line < 1) continue;
+    const create = (): WeighedFunction => ({ frame, ...weights, lines: new Map(), unplaced: 0 });
+    cached(functions, frame.func, create).lines.set(line, weights);
+  }
+  for (const { frame, ...weights } of weighRows(weighed, "function")) {
+    const known = functions.get(frame.func);
+    if (known) Object.assign(known, weights);
   }
   for (const entry of weighed.entries) {
     const known =

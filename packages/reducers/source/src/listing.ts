@@ -3,7 +3,7 @@ import type { SourceFunction, SourceRow, SourceTable } from "./annotated-source.
 
 const TAB = "    ";
 
-/** Lays annotated source out for people: a block for each function, with `>` at its costliest line. */
+/** Lays annotated source out for people: a block for each function, with `>` at its costliest line if that is known. */
 export function listing(table: SourceTable): Sections {
   const { origins, captures, summary, notes, metric, unit, total, functions, unlisted } = table;
   const hasLines = functions.some(({ self, unplaced }) => self !== unplaced);
@@ -20,20 +20,23 @@ export function listing(table: SourceTable): Sections {
 }
 
 function blockOf(
-  { unit, total }: SourceTable,
+  { unit, total, unplaced }: SourceTable,
   func: SourceFunction,
   lines: readonly SourceRow[],
   hasLines: boolean,
 ): Table {
   const first = lines.reduce((a, b) => (costOf(b, func) > costOf(a, func) ? b : a));
   // Weight without a line might all belong to any other.
-  const costliest = costOf(first, func) > Math.abs(func.unplaced) ? first : undefined;
+  const [cost, lineless] = [costOf(first, func), Math.abs(func.unplacedTotal)];
+  const costliest = cost > lineless + Math.abs(unplaced) ? first : undefined;
+  const hasInferred = lines.some(({ inferred }) => inferred);
   const digits = String(lines.at(-1)?.line).length;
   const rows = lines.flatMap((row, i) => {
     const shown = {
       self: row.self || undefined,
       total: row.total || undefined,
       number: `${row === costliest ? ">" : " "} ${String(row.line).padStart(digits)}`,
+      ...(hasInferred && { basis: row.inferred ? "inferred" : "" }),
       // As a name, it is cut at its end when the terminal is narrow.
       displayName: row.text?.replaceAll("\t", TAB) ?? "",
     };
@@ -45,6 +48,14 @@ function blockOf(
     ...(hasLines && Math.abs(func.unplaced) > Math.abs(func.self) / 10
       ? [
           `${formatValue(func.unplaced, unit)} of its own has no known line, and is shown at its definition.`,
+        ]
+      : []),
+    ...(hasInferred
+      ? ["A call is inferred to be on a line if no other line has the callee's name."]
+      : []),
+    ...(cost > 0 && !costliest
+      ? [
+          `No line is marked: ${formatValue(lineless + Math.abs(unplaced), unit)} ${cost > lineless ? "has no known line or no whole stack" : "has no known line"}, and may be any line's.`,
         ]
       : []),
     ...(func.strayLine === undefined
@@ -62,6 +73,7 @@ function blockOf(
     columns: [
       { key: "self", title: "self", unit, shareOf: total },
       { key: "total", title: "total", unit, shareOf: total },
+      ...(hasInferred ? [{ key: "basis", title: "" }] : []),
       { key: "number", title: "line" },
       { key: "name", title: "source" },
     ],
@@ -71,5 +83,6 @@ function blockOf(
 
 /** A definition also holds the weight whose line is unknown, which says nothing of that line. */
 function costOf({ line, self, total }: SourceRow, func: SourceFunction): number {
-  return Math.abs(line === func.line ? self - func.unplaced : total);
+  if (line !== func.line) return Math.abs(total);
+  return Math.max(Math.abs(self - func.unplaced), Math.abs(total) - Math.abs(func.unplacedTotal));
 }

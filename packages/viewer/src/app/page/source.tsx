@@ -10,6 +10,8 @@ import { useScene, withQuery } from "./scene.js";
 interface Line {
   readonly self?: number;
   readonly total?: number;
+  /** `inferred` where the total has a call whose line the capture does not give. */
+  readonly basis?: string;
   readonly number: string;
   readonly displayName: string;
 }
@@ -55,8 +57,9 @@ function Listing({ lines }: { lines: readonly Line[] }): JSX.Element {
       Math.min(least, displayName.trim() ? displayName.search(/\S/) : least),
     Infinity,
   );
-  const figure = (value: number | undefined): JSX.Element => (
+  const figure = (value: number | undefined, basis?: string): JSX.Element => (
     <td class="number" title={value === undefined ? value : `${value} ${unit}`}>
+      {basis && `${basis} `}
       {value === undefined ? "" : formatValue(value, unit)}
     </td>
   );
@@ -72,14 +75,14 @@ function Listing({ lines }: { lines: readonly Line[] }): JSX.Element {
           </tr>
         </thead>
         <tbody>
-          {lines.map(({ self, total, number, displayName }, i) => (
+          {lines.map(({ self, total, basis, number, displayName }, i) => (
             <tr
               ref={number.startsWith(">") ? costliest : undefined}
               class={number.startsWith(">") ? "costliest" : undefined}
               style={{ "--heat": `${100 * Math.sqrt(costs[i] / (most || 1))}%` }}
             >
               {figure(self)}
-              {figure(total)}
+              {figure(total, basis)}
               <td class="number line">{number.replace(/^> */, "▸ ").trim()}</td>
               <td>
                 <code>{printable(displayName.slice(indent))}</code>

@@ -145,7 +145,9 @@ function withText(stored: SourceTable | undefined, query: Query, live: SourceTab
       return [{ ...func, problem }, rows];
     }
     if (isSame) return block;
-    const lines = new Map(block[1].map((row) => [row.line, { ...row, self: 0, total: 0 }]));
+    const lines = new Map<number, SourceRow>(
+      block[1].map((row) => [row.line, { ...row, self: 0, total: 0, inferred: undefined }]),
+    );
     for (const row of rows)
       lines.set(row.line, { ...row, text: lines.get(row.line)?.text ?? null });
     const { problem, path } = block[0];
