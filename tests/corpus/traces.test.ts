@@ -36,7 +36,10 @@ test.each([
   ["async", 2],
   ["bad-dur", 2],
 ])("%s.json, which has lost time, passes no budget", (name, status) => {
-  expect(profpipe(["check", path(`chrome/${name}.json`), "--max", "2ms"]).status).toBe(status);
+  expect(profpipe(["check", path(`chrome/${name}.json`), "--max", "2ms"])).toMatchObject({
+    status,
+    stderr: expect.stringMatching(/^warning: .* event\(s\)/),
+  });
 });
 
 // In microseconds, by the files' own figures.

@@ -27,11 +27,12 @@ export class Faults {
       `event(s) never begin, and are ${isWindow ? "counted from the start of the trace" : "left out"}`,
       !isWindow,
     );
+    // The trace of Node.js lasts until it exits. Another program's may have ended before the event did.
     warn(
       this.unclosed,
       "unclosed-events",
       "event(s) never end, and are taken to last as long as their caller or the trace",
-      mayBeCut || (!isWindow && this.unbounded > 0),
+      mayBeCut || (writer === "other" && this.unbounded > 0),
     );
     warn(
       this.badDurations,

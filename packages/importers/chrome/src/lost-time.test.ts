@@ -35,6 +35,7 @@ it.each([
   ["other", "B a 0, X b 2 3, X z 8 1", "a 2?, a;b 3, a 4?, z 1", false],
   ["other", "B a 0, X b 2 3", "a 2?, a;b 3", true],
   ["other", "X a 0 1, B b 1", "a 1", true],
+  ["node", "B a 0, X b 2 3", "a 2?, a;b 3", false],
   ["browser", "X a 0 1, B b 1", "a 1", false],
   ["browser", "X a 0 4, X b 1, X c 6 1", "a 1, a;b 3?, c 1", false],
   ["browser", "X a 0 -1, X z 1 8", "a 9?, z 8", false],

@@ -80,7 +80,7 @@ export class Trace {
       const [ts, details] = [timeOf(event.ts), this.#detailsOf(args)];
       const mark = { thread, isBegin: ph === "b" || ph === "S", ts, name, details };
       // clang writes its headers so. They are the work of their thread, like its other events.
-      const isWork = event.cat === name && id === 0;
+      const isWork = event.cat === name && idOf(id ?? "") === 0;
       const key = JSON.stringify([thread.pid, event.cat, id ?? event.id2, name]);
       const pair = Number.isNaN(ts) ? undefined : this.#marks.add(key, mark);
       if (pair) this.#addPair(this.#spans, ...pair, isWork);
