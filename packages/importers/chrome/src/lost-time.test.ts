@@ -36,6 +36,7 @@ it.each([
   ["other", "B a 0, X b 2 3", "a 2?, a;b 3", true],
   ["other", "X a 0 1, B b 1", "a 1", true],
   ["node", "B a 0, X b 2 3", "a 2?, a;b 3", false],
+  ["node", "X RunTimers 0 0, X AtExit 8 1", "RunTimers 8?, RunTimers;AtExit 1", false],
   ["browser", "X a 0 1, B b 1", "a 1", false],
   ["browser", "X a 0 4, X b 1, X c 6 1", "a 1, a;b 3?, c 1", false],
   ["browser", "X a 0 -1, X z 1 8", "a 9?, z 8", false],

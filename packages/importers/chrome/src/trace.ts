@@ -6,6 +6,9 @@ import { fieldsOf, timeOf } from "./shapes.js";
 import { type Kind, Spans } from "./spans.js";
 import { type Id, type Thread, Threads } from "./threads.js";
 
+/** Node.js leaves its duration at 0 if the program exits in a timer. */
+const TIMERS = "RunTimers";
+
 /** What is kept of a trace. Its events may come in any order, so nothing is emitted before its end. */
 export class Trace {
   /** Once true, spans are of no more use. */
@@ -29,7 +32,7 @@ export class Trace {
 
   /** True for the events that only `addEvent` can judge, whatever their phase. */
   needsWhole(name: string): boolean {
-    return name === "CpuProfile" || name.startsWith("Total ");
+    return name === "CpuProfile" || name === TIMERS || name.startsWith("Total ");
   }
 
   addSpan(pid: Id, tid: Id, kind: Kind, name: string, ts: number, dur: number): void {
@@ -70,7 +73,8 @@ export class Trace {
       if (name.startsWith("Total ") && "avg ms" in args) return;
       const given = event.dur === undefined ? event.tdur : event.dur;
       // Chrome gives an event that never ended no duration, or -1.
-      const isUnfinished = ph === "X" && (given === undefined || timeOf(given) === -1);
+      const isUnfinished =
+        ph === "X" && (given === undefined || timeOf(given) === (name === TIMERS ? 0 : -1));
       const dur = ph === "X" && !isUnfinished ? timeOf(given) : 0;
       if (!(dur >= 0)) return void this.#spans.faults.badDurations++;
       const kind = isUnfinished ? "unfinished" : ph;
