@@ -58,6 +58,18 @@ it("accepts a pattern that matches only beneath another", () => {
   expect(run("check 3000.folded --max 5000 --focus main --focus parse").status).toBe(0);
 });
 
+it("refuses perf's samples at another rate", () => {
+  const perf = (name, count, gap) => {
+    const sample = (_, i) =>
+      `app 1 ${(100 + i * gap).toFixed(6)}: cpu-clock:u: \n\t 1000 parse+0x10 (/usr/bin/app)\n\n`;
+    file(name, Array.from({ length: count }, sample).join(""));
+  };
+  perf("slow.txt", 30, 0.01);
+  perf("fast.txt", 100, 0.001);
+  const { status, stderr } = run("check slow.txt --baseline fast.txt");
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/every 1.00 ms.*every 10.0 ms/)]);
+});
+
 it("does not hold one capture to the sum of a store's", () => {
   run("store add builds 1000");
   expect(run("check 3000.folded --baseline store:builds").status).toBe(2);
