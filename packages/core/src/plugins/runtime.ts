@@ -37,6 +37,13 @@ export interface Runtime {
    */
   readonly knowsLine?: (stack: StackNode, from: number, until: number) => boolean;
   /**
+   * For a profiler that can charge the running function to the line that calls it: a sentence that
+   * says so. A summary shows it, and leads with lines.
+   */
+  readonly losesLeaf?: string;
+  /** For one that can charge a call to a later line of the caller: a sentence that says so. */
+  readonly lateLines?: string;
+  /**
    * For events that are sums of samples: how to get an event's sampling variance in a metric, where
    * that is known. Otherwise it is worked out from the origin's rate or period.
    */
