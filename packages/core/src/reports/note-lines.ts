@@ -20,7 +20,7 @@ function aboutLines({ entries, metrics, metric }: Stacks): string[] {
   const isMinified = minifiedTest(prefixes.frames);
 
   let [total, known, unknown, crowded] = [0, 0, 0, 0];
-  let lacksCalls = false;
+  let [lacksCalls, hasCalls] = [false, false];
   for (const { stack, values } of entries) {
     const weight = Math.abs(values[column]);
     total += weight;
@@ -30,12 +30,15 @@ function aboutLines({ entries, metrics, metric }: Stacks): string[] {
     else if (isMinified(frame)) crowded += weight;
     else if (frame.line > 0) known += weight;
     if (stack.depth > 1) {
-      lacksCalls ||= lacksLine(prefixes.frameOf(prefixes.parentOf(prefixes.idOf(stack))));
+      const caller = prefixes.frameOf(prefixes.parentOf(prefixes.idOf(stack)));
+      lacksCalls ||= lacksLine(caller);
+      // A C function has no line, but its call has.
+      hasCalls ||= caller.line > 0 && frame.func.line < 1;
     }
   }
 
   const instead = "the line of its function's definition";
-  if (known + crowded === 0 && (unknown > 0 || lacksCalls)) {
+  if (known + crowded === 0 && !hasCalls && (unknown > 0 || lacksCalls)) {
     return [`The executing lines are not known, so all weight is on ${instead}.`];
   }
   const share = (weight: number): string => formatValue(weight / total, "ratio");
@@ -43,7 +46,8 @@ function aboutLines({ entries, metrics, metric }: Stacks): string[] {
     crowded > total / 100 &&
       `${share(crowded)} is in minified code, where a line says no more than a function's definition.`,
     unknown > total / 100 && `${share(unknown)} has no known executing line, and is on ${instead}.`,
-    lacksCalls && `The lines of calls are not known, so a caller's total is on ${instead}.`,
+    lacksCalls &&
+      `The lines of ${hasCalls ? "some " : ""}calls are not known, so a caller's total is on ${instead}.`,
   ].filter((note) => note !== false);
 }
 
