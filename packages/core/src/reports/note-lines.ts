@@ -1,3 +1,4 @@
+import { runtimeOf } from "../plugins/runtime.js";
 import { perFrame } from "../stacks/memo.js";
 import { prefixesOf } from "../stacks/prefixes.js";
 import { type Frame, MINIFIED_COLUMN } from "../stacks/stack.js";
@@ -7,7 +8,8 @@ import type { Stacks } from "./report.js";
 
 /** Adds notes for a report by line, where the capture has no executing line to give. */
 export function noteLines(stacks: Stacks, key: FrameKey | undefined): Stacks {
-  const notes = key === "line" ? aboutLines(stacks) : [];
+  const late = new Set(stacks.origins.flatMap((origin) => runtimeOf(origin).lateLines ?? []));
+  const notes = key === "line" ? [...late, ...aboutLines(stacks)] : [];
   return notes.length > 0 ? { ...stacks, notes: [...(stacks.notes ?? []), ...notes] } : stacks;
 }
 
