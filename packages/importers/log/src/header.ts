@@ -2,11 +2,12 @@ import { type Input, metrics, type OriginInit } from "@profpipe/core";
 
 export const MAGIC = "profpipe-log";
 /** Raise it with any change that an older reader would get wrong. See docs/interchange.md. */
-const VERSION = 1;
+const VERSION = 2;
 
-const HEADER = new RegExp(`^${MAGIC} ${VERSION} (?:exact|(cpu|sampled) (\\d{1,15}))$`);
+const HEADER = new RegExp(`^${MAGIC} ([1-${VERSION}]) (?:exact|(cpu|sampled) (\\d{1,15}))$`);
 
 export interface Header {
+  readonly version: number;
   readonly origin: OriginInit;
   /** The letters that begin the events of this kind of log. */
   readonly events: readonly string[];
@@ -15,13 +16,16 @@ export interface Header {
 export function parseHeader(line: string, input: Input): Header {
   const words = line.split(/\s+/);
   if (Number(words[1]) > VERSION) {
-    const reason = `this log has version ${words[1]}, and only version ${VERSION} can be read`;
+    const reason = `this log has version ${words[1]}, and only those up to ${VERSION} can be read`;
     input.fail(reason, { hint: "Upgrade profpipe, or use the recorder of this release." });
   }
-  const [, kind, distance] =
+  const [, version, kind, distance] =
     HEADER.exec(words.join(" ")) ??
     input.fail(`expected "${MAGIC} ${VERSION}" and then "cpu PERIOD", "sampled BYTES" or "exact"`);
-  const value = Number(distance);
+  return { version: Number(version), ...describe(kind, Number(distance)) };
+}
+
+function describe(kind: string, value: number): Omit<Header, "version"> {
   const period = (unit: string): OriginInit["period"] => (value > 0 ? { value, unit } : undefined);
   const { time, samples, bytes, count, liveBytes, liveCount } = metrics;
 
@@ -41,9 +45,9 @@ export function parseHeader(line: string, input: Input): Header {
         events: ["a"],
         origin: {
           metrics: [bytes, count],
-          period: period("bytes"),
           breakdowns: ["thread"],
-          estimated: true,
+          // A sample for every byte is every allocation.
+          ...(value === 1 ? { conclusive: true } : { period: period("bytes"), estimated: true }),
         },
       };
     default:

@@ -1,4 +1,4 @@
-import { framesOf, read, type ReadOptions, runtimeOf } from "@profpipe/core";
+import { framesOf, read, type ReadOptions, runtimeOf, totalsOf } from "@profpipe/core";
 import { weightsOf } from "@profpipe/testing";
 import { readFileSync } from "node:fs";
 import { lastValueFrom, toArray } from "rxjs";
@@ -43,6 +43,18 @@ test("a sampled log is an estimate, and is not scaled again", async () => {
   expect(origin.conclusive).toBeUndefined();
 });
 
+test("a log of version 2 has totals, and may have some that are not known here", async () => {
+  // This file stays as it is for as long as version 2 is read.
+  const events = read(new URL("../fixtures/v2-sampled.proflog", import.meta.url), logImporter());
+  expect(await weightsOf(events)).toEqual({ "main;spawn": 12_288 });
+  expect(totalsOf(events.captures[0])).toEqual({ allocated: 13_000, allocations: 200, frames: 9 });
+});
+
+test("a sample for every byte is no estimate", async () => {
+  const [{ origin }] = await eventsOf(SAMPLED.replace("sampled 4096", "sampled 1"));
+  expect(origin).toMatchObject({ estimated: undefined, period: undefined, conclusive: true });
+});
+
 test("an exact log weighs what is live", async () => {
   expect(await weightsOf(reading(EXACT))).toEqual({
     "callMain;main;load": 30,
@@ -78,7 +90,7 @@ test("a partial result leaves out a line that was cut within a number", async ()
 });
 
 test.each([
-  ["log 1", "log 2", 1, "has version 2, and only version 1 can be read. Upgrade"],
+  ["log 1", "log 3", 1, "has version 3, and only those up to 2 can be read. Upgrade"],
   ["sampled 4096", "sampled", 1, '"sampled BYTES" or "exact"'],
   ['"main" ', "main ", 2, 'expected f DEFLINE LINE FLAGS "name" "file"'],
   ['"main"', '"ma\\in"', 2, "a string in JSON's notation"],
@@ -87,7 +99,8 @@ test.each([
   ["n 0 1", "n 1 1", 3, "stack 1 has not been defined"],
   ["a 2 0 4096", "a 2 1 4096", 6, "set of labels 1 has not been defined"],
   ["4096 64", "4096 6.4", 6, 'four whole numbers after "a"'],
-  ["a 2 0 4096", "d 2 0 4096", 6, "begins with f, n, l, a, w or end"],
+  ["a 2 0 4096", "d 2 0 4096", 6, "begins with f, n, l, a, t, w or end"],
+  ["a 2 0 4096 64", "t frames many", 6, "expected t NAME NUMBER"],
   ['"ui"', "null", 10, "a JSON object of strings and numbers"],
   ["a 2 0 4096 64\n", "", 11, "should have 12 lines, but has 11"],
 ])("refuses %j as %j", async (sound, damaged, line, message) => {

@@ -4,20 +4,25 @@ import {
   type Input,
   type Labels,
   type Output,
+  type Runtime,
   type Stack,
 } from "@profpipe/core";
-import { MAGIC, parseHeader } from "./header.js";
+import { type Header, MAGIC, parseHeader } from "./header.js";
 
 const NUMBER = String.raw`\s+(\d{1,15})`;
 const EVENT = new RegExp(`^[acd]${NUMBER.repeat(4)}$`);
 const STACK = new RegExp(`^n${NUMBER.repeat(2)}$`);
 const STRING = String.raw`\s+("[^"\\]*(?:\\.[^"\\]*)*")`;
 const FRAME = new RegExp(`^f${NUMBER.repeat(3)}${STRING.repeat(2)}$`);
+const TOTAL = new RegExp(String.raw`^t\s+(\w+)\s+(\d{1,18})$`);
 const END = new RegExp(`^end${NUMBER}$`);
 
 const INTERNAL = 1;
 const INLINED = 2;
 const LIBRARY = 4;
+
+const LATE_LINES =
+  "An older profpipe.h wrote this log: a C function's time is on a later line of its caller, and an inlined function has no row.";
 
 /** Reads the lines of a log, one at a time. Whatever a line refers to has come before it. */
 export class LogReader {
@@ -29,7 +34,11 @@ export class LogReader {
   readonly #labels: Labels[];
   /** By file and name, since operators make new frames. */
   readonly #libraries = new Set<string>();
-  #log: { readonly capture: CaptureWriter; readonly events: readonly string[] } | undefined;
+  /** What the log says of its runtime, which grows as it is read. */
+  readonly #runtime: { -readonly [Key in keyof Runtime]: Runtime[Key] } = {
+    isLibrary: (path, { func }) => this.#libraries.has(libraryKey(path, func.name)),
+  };
+  #log: (Header & { readonly capture: CaptureWriter }) | undefined;
   #ended = false;
   /** The lines of the log so far, blank ones aside. */
   #lines = 0;
@@ -57,10 +66,13 @@ export class LogReader {
     else if (tag === "n") this.#addStack(line);
     else if (tag === "f") this.#addFrame(line);
     else if (tag === "l") this.#addLabels(line);
+    else if (tag === "t") this.#addTotal(line, capture);
     else if (tag === "w") this.#warn(line);
     else if (tag === "e") this.#end(line);
     else
-      this.#input.fail(`expected a line that begins with f, n, l, ${events.join(", ")}, w or end`);
+      this.#input.fail(
+        `expected a line that begins with f, n, l, ${events.join(", ")}, t, w or end`,
+      );
   }
 
   finish(): void {
@@ -77,11 +89,9 @@ export class LogReader {
     if (this.#log) {
       this.#input.fail("a second log begins", { hint: "Keep each in a file of its own." });
     }
-    const { origin, events } = parseHeader(line, this.#input);
-    const libraries = this.#libraries;
-    const isLibrary = (path: string, { func }: Frame): boolean =>
-      libraries.has(libraryKey(path, func.name));
-    this.#log = { capture: this.#out.begin({ ...origin, runtime: { isLibrary } }), events };
+    const header = parseHeader(line, this.#input);
+    const capture = this.#out.begin({ ...header.origin, runtime: this.#runtime });
+    this.#log = { ...header, capture };
     this.#lines++;
   }
 
@@ -125,6 +135,14 @@ export class LogReader {
     const labels = parseJson(line.slice(1));
     if (!isLabels(labels)) this.#expected('a JSON object of strings and numbers after "l"');
     this.#labels.push(this.#out.labels(labels));
+    // A log does not name its writer, but these are the labels of Luau's first CPU sampler.
+    const isLuau = (labels.state === "running" || labels.state === "gc") && !("thread" in labels);
+    if (this.#log?.version === 1 && isLuau) this.#runtime.lateLines = LATE_LINES;
+  }
+
+  #addTotal(line: string, capture: CaptureWriter): void {
+    const [, name, value] = TOTAL.exec(line) ?? this.#expected("t NAME NUMBER");
+    capture.totals({ [name]: Number(value) });
   }
 
   #warn(line: string): void {

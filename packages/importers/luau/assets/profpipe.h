@@ -28,11 +28,15 @@
 #include <condition_variable>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
+#include <ctime>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <random>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <type_traits>
 #include <unordered_map>
 #include <unordered_set>
@@ -128,15 +132,35 @@ inline bool isPackage(const char* chunk) {
     return false;
 }
 
-// A file in the format `profpipe-log 1`. Frames, stacks and labels are written on first use.
+using Clock = std::chrono::steady_clock;
+inline int64_t nanoseconds(Clock::duration time) { return std::chrono::nanoseconds(time).count(); }
+
+// The CPU time of the calling thread, or -1 where the system does not tell.
+inline int64_t threadTime() {
+#if defined(CLOCK_THREAD_CPUTIME_ID)
+    timespec time;
+    if (clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0)
+        return int64_t(time.tv_sec) * 1000000000 + time.tv_nsec;
+#endif
+    return -1;
+}
+
+// A file in the format `profpipe-log 2`. Frames, stacks and labels are written on first use.
 class Log {
 public:
     using Id = uint32_t;
+    static constexpr int currentLine = -1;
+
+    // A stack, and the value of the label `unplaced` if it lacks calls that the program had.
+    struct Place {
+        Id stack = 0;
+        const char* unplaced = nullptr;
+    };
 
     bool open(const std::string& path, const char* kind, int64_t interval) {
         file = std::fopen(path.c_str(), "wb");
         if (!file) return false;
-        write(std::string("profpipe-log 1 ") + kind, interval);
+        write(std::string("profpipe-log 2 ") + kind, interval);
         std::fflush(file);
         return true;
     }
@@ -158,23 +182,31 @@ public:
         if (warnings.insert(text).second) write("w " + quote(text));
     }
 
-    // The outermost `depth` calls of a thread.
-    Id stackOf(lua_State* L, int depth, bool knowsLine = true) {
+    void total(const char* name, int64_t value) { write(std::string("t ") + name, value); }
+
+    // The outermost `depth` calls of a thread. The last is at `lastLine`, which is 0 if unknown.
+    Place stackOf(lua_State* L, int depth, int lastLine = currentLine) {
         const int kept = 500; // at each end, which bounds the cost of a sample
         const int all = lua_stackdepth(L);
-        Id stack = 0;
+        Place place;
         for (int i = 0; i < depth; i++) {
             if (i == kept && depth > 2 * kept) {
-                warn("stacks of over 1,000 calls were recorded without their middle");
-                stack = push(stack, "(calls left out)");
+                place = {push(place.stack, "(calls left out)"), "cut stacks"};
                 i = depth - kept;
             }
             lua_Debug call;
             if (!lua_getinfo(L, all - 1 - i, "sln", &call)) break;
-            const int line = knowsLine || i < depth - 1 ? call.currentline : 0;
-            stack = push(stack, call.name ? call.name : "", call.short_src, call.linedefined, line);
+            const int line = lastLine == currentLine || i < depth - 1 ? call.currentline : lastLine;
+            // The compiler inlines only functions that it has seen, and keeps their lines.
+            const bool isInlined = line > 0 && line < call.linedefined;
+            const char* const name = call.name ? call.name : "";
+            Id& stack = place.stack;
+            stack = push(stack, name, call.short_src, call.linedefined, isInlined ? 0 : line);
+            if (!isInlined) continue;
+            stack = push(stack, "(inlined function)", call.short_src, 0, line);
+            if (!place.unplaced) place.unplaced = "inlined functions";
         }
-        return stack;
+        return place;
     }
 
     Id push(Id parent, const char* name, const char* chunk = "", int defined = 0, int line = 0) {
@@ -193,13 +225,15 @@ public:
         return stack.first->second;
     }
 
-    Id labelsOf(const std::string& state, uint64_t gameFrame) {
-        if (state.empty() && gameFrame == 0) return 0;
+    Id labelsOf(const char* state, const char* unplaced, uint64_t gameFrame) {
+        std::string json;
+        if (state) json += ",\"state\":" + quote(state);
+        if (unplaced) json += ",\"unplaced\":" + quote(unplaced);
+        if (json.empty() && gameFrame == 0) return 0;
         // A frame never comes back, so only the labels of the latest are kept.
         if (std::exchange(labelledFrame, gameFrame) != gameFrame) labels.clear();
-        Id& id = labels[state];
+        Id& id = labels[json];
         if (id == 0) {
-            std::string json = state.empty() ? "" : ",\"state\":" + quote(state);
             if (gameFrame > 0) json += ",\"game_frame\":" + std::to_string(gameFrame);
             write("l {" + json.substr(1) + '}');
             id = ++labelCount;
@@ -234,6 +268,134 @@ template <class Callback> struct Hook {
         if (slot) *slot = hosts;
         return true;
     }
+};
+
+// Names the C functions that samples fall in. Luau has no safepoint in one, and no other thread may
+// read the stack meanwhile. So all that a sample shows is the register that the callee was in, and
+// the safepoint that came next. The VM's safepoints are then followed until it gets there again:
+// the one before is the call, and has the function in that register.
+class Callees {
+public:
+    struct Callee {
+        bool isScript; // a tick can also find one between its last safepoint and its caller
+        int line;
+        std::string name;
+        bool operator==(const Callee& other) const {
+            return isScript == other.isScript && line == other.line && name == other.name;
+        }
+    };
+
+    // Luau's API does not tell where a call's registers begin, so this reads a field of lua_State.
+    static uintptr_t baseOf(lua_State* L) { return headOf(L).base; }
+
+    // Checks that field against the Luau that is linked in. If it has moved, nothing is named.
+    void start(lua_State* L) {
+        *this = Callees();
+        const uintptr_t before = headOf(L).top;
+        lua_pushnil(L);
+        const Head head = headOf(L);
+        const uintptr_t size = head.top - before;
+        if (head.top - head.base == size * uintptr_t(lua_gettop(L))) registerSize = size;
+        lua_pop(L, 1);
+    }
+
+    // What has just returned to `L`, given its `base` and that it ran for `least` or longer. Null
+    // until that is known.
+    const Callee* find(lua_State* L, uintptr_t base, Clock::duration least) {
+        const uintptr_t index = registerSize ? (base - baseOf(L)) / registerSize : 0;
+        lua_Debug caller;
+        // A metamethod is in no register.
+        if (index < 1 || index > uintptr_t(lua_gettop(L)) || !lua_getinfo(L, 0, "sl", &caller))
+            return nullptr;
+        const Key key{caller.short_src, caller.linedefined, caller.currentline, int(index)};
+        Site& site = sites[key];
+        // A much longer call than any that was followed may be another branch's.
+        const bool isKnown = site.isSeen && least <= 4 * site.longest + slack;
+        // One call is looked for at a time, and it may never be made again.
+        const bool isFree = !wanted || wanted->isSeen || ++passedOver > patience;
+        const bool isDue = isKnown ? !wanted && budget > mostSafepoints / 2 : isFree;
+        if (isDue && !site.isAmbiguous) {
+            wanted = &site;
+            passedOver = 0;
+            wantedKey = key;
+            wantedDepth = lua_stackdepth(L);
+            loseTrack();
+        }
+        return isKnown && !site.isAmbiguous ? &site.callee : nullptr;
+    }
+
+    // Following slows the VM down, so it is rationed by the time that has been sampled.
+    void allow(int64_t sampled) { budget = std::min(budget + sampled / 4000, mostSafepoints); }
+
+    bool isFollowing() const { return wanted != nullptr; }
+
+    // Takes each safepoint while it is following.
+    void follow(lua_State* L) {
+        if (--budget <= 0) wanted = nullptr;
+        if (!wanted) return;
+        const int depth = lua_stackdepth(L);
+        const bool hasReturned = std::exchange(lastDepth, depth) == depth + 1;
+        const bool wasCalling = std::exchange(isCalling, false);
+        const bool isSameThread = std::exchange(lastThread, L) == L;
+        lua_Debug at, callee;
+        if (depth != wantedDepth || !lua_getinfo(L, 0, "l", &at)) return;
+
+        const auto& [chunk, defined, line, index] = wantedKey;
+        if (isSameThread && at.currentline == line && (hasReturned || wasCalling) &&
+            lua_getinfo(L, 0, "s", &at) && at.linedefined == defined && chunk == at.short_src) {
+            const Callee found = hasReturned ? Callee{true, 0, ""} : calling;
+            std::exchange(wanted, nullptr)->add(found, Clock::now() - called);
+            return;
+        }
+        const int top = lua_gettop(L);
+        isCalling = index <= top && lua_iscfunction(L, index) &&
+                    lua_getinfo(L, index - top - 1, "n", &callee);
+        if (!isCalling) return;
+        calling = {false, at.currentline, callee.name ? callee.name : ""};
+        called = Clock::now();
+    }
+
+    // For when safepoints have passed unseen.
+    void loseTrack() { lastThread = nullptr; }
+
+private:
+    struct Head {
+        uint8_t flags[8];
+        uintptr_t top, base;
+    };
+    static Head headOf(lua_State* L) {
+        Head head;
+        std::memcpy(&head, static_cast<const void*>(L), sizeof head);
+        return head;
+    }
+
+    // The chunk, function and line of the safepoint after a call, and the callee's register.
+    using Key = std::tuple<std::string, int, int, int>;
+    struct Site {
+        Callee callee{};
+        Clock::duration longest{};
+        bool isSeen = false, isAmbiguous = false;
+
+        void add(const Callee& found, Clock::duration time) {
+            if (std::exchange(isSeen, true) && !(found == callee)) isAmbiguous = true;
+            callee = found;
+            if (!found.isScript) longest = std::max(longest, time);
+        }
+    };
+
+    static constexpr int64_t mostSafepoints = 50000, patience = 50;
+    static constexpr std::chrono::microseconds slack{100}; // the timer's own delay
+    std::map<Key, Site> sites;
+    uintptr_t registerSize = 0;
+    int64_t budget = mostSafepoints;
+
+    Site* wanted = nullptr;
+    Key wantedKey;
+    int passedOver = 0, wantedDepth = 0, lastDepth = 0;
+    lua_State* lastThread = nullptr;
+    bool isCalling = false;
+    Callee calling{};
+    Clock::time_point called;
 };
 
 // What the samplers share: a log, and the tie to a VM.
@@ -340,6 +502,7 @@ private:
 
     void finish() {
         const bool keptCallbacks = static_cast<Self*>(this)->detach();
+        if (gameFrame > 0) record([&] { log.total("frames", int64_t(gameFrame)); });
         if (!keptCallbacks) record([&] { log.warn("the host replaced the sampler's callbacks"); });
         if (!intact) attempt([&] { log.warn("the sampler ran out of memory or threads"); });
         intact = log.close() && intact && keptCallbacks;
@@ -410,7 +573,12 @@ public:
         resumeHook.install(detail::preresume(callbacks), onResume);
         returnHook.install(detail::postresume(callbacks), onReturn);
         stopping = false;
+        began = Clock::now();
+        starter = std::this_thread::get_id();
+        cpuBefore = detail::threadTime();
+        own = outside = 0;
         record([&] {
+            callees.start(L);
             watched.insert(L);
             timer = std::thread([this, period] { keepTime(period); });
         });
@@ -419,7 +587,8 @@ public:
 
 private:
     friend class detail::Sampler<CpuSampler>;
-    using Clock = std::chrono::steady_clock;
+    using Clock = detail::Clock;
+    using Place = detail::Log::Place;
     using Lock = std::unique_lock<std::mutex>;
 
     // Ticks in a row that found the VM in the same place, and wait for its next safepoint.
@@ -429,7 +598,8 @@ private:
         bool inLuau;
         lua_State* thread; // null once its stack is gone
         int depth;
-        bool isLong;
+        uintptr_t base;
+        Clock::time_point firstTick;
     };
 
     detail::Hook<detail::OnThread> threadHook;
@@ -438,6 +608,9 @@ private:
     std::atomic<lua_State*> resumed{nullptr}; // the innermost lua_resume
     std::thread timer;
     std::condition_variable wake;
+    Clock::time_point began;
+    std::thread::id starter;
+    int64_t cpuBefore = 0;
 
     // Luau lets any thread set the interrupt, and the host may be doing so too.
     std::atomic<detail::OnInterrupt>* interrupt = nullptr;
@@ -446,6 +619,8 @@ private:
     std::mutex mutex; // guards the rest
     bool stopping = false;
     Clock::time_point restUntil;
+    int64_t own = 0, outside = 0; // the time in this sampler, and in the host
+    detail::Callees callees;
     detail::OnInterrupt hostInterrupt = nullptr;
     std::vector<Span> spans;
     // Threads that the host may enter without a callback. Only the VM's thread changes the set.
@@ -466,15 +641,15 @@ private:
     }
 
     void keepTime(int64_t period) {
-        const Clock::time_point began = Clock::now();
         Lock lock(mutex);
-        for (int64_t last = 0;;) {
+        for (int64_t last = 0, ownBefore = 0;;) {
             // An uneven beat cannot fall in step with the game's own.
             const std::chrono::nanoseconds pause(int64_t(double(period) * (0.75 + uniform() / 2)));
             if (wake.wait_for(lock, pause, [&] { return stopping; })) return;
             if (Clock::now() < restUntil) continue;
-            const int64_t now = std::chrono::nanoseconds(Clock::now() - began).count();
-            detail::attempt([&] { tick(last, now); });
+            const int64_t now = detail::nanoseconds(Clock::now() - began);
+            const int64_t start = std::min(now, last + own - std::exchange(ownBefore, own));
+            detail::attempt([&] { tick(start, now); });
             last = now;
         }
     }
@@ -485,15 +660,17 @@ private:
         if (before != onInterrupt) {
             hostInterrupt = before;
             spans.clear(); // any that are left missed their safepoint: the host set the interrupt
+            callees.loseTrack();
         }
         // From here on the VM cannot pass a safepoint, so this depth is close to the coming one.
         const int depth = thread ? lua_stackdepth(thread) : 0;
-        const Span span{start, end, gameFrame, thread != nullptr, thread, depth, false};
+        const uintptr_t base = thread ? detail::Callees::baseOf(thread) : 0;
+        const Span span{start, end, gameFrame, thread != nullptr, thread, depth, base, Clock::now()};
+        callees.allow(end - start);
 
         Span* const last = spans.empty() ? nullptr : &spans.back();
         if (last && last->inLuau == span.inLuau && last->thread == thread && last->depth == depth) {
             last->end = end;
-            last->isLong = true;
             return;
         }
         // A call that ended without a safepoint, as in an error, must not pay through the next one.
@@ -508,9 +685,9 @@ private:
     }
 
     // Where a span was spent, seen from the first safepoint after it, which is in `L`.
-    detail::Log::Id stackOf(const Span& span, lua_State* L) {
+    Place stackOf(const Span& span, lua_State* L, int gc) {
         lua_State* thread = span.thread;
-        if (!thread) return 0;
+        if (!thread) return lostCall;
         if (thread != L) {
             // Unless it has resumed L or yielded since, L was already running on top of it.
             const bool cameFirst = !threadHook.wasReplaced() && (L == resumed || isYielded(thread));
@@ -522,35 +699,55 @@ private:
         if (depth > span.depth && lua_getinfo(thread, depth - span.depth, "s", &call) &&
             call.what[0] == 'C')
             return log.stackOf(thread, span.depth);
+        if (depth >= span.depth) return log.stackOf(thread, depth);
+
         // Shallower: a C function has returned, and its caller has gone on to some other line.
-        return log.stackOf(thread, depth, depth >= span.depth || !span.isLong);
+        const bool isDirect = thread == L && gc < 0 && depth + 1 == span.depth;
+        const auto* const callee =
+            isDirect ? callees.find(L, span.base, Clock::now() - span.firstTick) : nullptr;
+        Place place = log.stackOf(thread, depth, callee ? callee->line : 0);
+        if (!callee) return {log.push(place.stack, "(unknown callee)", "[C]"), "unknown callees"};
+        if (!callee->isScript) place.stack = log.push(place.stack, callee->name.c_str(), "[C]");
+        return place;
     }
 
-    void write(const Span& span, detail::Log::Id stack, const char* state) {
-        const detail::Log::Id labels = log.labelsOf(state, span.gameFrame);
-        log.write("c", stack, labels, span.start, span.end - span.start);
+    static constexpr Place lostCall{0, "lost stacks"};
+
+    void write(const Span& span, lua_State* L, int gc) {
+        const int64_t duration = span.end - span.start;
+        // A step of the collector has an interrupt with 0 before it, and with its phase after.
+        const bool isCollecting = gc > 0;
+        if (!isCollecting && !span.inLuau) {
+            outside += duration;
+            return;
+        }
+        Place place = lostCall;
+        if (L) place = isCollecting ? log.stackOf(L, lua_stackdepth(L)) : stackOf(span, L, gc);
+        if (isCollecting) place.stack = log.push(place.stack, "GC");
+        const char* const state = isCollecting ? "gc" : "running";
+        const detail::Log::Id labels = log.labelsOf(state, place.unplaced, span.gameFrame);
+        log.write("c", place.stack, labels, span.start, duration);
     }
 
-    // Returns the host's interrupt, which is back in its place.
+    // Returns the host's interrupt, which is back in its place unless a callee is being looked for.
     detail::OnInterrupt sample(lua_State* L, int gc) {
         // The timer is about to let go, and to sleep on the mutex would cost more than the sample.
         while (!mutex.try_lock()) std::this_thread::yield();
         const Lock lock(mutex, std::adopt_lock);
-        detail::OnInterrupt ours = onInterrupt;
-        if (!interrupt->compare_exchange_strong(ours, hostInterrupt)) return nullptr;
-        const Clock::time_point began = Clock::now();
+        if (*interrupt != onInterrupt) return nullptr;
+        const Clock::time_point entered = Clock::now();
         record([&] {
-            // A step of the collector has an interrupt with 0 before it, and with its phase after.
-            for (const Span& span : spans) {
-                if (gc > 0) write(span, log.push(log.stackOf(L, lua_stackdepth(L)), "GC"), "gc");
-                else if (span.inLuau) write(span, stackOf(span, L), "running");
-            }
+            for (const Span& span : spans) write(span, L, gc);
             if (!resumed && !isRunning(mainThread)) watched.insert(L);
+            if (gc < 0 && callees.isFollowing()) callees.follow(L);
         });
         spans.clear();
+        detail::OnInterrupt ours = onInterrupt;
+        if (!callees.isFollowing()) interrupt->compare_exchange_strong(ours, hostInterrupt);
         // A deep stack can take longer to read than a period, and the script must still get on.
         const Clock::time_point now = Clock::now();
-        restUntil = now + std::min<Clock::duration>(now - began, std::chrono::milliseconds(1));
+        restUntil = now + std::min<Clock::duration>(now - entered, std::chrono::milliseconds(1));
+        own += detail::nanoseconds(now - entered);
         return hostInterrupt;
     }
 
@@ -597,7 +794,17 @@ private:
         if (self->returnHook.hosts) self->returnHook.hosts(L);
     }
 
+    // The thread also runs the host, so the scripts' CPU time is at most the time outside that.
+    void writeTotals(int64_t elapsed, int64_t cpuAfter) {
+        log.total("elapsed", std::max<int64_t>(0, elapsed - own));
+        if (cpuAfter < 0 || starter != std::this_thread::get_id()) return;
+        const int64_t cpu = std::min(cpuAfter - cpuBefore, elapsed - outside) - own;
+        log.total("cpu", std::max<int64_t>(0, cpu));
+    }
+
     bool detach() {
+        const int64_t elapsed = detail::nanoseconds(Clock::now() - began);
+        const int64_t cpuAfter = detail::threadTime();
         Lock lock(mutex);
         stopping = true;
         lock.unlock();
@@ -607,8 +814,8 @@ private:
         detail::OnInterrupt ours = onInterrupt;
         interrupt->compare_exchange_strong(ours, hostInterrupt);
         record([&] {
-            for (const Span& span : spans)
-                if (span.inLuau) write(span, 0, "running");
+            for (const Span& span : spans) write(span, nullptr, 0);
+            writeTotals(elapsed, cpuAfter);
         });
         spans.clear();
         watched.clear();
@@ -631,6 +838,7 @@ public:
         if (!slot || bytes < 1 || !attach(L, path, "sampled", bytes)) return false;
         tellsArrays = canTellArrays();
         mean = bytes;
+        allocated = allocations = 0;
         untilSample = nextGap();
         hook.install(slot, onAllocate);
         return true;
@@ -642,7 +850,7 @@ private:
     detail::Hook<detail::OnAllocate> hook;
     bool tellsArrays = false;
     double mean = 1;
-    int64_t untilSample = 0;
+    int64_t untilSample = 0, allocated = 0, allocations = 0;
 
     // Luau resizes three things in place: a table's array, a thread's stack and its list of calls.
     // For the last two the callback comes while the thread still points into the freed block, so
@@ -683,22 +891,23 @@ private:
     // Up or down by chance, so that sums stay true.
     int64_t whole(double value) { return int64_t(value + uniform()); }
 
-    detail::Log::Id stackOf(lua_State* L, size_t before, size_t after) {
+    detail::Log::Place stackOf(lua_State* L, size_t before, size_t after) {
         if (before > 0 && !(tellsArrays && isArray(before, after)))
-            return log.push(0, "(growth of a stack or an array)");
+            return {log.push(0, "(growth of a stack or an array)"), "resized blocks"};
         // What the host pushes onto a suspended thread is not the doing of the line that yielded.
-        if (lua_status(L) != LUA_OK) return 0;
+        if (lua_status(L) != LUA_OK) return {};
         // The interpreter saves its place before it allocates. Native code does not always.
-        return log.stackOf(L, lua_stackdepth(L), !detail::isNative(L, 0));
+        const int line = detail::isNative(L, 0) ? 0 : detail::Log::currentLine;
+        return log.stackOf(L, lua_stackdepth(L), line);
     }
 
     void sample(lua_State* L, size_t before, size_t after) {
         untilSample = nextGap();
-        const detail::Log::Id stack = stackOf(L, before, after);
+        const detail::Log::Place place = stackOf(L, before, after);
         const double size = double(after - before);
         const double count = mean > 1 ? -1 / std::expm1(-size / mean) : 1;
-        const detail::Log::Id labels = log.labelsOf("", gameFrame);
-        log.write("a", stack, labels, std::llround(size * count), whole(count));
+        const detail::Log::Id labels = log.labelsOf(nullptr, place.unplaced, gameFrame);
+        log.write("a", place.stack, labels, std::llround(size * count), whole(count));
     }
 
     template <class... Details> static void onAllocate(lua_State* L, Details... details) {
@@ -706,12 +915,22 @@ private:
         if (!self) return;
         const detail::Sizes sizes = detail::sizesOf(details...);
         const size_t before = sizes.first, after = sizes.second;
-        if (after > before && (self->untilSample -= int64_t(after - before)) < 0)
-            self->record([&] { self->sample(L, before, after); });
+        if (after > before) {
+            self->allocated += int64_t(after - before);
+            self->allocations++;
+            if ((self->untilSample -= int64_t(after - before)) < 0)
+                self->record([&] { self->sample(L, before, after); });
+        }
         if (self->hook.hosts) self->hook.hosts(L, details...);
     }
 
-    bool detach() { return hook.remove(); }
+    bool detach() {
+        record([&] {
+            log.total("allocated", allocated);
+            log.total("allocations", allocations);
+        });
+        return hook.remove();
+    }
 };
 
 } // namespace profpipe

@@ -4,6 +4,9 @@ import { RecordReader } from "./records.js";
 import { includeLine } from "../header.js";
 import { runtime } from "../runtime.js";
 
+const LOSES_LEAF =
+  "Luau's profiler charges most C functions, and inlined ones, to their caller. profpipe.h tells them apart.";
+
 /**
  * Reads the `profile.out` of `luau --profile`. Time in the collector is the function `GC`, on top
  * of the stack that was allocating, and those samples have the label `state=gc`.
@@ -12,7 +15,7 @@ export function luauCpu(): Importer<Sample> {
   return {
     apiVersion: 1,
     name: "luau-cpu",
-    runtime,
+    runtime: { ...runtime, losesLeaf: LOSES_LEAF },
     description: "Luau CPU profile (profile.out)",
     howToCapture: [
       "For a script: profpipe record -- luau script.luau",
