@@ -25,18 +25,27 @@ class Profpipe {
 
 	static var hasCast = false;
 
+	/** The collector's bytes in the stretches of tracking that have ended, and at the latest's start. **/
+	static var collected = 0.;
+	static var collectedBefore = -1.;
+	static var isTracking = false;
+
 	/**
 		Starts to count allocations, casts and dynamic field accesses on all threads, with stacks of
 		up to `depth` frames (256 at most).
 	**/
 	public static function track(depth = 64):Void {
 		hl.Profile.setMaxDepth(depth < 1 ? 1 : depth > MAX_DEPTH ? MAX_DEPTH : depth);
+		if (!isTracking) collectedBefore = collectorBytes();
+		isTracking = true;
 		hl.Profile.globalBits = new haxe.EnumFlags(ALLOCS | CASTS | FIELDS);
 	}
 
 	/** Stops counting until the next `track`. The counts are kept. **/
 	public static function stopTracking():Void {
 		hl.Profile.stop();
+		if (isTracking) collected += collectorBytes() - collectedBefore;
+		isTracking = false;
 	}
 
 	/** Writes all that has been counted so far. **/
@@ -50,22 +59,40 @@ class Profpipe {
 	}
 
 	/** Names the part of the game frame that begins here, in a CPU profile. **/
-	public static inline function mark(name:String):Void {
-		event(MARK, name == null ? null : @:privateAccess name.bytes, name == null ? 0 : name.length * 2);
+	public static function mark(name:String):Void {
+		send(MARK, name == null ? null : @:privateAccess name.bytes, name == null ? 0 : name.length * 2);
 	}
 
 	/** Ends a game frame, and its last part, in a CPU profile. **/
-	public static inline function endFrame():Void {
-		event(END_FRAME, null, 0);
+	public static function endFrame():Void {
+		send(END_FRAME, null, 0);
+	}
+
+	/**
+		An event waits for the sampler, and profpipe leaves out the samples that have this class in their
+		stack. HashLink loses a stack's innermost function, so it takes two.
+	**/
+	static function send(code:Int, data:hl.Bytes, length:Int):Void {
+		event(code, data, length);
+	}
+
+	/** Unlike `hl.Gc.stats`, this allocates nothing. **/
+	static function collectorBytes():Float {
+		var bytes = 0., count = 0., memory = 0.;
+		@:privateAccess hl.Gc._stats(bytes, count, memory);
+		return bytes;
 	}
 
 	static function unrecorded(write:String->Void, path:String):Void {
 		var bits = hl.Profile.globalBits;
-		hl.Profile.stop();
+		var wasTracking = isTracking;
+		stopTracking();
 		event(PAUSE_THREAD, null, 0);
 		var error:Dynamic = null;
 		try write(path) catch (thrown:Dynamic) error = thrown;
 		event(RESUME_THREAD, null, 0);
+		if (wasTracking) collectedBefore = collectorBytes();
+		isTracking = wasTracking;
 		hl.Profile.globalBits = bits;
 		if (error != null) hl.Api.rethrow(error);
 	}
@@ -100,6 +127,7 @@ class Profpipe {
 			case _: fields += row.count;
 		}
 		var file = sys.io.File.write(path);
+		if (collectedBefore >= 0) file.writeString('profpipe 1: the collector gave out $collected bytes\n');
 		if (rows.length == 0) file.writeString("Nothing\n");
 		if (allocs != 0) file.writeString('$allocs total allocs ($bytes bytes)\n');
 		if (casts != 0) file.writeString('$casts total casts\n');

@@ -2,6 +2,8 @@ import type { FrameInit } from "@profpipe/core";
 
 /** What HashLink prints for an address that it cannot resolve. */
 export const UNKNOWN = "<???>";
+/** The label `unplaced` of a stack that has lost its outermost frames. */
+export const CUT_STACKS = "cut stacks";
 
 /**
  * Takes `pkg.Class.method(file:line)` apart, at the first `(` and the last `:`, since a path may

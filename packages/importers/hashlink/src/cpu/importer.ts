@@ -8,9 +8,15 @@ import {
 } from "@profpipe/core";
 import { startsWith } from "../binary.js";
 import { WHERE_CLASS_IS } from "../class.js";
+import { CUT_STACKS } from "../frames.js";
 import { Recording, type Thread } from "./records.js";
 import { weigh } from "./weights.js";
 import { runtime } from "../runtime.js";
+
+const LOSES_LEAF =
+  "On Linux and macOS, HashLink loses the running function: its time is on the line that calls it.";
+/** HashLink drops the outermost frames beyond this many. */
+const DEEPEST = 2048;
 
 /**
  * Reads the `hlprofile.dump` of `hl --profile`. Samples are weighted by their timestamps, and have
@@ -21,7 +27,7 @@ export function hashlinkCpu(): Importer<Sample> {
   return {
     apiVersion: 1,
     name: "hashlink-cpu",
-    runtime,
+    runtime: { ...runtime, losesLeaf: LOSES_LEAF },
     description: "HashLink CPU profile (hlprofile.dump)",
     howToCapture: [
       "Run: profpipe record -- hl game.hl",
@@ -54,19 +60,28 @@ function emit(recording: Recording, out: Output): void {
     ],
   });
   const gameFrames = [...threads.values()].reduce((most, t) => Math.max(most, t.gameFrames), 0);
-  capture.counter("game_frames", gameFrames);
+  const { timestamps, weights, paused, waited, mixed } = weigh(recording, period);
+  const end = timestamps.reduce((latest, time) => Math.max(latest, time), -Infinity);
+  const elapsed = end + (period ?? 0) - waited;
+  capture.totals({ frames: gameFrames, elapsed });
   capture.counter("marks", recording.marks);
 
-  const { timestamps, weights, paused } = weigh(recording, period);
+  const time = (nanoseconds: number): string => formatValue(nanoseconds, "nanoseconds");
   if (paused > 0) {
-    const time = formatValue(paused, "nanoseconds");
-    out.warn(
-      "paused",
-      `left out ${time} without samples, in which profiling seems to have been paused`,
-    );
+    const reason = "in which profiling seems to have been paused";
+    out.warn("paused", `left out ${time(paused)} without samples, ${reason}`);
+  }
+  if (waited > elapsed / 20) {
+    const reason = "in which marks waited for the sampler, which needs a core of its own";
+    out.warn("waited", `left out ${time(waited)}, ${reason}`);
+  }
+  if (mixed > 0) {
+    const advice = "Record with today's Profpipe.hx to leave that out.";
+    out.warn("waited", `up to ${time(mixed)} is of marks that waited for the sampler. ${advice}`);
   }
   const labelsOf = createLabeller(recording, out);
   recording.stacks.forEach((stack, i) => {
+    if (Number.isNaN(weights[i])) return;
     capture.sample({
       stack,
       labels: labelsOf(i),
@@ -86,9 +101,21 @@ function createLabeller(recording: Recording, out: Output): (sample: number) => 
     const marksFrames = recording.threads.get(id)?.gameFrames !== 0;
     const frame = marksFrames ? recording.gameFrames.data[sample] + 1 : undefined;
     const mark = recording.markNames[recording.markIds.data[sample]];
+    const unplaced = recording.stacks[sample]?.depth === DEEPEST ? CUT_STACKS : undefined;
     let labels = latest.get(id);
-    if (labels?.state !== state || labels.game_frame !== frame || labels.mark !== mark) {
-      labels = out.labels({ thread: names.get(id) ?? id, state, game_frame: frame, mark });
+    if (
+      labels?.state !== state ||
+      labels.game_frame !== frame ||
+      labels.mark !== mark ||
+      labels.unplaced !== unplaced
+    ) {
+      labels = out.labels({
+        thread: names.get(id) ?? id,
+        state,
+        game_frame: frame,
+        mark,
+        unplaced,
+      });
       latest.set(id, labels);
     }
     return labels;

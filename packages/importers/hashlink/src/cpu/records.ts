@@ -17,6 +17,10 @@ export interface Thread {
   gameFrames: number;
   /** The name of its latest mark in this game frame, as a place in `markNames`. */
   mark: number;
+  /** How many events it has had, and the seconds of the first and last since its latest sample. */
+  events: number;
+  firstEvent: number;
+  lastEvent: number;
 }
 
 const SAMPLE = 0x8000_0000;
@@ -43,6 +47,9 @@ export class Recording {
   readonly collecting: Column<Uint8Array> = new Column(Uint8Array);
   readonly gameFrames: Column<Uint32Array> = new Column(Uint32Array);
   readonly markIds: Column<Uint32Array> = new Column(Uint32Array);
+  /** The seconds of the thread's first and last event since its previous sample, or NaN. */
+  readonly firstEvents: Column<Float64Array> = new Column(Float64Array);
+  readonly lastEvents: Column<Float64Array> = new Column(Float64Array);
   readonly stacks: Stack[] = [];
 
   readonly #input: Input;
@@ -74,7 +81,7 @@ export class Recording {
       const thread = this.#thread(reader.i32());
       const tag = reader.u32();
       if (tag & SAMPLE) await this.#readSample(seconds, thread, tag);
-      else await this.#readEvent(thread, tag);
+      else await this.#readEvent(seconds, thread, tag);
     }
     if (version >= FIRST_WITH_NAMES) {
       this.#out.warn("maybe-truncated", "the profile has no end marker; it may be cut short", {
@@ -85,7 +92,8 @@ export class Recording {
 
   #thread(id: number): Thread {
     let thread = this.threads.get(id);
-    if (!thread) this.threads.set(id, (thread = { id, gameFrames: 0, mark: 0 }));
+    thread ??= { id, gameFrames: 0, mark: 0, events: 0, firstEvent: NaN, lastEvent: NaN };
+    this.threads.set(id, thread);
     return thread;
   }
 
@@ -111,6 +119,9 @@ export class Recording {
     this.collecting.push(tag & COLLECTING ? 1 : 0);
     this.gameFrames.push(thread.gameFrames);
     this.markIds.push(thread.mark);
+    this.firstEvents.push(thread.firstEvent);
+    this.lastEvents.push(thread.lastEvent);
+    thread.firstEvent = thread.lastEvent = NaN;
   }
 
   async #define(file: number, line: number): Promise<Frame> {
@@ -126,11 +137,14 @@ export class Recording {
     return this.#frames[place];
   }
 
-  async #readEvent(thread: Thread, code: number): Promise<void> {
+  async #readEvent(seconds: number, thread: Thread, code: number): Promise<void> {
     await this.#reader.need(4, "an event");
     const name = await this.#readMarkName(this.#reader.i32());
     if (code === END_OF_GAME_FRAME) thread.gameFrames++;
     else this.marks++;
+    thread.events++;
+    if (Number.isNaN(thread.firstEvent)) thread.firstEvent = seconds;
+    thread.lastEvent = seconds;
     const mark = code === END_OF_GAME_FRAME ? undefined : name;
     if (!this.#markIds.has(mark)) this.#markIds.set(mark, this.markNames.push(mark) - 1);
     thread.mark = this.#markIds.get(mark) as number;

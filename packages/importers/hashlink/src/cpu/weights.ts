@@ -1,45 +1,91 @@
-import type { Recording } from "./records.js";
+import type { Recording, Thread } from "./records.js";
+import { findWaits } from "./waits.js";
 
-/** Nanoseconds, one entry for each sample. */
+/** In nanoseconds. The arrays have an entry for each sample. */
 export interface Timing {
   readonly timestamps: Float64Array;
+  /** NaN where the thread was waiting for the profiler. */
   readonly weights: Float64Array;
-  /** The time in gaps that were taken for pauses, on the thread that has most of it. */
+  /** The time in gaps that were taken for pauses. Each sum is of the thread that has most of it. */
   readonly paused: number;
+  /** That in which it waited for the profiler to take an event. */
+  readonly waited: number;
+  /** That on lines which may have such waiting beside the program's work. It is not left out. */
+  readonly mixed: number;
 }
 
 /**
  * Weighs each sample by the time since its thread's previous one, because the real rate is well
- * below the requested one. A thread's first sample, and the first after a pause, get one period.
+ * below the requested one. A thread's first sample gets one period.
  */
 export function weigh(recording: Recording, period: number | undefined): Timing {
-  const { seconds, threadIds } = recording;
+  const { seconds, threadIds, threads, firstEvents, lastEvents } = recording;
   const start = seconds.view().reduce((a, b) => Math.min(a, b), Infinity);
   // Seconds since 1970 in a double have nothing but noise below the microsecond.
-  const timestamps = seconds.view().map((time) => Math.round((time - start) * 1e6) * 1e3);
-  const samplesOf = new Map<number, number[]>([...recording.threads.keys()].map((id) => [id, []]));
+  const timeOf = (time: number): number => Math.round((time - start) * 1e6) * 1e3;
+  const timestamps = seconds.view().map(timeOf);
+  const samplesOf = new Map<number, number[]>([...threads.keys()].map((id) => [id, []]));
   threadIds.view().forEach((id, sample) => samplesOf.get(id)?.push(sample));
 
   const weights = new Float64Array(timestamps.length);
   const frames = recording.gameFrames.data;
-  let paused = 0;
-  for (const samples of samplesOf.values()) {
+  const sinceEvent = (sample: number): number =>
+    Math.max(0, timestamps[sample] - timeOf(lastEvents.data[sample]));
+
+  function weighThread([id, samples]: [number, number[]]): Omit<Timing, "timestamps" | "weights"> {
     const gaps = samples.slice(1).map((sample, i) => ({
       // The wall clock can be set back. That is no time, and the next gap counts from there.
       length: Math.max(0, timestamps[sample] - timestamps[samples[i]]),
       endsFrame: frames[sample] !== frames[samples[i]],
     }));
     const usual = quantile(gaps, 0.5);
-    const isPause = pauseTest(gaps, period ?? usual, usual);
-    let lost = 0;
+    const beat = period ?? usual;
+    const isPause = pauseTest(gaps, beat, usual);
+    const follows = samples.map((_, i) => i > 0 && !isPause(i - 1));
+    let [paused, waited, mixed] = [0, 0, 0];
     samples.forEach((sample, i) => {
-      const isCounted = i > 0 && !isPause(i - 1);
-      weights[sample] = isCounted ? gaps[i - 1].length : (period ?? usual);
-      if (i > 0 && !isCounted) lost += gaps[i - 1].length;
+      weights[sample] = follows[i] ? gaps[i - 1].length : beat;
+      if (follows[i] || i === 0) return;
+      paused += gaps[i - 1].length;
+      // An event wakes the sampler, so the first sample may come at once, and stand for little.
+      const since = sinceEvent(sample);
+      if (since < beat) weights[sample] = since + beat / 2;
     });
-    paused = Math.max(paused, lost);
+
+    const kinds = findWaits(
+      samples.map((sample, i) => ({
+        stack: recording.stacks[sample],
+        weight: weights[sample],
+        sinceEvent: follows[i] ? sinceEvent(sample) : NaN,
+      })),
+      (threads.get(id) as Thread).events,
+      beat,
+    );
+    samples.forEach((sample, i) => {
+      if (kinds[i] === "mixed") mixed += weights[sample];
+      if (kinds[i] !== "wait") return;
+      // The program went on until about its next event.
+      const before = samples[i - 1];
+      const isFirst = follows[i] && kinds[i - 1] !== "wait";
+      const untilEvent = isFirst ? timeOf(firstEvents.data[sample]) - timestamps[before] : 0;
+      const work = Math.min(Math.max(0, untilEvent || 0), weights[sample]);
+      if (work > 0) weights[before] += work;
+      waited += weights[sample] - work;
+      weights[sample] = NaN;
+    });
+    return { paused, waited, mixed };
   }
-  return { timestamps, weights, paused };
+
+  const sums = [...samplesOf].map(weighThread);
+  const most = (key: keyof (typeof sums)[number]): number =>
+    sums.reduce((largest, each) => Math.max(largest, each[key]), 0);
+  return {
+    timestamps,
+    weights,
+    paused: most("paused"),
+    waited: most("waited"),
+    mixed: most("mixed"),
+  };
 }
 
 /** The time between two samples of a thread. */

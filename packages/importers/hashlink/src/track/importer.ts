@@ -12,9 +12,9 @@ import {
   type Stack,
 } from "@profpipe/core";
 import { WHERE_CLASS_IS } from "../class.js";
-import { parseFrame } from "../frames.js";
+import { CUT_STACKS, parseFrame } from "../frames.js";
 import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
-import { RowReader } from "./rows.js";
+import { COLLECTED, RowReader } from "./rows.js";
 import { StackEnds } from "./stack-ends.js";
 import { runtime } from "../runtime.js";
 
@@ -49,11 +49,13 @@ const ALL_METRICS: readonly Metric[] = [
   { name: "dyncall", unit: "count" },
 ];
 
+const WRAP = 2 ** 32;
+
 async function read(input: Input, out: Output): Promise<void> {
   const frames = new Map<string, Frame>();
   const ends = new StackEnds();
-  let capture: CaptureWriter | undefined;
-  let wrappedRows = 0;
+  // Which stacks are cut shows only when all are known.
+  const rows: [Row, Stack][] = [];
 
   function stackOf(texts: readonly string[]): Stack {
     let stack: Stack = null;
@@ -66,23 +68,36 @@ async function read(input: Input, out: Output): Promise<void> {
   }
 
   const reader = new RowReader(input, (row, texts) => {
-    capture ??= begin(out, row);
-    const { kind, type, field } = row;
     const stack = stackOf(texts);
-    const count = unwrap(row.count);
     ends.add(stack);
-    if (row.count < 0 || row.bytes < 0) wrappedRows++;
-    if (kind === "alloc") {
-      capture.allocation({ stack, type, count, calls: count, bytes: unwrap(row.bytes) });
-    } else {
-      const values = ALL_METRICS.map(({ name }) => (name === kind ? count : 0));
-      capture.sample({ stack, labels: out.labels({ type, field }), values });
-    }
+    rows.push([row, stack]);
   });
   await reader.read(out).catch((error: unknown) => out.recover(error));
 
-  capture ??= out.begin({ metrics: ALL_METRICS });
-  ends.warn(out);
+  const { collected } = reader;
+  const capture = begin(out, rows.at(0)?.[0], collected !== undefined);
+  const cut = ends.findCut(out);
+  let [allocated, allocations, wrappedRows] = [0, 0, 0];
+  for (const [row, stack] of rows) {
+    const { kind, type, field } = row;
+    const [count, bytes] = [row.count, row.bytes].map(unwrap);
+    const unplaced = cut.has(stack) ? CUT_STACKS : undefined;
+    if (row.count < 0 || row.bytes < 0) wrappedRows++;
+    if (kind === "alloc") {
+      const labels = out.labels({ unplaced });
+      capture.allocation({ stack, labels, type, count, calls: count, bytes });
+      allocated += bytes;
+      allocations += count;
+    } else {
+      const values = ALL_METRICS.map(({ name }) => (name === kind ? count : 0));
+      capture.sample({ stack, labels: out.labels({ type, field, unplaced }), values });
+    }
+  }
+  // The collector's count is too high by its rounding, but it shows the rows that have wrapped.
+  if (collected !== undefined) {
+    const wraps = Math.max(0, Math.floor((collected - allocated) / WRAP));
+    capture.totals({ allocated: allocated + wraps * WRAP, allocations });
+  }
   if (wrappedRows > 0) {
     out.warn(
       "wrapped-bytes",
@@ -93,15 +108,17 @@ async function read(input: Input, out: Output): Promise<void> {
 }
 
 function unwrap(printed: number): number {
-  return printed < 0 ? printed + 2 ** 32 : printed;
+  return printed < 0 ? printed + WRAP : printed;
 }
 
 // Kinds come in a fixed order, so the first row is of the first kind that has any.
-function begin(out: Output, { kind, hasKeyword }: Row): CaptureWriter {
+function begin(out: Output, first: Row | undefined, conclusive: boolean): CaptureWriter {
+  if (!first) return out.begin({ metrics: ALL_METRICS, conclusive });
   return out.begin({
-    metrics: hasKeyword ? ALL_METRICS : [metrics.bytes, metrics.count],
-    defaultMetric: kind === "alloc" ? "bytes" : kind,
+    metrics: first.hasKeyword ? ALL_METRICS : [metrics.bytes, metrics.count],
+    defaultMetric: first.kind === "alloc" ? "bytes" : first.kind,
     breakdowns: ["type"],
+    conclusive,
   });
 }
 
@@ -113,6 +130,6 @@ function detect({ text, complete }: Head): boolean | "maybe" {
   const isDump = (line: string, i: number): boolean =>
     parseHeader(line) !== undefined ||
     (parseRow(line) !== undefined && isFrame(lines[i + 1] ?? ""));
-  if (lines.some(isDump)) return true;
+  if (lines.some(isDump) || COLLECTED.test(lines[0] ?? "")) return true;
   return complete && lines.includes("Nothing") && (lines.length === 1 || "maybe");
 }

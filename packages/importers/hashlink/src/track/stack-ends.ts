@@ -18,7 +18,8 @@ export class StackEnds {
     this.#last = stack;
   }
 
-  warn(out: Output): void {
+  /** Warns of them, and gives those that were cut at the depth limit. */
+  findCut(out: Output): Set<Stack> {
     const stacks = [...this.#rows.keys()].filter((stack) => stack !== null);
     const depth = stacks.reduce((deepest, stack) => Math.max(deepest, stack.depth), 0);
     const beginnings = new Set<string>();
@@ -36,9 +37,8 @@ export class StackEnds {
       if (reachesEntry(stack) || beginnings.has(outermost)) return false;
       return stack.depth === DEFAULT_DEPTH || hasEntry || called.has(outermost);
     };
-    const cutRows = stacks
-      .filter((stack) => stack.depth === depth && looksCut(stack))
-      .reduce((rows, stack) => rows + (this.#rows.get(stack) ?? 0), 0);
+    const cut = stacks.filter((stack) => stack.depth === depth && looksCut(stack));
+    const cutRows = cut.reduce((rows, stack) => rows + (this.#rows.get(stack) ?? 0), 0);
     if (cutRows > 0) {
       out.warn(
         "depth-limit",
@@ -49,12 +49,13 @@ export class StackEnds {
 
     // The header's sums cannot show a cut that falls between the frames of the last row.
     const last = this.#last;
-    if (last === undefined || this.#rows.size === 1 || this.#rows.get(last) !== 1) return;
-    if (last === null || (last.depth < depth && looksCut(last))) {
+    const isLone = last !== undefined && this.#rows.size > 1 && this.#rows.get(last) === 1;
+    if (isLone && (last === null || (last.depth < depth && looksCut(last)))) {
       out.warn("maybe-truncated", "the last stack lacks its callers; the dump may be cut short", {
         incomplete: true,
       });
     }
+    return new Set(cut);
   }
 }
 
