@@ -1,6 +1,11 @@
 import { perSection, ProfpipeError, type ReducerPlugin, type Report } from "@profpipe/core";
 import { isOwnCode } from "@profpipe/operators";
-import { chart, timeline as slice, type Timeline } from "@profpipe/reducer-timeline";
+import {
+  chart,
+  type EmptyFrames,
+  timeline as slice,
+  type Timeline,
+} from "@profpipe/reducer-timeline";
 import { map, pipe } from "rxjs";
 import { duration, list, nanosecondsOf, type View, viewOptions } from "../options.js";
 import { MAPPED, mappedEvents } from "../source-maps.js";
@@ -8,6 +13,8 @@ import { MAPPED, mappedEvents } from "../source-maps.js";
 interface TimelineQuery extends View {
   readonly every?: string;
   readonly from?: string;
+  readonly until?: string;
+  readonly where?: readonly string[];
 }
 
 export const timeline: ReducerPlugin<TimelineQuery> = {
@@ -33,7 +40,14 @@ export const timeline: ReducerPlugin<TimelineQuery> = {
     const { by: [by, second] = [] as (string | undefined)[], metric, limit: bars } = query;
     if (second !== undefined) throw new ProfpipeError("usage", "a timeline is sliced by one label");
     const [every, start] = [query.every, query.from].map(nanosecondsOf);
-    const options = { by, every, start, metric, isOwn: isOwnCode };
+    const options = {
+      by,
+      every,
+      start,
+      metric,
+      isOwn: isOwnCode,
+      emptyFrames: emptyFramesOf(query),
+    };
     const show = map((report: Timeline): Report =>
       context.forPeople ? chart(report, { bars }) : report,
     );
@@ -41,3 +55,10 @@ export const timeline: ReducerPlugin<TimelineQuery> = {
     return from.pipe(perSection((from) => pipe(slice({ ...options, from }), show), { from }));
   },
 };
+
+/** A frame that a filter has left out is no frame without samples. */
+function emptyFramesOf({ from, until, where = [] }: TimelineQuery): EmptyFrames {
+  const picks = where.filter((condition) => condition.startsWith("game_frame"));
+  if (picks.length === 0) return (from ?? until) === undefined ? "all" : "between";
+  return picks.length === 1 && /^game_frame=\d*\.\.\d*$/.test(picks[0]) ? "between" : "none";
+}

@@ -18,7 +18,7 @@ export interface ChartOptions {
 
 /** Lays a timeline out for people: a bar for each slice, and then the spikes with their causes. */
 export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOptions = {}): Table {
-  const { by, every, unit, worst, startup, spikeCount } = timeline;
+  const { by, every, unit, startup, spikeCount } = timeline;
   const time = timeFormat(every ?? 1e6);
   const valueOf = (slice: Slice): string => String(slice.labels[by ?? ""] ?? NONE);
   const explained = new Map(
@@ -33,27 +33,33 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
   // The events without the label are no slice, and may outweigh them all.
   const slices = timeline.rows.filter((row) => by === undefined || row.labels[by] !== null);
   const other = timeline.rows.at(slices.length)?.total;
+  const longest = slices.reduce((most, { total }) => Math.max(most, total), 0);
   const size = Math.max(1, Math.ceil(slices.length / bars));
   const rows = Array.from({ length: Math.ceil(slices.length / size) }, (_, i) => {
     const group = slices.slice(i * size, (i + 1) * size);
     const slice = group.reduce((a, b) => (b.total > a.total ? b : a));
     const marks = [...explained].filter(([spike]) => group.some((each) => isIn(each, spike)));
-    const [bar, spike] = [formatBar(slice.total / worst), marks.map(([, name]) => name).join(", ")];
+    const [bar, spike] = [
+      formatBar(slice.total / longest),
+      marks.map(([, name]) => name).join(", "),
+    ];
     return { value: valueOf(slice), start: time(slice.start), total: slice.total, bar, spike };
   });
 
+  // Without a figure that the samples support, the bars would draw the sampler's own beat.
+  const isBare = timeline.median === null && timeline.worst === null && explained.size === 0;
   const noun = slices.length === 1 ? "slice" : "slices";
   const many = every
     ? `${noun} of ${formatValue(every, "nanoseconds")}`
     : `${noun}, one for each ${by}`;
   const notes = [
-    `${formatValue(slices.length, "count")} ${many}.${size > 1 ? ` Each bar is the busiest of ${size}.` : ""}`,
+    `${formatValue(slices.length, "count")} ${many}.${size > 1 && !isBare ? ` Each bar is the busiest of ${size}.` : ""}`,
     ...(other ? [`${formatValue(other, unit)} has no ${by}, and is not drawn.`] : []),
     ...(timeline.notes ?? []),
   ];
   const columns: Field[] = [
     ...(by === undefined ? [] : [{ key: "value", title: by }]),
-    ...(slices.at(0)?.start === null
+    ...(slices.length > 0 && slices.every(({ start }) => start === null)
       ? []
       : [{ key: "start", title: "start", unit: "nanoseconds" }]),
     { key: "total", title: "busy", unit },
@@ -81,7 +87,7 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
     more > 0 ? `… ${more} more ${more === 1 ? "spike" : "spikes"}` : "No spike was found.";
   if (more > 0 || spikeCount === 0)
     related.push({ kind: "table", origins: [], columns: [], rows: [], notes: [last] });
-  return { ...timeline, notes, columns, rows, related };
+  return { ...timeline, notes, columns: isBare ? [] : columns, rows: isBare ? [] : rows, related };
 }
 
 /** Seconds, with the digits that tell one slice from the next, so that they can be given to `--from`. */

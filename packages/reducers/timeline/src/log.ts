@@ -9,6 +9,7 @@ import {
   type Stack,
   valueOf,
 } from "@profpipe/core";
+import { createBlame } from "./states.js";
 
 /** Every event in a few numbers, since how to slice them is known only at the end. */
 export class EventLog {
@@ -32,6 +33,7 @@ export class EventLog {
   readonly #label: string;
   #metric: string | undefined;
   readonly #stackId = perStack((stack) => this.stacks.push(stack) - 1);
+  readonly #blame = createBlame();
   readonly #valueIds = new Map<Labels[string], number>([[undefined, 0]]);
 
   constructor(label: string, metric: string | undefined) {
@@ -52,7 +54,7 @@ export class EventLog {
     this.times.push(time ?? NaN);
     this.#metric ??= event.origin.defaultMetric;
     this.weights.push(isSample && isIdle(event) ? 0 : valueOf(event, this.#metric));
-    this.stackIds.push(this.#stackId(event.stack));
+    this.stackIds.push(this.#stackId(this.#blame(event)));
 
     const value = labelOf(event, this.#label);
     let id = value === undefined ? 0 : this.#valueIds.get(value);

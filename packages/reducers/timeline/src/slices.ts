@@ -23,7 +23,8 @@ export interface Sliced {
 type Visit = (slice: number, event: number, weight: number) => void;
 
 const MILLISECOND = 1e6;
-const [FEWEST_SLICES, MANY_SLICES, MOST_SLICES] = [20, 100_000, 2_000_000];
+const [FEWEST_SLICES, MANY_SLICES] = [20, 100_000];
+export const MOST_SLICES = 2_000_000;
 
 /** 100 ms, unless that gives too few slices or too many. */
 export function usualWidth(duration: number): number {
@@ -61,7 +62,7 @@ export function sliceByTime(log: EventLog, start: number, width: number): Sliced
       visit(slice, event, left === duration ? weights[event] : (weights[event] / duration) * left);
     }
   };
-  return gather(log, pieces, (i) => ({
+  return gather(log, pieces, 0, (i) => ({
     start: start + i * width,
     end: start + (i + 1) * width,
     labels: {},
@@ -94,20 +95,21 @@ export function sliceByLabel(log: EventLog, label: string, isTime: boolean): Sli
   const pieces = (visit: Visit): void =>
     times.forEach((_, event) => visit(sliceOf[valueIds[event]], event, weights[event]));
   const known = (time: number): number | null => (Number.isFinite(time) ? time : null);
-  return gather(log, pieces, (i) => ({
+  return gather(log, pieces, ids.length, (i) => ({
     start: known(starts[i]),
     end: known(ends[i]),
     labels: { [label]: values[ids.at(i) ?? 0] ?? null },
   }));
 }
 
-/** A counting sort of the pieces by slice. */
+/** A counting sort of the pieces into `fewest` slices or more. */
 function gather(
   log: EventLog,
   pieces: (visit: Visit) => void,
+  fewest: number,
   describe: (slice: number) => Omit<Slice, "total">,
 ): Sliced {
-  const counts: number[] = [];
+  const counts = Array.from({ length: fewest }, () => 0);
   pieces((slice, _, weight) => {
     while (counts.length <= slice) counts.push(0);
     if (weight !== 0) counts[slice]++;

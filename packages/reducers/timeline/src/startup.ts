@@ -17,7 +17,8 @@ export function takeStartup(
   const { start, end: ended } = slices[run.first];
   if (full === undefined) {
     // Slices that overlap, as threads do, have no first.
-    const isFirst = run.first === 0 && start === 0 && Number(slices[1].start) >= Number(ended);
+    const next = slices.find((slice, i) => i > 0 && slice.start !== null)?.start ?? Infinity;
+    const isFirst = run.first === 0 && start === 0 && next >= Number(ended);
     return isFirst ? runs.shift() : undefined;
   }
   if (Number(start) >= EARLY_NANOSECONDS) return undefined;
