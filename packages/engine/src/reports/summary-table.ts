@@ -5,6 +5,7 @@ import {
   type ProfileEvent,
   pruneReport,
   type Reducer,
+  runtimeOf,
 } from "@profpipe/core";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { connect, forkJoin, map, partition, pipe } from "rxjs";
@@ -23,8 +24,13 @@ export function mainTable(
     first?.kind === "sample" &&
     labelOf(first, "state") !== undefined &&
     !where.some((condition) => condition.startsWith("state="));
-  const table = selfTable(options, forPeople);
-  const explain = map((report: FlatTable) => withNotes(report, ...otherMetrics(report)));
+  const { losesLeaf, lateLines } = first ? runtimeOf(first.origin) : {};
+  // The line of a call still tells which function it was. A first sample may have no stack yet.
+  const byLine = forPeople && losesLeaf && (first?.stack?.frame.line ?? 1) > 0;
+  const table = selfTable(byLine ? { ...options, by: "line" } : options, forPeople);
+  const explain = map((report: FlatTable) =>
+    withNotes(report, ...[losesLeaf ?? lateLines ?? []].flat(), ...otherMetrics(report)),
+  );
   return pipe(hidesSleep ? whileAwake(table, options) : table, explain);
 }
 
