@@ -1,5 +1,13 @@
-import { formatLocation, formatName, formatValue, type Sections, type Table } from "@profpipe/core";
+import {
+  formatLocation,
+  formatName,
+  formatValue,
+  runtimeOf,
+  type Sections,
+  type Table,
+} from "@profpipe/core";
 import type { SourceFunction, SourceRow, SourceTable } from "./annotated-source.js";
+import { withoutLateMark } from "./late-lines.js";
 
 const TAB = "    ";
 
@@ -8,9 +16,12 @@ export function listing(table: SourceTable): Sections {
   const { origins, captures, summary, notes, metric, unit, total, functions, unlisted } = table;
   const hasLines = functions.some(({ self, unplaced }) => self !== unplaced);
   let end = 0;
-  const sections: Table[] = functions.map((each) =>
-    blockOf(table, each, table.rows.slice(end, (end += each.rowCount)), hasLines),
-  );
+  const isLate = origins.some((origin) => runtimeOf(origin).lateLines);
+  const sections: Table[] = functions.map((each) => {
+    const lines = table.rows.slice(end, (end += each.rowCount));
+    const block = blockOf(table, each, lines, hasLines);
+    return isLate ? withoutLateMark(block, each, lines) : block;
+  });
   if (unlisted > 0) {
     const note = `… ${formatValue(unlisted, "count")} more ${unlisted === 1 ? "function" : "functions"}`;
     sections.push({ kind: "table", origins: [], columns: [], rows: [], notes: [note] });
