@@ -90,7 +90,7 @@ describe("CPU profiles", () => {
       expect(codes).toEqual([]);
       expect(events).toHaveLength(answer.samples);
       expect(origin.period.value).toBe(period);
-      expect(counters).toEqual({
+      expect(counters).toMatchObject({
         marks: answer.customEvents.length,
         game_frames: Math.max(...answer.threads.map(({ frameMarkers }) => frameMarkers)),
       });

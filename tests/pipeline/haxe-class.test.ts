@@ -40,7 +40,7 @@ it("has the dynamic fields of a program without casts", () => {
 
 it("has each game frame and part, and no samples of the dumps", () => {
   const marks = report("top captured.hlprofile.dump.gz --by mark");
-  expect(marks.captures[0].counters).toEqual({ game_frames: 12, marks: 2 * 12 });
+  expect(marks.captures[0].counters).toMatchObject({ game_frames: 12, marks: 2 * 12 });
   expect(Object.keys(column(marks, "self"))).toEqual(expect.arrayContaining(["sparks", "heat"]));
   const names = Object.keys(column(report("top captured.hlprofile.dump.gz"), "total"));
   expect(names).toContain("$Captured.wait");

@@ -24,10 +24,12 @@ class Profpipe {
 	static inline var RESUME_THREAD = -2;
 
 	static var hasCast = false;
+	/** The tracker's depth, or 0 before the first `track`. **/
+	static var deepest = 0;
 
 	/** The collector's bytes in the stretches of tracking that have ended, and at the latest's start. **/
 	static var collected = 0.;
-	static var collectedBefore = -1.;
+	static var collectedBefore = 0.;
 	static var isTracking = false;
 
 	/**
@@ -35,7 +37,8 @@ class Profpipe {
 		up to `depth` frames (256 at most).
 	**/
 	public static function track(depth = 64):Void {
-		hl.Profile.setMaxDepth(depth < 1 ? 1 : depth > MAX_DEPTH ? MAX_DEPTH : depth);
+		deepest = depth < 1 ? 1 : depth > MAX_DEPTH ? MAX_DEPTH : depth;
+		hl.Profile.setMaxDepth(deepest);
 		if (!isTracking) collectedBefore = collectorBytes();
 		isTracking = true;
 		hl.Profile.globalBits = new haxe.EnumFlags(ALLOCS | CASTS | FIELDS);
@@ -127,7 +130,7 @@ class Profpipe {
 			case _: fields += row.count;
 		}
 		var file = sys.io.File.write(path);
-		if (collectedBefore >= 0) file.writeString('profpipe 1: the collector gave out $collected bytes\n');
+		if (deepest > 0) file.writeString('profpipe 1: depth $deepest, the collector gave out $collected bytes\n');
 		if (rows.length == 0) file.writeString("Nothing\n");
 		if (allocs != 0) file.writeString('$allocs total allocs ($bytes bytes)\n');
 		if (casts != 0) file.writeString('$casts total casts\n');

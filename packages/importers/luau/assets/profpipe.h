@@ -276,14 +276,9 @@ template <class Callback> struct Hook {
 // the one before is the call, and has the function in that register.
 class Callees {
 public:
-    struct Callee {
-        bool isScript; // a tick can also find one between its last safepoint and its caller
-        int line;
-        std::string name;
-        bool operator==(const Callee& other) const {
-            return isScript == other.isScript && line == other.line && name == other.name;
-        }
-    };
+    // The line of a call and the function's name. Line 0 is for a script, which a tick can also find
+    // between its last safepoint and its caller.
+    using Callee = std::pair<int, std::string>;
 
     // Luau's API does not tell where a call's registers begin, so this reads a field of lua_State.
     static uintptr_t baseOf(lua_State* L) { return headOf(L).base; }
@@ -305,23 +300,23 @@ public:
         const uintptr_t index = registerSize ? (base - baseOf(L)) / registerSize : 0;
         lua_Debug caller;
         // A metamethod is in no register.
-        if (index < 1 || index > uintptr_t(lua_gettop(L)) || !lua_getinfo(L, 0, "sl", &caller))
-            return nullptr;
+        if (index < 1 || index > uintptr_t(lua_gettop(L)) || isNative(L, 0)) return nullptr;
+        if (!lua_getinfo(L, 0, "sl", &caller) || caller.currentline < 1) return nullptr;
         const Key key{caller.short_src, caller.linedefined, caller.currentline, int(index)};
         Site& site = sites[key];
-        // A much longer call than any that was followed may be another branch's.
-        const bool isKnown = site.isSeen && least <= 4 * site.longest + slack;
+        const Callee* const callee = site.explain(least);
         // One call is looked for at a time, and it may never be made again.
-        const bool isFree = !wanted || wanted->isSeen || ++passedOver > patience;
-        const bool isDue = isKnown ? !wanted && budget > mostSafepoints / 2 : isFree;
-        if (isDue && !site.isAmbiguous) {
+        const bool isFree = (!wanted || ++passedOver > patience) && budget > mostSafepoints / 2;
+        if (++site.hits >= site.due && isFree) {
+            site.due = 2 * site.hits; // ever more rarely, so that each site gets its turn
             wanted = &site;
-            passedOver = 0;
             wantedKey = key;
             wantedDepth = lua_stackdepth(L);
+            wantedTime = least;
+            passedOver = arrivals = 0;
             loseTrack();
         }
-        return isKnown && !site.isAmbiguous ? &site.callee : nullptr;
+        return callee;
     }
 
     // Following slows the VM down, so it is rationed by the time that has been sampled.
@@ -338,20 +333,23 @@ public:
         const bool wasCalling = std::exchange(isCalling, false);
         const bool isSameThread = std::exchange(lastThread, L) == L;
         lua_Debug at, callee;
-        if (depth != wantedDepth || !lua_getinfo(L, 0, "l", &at)) return;
+        // Native code does not keep its registers fit to be read.
+        if (depth != wantedDepth || isNative(L, 0) || !lua_getinfo(L, 0, "l", &at)) return;
 
         const auto& [chunk, defined, line, index] = wantedKey;
         if (isSameThread && at.currentline == line && (hasReturned || wasCalling) &&
             lua_getinfo(L, 0, "s", &at) && at.linedefined == defined && chunk == at.short_src) {
-            const Callee found = hasReturned ? Callee{true, 0, ""} : calling;
-            std::exchange(wanted, nullptr)->add(found, Clock::now() - called);
-            return;
+            if (hasReturned) wanted->add({0, ""}, Clock::duration(1));
+            else wanted->add(calling, Clock::now() - called);
+            // Further calls may show another callee, but other sites need the budget more.
+            const bool isEnough = ++arrivals >= fewestArrivals || budget < mostSafepoints * 9 / 10;
+            if ((isEnough && !wanted->isUnsure(wantedTime)) || arrivals > patience) wanted = nullptr;
         }
         const int top = lua_gettop(L);
         isCalling = index <= top && lua_iscfunction(L, index) &&
                     lua_getinfo(L, index - top - 1, "n", &callee);
         if (!isCalling) return;
-        calling = {false, at.currentline, callee.name ? callee.name : ""};
+        calling = {at.currentline, callee.name ? callee.name : ""};
         called = Clock::now();
     }
 
@@ -371,19 +369,32 @@ private:
 
     // The chunk, function and line of the safepoint after a call, and the callee's register.
     using Key = std::tuple<std::string, int, int, int>;
+    // The calls that were seen to lead there. Branches, or a line with two calls, give several.
     struct Site {
-        Callee callee{};
-        Clock::duration longest{};
-        bool isSeen = false, isAmbiguous = false;
+        std::map<Callee, Clock::duration> times;
+        Clock::duration total{}, longest{};
+        int64_t seen = 0, hits = 0, due = 0;
 
-        void add(const Callee& found, Clock::duration time) {
-            if (std::exchange(isSeen, true) && !(found == callee)) isAmbiguous = true;
-            callee = found;
-            if (!found.isScript) longest = std::max(longest, time);
+        void add(const Callee& callee, Clock::duration time) {
+            times[callee] += time;
+            total += time;
+            longest = std::max(longest, time);
+            seen++;
+        }
+        // A much longer call than any that was followed may be of a branch not yet seen.
+        bool isUnsure(Clock::duration least) const {
+            return least > 4 * longest + slack || (seen < fewestArrivals && longest < slack);
+        }
+        // The one that has nine tenths of the time.
+        const Callee* explain(Clock::duration least) const {
+            for (const auto& [callee, time] : times)
+                if (time * 10 >= total * 9 && !isUnsure(least)) return &callee;
+            return nullptr;
         }
     };
 
-    static constexpr int64_t mostSafepoints = 50000, patience = 50;
+    static constexpr int64_t mostSafepoints = 50000;
+    static constexpr int patience = 50, fewestArrivals = 4;
     static constexpr std::chrono::microseconds slack{100}; // the timer's own delay
     std::map<Key, Site> sites;
     uintptr_t registerSize = 0;
@@ -391,10 +402,11 @@ private:
 
     Site* wanted = nullptr;
     Key wantedKey;
-    int passedOver = 0, wantedDepth = 0, lastDepth = 0;
+    Clock::duration wantedTime{};
+    int passedOver = 0, arrivals = 0, wantedDepth = 0, lastDepth = 0;
     lua_State* lastThread = nullptr;
     bool isCalling = false;
-    Callee calling{};
+    Callee calling;
     Clock::time_point called;
 };
 
@@ -705,9 +717,9 @@ private:
         const bool isDirect = thread == L && gc < 0 && depth + 1 == span.depth;
         const auto* const callee =
             isDirect ? callees.find(L, span.base, Clock::now() - span.firstTick) : nullptr;
-        Place place = log.stackOf(thread, depth, callee ? callee->line : 0);
+        Place place = log.stackOf(thread, depth, callee ? callee->first : 0);
         if (!callee) return {log.push(place.stack, "(unknown callee)", "[C]"), "unknown callees"};
-        if (!callee->isScript) place.stack = log.push(place.stack, callee->name.c_str(), "[C]");
+        if (callee->first != 0) place.stack = log.push(place.stack, callee->second.c_str(), "[C]");
         return place;
     }
 
@@ -798,7 +810,7 @@ private:
     void writeTotals(int64_t elapsed, int64_t cpuAfter) {
         log.total("elapsed", std::max<int64_t>(0, elapsed - own));
         if (cpuAfter < 0 || starter != std::this_thread::get_id()) return;
-        const int64_t cpu = std::min(cpuAfter - cpuBefore, elapsed - outside) - own;
+        const int64_t cpu = std::min(cpuAfter - cpuBefore, elapsed - outside - own);
         log.total("cpu", std::max<int64_t>(0, cpu));
     }
 

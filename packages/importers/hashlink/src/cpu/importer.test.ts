@@ -82,6 +82,22 @@ test("a short gap is a pause, unless the sampler then catches up", async () => {
   expect(await weigh(69, 69.125)).toEqual([50, 0.125]);
 });
 
+test("a sample that follows a pause at once does not stand for a whole period", async () => {
+  // Each frame runs for 3.5 ms from its event on, and is then paused.
+  const frames = Array.from({ length: 20 }, (_, n) => [
+    event(16 * n, 1, 0),
+    [0, 1, 2, 3].map((at) => sample(16 * n + at, 1)),
+  ]);
+  const { milliseconds } = await load(profile(frames, end()));
+  expect(milliseconds.slice(4).reduce((a, b) => a + b) / 19).toBe(3.5);
+});
+
+test("a stack of HashLink's greatest depth is cut", async () => {
+  const deep = (depth) => [define(0, 5, "f(A.hx:5)"), ...Array(depth - 1).fill(recall(0, 5))];
+  const { labels } = await load(profile(sample(0, 1, deep(2047)), sample(1, 1, deep(2048)), end()));
+  expect(labels.map(({ unplaced }) => unplaced)).toEqual([undefined, "cut stacks"]);
+});
+
 test("threads, the collector and game frames become labels", async () => {
   const { labels, counters } = await load(
     profile(
@@ -95,7 +111,7 @@ test("threads, the collector and game frames become labels", async () => {
     { thread: 1, state: "gc", game_frame: 2 },
     ...["mixér", "pool (3)", "pool (4)"].map((thread) => ({ thread, state: "running" })),
   ]);
-  expect(counters).toEqual({ game_frames: 1, marks: 1 });
+  expect(counters).toEqual({ game_frames: 1, marks: 1, elapsed_ns: 4e6 });
 });
 
 test("the end marker is missed only in releases that write one", async () => {

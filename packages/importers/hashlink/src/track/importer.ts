@@ -13,8 +13,8 @@ import {
 } from "@profpipe/core";
 import { WHERE_CLASS_IS } from "../class.js";
 import { CUT_STACKS, parseFrame } from "../frames.js";
-import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
-import { COLLECTED, RowReader } from "./rows.js";
+import { isFrame, parseHeader, parsePreamble, parseRow, type Row } from "./lines.js";
+import { RowReader } from "./rows.js";
 import { StackEnds } from "./stack-ends.js";
 import { runtime } from "../runtime.js";
 
@@ -74,9 +74,9 @@ async function read(input: Input, out: Output): Promise<void> {
   });
   await reader.read(out).catch((error: unknown) => out.recover(error));
 
-  const { collected } = reader;
-  const capture = begin(out, rows.at(0)?.[0], collected !== undefined);
-  const cut = ends.findCut(out);
+  const { preamble } = reader;
+  const capture = begin(out, rows.at(0)?.[0], preamble !== undefined);
+  const cut = ends.findCut(out, preamble?.depth);
   let [allocated, allocations, wrappedRows] = [0, 0, 0];
   for (const [row, stack] of rows) {
     const { kind, type, field } = row;
@@ -94,8 +94,8 @@ async function read(input: Input, out: Output): Promise<void> {
     }
   }
   // The collector's count is too high by its rounding, but it shows the rows that have wrapped.
-  if (collected !== undefined) {
-    const wraps = Math.max(0, Math.floor((collected - allocated) / WRAP));
+  if (preamble) {
+    const wraps = Math.max(0, Math.floor((preamble.collected - allocated) / WRAP));
     capture.totals({ allocated: allocated + wraps * WRAP, allocations });
   }
   if (wrappedRows > 0) {
@@ -130,6 +130,6 @@ function detect({ text, complete }: Head): boolean | "maybe" {
   const isDump = (line: string, i: number): boolean =>
     parseHeader(line) !== undefined ||
     (parseRow(line) !== undefined && isFrame(lines[i + 1] ?? ""));
-  if (lines.some(isDump) || COLLECTED.test(lines[0] ?? "")) return true;
+  if (lines.some(isDump) || parsePreamble(lines.at(0) ?? "")) return true;
   return complete && lines.includes("Nothing") && (lines.length === 1 || "maybe");
 }

@@ -82,3 +82,17 @@ export function isFrame(line: string): boolean {
   const { name, file } = parseFrame(line).func;
   return file !== undefined && !name.includes(" ");
 }
+
+/** The line with which Profpipe.hx begins a dump, once tracking has been on. */
+export interface Preamble {
+  readonly depth: number;
+  /** The bytes that the collector counted while tracking was on. It rounds each size up. */
+  readonly collected: number;
+}
+
+export function parsePreamble(text: string): Preamble | undefined {
+  const found = /^profpipe 1: depth (\d{1,3}), the collector gave out ([\d.e+]{1,24}) bytes$/.exec(
+    text,
+  );
+  return found ? { depth: Number(found[1]), collected: Number(found[2]) } : undefined;
+}

@@ -1,5 +1,5 @@
 import type { Input, Output } from "@profpipe/core";
-import { isFrame, parseHeader, parseRow, type Row } from "./lines.js";
+import { isFrame, parseHeader, parsePreamble, parseRow, type Preamble, type Row } from "./lines.js";
 import { Totals } from "./totals.js";
 
 /** Takes a row and its frames, innermost first. */
@@ -7,13 +7,9 @@ type Visit = (row: Row, frames: readonly string[]) => void;
 
 const ROW_BEGINNING = /^(?:(?:alloc|cast|dynfield|dyncall)\b|\d+(?: \S+(?: \(.*)?)?$)/;
 
-/** The line with which Profpipe.hx begins a dump, once tracking has been on. */
-export const COLLECTED: RegExp = /^profpipe 1: the collector gave out (\d{1,18}) bytes$/;
-
 /** Groups the lines of a dump into rows, and passes over console lines above and below it. */
 export class RowReader {
-  /** The bytes that the collector counted while tracking was on. It rounds each size up. */
-  collected: number | undefined;
+  preamble: Preamble | undefined;
   readonly #input: Input;
   readonly #visit: Visit;
   readonly #totals = new Totals();
@@ -44,7 +40,7 @@ export class RowReader {
     if (!this.#hasBegun && this.#skipped > 0) {
       input.fail('expected "N total allocs (B bytes)" or a row', { position: { line: 1 } });
     }
-    if (!this.#hasBegun && this.collected !== undefined) input.truncated("the dump has no rows");
+    if (!this.#hasBegun && this.preamble) input.truncated("the dump has no rows");
     this.#totals.check(input);
     if (cutIn) input.truncated(`the dump ends in the middle of ${cutIn}`);
     if (this.#skipped > 0) {
@@ -79,9 +75,9 @@ export class RowReader {
 
   /** Takes a header or the first line of a row. False if the text is neither. */
   #addHeading(text: string, indent: string): boolean {
-    const collected = this.#hasBegun ? null : COLLECTED.exec(text);
-    if (collected) {
-      this.collected = Number(collected[1]);
+    const preamble = this.#hasBegun ? undefined : parsePreamble(text);
+    if (preamble) {
+      this.preamble = preamble;
       return true;
     }
     if (text === "Nothing" && !this.#hasBegun) return (this.#hasBegun = true);

@@ -19,7 +19,7 @@ export class StackEnds {
   }
 
   /** Warns of them, and gives those that were cut at the depth limit. */
-  findCut(out: Output): Set<Stack> {
+  findCut(out: Output, limit: number = DEFAULT_DEPTH): Set<Stack> {
     const stacks = [...this.#rows.keys()].filter((stack) => stack !== null);
     const depth = stacks.reduce((deepest, stack) => Math.max(deepest, stack.depth), 0);
     const beginnings = new Set<string>();
@@ -35,7 +35,7 @@ export class StackEnds {
     const looksCut = (stack: StackNode): boolean => {
       const outermost = framesOf(stack)[0].func.name;
       if (reachesEntry(stack) || beginnings.has(outermost)) return false;
-      return stack.depth === DEFAULT_DEPTH || hasEntry || called.has(outermost);
+      return stack.depth === limit || hasEntry || called.has(outermost);
     };
     const cut = stacks.filter((stack) => stack.depth === depth && looksCut(stack));
     const cutRows = cut.reduce((rows, stack) => rows + (this.#rows.get(stack) ?? 0), 0);
