@@ -11,7 +11,7 @@ export function withoutLateMark(
 ): Table {
   const costliest = lines.reduce((a, b) => (b.total > a.total ? b : a));
   const call = lines.findLast(
-    ({ line, text }) => line > func.line && line < costliest.line && CALL.test(text ?? ""),
+    ({ line, text }) => line > (func.line ?? 0) && line < costliest.line && CALL.test(text ?? ""),
   );
   // A call that has a frame of its own is on the right line.
   if (!call || costliest.self < costliest.total / 2) return block;
