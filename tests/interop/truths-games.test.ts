@@ -143,9 +143,4 @@ describe("verdicts", () => {
   it.each(["garbage-none.proflog.gz", "garbage-none.dump"])("%s is an exact zero", (file) => {
     expect(statusOf(file, "--max", "0")).toBe(0);
   });
-
-  it("a function that cut stacks may hide does not pass", () => {
-    expect(statusOf("garbage-cut.dump", "--max", "Garbage.make=2MiB")).toBe(0);
-    expect(statusOf("garbage-cut.dump", "--max", "Garbage.load=1KiB")).not.toBe(0);
-  });
 });

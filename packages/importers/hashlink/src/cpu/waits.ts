@@ -14,6 +14,8 @@ export interface Observed {
 export type Kind = "work" | "wait" | "mixed";
 
 const SENDS_EVENT = /(^|\.)\$Profpipe\.(mark|endFrame|send)$/;
+/** The program's own call of the profiler, which has a row under this name unless it is inlined. */
+const HASHLINKS_EVENT = "hl.$Profile.event";
 /** A sample that comes this soon after an event was caused by it. */
 const PROMPT = 250e3;
 const FEWEST_EVENTS = 5;
@@ -31,7 +33,7 @@ export function findWaits(samples: readonly Observed[], events: number, period: 
 }
 
 /**
- * A call of HashLink's own `event` has no frame. But on a shared core most events are followed at
+ * An inlined call has no frame. But on a shared core most events are followed at
  * once by a sample, which is on the line of that call. Gives those lines, with their counts.
  */
 function eventLines(
@@ -41,7 +43,8 @@ function eventLines(
 ): Map<Frame, number> {
   const counts = new Map<Frame, number>();
   for (const { stack, sinceEvent } of samples) {
-    if (stack && sinceEvent < Math.min(PROMPT, period / 4))
+    const isPrompt = sinceEvent < Math.min(PROMPT, period / 4);
+    if (isPrompt && stack && stack.frame.func.name !== HASHLINKS_EVENT)
       counts.set(stack.frame, (counts.get(stack.frame) ?? 0) + 1);
   }
   const most = [...counts.values()].reduce((a, b) => Math.max(a, b), 0);
