@@ -91,10 +91,13 @@ describe("HashLink", () => {
     expect(totalOf(rows, "nothing") ?? 0).toBeLessThan(total / 100);
   });
 
-  it("has the times of a loop that pauses the profiler", () => {
-    const { rows } = report("summary", "paused.dump.gz");
-    for (const [name, seconds] of Object.entries<number>(truthOf("paused.dump")))
-      expectNear(totalOf(rows, `$Paused.${name}`), seconds * SECOND);
+  it("is incomplete where a sampler without a core missed the work before each pause", () => {
+    const { total, captures } = report("summary", "starved.dump.gz");
+    const { input, physics } = truthOf("starved.dump");
+    expect(total).toBeLessThan(0.9 * (input + physics) * SECOND);
+    expect(captures[0].warnings).toContainEqual(
+      expect.objectContaining({ code: "starved", incomplete: true }),
+    );
   });
 
   it.each(["garbage-old.dump", "garbage-new.dump", "garbage-wrapped.dump"])(

@@ -60,7 +60,7 @@ function emit(recording: Recording, out: Output): void {
     ],
   });
   const gameFrames = [...threads.values()].reduce((most, t) => Math.max(most, t.gameFrames), 0);
-  const { timestamps, weights, paused, waited, mixed } = weigh(recording, period);
+  const { timestamps, weights, paused, hidden, waited, mixed } = weigh(recording, period);
   const end = timestamps.reduce((latest, time) => Math.max(latest, time), -Infinity);
   const elapsed = end + (period ?? 0) - waited;
   capture.totals({ frames: gameFrames, elapsed });
@@ -70,6 +70,10 @@ function emit(recording: Recording, out: Output): void {
   if (paused > 0) {
     const reason = "in which profiling seems to have been paused";
     out.warn("paused", `left out ${time(paused)} without samples, ${reason}`);
+  }
+  if (hidden > 0.1) {
+    const message = "the sampler came late so often that work is missing before the pauses";
+    out.warn("starved", `${message}. Record with a core to spare.`, { incomplete: true });
   }
   if (waited > elapsed / 20) {
     const reason = "in which marks waited for the sampler, which needs a core of its own";

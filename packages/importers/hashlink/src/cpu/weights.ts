@@ -8,7 +8,9 @@ export interface Timing {
   readonly weights: Float64Array;
   /** The time in gaps that were taken for pauses. Each sum is of the thread that has most of it. */
   readonly paused: number;
-  /** That in which it waited for the profiler to take an event. */
+  /** The work that those gaps are likely to hide, as a share of the rest, since samples came late. */
+  readonly hidden: number;
+  /** The time in which it waited for the profiler to take an event. */
   readonly waited: number;
   /** That on lines which may have such waiting beside the program's work. It is not left out. */
   readonly mixed: number;
@@ -52,6 +54,12 @@ export function weigh(recording: Recording, period: number | undefined): Timing 
       if (since < beat) weights[sample] = since + beat / 2;
     });
 
+    // A pause begins at any moment, so it takes with it a gap that is drawn by its length.
+    const counted = gaps.filter((_, i) => follows[i + 1]).map(({ length }) => length);
+    const sum = counted.reduce((all, length) => all + length, 0);
+    const drawn = counted.reduce((all, length) => all + length * length, 0) / sum;
+    const hidden = ((gaps.length - counted.length) * (drawn - Math.max(beat, usual))) / sum || 0;
+
     const kinds = findWaits(
       samples.map((sample, i) => ({
         stack: recording.stacks[sample],
@@ -73,7 +81,7 @@ export function weigh(recording: Recording, period: number | undefined): Timing 
       waited += weights[sample] - work;
       weights[sample] = NaN;
     });
-    return { paused, waited, mixed };
+    return { paused, hidden, waited, mixed };
   }
 
   const sums = [...samplesOf].map(weighThread);
@@ -83,6 +91,7 @@ export function weigh(recording: Recording, period: number | undefined): Timing 
     timestamps,
     weights,
     paused: most("paused"),
+    hidden: most("hidden"),
     waited: most("waited"),
     mixed: most("mixed"),
   };
