@@ -1,6 +1,10 @@
 // What `check` must not pass, from the command line.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { metrics } from "@profpipe/core";
+import { budget } from "@profpipe/reducer-budget";
+import { emit } from "@profpipe/testing";
+import { lastValueFrom } from "rxjs";
 import { expect, it } from "vitest";
 import { profpipe } from "../support/cli.js";
 import { scratchFolder, writerIn } from "../support/paths.js";
@@ -56,6 +60,21 @@ it.each([
 
 it("accepts a pattern that matches only beneath another", () => {
   expect(run("check 3000.folded --max 5000 --focus main --focus parse").status).toBe(0);
+});
+
+it("holds the time on its calling line against a function that the runtime can lose", async () => {
+  const events = emit((out) => {
+    const capture = out.begin({ metrics: [metrics.time], runtime: { losesLeaf: "It is lost." } });
+    const at = (name, line) => out.frame({ func: { name, file: "Game.hx" }, line });
+    capture.sample({ stack: out.stack([at("update", 4)]), values: [390e6] });
+    capture.sample({ stack: out.stack([at("update", 5)]), values: [150e6] });
+    capture.sample({ stack: out.stack([at("update", 4), at("physics", 20)]), values: [10e6] });
+  });
+  const rules = ["100ms", "450ms"].map((max) => ({ match: "physics", max }));
+  expect((await lastValueFrom(events.pipe(budget({ rules })))).rows).toMatchObject([
+    { result: "undecided", upperBound: 400e6 },
+    { result: "pass" },
+  ]);
 });
 
 it("refuses perf's samples at another rate", () => {

@@ -9,6 +9,7 @@ import {
   type WeightedStack,
 } from "@profpipe/core";
 import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
+import { onCallingLines } from "./calling-lines.js";
 import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
 import { resolutionOf, sumOf, zeroOf } from "./figure.js";
 import { doubts, exactly, judge, plusMinus } from "./judge.js";
@@ -67,7 +68,11 @@ function checkLimit(
   const usual = selectRuns(total);
   const selection = pattern ? narrowed(usual, sum, resolutionOf(sum)) : usual;
 
-  const outside = allOver(unplacedFor(section, run, pattern && entries), selection.kept);
+  const lost = pattern ? onCallingLines(section, entries, frameTest(pattern)) : [];
+  const outside = allOver(
+    [...unplacedFor(section, run, pattern && entries), ...lost],
+    selection.kept,
+  );
   const unplaced = realRests(byName(outside), sampled);
   const exact = !pattern && isExact(account, metric);
   const figure = exact && !runs ? { self: sum.self } : sum;
@@ -135,19 +140,25 @@ function unplacedFor(
 }
 
 function matching(stacks: Stacks, { grouping, origins }: Run, pattern: RegExp): WeightedStack[] {
-  const matches = (text: string | number | undefined): boolean =>
-    text !== undefined && text !== "" && pattern.test(String(text));
-  const frameMatches = perFrame(({ func, displayPath }: Frame) =>
-    [func.name, func.file, displayPath].some(matches),
-  );
+  const frameMatches = frameTest(pattern);
   const stackMatches = perPrefixId(0, (found, frame) => found || Number(frameMatches(frame)));
   // Without stacks of its own, an event has its category, type and class for frames.
   const usesFrames = grouping.frames !== undefined || !origins[0].hasStacks;
   return stacks.entries.filter(
     ({ stack, labels }) =>
       (usesFrames && stackMatches(stack) > 0) ||
-      grouping.labels.some((key) => matches(labels[key])),
+      grouping.labels.some((key) => isMatch(pattern, labels[key])),
   );
+}
+
+function frameTest(pattern: RegExp): (frame: Frame) => boolean {
+  return perFrame(({ func, displayPath }) =>
+    [func.name, func.file, displayPath].some((text) => isMatch(pattern, text)),
+  );
+}
+
+function isMatch(pattern: RegExp, text: string | number | undefined): boolean {
+  return text !== undefined && text !== "" && pattern.test(String(text));
 }
 
 function toRegExp(match: RegExp | string): RegExp {
