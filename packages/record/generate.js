@@ -23,6 +23,7 @@ const bundle = (target, entryPoints) =>
 // A command may start an older Node.js than the one that runs profpipe.
 const { outputFiles } = await bundle("node8", {
   "record-preload": "src/preload/entry.ts",
+  "record-meter": "src/preload/meter.ts",
   "record-relay": "src/preload/relay.ts",
   "record-watchdog": "src/watchdog.ts",
 });

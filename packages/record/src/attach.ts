@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Warning } from "@profpipe/core";
 import { notRecorded } from "./adapter.js";
 import { node } from "./node/adapter.js";
+import type { Outcome } from "./node/counter.js";
 import { heapDumps } from "./node/heap-dumps.js";
 import { openInspector } from "./node/inspector.js";
 import { checkIsNode, checkSamplerIsFree, isRunning, refusal } from "./node/proc.js";
@@ -9,6 +10,7 @@ import { RecordedProcess, scriptName } from "./node/process.js";
 import { profiles } from "./node/profiles.js";
 import type { CaptureOptions, Recorded } from "./options.js";
 import { withOutput } from "./output.js";
+import { descendantsMs } from "./procfs.js";
 
 export interface AttachOptions extends CaptureOptions {
   /** How long to record. Without it, until `signal` is aborted or the process ends. */
@@ -36,6 +38,7 @@ export async function attach(pid: number, options: AttachOptions = {}): Promise<
     const { session, close } = await openInspector(pid, options.signal);
     const timer = new AbortController();
     let warnings: Warning[];
+    let outcome: Outcome;
     let leftOpen: Warning[];
     try {
       // Only now, since the process may have been refused.
@@ -52,14 +55,17 @@ export async function attach(pid: number, options: AttachOptions = {}): Promise<
       const name = scriptName(...(JSON.parse(String(value)) as [string, string[]]));
       const recorded = new RecordedProcess(session, pid, name, collector);
       await recorded.start(false);
+      const [startMs, childrenMs] = [performance.now(), descendantsMs(pid)];
       const { durationMs } = options;
       await (durationMs === undefined
         ? ending
         : Promise.race([ending, sleep(durationMs, null, timer)]));
+      const elapsedMs = performance.now() - startMs;
+      const otherProgramsMs = Math.max(0, descendantsMs(pid) - childrenMs);
       await recorded.save("last");
       const cutOff = `process ${pid} runs on, but its inspector hung up, so the end of the recording is missing.`;
-      warnings =
-        session.isClosed && isRunning(pid) ? [notRecorded(cutOff)] : recorded.warnings(false);
+      warnings = session.isClosed && isRunning(pid) ? [notRecorded(cutOff)] : recorded.warnings();
+      outcome = warnings.length > 0 ? { elapsedMs } : { elapsedMs, otherProgramsMs };
     } catch (error) {
       if (!session.isClosed) throw error;
       throw refusal(`the connection to process ${pid} ended before the recording began`);
@@ -67,6 +73,6 @@ export async function attach(pid: number, options: AttachOptions = {}): Promise<
       timer.abort();
       leftOpen = await close();
     }
-    return { warnings: [...(await collector.write(warnings)), ...leftOpen] };
+    return { warnings: [...(await collector.write(warnings, outcome)), ...leftOpen] };
   });
 }

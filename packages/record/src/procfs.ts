@@ -3,11 +3,16 @@ import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 /** Linux counts CPU time in these. */
 const TICK_MS = 10;
+const PAGE_BYTES = 4096;
 
 export interface Status {
   readonly isRunning: boolean;
   readonly isStopped: boolean;
+  readonly parent: number;
   readonly cpuMs: number;
+  /** The CPU time of the descendants that it has waited for. */
+  readonly childrenMs: number;
+  readonly residentBytes: number;
   /** Tells a process from a later one with its id. */
   readonly startedAt: string | undefined;
 }
@@ -18,9 +23,49 @@ export function statusOf(pid: number): Status {
   return {
     isRunning: /^[^ZX]/.test(fields[0]),
     isStopped: fields[0] === "T",
-    cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS || 0,
+    parent: Number(fields[1]) || 0,
+    cpuMs: millisecondsAt(fields, 11),
+    childrenMs: millisecondsAt(fields, 13),
+    residentBytes: Number(fields[21]) * PAGE_BYTES || 0,
     startedAt: fields[19],
   };
+}
+
+export interface ThreadStatus {
+  readonly name: string;
+  /** It runs, or waits for a core or a disk. */
+  readonly isWorking: boolean;
+  readonly cpuNs: number;
+}
+
+/** By their ids, oldest first. */
+export function threadsOf(pid: number): Map<number, ThreadStatus> {
+  const threads = new Map<number, ThreadStatus>();
+  const ids = idsIn(`/proc/${pid}/task`);
+  // Ids wrap around, and `readdirSync` sorts them as text.
+  ids.sort((a, b) => Number(a < pid) - Number(b < pid) || a - b);
+  for (const id of ids) {
+    // Not every kernel has this finer figure.
+    const exactNs = parseInt(read(pid, `task/${id}/schedstat`));
+    const [, name, rest] = /\(([^]*)\) (.*)/.exec(read(pid, `task/${id}/stat`)) ?? [];
+    if (!rest) continue;
+    const cpuNs = exactNs || millisecondsAt(rest.split(" "), 11) * 1e6;
+    threads.set(id, { name, isWorking: /^[RD]/.test(rest), cpuNs });
+  }
+  return threads;
+}
+
+/** Adds up the time in user code and in the kernel. */
+function millisecondsAt(fields: readonly string[], index: number): number {
+  return (Number(fields[index]) + Number(fields[index + 1])) * TICK_MS || 0;
+}
+
+/** The CPU time so far of a process's descendants, running or ended. */
+export function descendantsMs(root: number): number {
+  const pids = childrenOf(root);
+  for (const pid of pids) pids.push(...childrenOf(pid));
+  const times = pids.map(statusOf).map(({ cpuMs, childrenMs }) => cpuMs + childrenMs);
+  return times.reduce((a, b) => a + b, statusOf(root).childrenMs);
 }
 
 export function childrenOf(pid: number): number[] {

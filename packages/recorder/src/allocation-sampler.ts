@@ -34,7 +34,7 @@ export function allocationSampler(options: AllocationSamplerOptions = {}): LiveS
   return liveSource(
     {
       format: "live-allocations",
-      origin: { metrics: [metrics.bytes], estimated: true, period },
+      origin: { metrics: [metrics.bytes], estimated: sampleBytes > 1 || undefined, period },
       usualSliceMs: 1000,
       prepare: () => () => startProfiler(sampleBytes),
     },

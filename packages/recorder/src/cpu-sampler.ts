@@ -2,7 +2,7 @@ import inspector from "node:inspector";
 import { metrics, type Sample } from "@profpipe/core";
 import { type CpuProfile, decodeCpuProfile } from "@profpipe/importer-v8";
 import { checkRange } from "./check.js";
-import { connect } from "./inspector.js";
+import { connect, type Inspector } from "./inspector.js";
 import {
   type LiveOptions,
   liveSource,
@@ -10,6 +10,7 @@ import {
   type Profiler,
   type Slice,
 } from "./live-source.js";
+import { showWaits } from "./waits.js";
 
 export interface CpuSamplerOptions extends LiveOptions {
   /** Samples a second; 1000 unless given. */
@@ -23,7 +24,7 @@ const BRIDGE = "profpipe";
 
 /**
  * Samples this thread's stack. Samples have the metrics `time` and `samples`, a timestamp, and the
- * label `state`: `running`, `gc`, `idle` or `program`. A slice is 250 ms unless given.
+ * label `state`: `running`, `gc`, `idle`, `sleeping` or `program`. A slice is 250 ms unless given.
  *
  * @example
  * ```ts
@@ -70,6 +71,9 @@ function startProfiler(interval: number, sliceOf: (profile: CpuProfile) => Slice
   session.post("Profiler.enable");
   session.post("Profiler.setSamplingInterval", { interval });
   session.post("Profiler.start");
+  // V8 cannot name a loop that it optimized before, and gives its time to the caller.
+  optimizeAnew(session);
+  const hideWaits = showWaits();
   return {
     cut() {
       // When its last profile stops, V8 forgets where all code lies, and has to walk the whole heap
@@ -81,6 +85,16 @@ function startProfiler(interval: number, sliceOf: (profile: CpuProfile) => Slice
       return slice;
     },
     finish,
-    dispose: () => session.disconnect(),
+    dispose() {
+      hideWaits();
+      session.disconnect();
+    },
   };
+}
+
+/** Turning coverage on and off discards all optimized code. It would end a measurement of coverage. */
+function optimizeAnew(session: Inspector): void {
+  if (process.env.NODE_V8_COVERAGE) return;
+  session.post("Profiler.startPreciseCoverage");
+  session.post("Profiler.stopPreciseCoverage");
 }

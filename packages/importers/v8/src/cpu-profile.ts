@@ -20,6 +20,7 @@ import {
   type Ticks,
   ticksOf,
 } from "./profile/cpu-samples.js";
+import { markCutSites } from "./profile/cut-stacks.js";
 import { isHeadTree, listedNodes, readHeadTree, type TreeNode } from "./profile/head-tree.js";
 import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
 import { withThreads } from "./profile/threads.js";
@@ -171,7 +172,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
   const samples = members.samples?.view() ?? [];
   const timeDeltas = members.timeDeltas?.view() ?? [];
   const threads = profpipe?.threads ?? [];
-  const sites = withThreads(sitesOf(nodes, out, fail), samples, threads, out);
+  const sites = withThreads(sitesOf(nodes, out, fail), samples, profpipe, out);
   const recorded = profpipe && openRecording(profpipe, withTimes, out);
   const hasEnd = startTime !== undefined && endTime !== undefined && isWhole;
   const duration = hasEnd ? Math.max(0, endTime - startTime) : 0;
@@ -180,6 +181,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
     const ticks = ticksOf(
       { nodes, startTime: 0, endTime: duration, samples, timeDeltas },
       sites,
+      out,
       threads,
     );
     const capture = out.begin({
@@ -188,6 +190,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
       runtime: withTimes,
       ...recorded,
     });
+    capture.totals(profpipe?.totals ?? {});
     if (ticks.table) ticksByTable.set(ticks.table, ticks);
     ticks.forEach((sample) => capture.sample(sample));
     return;
@@ -198,13 +201,15 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
     isWhole && samples.length > 0
       ? tally(samples, samples.length).hits
       : nodes.map(({ id, hitCount = 0 }) => [id, hitCount]);
-  const hits = counts.flatMap(([id, count]) => (count > 0 ? sites(id, count) : []));
+  const shares = counts.filter(([, count]) => count > 0).map(([id, count]) => sites(id, count));
+  const hits = markCutSites(shares, out).flat();
   const total = hits.reduce((sum, [, count]) => sum + count, 0);
   const tick = Math.round((duration * NANOSECONDS_PER_MICROSECOND) / total);
   const capture = out.begin({
     metrics: hasEnd ? [metrics.time, metrics.samples] : [metrics.samples],
     ...recorded,
   });
+  capture.totals(profpipe?.totals ?? {});
   for (const [site, count] of hits) {
     capture.sample({ ...site, values: hasEnd ? [count * tick, count] : [count] });
   }

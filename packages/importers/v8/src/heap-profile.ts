@@ -11,7 +11,7 @@ import { type Fail, isCount, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
 import { isHeadTree } from "./profile/head-tree.js";
-import { decodeHeapProfile } from "./profile/heap-samples.js";
+import { decodeHeapProfile, isCollected } from "./profile/heap-samples.js";
 import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
 import { runtime } from "./runtime.js";
 
@@ -78,12 +78,20 @@ export function v8HeapProfile(): Importer<Allocation> {
       const recorded = recording && openRecording(recording, runtime, out);
       const value = recording?.sampleBytes ?? smallest;
       const period = value ? { value, unit: "bytes" } : undefined;
-      const capture = out.begin({ metrics: [metrics.bytes], estimated: true, period, ...recorded });
+      // Every object is larger than a byte, so at that distance V8 samples each, and scales none.
+      const estimated = recording?.sampleBytes !== 1 || undefined;
+      const capture = out.begin({ metrics: [metrics.bytes], estimated, period, ...recorded });
+      capture.totals(recording?.totals ?? {});
       // Every frame exists before the first event, so that an operator can judge a script as a whole.
       const allocations: AllocationInit[] = [];
       for (const [head, who] of heads.flatMap((each) => byThread(each, recording, fail))) {
         const labels = out.labels(who);
-        decodeHeapProfile({ head }, out, (each) => allocations.push({ ...each, labels }));
+        decodeHeapProfile({ head }, out, (each) =>
+          allocations.push({
+            ...each,
+            labels: each.labels ? out.labels({ ...who, ...each.labels }) : labels,
+          }),
+        );
       }
       for (const allocation of allocations) capture.allocation(allocation);
     },
@@ -125,16 +133,10 @@ async function readNode(
 ): Promise<void> {
   const node: GrowingNode = { callFrame: { functionName: "(unknown)" }, selfSize: 0, children: [] };
   siblings.push(node);
-  let isLost = false;
   const missing = new Set(["callFrame", "selfSize", "children"]);
   await json.members(async (key) => {
     missing.delete(key);
-    if (key === "callFrame") {
-      const value = await json.value();
-      const { url, lineNumber } = (node.callFrame = parseCallFrame(value, fail));
-      const { scriptId } = value as { scriptId?: unknown };
-      isLost = Number(scriptId) > 0 && !url && lineNumber === -1;
-    }
+    if (key === "callFrame") node.callFrame = parseCallFrame(await json.value(), fail);
     if (key === "children") await json.items(() => readNode(json, node.children, bytes, fail));
     if (key === "selfSize") {
       const size = await json.value();
@@ -143,5 +145,5 @@ async function readNode(
   });
   for (const key of missing) fail(`a node has no "${key}"`);
   bytes.all += node.selfSize;
-  if (isLost) bytes.lost += node.selfSize;
+  if (!node.callFrame.url && isCollected(node.callFrame)) bytes.lost += node.selfSize;
 }

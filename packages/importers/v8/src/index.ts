@@ -7,10 +7,13 @@ export { v8CpuProfile, v8HeapProfile, v8HeapSnapshot, type V8HeapSnapshotOptions
 export type { CallFrame, Interner } from "./profile/call-tree.js";
 export { type CpuNode, type CpuProfile, decodeCpuProfile } from "./profile/cpu-samples.js";
 export {
+  COLLECTED_SCRIPT,
   decodeHeapProfile,
   type HeapProfile,
   type HeapProfileNode,
+  isCollected,
 } from "./profile/heap-samples.js";
+export { waitsForAnother } from "./profile/threads.js";
 
 /** The importers of all three of V8's formats, for `read` to choose among. */
 export function v8(

@@ -1,6 +1,6 @@
 // A thread that cannot use the socket tells profpipe so in a file, with a note to a line.
 import { appendFileSync } from "node:fs";
-import type { Settings } from "../preload/protocol.js";
+import type { Allocated, Settings } from "../preload/protocol.js";
 import { textOf } from "./node-args.js";
 
 export interface Note {
@@ -8,6 +8,9 @@ export interface Note {
   readonly message?: string;
   /** A process that needs no further warning. */
   readonly pid?: number;
+  /** A thread that has ended, and all that it allocated. */
+  readonly thread?: string;
+  readonly allocated?: Allocated | null;
 }
 
 export const REASONS = {
@@ -21,9 +24,13 @@ export const REASONS = {
   bun: "Bun is not recorded, because it is not Node.js.",
 } as const;
 
-export function leaveNote({ notes }: Settings, message?: string, pid?: number): void {
+export function leaveNote(settings: Settings, message?: string, pid?: number): void {
+  appendNote(settings, { message, pid });
+}
+
+export function appendNote({ notes }: Settings, note: Note): void {
   try {
-    appendFileSync(notes, `${JSON.stringify({ message, pid })}\n`);
+    appendFileSync(notes, `${JSON.stringify(note)}\n`);
   } catch {
     // The recording is over, or this process may not write there.
   }

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { type Adapter, notRecorded } from "../adapter.js";
 import { asset } from "../assets.js";
 import { changesFor, preloadFlag } from "../launch/environment.js";
-import { readNotes } from "../launch/notes.js";
 import { type Settings, VARIABLE } from "../preload/protocol.js";
 import { Family } from "./family.js";
 import { heapDumps } from "./heap-dumps.js";
@@ -29,7 +28,7 @@ export const node: Adapter = {
   async prepare(words, recording) {
     const { mode, scratch } = recording;
     const collector = (mode === "heap" ? heapDumps : profiles)(recording, { isAttached: false });
-    const family = new Family(collector);
+    let family: Family | undefined;
     const isWindows = process.platform === "win32";
     const settings: Settings = {
       socket: join(isWindows ? "\\\\?\\pipe" : "", scratch, "socket"),
@@ -43,24 +42,22 @@ export const node: Adapter = {
       [VARIABLE]: JSON.stringify(settings),
     };
     const changes = changesFor({ words, env, cwd: "." }, settings);
-    const server = createServer((connection) => family.accept(connection)).listen(settings.socket);
+    const server = createServer((connection) => family?.accept(connection)).listen(settings.socket);
     await once(server, "listening");
-    let wasInterrupted = false;
 
     return {
       args: words.slice(1),
       env: { ...env, ...changes },
       // Samples are saved as they come, but the last dump can only be taken before the signal.
       isDetached: mode === "heap",
-      onSpawn: (pid) => family.unrecorded.watch(pid),
-      beforeSignal() {
-        wasInterrupted = true;
-        return family.save("signal");
-      },
+      onSpawn: (pid) => void (family = new Family(collector, pid)),
+      beforeSignal: async () => family?.save("signal"),
       async finish(ending, timeout) {
         const isRemoved = !existsSync(isWindows ? scratch : settings.socket);
-        server.close();
-        const warnings = await family.finish(wasInterrupted, readNotes(settings));
+        if (!family) return void server.close();
+        const { warnings, ...outcome } = await family
+          .finish(settings)
+          .finally(() => server.close());
         if (isRemoved) warnings.push(notRecorded(FOLDER_REMOVED));
         if (family.isEmpty) {
           const isExplained = ending === undefined || warnings.some((each) => each.incomplete);
@@ -68,7 +65,7 @@ export const node: Adapter = {
         }
         // Killed as it began, it leaves nothing that is worth an older capture.
         if (ending === "SIGKILL" && !collector.hasWork() && !timeout) return [];
-        return collector.write(timeout ? [timeout, ...warnings] : warnings);
+        return collector.write(timeout ? [timeout, ...warnings] : warnings, outcome);
       },
     };
   },

@@ -2,24 +2,42 @@ import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
-import type { Note } from "../launch/notes.js";
-import { CONNECT, onLines, type Requests, RESUME } from "../preload/protocol.js";
+import { readNotes } from "../launch/notes.js";
+import {
+  clockMs,
+  CONNECT,
+  onLines,
+  type Requests,
+  RESUME,
+  type Settings,
+  VARIABLE,
+} from "../preload/protocol.js";
+import type { Outcome } from "./counter.js";
 import { type Collector, RecordedProcess, scriptName } from "./process.js";
 import { Session } from "./session.js";
+import { Stopwatch } from "./stopwatch.js";
 import type { Occasion } from "./thread.js";
 import { Unrecorded } from "./unrecorded.js";
 
+/** How long those that a command leaves behind get to end, as a child does that has lost its parent. */
+const LINGER_MS = 1000;
+const LINGER_POLL_MS = 20;
+
 /** The Node.js processes of one command. */
 export class Family {
-  readonly unrecorded: Unrecorded = new Unrecorded();
   readonly #collector: Collector;
   readonly #sessions: Session[] = [];
   readonly #processes: RecordedProcess[] = [];
   readonly #names = new Map<string, number>();
   readonly #warnings: Warning[] = [];
 
-  constructor(collector: Collector) {
+  readonly #stopwatch = new Stopwatch();
+  readonly #unrecorded: Unrecorded;
+
+  /** @param root - The command's first process, which has just been started. */
+  constructor(collector: Collector, root: number) {
     this.#collector = collector;
+    this.#unrecorded = new Unrecorded(root);
   }
 
   get isEmpty(): boolean {
@@ -45,11 +63,12 @@ export class Family {
         );
       });
     }
-    answer("Profpipe.start", async ({ pid, script, execArgv, hasInspector }) => {
-      this.unrecorded.except(pid);
+    answer("Profpipe.start", async ({ pid, script, execArgv, hasInspector, sinceMs }) => {
+      this.#unrecorded.except(pid, hasInspector);
       if (!hasInspector) {
         const message = `process ${pid} is not recorded, because it has no inspector. That is usual for the runner of \`node --test\`, which runs no tests itself.`;
         this.#warnings.push(notRecorded(message, false));
+        this.#release(pid, sinceMs);
         return session.close();
       }
       session.tell(CONNECT);
@@ -57,38 +76,73 @@ export class Family {
       own = new RecordedProcess(session, pid, name, this.#collector);
       this.#processes.push(own);
       await own.start(true);
+      this.#release(pid, sinceMs);
     });
     answer("Profpipe.worker", ({ threadId }) => own?.workerStarted(threadId));
+    answer("Profpipe.terminate", ({ threadId }) => own?.saveWorker(threadId));
     answer("Profpipe.kill", ({ pid }) => this.save("signal", pid));
-    // Node.js complains of a session that is still open when it exits.
-    answer("Profpipe.exit", async () => (await own?.save("last"), session.close()));
+    answer("Profpipe.exit", async () => {
+      const sinceMs = clockMs();
+      await own?.save("last");
+      if (own) this.#unrecorded.tree.onExit(own.pid);
+      if (own) this.#release(own.pid, sinceMs);
+      // Node.js complains of a session that is still open when it exits.
+      session.close();
+    });
   }
 
   /** Saves one process or, without a positive id, all. */
   async save(occasion: Occasion, pid = 0): Promise<void> {
-    const due = this.#processes.filter(
-      (each) => !each.session.isClosed && (pid <= 0 || each.pid === pid),
-    );
+    const due = this.#running().filter((each) => pid <= 0 || each.pid === pid);
     const saved = Promise.all(due.map((each) => each.save(occasion)));
     await Promise.race([saved, sleep(this.#collector.patienceMs, null, { ref: false })]);
+    this.#unrecorded.tree.look();
   }
 
-  async finish(wasInterrupted: boolean, notes: readonly Note[]): Promise<Warning[]> {
-    const unrecorded = this.unrecorded.stop(notes);
+  async finish(settings: Settings): Promise<Outcome & { warnings: Warning[] }> {
+    const { elapsedMs } = this.#stopwatch;
+    this.#unrecorded.findOrphans(VARIABLE, JSON.stringify(settings));
+    const survivors = await this.#survivors();
     await this.save("last");
-    const survivors = this.#processes.filter(({ session }) => !session.isClosed);
     for (const session of this.#sessions) session.close();
-    return [
-      ...this.#warnings,
-      ...this.#processes.flatMap((each) => each.warnings(wasInterrupted)),
-      ...survivors.map(({ name, pid }) =>
-        notRecorded(
-          `${name} (process ${pid}) outlived the command, and is recorded until then.`,
-          false,
-        ),
-      ),
-      ...unrecorded,
-    ];
+    const notes = readNotes(settings);
+    const unrecorded = this.#unrecorded.stop(notes);
+    const lost = this.#processes.flatMap((each) => each.warnings());
+    const outlived = survivors.map((who) =>
+      notRecorded(`${who} outlived the command, and what it does from then on is missing.`),
+    );
+    return {
+      warnings: [...this.#warnings, ...lost, ...outlived, ...unrecorded.warnings],
+      elapsedMs,
+      // The last moments of a thread that was lost would pass for another program's.
+      otherProgramsMs: lost.length === 0 ? unrecorded.cpuMs : undefined,
+      notes,
+    };
+  }
+
+  /** Those that run Node.js or are at work, a moment after the command has ended. */
+  async #survivors(): Promise<string[]> {
+    const deadline = clockMs() + LINGER_MS;
+    for (;;) {
+      const survivors = [
+        ...this.#running().map(({ name, pid }) => `${name} (process ${pid})`),
+        ...this.#unrecorded.working().map(({ program, pid }) => `${program} (process ${pid})`),
+      ];
+      if (survivors.length === 0 || clockMs() > deadline) return survivors;
+      await sleep(LINGER_POLL_MS);
+    }
+  }
+
+  #running(): RecordedProcess[] {
+    return this.#processes.filter(({ session }) => !session.isClosed);
+  }
+
+  #release(pid: number, sinceMs: number): void {
+    this.#stopwatch.release(
+      pid,
+      sinceMs,
+      this.#running().map((each) => each.pid),
+    );
   }
 
   #uniqueName(name: string): string {

@@ -4,6 +4,7 @@ import { unescape } from "node:querystring";
 import { cached, formatValue, type Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
 import { STARTED } from "../preload/protocol.js";
+import type { Outcome } from "./counter.js";
 import { onWorkers, type Session } from "./session.js";
 import { type Occasion, type Probe, Thread } from "./thread.js";
 
@@ -13,13 +14,13 @@ export type ThreadLabels = Readonly<{ process: string; pid: number; thread: stri
 /** Where the threads' data goes. */
 export interface Collector {
   /** Gives nothing for a thread that is not worth recording. */
-  probe(session: Session, labels: ThreadLabels): Probe | undefined;
+  probe(session: Session, labels: ThreadLabels, threadId: number): Probe | undefined;
   /** How long a save may hold up a signal, in case the thread is stuck in a blocking call. */
   readonly patienceMs: number;
   /** False until a function of the program has been seen. */
   hasWork(): boolean;
   /** Writes what is not yet written. The warnings are stored with it, and it may add its own. */
-  write(warnings: readonly Warning[]): Promise<readonly Warning[]>;
+  write(warnings: readonly Warning[], outcome: Outcome): Promise<readonly Warning[]>;
 }
 
 const EVALUATES = /^(-e|-p|-pe|--eval|--print)(=|$)/;
@@ -53,7 +54,7 @@ export class RecordedProcess {
   readonly pid: number;
   readonly name: string;
   readonly #collector: Collector;
-  readonly #threads = new Map<string, Thread>();
+  readonly #threads = new Map<number, { name: string; thread: Thread }>();
   readonly #workers: Session[] = [];
   /** For each worker's thread id, a promise of the start of its recording. */
   readonly #starts = new Map<number, Start>();
@@ -71,16 +72,16 @@ export class RecordedProcess {
    * main thread could exit first, and wait for a worker that waits for it.
    */
   async start(isPreloaded: boolean): Promise<void> {
-    await this.#add(this.session, "main")?.started;
+    await this.#add(this.session, "main", 0)?.started;
     await onWorkers(this.session, (session, url, threadId) => {
       const { resolve } = this.#startOf(threadId);
       session.on("close", resolve);
       if (url.endsWith("record-relay.cjs") || this.#isEnding) return session.close();
       const name = `worker ${this.#workers.push(session)}${workerName(url)}`;
-      if (!isPreloaded) return void this.#add(session, name, UNHELD_REST_MS);
+      if (!isPreloaded) return void this.#add(session, name, threadId, UNHELD_REST_MS);
 
       session.tell("NodeRuntime.notifyWhenWaitingForDisconnect", { enabled: true });
-      const thread = this.#add(session, name);
+      const thread = this.#add(session, name, threadId);
       const expression = `void Object.defineProperty(globalThis, Symbol.for("${STARTED}"), {})`;
       void Promise.resolve(thread?.started)
         .then(() => session.post("Runtime.evaluate", { expression }))
@@ -96,20 +97,26 @@ export class RecordedProcess {
     await Promise.race([promise, sleep(WORKER_PATIENCE_MS, null, { ref: false })]);
   }
 
-  async save(occasion: Occasion): Promise<void> {
-    this.#isEnding ||= occasion === "last";
-    await Promise.all([...this.#threads.values()].map((thread) => thread.save(occasion)));
+  async saveWorker(threadId: number): Promise<void> {
+    const saved = this.#threads.get(threadId)?.thread.save("signal");
+    await Promise.race([saved, sleep(this.#collector.patienceMs, null, { ref: false })]);
   }
 
-  /** @param wasInterrupted - True if the user ended the run, so that its last moments are no loss. */
-  warnings(wasInterrupted: boolean): Warning[] {
-    return [...this.#threads].flatMap(([name, { failure, missingMs }]): Warning[] => {
+  async save(occasion: Occasion): Promise<void> {
+    this.#isEnding ||= occasion === "last";
+    await Promise.all([...this.#threads.values()].map(({ thread }) => thread.save(occasion)));
+  }
+
+  /** One for each thread whose end is missing. */
+  warnings(): Warning[] {
+    return [...this.#threads.values()].flatMap(({ name, thread }): Warning[] => {
+      const { failure, missingMs } = thread;
       const who = `${this.name} (process ${this.pid}, ${name})`;
       if (failure) return [notRecorded(`recording ${who} failed: ${failure.message}`)];
       if (missingMs === 0) return [];
       const time = formatValue(missingMs * 1e6, "nanoseconds");
       const message = `${who} ended without notice, so up to its last ${time} are missing.`;
-      return [notRecorded(message, !wasInterrupted || missingMs > 1000)];
+      return [notRecorded(message)];
     });
   }
 
@@ -121,14 +128,12 @@ export class RecordedProcess {
     });
   }
 
-  #add(session: Session, name: string, leastRestMs = 0): Thread | undefined {
-    const probe = this.#collector.probe(session, {
-      process: this.name,
-      pid: this.pid,
-      thread: name,
-    });
-    if (probe) this.#threads.set(name, new Thread(session, probe, leastRestMs));
-    return this.#threads.get(name);
+  #add(session: Session, name: string, threadId: number, leastRestMs = 0): Thread | undefined {
+    const labels = { process: this.name, pid: this.pid, thread: name };
+    const probe = this.#collector.probe(session, labels, threadId);
+    const thread = probe && new Thread(session, probe, leastRestMs);
+    if (thread) this.#threads.set(threadId, { name, thread });
+    return thread;
   }
 }
 

@@ -2,7 +2,7 @@
 // `profpipe` says which part is whose; docs/record.md has its layout.
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
-import { cached, framesOf, type Func, type Stack, type Warning } from "@profpipe/core";
+import { cached, framesOf, type Func, type Stack, type Totals, type Warning } from "@profpipe/core";
 import type { ThreadSamples } from "./samples.js";
 
 const VERSION = 1;
@@ -11,6 +11,7 @@ const BATCH = 4096;
 
 interface Facts {
   readonly warnings: readonly Warning[];
+  readonly totals: Totals;
   readonly mapped?: readonly string[];
   readonly libraries?: readonly string[];
   readonly sampleBytes?: number;

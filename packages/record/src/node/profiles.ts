@@ -1,31 +1,21 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import {
-  createOutput,
-  framesOf,
-  perStack,
-  scriptPath,
-  type Stack,
-  unwritable,
-} from "@profpipe/core";
-import {
-  type CpuProfile,
-  decodeCpuProfile,
-  decodeHeapProfile,
-  type HeapProfile,
-  type HeapProfileNode,
-} from "@profpipe/importer-v8";
+import { createOutput, framesOf, scriptPath, unwritable } from "@profpipe/core";
 import type { Recording } from "../options.js";
+import { AllocationCounter } from "./allocation-totals.js";
 import { applySourceMaps } from "./apply-maps.js";
+import { KnownScripts } from "./collected-scripts.js";
+import { CpuCounter } from "./cpu-totals.js";
 import type { Collector } from "./process.js";
 import { cpuProfileText, heapProfileText } from "./profile-file.js";
 import { allocationProbe, cpuProbe } from "./samplers.js";
 import { ThreadSamples } from "./samples.js";
 import { fetchCompiledScripts } from "./scripts.js";
-import { EVALUATED } from "./session.js";
+import type { Session } from "./session.js";
+import { Slices } from "./slices.js";
+import type { Probe } from "./thread.js";
 
 const NOT_THE_PROGRAMS = /^($|node:)|[/\\]node_modules[/\\]/;
-const PASSES_THROUGH = /^profpipe(Emit|Spawn|SpawnSync)$/;
 const PLAIN_JAVASCRIPT = /\.[cm]?js$/;
 
 /** Samples each thread's CPU time or allocations, and writes them all as one of V8's profiles. */
@@ -33,51 +23,31 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
   const { mode, target, frequency = 1000, sampleBytes = 32 * 1024, sourceMaps = true } = recording;
   const { showStrings } = recording;
   const out = createOutput({ format: "record", source: target, showStrings, sink: { next() {} } });
-  const stackOf = (name: string): Stack => out.stack([out.frame({ func: { name } })]);
-  const [idle, program] = [stackOf("(idle)"), stackOf("(program)")];
   const fileOf = (url: string): string =>
     out.frame({ func: { name: "", file: scriptPath(url) } }).func.file;
   const threads: ThreadSamples[] = [];
   const scripts = new Map<string, string>();
-  let hasWork = false;
+  const slices = new Slices(out);
+  const counter = new (mode === "cpu" ? CpuCounter : AllocationCounter)(isAttached);
 
-  /** In our own functions the program waits for us, but for those through which its own calls pass. */
-  const withoutUs = perStack((stack): Stack => {
-    const frames = framesOf(stack).filter(({ func }) => !PASSES_THROUGH.test(func.name));
-    const isOurs = (file: string): boolean =>
-      file === EVALUATED || file.endsWith("record-preload.cjs");
-    if (frames.some(({ func }) => isOurs(func.file))) return idle;
-    hasWork ||= frames.some(({ func }) => func.name !== "" && /^(?!node:)./.test(func.file));
-    return out.stack(frames) ?? program;
-  });
-
-  function addTicks(thread: ThreadSamples, profile: CpuProfile): void {
-    // Between two slices, the thread was handing the first to us.
-    if (thread.endTime > 0) thread.tick(idle, thread.endTime);
-    const earliest = thread.endTime;
-    decodeCpuProfile(profile, out, ({ stack = null, timestamp = 0 }) => {
-      const time = Math.max(earliest, Math.round(profile.startTime + timestamp / 1000));
-      if (thread.ticks.length === 0 && withoutUs(stack) === idle) return;
-      thread.tick(withoutUs(stack), time);
-      thread.endTime = Math.max(time, profile.endTime);
-    });
-  }
-
-  function addAllocations(thread: ThreadSamples, profile: HeapProfile): void {
-    nameCollectedScripts(profile.head);
-    decodeHeapProfile(profile, out, ({ stack = null, bytes }) => {
-      if (withoutUs(stack) !== idle) thread.add(withoutUs(stack), bytes);
+  function samplerOf(session: Session, thread: ThreadSamples): Probe {
+    if (mode === "cpu") {
+      return cpuProbe(session, frequency, isAttached, (profile, waits) =>
+        slices.addTicks(thread, profile, session.asked, waits),
+      );
+    }
+    const known = new KnownScripts();
+    return allocationProbe(session, sampleBytes, (profile) => {
+      known.restore(profile.head);
+      slices.addAllocations(thread, profile);
     });
   }
 
   return {
-    probe(session, labels) {
+    probe(session, labels, threadId) {
       const thread = new ThreadSamples(labels);
       threads.push(thread);
-      const probe =
-        mode === "cpu"
-          ? cpuProbe(session, frequency, isAttached, (profile) => addTicks(thread, profile))
-          : allocationProbe(session, sampleBytes, (profile) => addAllocations(thread, profile));
+      const probe = counter.watch(samplerOf(session, thread), session, thread, threadId);
       if (!sourceMaps) return probe;
 
       const unasked = new Set<string>();
@@ -102,12 +72,15 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
       };
     },
     patienceMs: 5000,
-    hasWork: () => hasWork,
-    async write(warnings) {
-      if (threads.length === 0) return warnings;
+    hasWork: () => threads.some(({ hasWork }) => hasWork),
+    async write(given, outcome) {
+      if (threads.length === 0) return given;
+      const counted = counter.count(outcome, given);
+      const warnings = [...given, ...(counted.warnings ?? [])];
       const mapping = sourceMaps ? await applySourceMaps(threads, scripts, recording) : undefined;
       const facts = {
         warnings,
+        totals: { elapsed: Math.round(outcome.elapsedMs * 1e6), ...counted.totals },
         mapped: mapping?.mapped,
         libraries: mapping?.libraries,
         ...(mode !== "cpu" && { sampleBytes }),
@@ -118,15 +91,4 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
       return [...warnings, ...(mapping?.warnings ?? [])];
     },
   };
-}
-
-/** Without a file, the functions of a script that V8 has collected would pass for built-in ones. */
-function nameCollectedScripts(head: HeapProfileNode): void {
-  const nodes = [head];
-  for (const node of nodes) {
-    const call = node.callFrame as { scriptId?: string; url?: string; lineNumber?: number };
-    if (Number(call.scriptId) > 0 && !call.url && call.lineNumber === -1)
-      call.url = "(collected script)";
-    nodes.push(...node.children);
-  }
 }

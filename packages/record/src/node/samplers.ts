@@ -2,6 +2,7 @@
 import type { CpuProfile, HeapProfile } from "@profpipe/importer-v8";
 import type { RemoteValue, Session } from "./session.js";
 import type { Probe } from "./thread.js";
+import { WaitSites } from "./wait-sites.js";
 
 /** Slices grow with a thread's age, so that a short life is not lost whole. */
 function restAfter(startedAt: number, leastMs: number): number {
@@ -22,12 +23,23 @@ export function cpuProbe(
   session: Session,
   frequency: number,
   isAttached: boolean,
-  onSlice: (profile: CpuProfile) => void,
+  onSlice: (profile: CpuProfile, waits: WaitSites) => void,
 ): Probe {
   const startedAt = performance.now();
+  const waits = new WaitSites();
   let console: RemoteValue;
   const callConsole = (method: string): void =>
     void session.callOn(console, method, "profpipe").catch(() => {});
+
+  async function cut(goesOn: boolean): Promise<CpuProfile> {
+    // When its last profile stops, V8 forgets where all code lies, and has to walk the whole heap
+    // at the next start. A second profile that spans the gap spares the program that pause.
+    if (goesOn) callConsole("profile");
+    const stopped = session.post<{ profile: CpuProfile }>("Profiler.stop");
+    if (goesOn) session.tell("Profiler.start");
+    if (goesOn) callConsole("profileEnd");
+    return (await stopped).profile;
+  }
 
   return {
     async start() {
@@ -35,22 +47,20 @@ export function cpuProbe(
       session.tell("Profiler.enable");
       session.tell("Profiler.setSamplingInterval", { interval: Math.round(1e6 / frequency) });
       await session.post("Profiler.start");
-      // V8 cannot name a loop that it optimized before, and gives its time to the caller. Turning
-      // coverage on and off makes it optimize anew.
-      if (isAttached) session.tell("Profiler.startPreciseCoverage");
-      if (isAttached) await session.post("Profiler.stopPreciseCoverage");
+      if (isAttached) {
+        // V8 cannot name a loop that it optimized before, and gives its time to the caller. Turning
+        // coverage on and off makes it optimize anew.
+        session.tell("Profiler.startPreciseCoverage");
+        session.tell("Profiler.stopPreciseCoverage");
+        // The samples so far are of our attaching.
+        await Promise.all([cut(true), waits.look(session)]);
+      }
       return restAfter(startedAt, 0);
     },
     async save(occasion) {
-      const goesOn = occasion !== "last";
-      // When its last profile stops, V8 forgets where all code lies, and has to walk the whole heap
-      // at the next start. A second profile that spans the gap spares the program that pause.
-      if (goesOn) callConsole("profile");
-      const stopped = session.post<{ profile: CpuProfile }>("Profiler.stop");
-      if (goesOn) session.tell("Profiler.start");
-      if (goesOn) callConsole("profileEnd");
-      const { profile } = await stopped;
-      onSlice(profile);
+      if (isAttached) await waits.look(session);
+      const profile = await cut(occasion !== "last");
+      onSlice(profile, waits);
       const leastMs = Math.min(profile.nodes.length * REST_MS_PER_NODE, LONGEST_CPU_SLICE_MS);
       return restAfter(startedAt, leastMs);
     },

@@ -12,6 +12,14 @@ export class ThreadSamples {
   readonly times: Column<Float64Array> = new Column(Float64Array);
   /** When the last tick ended. */
   endTime = 0;
+  /** The sum of the weights. */
+  weight = 0;
+  /** False until a function of the program has been seen. */
+  hasWork = false;
+  /** By the wall clock, the time in which it worked for the program and for us. */
+  busyNs = 0;
+  ourNs = 0;
+  waitingTicks = 0;
   readonly #indexes = new Map<Stack, number>();
 
   constructor(labels: ThreadLabels) {
@@ -25,6 +33,7 @@ export class ThreadSamples {
       () => (this.weights.push(0), this.stacks.push(stack) - 1),
     );
     this.weights[index] += weight;
+    this.weight += weight;
     return index;
   }
 

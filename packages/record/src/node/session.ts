@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { clockMs } from "../preload/protocol.js";
 
 interface Message {
   readonly id?: number;
@@ -17,6 +18,17 @@ export interface RemoteValue {
 /** The script name of what `callOn` runs in the program. */
 export const EVALUATED = "profpipe:record";
 
+/** By the machine's monotonic clock. */
+export interface Span {
+  readonly fromMs: number;
+  untilMs: number;
+}
+
+/** A thread takes a moment to go back to what it did, once it has answered. */
+const RETURN_MS = 2;
+/** A slice of samples is read within so many rounds of messages. */
+const MOST_SPANS = 64;
+
 interface Request {
   resolve(result: unknown): void;
   reject(error: Error): void;
@@ -28,6 +40,8 @@ export class Session extends EventEmitter {
   readonly #requests = new Map<number, Request>();
   #lastId = 0;
   isClosed = false;
+  /** The latest times at which the thread had a message to answer. */
+  readonly asked: Span[] = [];
 
   constructor(send: (text: string) => void) {
     super();
@@ -37,6 +51,8 @@ export class Session extends EventEmitter {
   post<Result = unknown>(method: string, params: object = {}): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (this.isClosed) return reject(new Error("the thread has ended"));
+      if (this.#requests.size === 0) this.asked.push({ fromMs: clockMs(), untilMs: Infinity });
+      if (this.asked.length > MOST_SPANS) this.asked.shift();
       this.#requests.set(++this.#lastId, { resolve, reject });
       this.#send(JSON.stringify({ id: this.#lastId, method, params }));
     });
@@ -52,12 +68,15 @@ export class Session extends EventEmitter {
     return valueOf(await this.post("Runtime.evaluate", { expression }));
   }
 
-  async callOn({ objectId }: RemoteValue, method: string, argument: string): Promise<void> {
-    const functionDeclaration = `function (method, argument) { this[method](argument);\n//# sourceURL=${EVALUATED}\n}`;
+  async callOn<Result = void>(
+    { objectId }: RemoteValue,
+    method: string,
+    argument?: string,
+  ): Promise<Result> {
+    const functionDeclaration = `function (method, argument) { return this[method](argument);\n//# sourceURL=${EVALUATED}\n}`;
     const args = [{ value: method }, { value: argument }];
-    valueOf(
-      await this.post("Runtime.callFunctionOn", { objectId, functionDeclaration, arguments: args }),
-    );
+    const call = { objectId, functionDeclaration, arguments: args, returnByValue: true };
+    return valueOf(await this.post("Runtime.callFunctionOn", call)).value as Result;
   }
 
   receive(text: string): void {
@@ -65,6 +84,8 @@ export class Session extends EventEmitter {
     if (method?.includes(".")) return void this.emit(method, params);
     const request = this.#requests.get(id);
     this.#requests.delete(id);
+    if (request && this.#requests.size === 0)
+      (this.asked.at(-1) as Span).untilMs = clockMs() + RETURN_MS;
     if (error) request?.reject(new Error(error.message));
     else request?.resolve(result);
   }

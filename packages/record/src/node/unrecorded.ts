@@ -1,10 +1,9 @@
-import { readlinkSync } from "node:fs";
-import { basename } from "node:path";
 import { formatValue, type Warning } from "@profpipe/core";
 import { notRecorded, unrecordable } from "../adapter.js";
 import { isRestricted } from "../launch/node-args.js";
 import { type Note, REASONS } from "../launch/notes.js";
-import { argumentsOf, childrenOf, folderOf, statusOf } from "../procfs.js";
+import { argumentsOf, folderOf, idsIn, threadsOf, variableOf } from "../procfs.js";
+import { type Descendant, ProcessTree } from "./process-tree.js";
 
 const POLL_MS = 100;
 /** Node.js may take this much to reach the preload, and less is not worth a word of any program. */
@@ -12,28 +11,48 @@ const NOTABLE_MS = 100;
 
 /** Finds the descendants of a process that work, but never load the preload. It needs Linux's /proc. */
 export class Unrecorded {
-  readonly #seen = new Map<number, { program: string; cpuMs: number; reason?: string }>();
+  readonly tree: ProcessTree;
+  readonly #reasons = new Map<Descendant, string | undefined>();
   readonly #recorded = new Set<number>();
-  #timer: NodeJS.Timeout | undefined;
+  /** Those that need no warning. */
+  readonly #explained = new Set<number>();
+  readonly #timer: NodeJS.Timeout;
 
-  watch(root: number): void {
-    this.#timer = setInterval(() => this.#look(root), POLL_MS);
+  constructor(root: number) {
+    this.tree = new ProcessTree(root);
+    this.#timer = setInterval(() => this.#look(), POLL_MS);
   }
 
-  except(pid: number): void {
-    this.#recorded.add(pid);
+  /** For a process that has loaded the preload. */
+  except(pid: number, isRecorded: boolean): void {
+    this.tree.add(pid);
+    this.#explained.add(pid);
+    if (isRecorded) this.#recorded.add(pid);
   }
 
-  /** Gives what it found, and what the notes say. */
-  stop(notes: readonly Note[]): Warning[] {
+  /** Finds by their environment those that lost their parent before we saw them. */
+  findOrphans(variable: string, value: string): void {
+    for (const pid of idsIn("/proc")) if (variableOf(pid, variable) === value) this.tree.add(pid);
+  }
+
+  /** Those that are at work just now. */
+  working(): Descendant[] {
+    this.#look();
+    const isWorking = (pid: number): boolean =>
+      [...threadsOf(pid).values()].some((each) => each.isWorking);
+    return this.tree.present.filter(({ pid }) => !this.#recorded.has(pid) && isWorking(pid));
+  }
+
+  /** Gives their CPU time, and warns of what it found and of what the notes say. */
+  stop(notes: readonly Note[]): { cpuMs: number | undefined; warnings: Warning[] } {
     clearInterval(this.#timer);
-    for (const { pid } of notes) if (pid !== undefined) this.except(pid);
+    for (const { pid, message } of notes) if (pid !== undefined) this.except(pid, !message);
     const reasons = new Set(notes.flatMap(({ message }) => message ?? []));
     const times = new Map<string, number>();
-    for (const [pid, { program, cpuMs, reason }] of this.#seen) {
-      if (this.#recorded.has(pid)) continue;
+    for (const [{ pid, program, status }, reason] of this.#reasons) {
+      if (this.#explained.has(pid)) continue;
       if (reason) reasons.add(reason);
-      else times.set(program, (times.get(program) ?? 0) + cpuMs);
+      else times.set(program, (times.get(program) ?? 0) + status.cpuMs);
     }
     const notable = [...times].filter(([, cpuMs]) => cpuMs >= NOTABLE_MS);
     const busy = notable.map(([program, cpuMs]) => {
@@ -45,21 +64,18 @@ export class Unrecorded {
         `${fact}: it was started without profpipe's NODE_OPTIONS. Add to that variable instead of replacing it.`,
       );
     });
-    return [...Array.from(reasons, unrecordable), ...busy];
+    return {
+      cpuMs: this.tree.cpuMsWithout(this.#recorded),
+      warnings: [...Array.from(reasons, unrecordable), ...busy],
+    };
   }
 
-  #look(root: number): void {
-    const pids = [root];
-    for (const pid of pids) {
-      try {
-        pids.push(...childrenOf(pid));
-        if (this.#recorded.has(pid)) continue;
-        const { cpuMs } = statusOf(pid);
-        const program = basename(readlinkSync(`/proc/${pid}/exe`));
-        this.#seen.set(pid, { program, cpuMs, reason: reasonOf(pid, program) });
-      } catch {
-        // It has ended, or is another user's.
-      }
+  #look(): void {
+    this.tree.look();
+    for (const each of this.tree.present) {
+      const { pid, program, status } = each;
+      if (program && status.isRunning && !this.#explained.has(pid))
+        this.#reasons.set(each, reasonOf(pid, program));
     }
   }
 }

@@ -6,16 +6,25 @@ import { Session } from "node:inspector";
 import { constants } from "node:os";
 import { join } from "node:path";
 import { takeCoverage } from "node:v8";
-import { getEnvironmentData, isMainThread, setEnvironmentData, Worker } from "node:worker_threads";
-import { leaveNote, REASONS } from "../launch/notes.js";
+import {
+  getEnvironmentData,
+  isMainThread,
+  setEnvironmentData,
+  threadId,
+  Worker,
+} from "node:worker_threads";
+import { appendNote, leaveNote, REASONS } from "../launch/notes.js";
 import { watchChildren, yieldToEnvFiles } from "./children.js";
 import { keepScriptsAlive } from "./keep-scripts.js";
+import { startMeter } from "./meter.js";
 import {
+  METER,
   OPTIONS_FOR_CHILDREN,
   type Requests,
   type Settings,
   STARTED,
   State,
+  threadKey,
   VARIABLE,
 } from "./protocol.js";
 import { restartIfNeeded } from "./restart.js";
@@ -32,20 +41,21 @@ type Ask = <M extends keyof Requests>(method: M, params: Requests[M], patience?:
 /** A channel that nobody holds may be collected, with its subscribers. */
 const workerStarts = channel("worker_threads");
 
-export function main(settings: Settings): (() => never) | void {
+export function main(settings: Settings, sinceMs: number): (() => never) | void {
   if (Reflect.has(process, "permission")) return leaveNote(settings, REASONS.permission);
   const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(" ");
   if (settings.mode === "allocations" && /--heap[-_]prof(\s|$)/.test(flags)) {
     return leaveNote(settings, REASONS.sampler, process.pid);
   }
+  if (settings.mode === "cpu") showWaits();
   if (!isMainThread) return startWorker(settings);
   const inherited = process.env[OPTIONS_FOR_CHILDREN];
   delete process.env[OPTIONS_FOR_CHILDREN];
   if (inherited !== undefined) process.env.NODE_OPTIONS = inherited;
-  return (inherited === undefined && restartIfNeeded(settings)) || start(settings);
+  return (inherited === undefined && restartIfNeeded(settings)) || start(settings, sinceMs);
 }
 
-function start(settings: Settings): void {
+function start(settings: Settings, sinceMs: number): void {
   const state = new Int32Array(new SharedArrayBuffer(8));
   watchChildren(settings, (isBlocked) => Atomics.store(state, BLOCKED, Number(isBlocked)));
   yieldToEnvFiles(settings);
@@ -69,20 +79,24 @@ function start(settings: Settings): void {
   };
   askBeforeExit(ask);
   askBeforeKill(ask);
+  if (settings.mode === "allocations") askBeforeTerminate(ask);
   // Once `new Worker` has returned, the main thread may block, and the worker be out of reach.
   workerStarts.subscribe((message) => {
     const { threadId, constructor } = (message as { worker: Worker }).worker;
     if (constructor.name !== "InternalWorker") ask("Profpipe.worker", { threadId });
   });
   const { pid, argv, execArgv } = process;
-  const facts = { pid, script: argv[1], execArgv, hasInspector: hasInspector() };
+  const facts = { pid, script: argv[1], execArgv, hasInspector: hasInspector(), sinceMs };
   ask("Profpipe.start", facts, START_PATIENCE_MS);
+  if (settings.mode === "allocations") countAllocations(settings, !facts.hasInspector);
 }
 
 function startWorker(settings: Settings): void {
   watchChildren(settings, () => {});
   if (settings.mode === "allocations") keepScriptsAlive();
   const state = getEnvironmentData(VARIABLE) as Int32Array | undefined;
+  const isRecorded = state && Atomics.load(state, 0) !== State.closed;
+  if (settings.mode === "allocations" && isRecorded) countAllocations(settings, true);
   const deadline = Date.now() + WORKER_PATIENCE_MS;
   while (state && !(Symbol.for(STARTED) in globalThis)) {
     const now = Atomics.load(state, 0);
@@ -97,6 +111,24 @@ function startWorker(settings: Settings): void {
   }
 }
 
+/** V8's samples have no frame for `Atomics.wait`, so importers know this function's name. */
+function showWaits(): void {
+  const wait = new Proxy(Atomics.wait, {
+    apply: function profpipeWait(original, self, args): unknown {
+      return Reflect.apply(original, self, args);
+    },
+  });
+  Reflect.set(Atomics, "wait", wait);
+}
+
+/** @param isUnheld - The thread does not wait for us at its exit while it can still run code. */
+function countAllocations(settings: Settings, isUnheld: boolean): void {
+  const meter = startMeter(false);
+  Object.defineProperty(globalThis, Symbol.for(METER), { value: meter });
+  const thread = threadKey(process.pid, threadId);
+  if (isUnheld) afterExitListeners(() => appendNote(settings, { thread, allocated: meter.stop() }));
+}
+
 /** The process that runs `node --test` has none, though those of its test files do. */
 function hasInspector(): boolean {
   try {
@@ -109,28 +141,31 @@ function hasInspector(): boolean {
   }
 }
 
-/** A listener of ours would run before the program's own, and so miss their work. */
 function askBeforeExit(ask: Ask): void {
-  const host = process as unknown as Record<"emit" | "reallyExit", (...args: unknown[]) => unknown>;
-  const { emit, reallyExit } = host;
   let hasCoverage = Boolean(process.env.NODE_V8_COVERAGE) && hasInspector();
-  function askToExit(): void {
+  afterExitListeners(() => {
     // V8 drops coverage when any session ends, and ours ends before Node.js would write it.
     if (hasCoverage) takeCoverage();
     ask("Profpipe.exit", {});
     if (hasCoverage) restartCoverage();
     hasCoverage = false;
-  }
+  });
+}
+
+/** A listener of ours would run before the program's own, and so miss their work. */
+function afterExitListeners(act: () => void): void {
+  const host = process as unknown as Record<"emit" | "reallyExit", (...args: unknown[]) => unknown>;
+  const { emit, reallyExit } = host;
   host.emit = function profpipeEmit(...args) {
     try {
       return emit.apply(this, args);
     } finally {
-      if (args[0] === "exit" && "_exiting" in process && process._exiting) askToExit();
+      if (args[0] === "exit" && "_exiting" in process && process._exiting) act();
     }
   };
   // For an exit listener that calls `process.exit`.
   host.reallyExit = function (...args) {
-    askToExit();
+    act();
     return reallyExit.apply(this, args);
   };
 }
@@ -141,6 +176,15 @@ function restartCoverage(): void {
   session.connect();
   session.post("Profiler.enable");
   session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
+}
+
+function askBeforeTerminate(ask: Ask): void {
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- It is called on its object.
+  const { terminate } = Worker.prototype;
+  Worker.prototype.terminate = function (...args) {
+    ask("Profpipe.terminate", { threadId: this.threadId });
+    return terminate.apply(this, args);
+  };
 }
 
 /** Test runners and pools kill their children when the work is done. */

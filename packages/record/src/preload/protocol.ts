@@ -23,9 +23,13 @@ export interface Requests {
     script: string | undefined;
     execArgv: string[];
     hasInspector: boolean;
+    /** When the preload began, by {@link clockMs}. */
+    sinceMs: number;
   };
   /** It has started a worker. */
   "Profpipe.worker": { threadId: number };
+  /** It is about to stop a worker, which can then no longer read its meter. */
+  "Profpipe.terminate": { threadId: number };
   /** It is about to signal a process, or a group if `pid` is not positive. */
   "Profpipe.kill": { pid: number };
   "Profpipe.exit": Record<string, never>;
@@ -37,6 +41,28 @@ export const CONNECT = "Profpipe.connect";
 
 /** The key of a global symbol, which profpipe sets in a worker when it has begun to record it. */
 export const STARTED = "profpipe.started";
+
+/** The key of the global symbol under which a thread keeps the meter of its allocations. */
+export const METER = "profpipe.meter";
+
+/** Bytes in and outside the JavaScript heap. */
+export interface Allocated {
+  readonly heap: number;
+  readonly external: number;
+}
+
+/** What Linux calls the relay's thread. */
+export const RELAY_THREAD = "profpipe-relay";
+
+export function threadKey(pid: number, threadId: number): string {
+  return `${pid}:${threadId}`;
+}
+
+/** The machine's monotonic clock, which all processes share, and on Linux V8's samples too. */
+export function clockMs(): number {
+  const [seconds, nanoseconds] = process.hrtime();
+  return seconds * 1e3 + nanoseconds / 1e6;
+}
 
 /** The values of the word on which the main thread waits. */
 export const State = { running: 0, waiting: 1, closed: 2 } as const;

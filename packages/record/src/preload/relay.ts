@@ -1,9 +1,14 @@
 // A thread that joins the main thread's inspector to profpipe's socket. Its messages interrupt the
 // main thread, so profpipe can collect samples even from a program that never yields.
+import { writeFileSync } from "node:fs";
 import { Session } from "node:inspector";
 import { connect } from "node:net";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { CONNECT, onLines, RESUME, State } from "./protocol.js";
+import { attempt } from "../procfs.js";
+import { CONNECT, onLines, RELAY_THREAD, RESUME, State } from "./protocol.js";
+
+// So that its CPU time is not taken for the program's.
+attempt(() => writeFileSync("/proc/thread-self/comm", RELAY_THREAD, { flag: "r+" }), undefined);
 
 const { path, state } = workerData as { path: string; state: Int32Array };
 const socket = connect(path);

@@ -7,7 +7,8 @@ import {
   type StackTable,
 } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
-import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
+import { type CallFrame, type Interner, pushCall, WAIT } from "./call-tree.js";
+import { markCutSites } from "./cut-stacks.js";
 import { createDealer, certainStacks, type Site, type SitesOf, splitByLine } from "./hot-lines.js";
 import type { RecordedThread } from "./recording.js";
 import { placeTicks } from "./threads.js";
@@ -41,6 +42,7 @@ const STATES = new Map([
   ["(garbage collector)", "gc"],
   ["(idle)", "idle"],
   ["(program)", "program"],
+  [WAIT, "sleeping"],
 ]);
 
 /**
@@ -55,7 +57,7 @@ export function decodeCpuProfile(
   const fail: Fail = (reason) => {
     throw new ProfpipeError("malformed", reason);
   };
-  ticksOf(profile, sitesOf(profile.nodes, interner, fail)).forEach(visit);
+  ticksOf(profile, sitesOf(profile.nodes, interner, fail), interner).forEach(visit);
 }
 
 /** Numbers the nodes of the first `length` samples from 0, and counts the samples of each. */
@@ -83,6 +85,7 @@ export interface Ticks extends Required<Pick<Runtime, "knowsLine">> {
 export function ticksOf(
   { startTime, endTime, samples = [], timeDeltas = [] }: CpuProfile,
   sitesOf: SitesOf,
+  interner: Interner,
   threads: readonly RecordedThread[] = [],
 ): Ticks {
   const count = Math.min(samples.length, timeDeltas.length);
@@ -98,7 +101,10 @@ export function ticksOf(
     Math.round(Math.max(0, time) * NANOSECONDS_PER_MICROSECOND);
   // Every frame exists before the first sample, so that an operator can judge a script as a whole.
   const { nodeOf, hits } = tally(samples, count);
-  const shares = hits.map(([id, ticks]) => sitesOf(id, ticks));
+  const shares = markCutSites(
+    hits.map(([id, ticks]) => sitesOf(id, ticks)),
+    interner,
+  );
   const stretches = new Map<string, Set<Stack>>();
 
   return {
@@ -156,7 +162,7 @@ export function sitesOf(nodes: readonly CpuNode[], interner: Interner, fail: Fai
     let stack: Stack = above === undefined ? null : (sites.get(above) as Site).stack;
     for (const { id: each, callFrame } of path.reverse()) {
       stack = pushCall(interner, stack, callFrame);
-      const state = callFrame.url ? undefined : STATES.get(callFrame.functionName);
+      const state = stack?.frame.func.file === "" && STATES.get(stack.frame.func.name);
       sites.set(each, { stack, labels: state ? interner.labels({ state }) : running });
     }
     return sites.get(id) as Site;

@@ -1,5 +1,5 @@
 // The member `profpipe`, which `profpipe record` adds to V8's profiles. docs/record.md has its layout.
-import type { Labels, OriginInit, Output, Runtime, Warning } from "@profpipe/core";
+import type { Labels, OriginInit, Output, Runtime, Totals, Warning } from "@profpipe/core";
 import { type Fail, isCount, isListOf, isRecord } from "../json-shapes.js";
 
 /** Raise it with any change that an older reader would get wrong. */
@@ -20,6 +20,7 @@ export interface Recording {
   readonly libraries: readonly string[];
   /** The mean distance between sampled allocations. */
   readonly sampleBytes?: number;
+  readonly totals: Totals;
 }
 
 export function parseRecording(value: unknown, fail: Fail): Recording {
@@ -30,6 +31,7 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     mapped = [],
     libraries = [],
     sampleBytes,
+    totals = {},
   } = isRecord(value) ? value : {};
   if (isCount(version) && version > VERSION) {
     return fail(`this recording has version ${version}, and needs a newer profpipe`);
@@ -40,9 +42,10 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     isListOf(warnings, isWarning) &&
     isListOf(mapped, isString) &&
     isListOf(libraries, isString) &&
+    isRecord(totals) &&
     (sampleBytes === undefined || typeof sampleBytes === "number");
   return isSound
-    ? { threads, warnings, mapped, libraries, sampleBytes }
+    ? { threads, warnings, mapped, libraries, sampleBytes, totals }
     : fail('the member "profpipe" is damaged');
 }
 

@@ -2,16 +2,18 @@
 import type { Labels, Stack } from "@profpipe/core";
 import type { Interner } from "./call-tree.js";
 import type { SitesOf } from "./hot-lines.js";
-import type { RecordedThread } from "./recording.js";
+import type { RecordedThread, Recording } from "./recording.js";
 
 /** Adds the labels of the thread in whose samples a node is. */
 export function withThreads(
   sitesOf: SitesOf,
   samples: ArrayLike<number>,
-  threads: readonly RecordedThread[],
+  recording: Recording | undefined,
   interner: Interner,
 ): SitesOf {
-  if (threads.length === 0) return sitesOf;
+  if (!recording) return sitesOf;
+  const { threads, totals } = recording;
+  const hasOthers = threads.length > 1 || totals.otherPrograms !== undefined;
   const owners = new Map<number, Labels>();
   let i = 0;
   for (const { labels, length } of threads) {
@@ -21,20 +23,21 @@ export function withThreads(
   return (id, count) => {
     const sites = sitesOf(id, count);
     const [[{ stack, labels: own }]] = sites;
-    const state = threads.length > 1 && waitsForAnother(stack) ? "sleeping" : own.state;
+    const state = hasOthers && waitsForAnother(stack) ? "sleeping" : own.state;
     const labels = interner.labels({ ...owners.get(id), state });
     return sites.map(([site, share]) => [{ stack: site.stack, labels }, share]);
   };
 }
 
-/** Where Node.js waits for a child or for its module hooks, whose own samples have that time. */
+/** In a recording, the samples or the totals of those that it waits for have that time. */
 const WAITS = new Set([
   "spawnSync node:internal/child_process",
   "makeSyncRequest node:internal/modules/esm/hooks",
   "waitForWorker node:internal/modules/esm/hooks",
 ]);
 
-function waitsForAnother(stack: Stack): boolean {
+/** True where a thread waits for a child or for its module hooks. */
+export function waitsForAnother(stack: Stack): boolean {
   const func = (stack?.frame.func.file ? stack : stack?.parent)?.frame.func;
   return WAITS.has(`${func?.name} ${func?.file}`);
 }

@@ -1,0 +1,106 @@
+import { readFileSync } from "node:fs";
+import type { Totals, Warning } from "@profpipe/core";
+import { notRecorded } from "../adapter.js";
+import { asset } from "../assets.js";
+import type { Note } from "../launch/notes.js";
+import { type Allocated, METER, threadKey } from "../preload/protocol.js";
+import type { Counted, Counter, Outcome } from "./counter.js";
+import type { ThreadSamples } from "./samples.js";
+import { EVALUATED, type RemoteValue, type Session } from "./session.js";
+import type { Probe } from "./thread.js";
+
+interface Reading {
+  readonly samples: ThreadSamples;
+  /** Null if its Node.js cannot count. */
+  allocated?: Allocated | null;
+  /** The sampled bytes that `allocated` covers. */
+  covered: number;
+  isFinal: boolean;
+}
+
+/** Reads each thread's meter as a slice ends. */
+export class AllocationCounter implements Counter {
+  readonly #isAttached: boolean;
+  readonly #readings: [key: string, Reading][] = [];
+
+  constructor(isAttached: boolean) {
+    this.#isAttached = isAttached;
+  }
+
+  watch(probe: Probe, session: Session, samples: ThreadSamples, threadId: number): Probe {
+    const reading: Reading = { samples, covered: 0, isFinal: false };
+    this.#readings.push([threadKey(samples.labels.pid, threadId), reading]);
+    let meter: RemoteValue = {};
+    return {
+      start: async () => {
+        const restMs = await probe.start();
+        if (this.#isAttached) meter = await session.evaluate(meterSource()).catch(() => ({}));
+        if (this.#isAttached && !meter.objectId) reading.allocated = null;
+        return restMs;
+      },
+      async save(occasion) {
+        // A worker may not have run the preload yet, and one that is being stopped runs no code.
+        if (!meter.objectId) meter = await session.evaluate(PRELOADED).catch(() => ({}));
+        const method = occasion === "last" ? "stop" : "read";
+        const [allocated, restMs] = await Promise.all([
+          session.callOn<Allocated | null>(meter, method).catch(() => undefined),
+          probe.save(occasion),
+        ]);
+        if (allocated === undefined) return restMs;
+        reading.allocated = allocated;
+        reading.covered = samples.weight;
+        reading.isFinal ||= occasion !== "periodic";
+        return restMs;
+      },
+    };
+  }
+
+  count({ notes = [] }: Outcome, warnings: readonly Warning[]): Counted {
+    const isWhole = !warnings.some(({ incomplete }) => incomplete);
+    if (!isWhole || this.#readings.some(([, { allocated }]) => allocated === null)) return {};
+    const ended = endedThreads(notes);
+    const unended = this.#readings.filter(([key]) => !ended.has(key)).map(([, each]) => each);
+    const lost = unended.filter(isLost);
+    if (lost.length > 0) return { warnings: lost.map(lostWarning) };
+
+    const all = [...ended.values(), ...unended.map(allocatedOf)];
+    const totals: Totals = {
+      allocated: all.reduce((sum, { heap }) => sum + heap, 0),
+      allocatedExternal: all.reduce((sum, { external }) => sum + external, 0),
+    };
+    return { totals };
+  }
+}
+
+const PRELOADED = `globalThis[Symbol.for("${METER}")]`;
+
+/** The second way to a module is for Node.js before 20.16. */
+function meterSource(): string {
+  return `((module, require) => {
+    ${readFileSync(asset("generated/record-meter.cjs"), "utf8")}
+    return module.exports.startMeter(true);
+  })({}, (id) => process.getBuiltinModule?.(id) ?? process.mainModule.require(id))
+  //# sourceURL=${EVALUATED}`;
+}
+
+function endedThreads(notes: readonly Note[]): Map<string, Allocated> {
+  return new Map(
+    notes.flatMap(({ thread, allocated }) => (thread && allocated ? [[thread, allocated]] : [])),
+  );
+}
+
+/** A thread that was never read has nothing to lose if it ran none of the program. */
+function isLost({ isFinal, allocated, samples }: Reading): boolean {
+  return !isFinal && (allocated !== undefined || samples.hasWork);
+}
+
+/** A worker runs on for a moment after the reading that comes before `terminate`. */
+function allocatedOf({ allocated, samples, covered }: Reading): Allocated {
+  const { heap = 0, external = 0 } = allocated ?? {};
+  return { heap: heap + samples.weight - covered, external };
+}
+
+function lostWarning({ samples: { labels } }: Reading): Warning {
+  const who = `${labels.process} (process ${labels.pid}, ${labels.thread})`;
+  return notRecorded(`the Buffers of ${who} could not be counted to its end.`);
+}

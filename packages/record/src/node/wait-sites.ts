@@ -1,0 +1,33 @@
+// V8's samples do not show `Atomics.wait`. Without the preload to wrap it, we learn the lines that
+// call it from the moments at which we find the thread in it.
+import { scriptPath, type Stack } from "@profpipe/core";
+import { EVALUATED, type Session } from "./session.js";
+
+const CALLER_OF_WAIT = `(() => {
+  const before = Object.getOwnPropertyDescriptor(Error, "prepareStackTrace");
+  Object.defineProperty(Error, "prepareStackTrace", { value: (_, sites) => sites, configurable: true });
+  try {
+    const [callee, caller] = new Error().stack.slice(2);
+    const isWait = callee?.getFunctionName() === "wait" && !callee.getFileName();
+    return isWait ? caller.getLineNumber() + ":" + caller.getFileName() : "";
+  } finally {
+    if (before) Object.defineProperty(Error, "prepareStackTrace", before);
+    else delete Error.prepareStackTrace;
+  }
+})()
+//# sourceURL=${EVALUATED}`;
+
+export class WaitSites {
+  readonly #sites = new Set<string>();
+
+  async look(session: Session): Promise<void> {
+    const { value } = await session.evaluate(CALLER_OF_WAIT).catch(() => ({ value: "" }));
+    if (value) this.#sites.add(String(value).replace(/(?<=:).*/, scriptPath));
+  }
+
+  has(stack: Stack): boolean {
+    return (
+      this.#sites.size > 0 && this.#sites.has(`${stack?.frame.line}:${stack?.frame.func.file}`)
+    );
+  }
+}
