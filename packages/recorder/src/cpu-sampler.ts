@@ -2,7 +2,7 @@ import inspector from "node:inspector";
 import { metrics, type Sample } from "@profpipe/core";
 import { type CpuProfile, decodeCpuProfile } from "@profpipe/importer-v8";
 import { checkRange } from "./check.js";
-import { connect, type Inspector } from "./inspector.js";
+import { connect } from "./inspector.js";
 import {
   type LiveOptions,
   liveSource,
@@ -71,8 +71,10 @@ function startProfiler(interval: number, sliceOf: (profile: CpuProfile) => Slice
   session.post("Profiler.enable");
   session.post("Profiler.setSamplingInterval", { interval });
   session.post("Profiler.start");
-  // V8 cannot name a loop that it optimized before, and gives its time to the caller.
-  optimizeAnew(session);
+  // V8 cannot name a loop that it optimized before, and gives its time to the caller. Turning
+  // coverage on and off makes it optimize anew.
+  session.post("Profiler.startPreciseCoverage");
+  session.post("Profiler.stopPreciseCoverage");
   const hideWaits = showWaits();
   return {
     cut() {
@@ -90,11 +92,4 @@ function startProfiler(interval: number, sliceOf: (profile: CpuProfile) => Slice
       session.disconnect();
     },
   };
-}
-
-/** Turning coverage on and off discards all optimized code. It would end a measurement of coverage. */
-function optimizeAnew(session: Inspector): void {
-  if (process.env.NODE_V8_COVERAGE) return;
-  session.post("Profiler.startPreciseCoverage");
-  session.post("Profiler.stopPreciseCoverage");
 }

@@ -6,7 +6,7 @@ import type { Note } from "../launch/notes.js";
 import { type Allocated, METER, threadKey } from "../preload/protocol.js";
 import type { Counted, Counter, Outcome } from "./counter.js";
 import type { ThreadSamples } from "./samples.js";
-import { EVALUATED, type RemoteValue, type Session } from "./session.js";
+import { CALLER, type RemoteValue, type Session } from "./session.js";
 import type { Probe } from "./thread.js";
 
 interface Reading {
@@ -33,9 +33,16 @@ export class AllocationCounter implements Counter {
     let meter: RemoteValue = {};
     return {
       start: async () => {
+        if (!this.#isAttached) return probe.start();
+        session.on("Runtime.bindingCalled", ({ payload }: { payload: string }) => {
+          [reading.allocated, reading.isFinal] = [JSON.parse(payload) as Allocated, true];
+          reading.covered = Infinity;
+        });
+        session.tell("Runtime.addBinding", { name: ON_EXIT });
+        const evaluated = session.evaluate(meterSource()).catch(() => meter);
         const restMs = await probe.start();
-        if (this.#isAttached) meter = await session.evaluate(meterSource()).catch(() => ({}));
-        if (this.#isAttached && !meter.objectId) reading.allocated = null;
+        meter = await evaluated;
+        if (!meter.objectId) reading.allocated = null;
         return restMs;
       },
       async save(occasion) {
@@ -74,13 +81,16 @@ export class AllocationCounter implements Counter {
 
 const PRELOADED = `globalThis[Symbol.for("${METER}")]`;
 
+/** The inspector's function through which an attached thread gives its last reading as it exits. */
+const ON_EXIT = "profpipeOnExit";
+
 /** The second way to a module is for Node.js before 20.16. */
 function meterSource(): string {
-  return `((module, require) => {
+  return `(function ${CALLER}(module, require, onExit) {
+    delete globalThis.${ON_EXIT};
     ${readFileSync(asset("generated/record-meter.cjs"), "utf8")}
-    return module.exports.startMeter(true);
-  })({}, (id) => process.getBuiltinModule?.(id) ?? process.mainModule.require(id))
-  //# sourceURL=${EVALUATED}`;
+    return module.exports.attachMeter(onExit);
+  })({}, (id) => process.getBuiltinModule?.(id) ?? process.mainModule.require(id), ${ON_EXIT})`;
 }
 
 function endedThreads(notes: readonly Note[]): Map<string, Allocated> {
@@ -97,7 +107,7 @@ function isLost({ isFinal, allocated, samples }: Reading): boolean {
 /** A worker runs on for a moment after the reading that comes before `terminate`. */
 function allocatedOf({ allocated, samples, covered }: Reading): Allocated {
   const { heap = 0, external = 0 } = allocated ?? {};
-  return { heap: heap + samples.weight - covered, external };
+  return { heap: heap + Math.max(0, samples.weight - covered), external };
 }
 
 function lostWarning({ samples: { labels } }: Reading): Warning {

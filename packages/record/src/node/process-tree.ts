@@ -70,8 +70,8 @@ export class ProcessTree {
     }
   }
 
-  /** The time of all processes but these. It is unknown without Linux's /proc. */
-  cpuMsWithout(recorded: ReadonlySet<number>): number | undefined {
+  /** The time of all processes, less up to so much of each of these. It is unknown without Linux's /proc. */
+  cpuMsWithout(excepted: ReadonlyMap<number, number>): number | undefined {
     if (this.all.length === 0) return undefined;
     const isApart = (each: Descendant): boolean =>
       each.isOrphan || this.#present.get(each.pid) === each;
@@ -81,8 +81,9 @@ export class ProcessTree {
       const { cpuMs, childrenMs, residentBytes } = each.status;
       const endingMs = isApart(each) ? 0 : ENDING_MS + residentBytes * ENDING_MS_PER_BYTE;
       if (isApart(each)) total += cpuMs + childrenMs;
-      if (recorded.has(each.pid)) total -= cpuMs + endingMs;
-      else seen += cpuMs;
+      const exceptedMs = Math.min(cpuMs, excepted.get(each.pid) ?? 0);
+      if (excepted.has(each.pid)) total -= exceptedMs + endingMs;
+      seen += cpuMs - exceptedMs;
     }
     return Math.max(Math.round(total), seen);
   }

@@ -37,7 +37,7 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
       );
     }
     const known = new KnownScripts();
-    return allocationProbe(session, sampleBytes, (profile) => {
+    return allocationProbe(session, sampleBytes, isAttached, (profile) => {
       known.restore(profile.head);
       slices.addAllocations(thread, profile);
     });

@@ -73,6 +73,7 @@ const REST_PER_PAUSE = 15;
 export function allocationProbe(
   session: Session,
   samplingInterval: number,
+  isAttached: boolean,
   onSlice: (profile: HeapProfile) => void,
 ): Probe {
   const startedAt = performance.now();
@@ -90,7 +91,12 @@ export function allocationProbe(
       // The wait for a blocked thread is no part of the pause.
       await session.post("Runtime.getIsolateId");
       const askedAt = performance.now();
+      // That collection would take a script that has run to its end, but the debugger holds them all.
+      const holdsScripts = occasion === "last" && !isAttached;
+      if (holdsScripts) session.tell("Debugger.enable");
+      if (holdsScripts) session.tell("Debugger.setSkipAllPauses", { skip: true });
       const stopped = session.post<{ profile: HeapProfile }>("HeapProfiler.stopSampling");
+      if (holdsScripts) session.tell("Debugger.disable");
       if (occasion !== "last") session.tell("HeapProfiler.startSampling", options);
       onSlice((await stopped).profile);
       return restAfter(startedAt, REST_PER_PAUSE * (performance.now() - askedAt));

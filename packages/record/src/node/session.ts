@@ -17,6 +17,8 @@ export interface RemoteValue {
 
 /** The script name of what `callOn` runs in the program. */
 export const EVALUATED = "profpipe:record";
+/** The name of its function, since a profile of allocations does not show that of the script. */
+export const CALLER = "profpipeCall";
 
 /** By the machine's monotonic clock. */
 export interface Span {
@@ -73,7 +75,7 @@ export class Session extends EventEmitter {
     method: string,
     argument?: string,
   ): Promise<Result> {
-    const functionDeclaration = `function (method, argument) { return this[method](argument);\n//# sourceURL=${EVALUATED}\n}`;
+    const functionDeclaration = `function ${CALLER}(method, argument) { return this[method](argument);\n//# sourceURL=${EVALUATED}\n}`;
     const args = [{ value: method }, { value: argument }];
     const call = { objectId, functionDeclaration, arguments: args, returnByValue: true };
     return valueOf(await this.post("Runtime.callFunctionOn", call)).value as Result;

@@ -8,7 +8,7 @@ import {
   waitsForAnother,
 } from "@profpipe/importer-v8";
 import type { ThreadSamples } from "./samples.js";
-import { EVALUATED, type Span } from "./session.js";
+import { CALLER, EVALUATED, type Span } from "./session.js";
 import type { WaitSites } from "./wait-sites.js";
 
 const PASSES_THROUGH = /^profpipe(Emit|Spawn|SpawnSync)$/;
@@ -18,7 +18,7 @@ const DEEP = 120;
 const isOurs = perStack((stack) =>
   framesOf(stack).some(
     ({ func: { name, file } }) =>
-      !PASSES_THROUGH.test(name) && (file === EVALUATED || file.endsWith("record-preload.cjs")),
+      name === CALLER || file === EVALUATED || (file.endsWith("record-preload.cjs") && !PASSES_THROUGH.test(name)),
   ),
 );
 

@@ -2,7 +2,7 @@ import { formatValue, type Warning } from "@profpipe/core";
 import { notRecorded, unrecordable } from "../adapter.js";
 import { isRestricted } from "../launch/node-args.js";
 import { type Note, REASONS } from "../launch/notes.js";
-import { argumentsOf, folderOf, idsIn, threadsOf, variableOf } from "../procfs.js";
+import { argumentsOf, folderOf, idsIn, statusOf, threadsOf, variableOf } from "../procfs.js";
 import { type Descendant, ProcessTree } from "./process-tree.js";
 
 const POLL_MS = 100;
@@ -13,9 +13,8 @@ const NOTABLE_MS = 100;
 export class Unrecorded {
   readonly tree: ProcessTree;
   readonly #reasons = new Map<Descendant, string | undefined>();
-  readonly #recorded = new Set<number>();
-  /** Those that need no warning. */
-  readonly #explained = new Set<number>();
+  /** Those that need no warning, each with the CPU time that is not another program's. */
+  readonly #excepted = new Map<number, number>();
   readonly #timer: NodeJS.Timeout;
 
   constructor(root: number) {
@@ -23,11 +22,10 @@ export class Unrecorded {
     this.#timer = setInterval(() => this.#look(), POLL_MS);
   }
 
-  /** For a process that has loaded the preload. */
+  /** For a process that has loaded the preload. Its start-up never counts, as it is largely ours. */
   except(pid: number, isRecorded: boolean): void {
     this.tree.add(pid);
-    this.#explained.add(pid);
-    if (isRecorded) this.#recorded.add(pid);
+    this.#excepted.set(pid, isRecorded ? Infinity : statusOf(pid).cpuMs);
   }
 
   /** Finds by their environment those that lost their parent before we saw them. */
@@ -40,7 +38,7 @@ export class Unrecorded {
     this.#look();
     const isWorking = (pid: number): boolean =>
       [...threadsOf(pid).values()].some((each) => each.isWorking);
-    return this.tree.present.filter(({ pid }) => !this.#recorded.has(pid) && isWorking(pid));
+    return this.tree.present.filter(({ pid }) => this.#excepted.get(pid) !== Infinity && isWorking(pid));
   }
 
   /** Gives their CPU time, and warns of what it found and of what the notes say. */
@@ -50,7 +48,7 @@ export class Unrecorded {
     const reasons = new Set(notes.flatMap(({ message }) => message ?? []));
     const times = new Map<string, number>();
     for (const [{ pid, program, status }, reason] of this.#reasons) {
-      if (this.#explained.has(pid)) continue;
+      if (this.#excepted.has(pid)) continue;
       if (reason) reasons.add(reason);
       else times.set(program, (times.get(program) ?? 0) + status.cpuMs);
     }
@@ -65,7 +63,7 @@ export class Unrecorded {
       );
     });
     return {
-      cpuMs: this.tree.cpuMsWithout(this.#recorded),
+      cpuMs: this.tree.cpuMsWithout(this.#excepted),
       warnings: [...Array.from(reasons, unrecordable), ...busy],
     };
   }
@@ -74,7 +72,7 @@ export class Unrecorded {
     this.tree.look();
     for (const each of this.tree.present) {
       const { pid, program, status } = each;
-      if (program && status.isRunning && !this.#explained.has(pid))
+      if (program && status.isRunning && !this.#excepted.has(pid))
         this.#reasons.set(each, reasonOf(pid, program));
     }
   }

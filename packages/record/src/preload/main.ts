@@ -123,7 +123,7 @@ function showWaits(): void {
 
 /** @param isUnheld - The thread does not wait for us at its exit while it can still run code. */
 function countAllocations(settings: Settings, isUnheld: boolean): void {
-  const meter = startMeter(false);
+  const meter = startMeter();
   Object.defineProperty(globalThis, Symbol.for(METER), { value: meter });
   const thread = threadKey(process.pid, threadId);
   if (isUnheld) afterExitListeners(() => appendNote(settings, { thread, allocated: meter.stop() }));

@@ -13,8 +13,6 @@ const SWEEPING = "concurrent-array-buffer-sweeping";
 const SWEEPS_AT_ONCE = /single.threaded|predictable|no.?concurrent.array.buffer.sweeping/;
 
 interface Level extends Allocated {
-  /** V8's count of all heap bytes so far, in Node.js 25 and later. */
-  readonly total: number | undefined;
   /** The bytes of live ArrayBuffers. Unlike `external`, this has the shared ones. */
   readonly buffers: number;
 }
@@ -24,16 +22,13 @@ function level(): Level {
   return {
     heap: statistics.used_heap_size,
     external: statistics.external_memory,
-    total: Reflect.get(statistics, "total_allocated_bytes") as number | undefined,
     buffers: process.memoryUsage().arrayBuffers,
   };
 }
 
-/** @param isTemporary - Puts V8's flag back at the end. It is one for all threads. */
-export function startMeter(isTemporary: boolean): Meter {
+export function startMeter(): Meter {
   if (!GCProfiler) return { read: () => null, stop: () => null };
-  const setsFlag = !SWEEPS_AT_ONCE.test(process.execArgv.join(" "));
-  if (setsFlag) setFlagsFromString(`--no-${SWEEPING}`);
+  setFlagsFromString(`--no-${SWEEPING}`);
   const profiler = new GCProfiler();
   const sum = { heap: 0, external: 0 };
   let since: Level | undefined;
@@ -43,7 +38,10 @@ export function startMeter(isTemporary: boolean): Meter {
     since = level();
   }
 
-  /** Between two collections memory only grows, so each rise is what was allocated. */
+  /**
+   * Between two collections memory only grows, so each rise is what was allocated. Newer releases
+   * have `total_allocated_bytes`, but that can be a tenth too high.
+   */
   function end(start: Level): void {
     const now = level();
     const { statistics } = profiler.stop();
@@ -59,7 +57,7 @@ export function startMeter(isTemporary: boolean): Meter {
       last = { heap: after.usedHeapSize, external: after.externalMemory };
     }
     riseTo(now);
-    sum.heap += now.total === undefined ? rise.heap : now.total - (start.total ?? 0);
+    sum.heap += rise.heap;
     sum.external += Math.max(rise.external, now.buffers - start.buffers);
   }
 
@@ -73,12 +71,27 @@ export function startMeter(isTemporary: boolean): Meter {
   }
 
   begin();
+  return { read: () => take(true), stop: () => take(false) };
+}
+
+/** For a process that runs on afterwards, and should then be as it was. */
+export function attachMeter(onExit: (json: string) => void): Meter {
+  const inner = startMeter();
+  // If profpipe is killed, nothing may hold the meter, whose log of collections would grow for ever.
+  const listener = exitListener(new WeakRef(inner), onExit);
+  process.on("exit", listener);
   return {
-    read: () => take(true),
+    read: () => inner.read(),
     stop() {
-      const all = take(false);
-      if (setsFlag && isTemporary) setFlagsFromString(`--${SWEEPING}`);
-      return all;
+      process.off("exit", listener);
+      if (!SWEEPS_AT_ONCE.test(process.execArgv.join(" "))) setFlagsFromString(`--${SWEEPING}`);
+      return inner.stop();
     },
+  };
+}
+
+function exitListener(meter: WeakRef<Meter>, onExit: (json: string) => void): () => void {
+  return function profpipeCall() {
+    onExit(JSON.stringify(meter.deref()?.stop() ?? null));
   };
 }
