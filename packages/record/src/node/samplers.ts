@@ -77,6 +77,7 @@ export function allocationProbe(
   onSlice: (profile: HeapProfile) => void,
 ): Probe {
   const startedAt = performance.now();
+  let release = NaN;
   const options = {
     samplingInterval,
     includeObjectsCollectedByMajorGC: true,
@@ -84,15 +85,20 @@ export function allocationProbe(
   };
   return {
     async start() {
-      await session.post("HeapProfiler.startSampling", options);
+      const [{ value }] = await Promise.all([
+        session.evaluate("process.versions.node"),
+        session.post("HeapProfiler.startSampling", options),
+      ]);
+      release = parseInt(String(value));
       return restAfter(startedAt, 0);
     },
     async save(occasion) {
       // The wait for a blocked thread is no part of the pause.
       await session.post("Runtime.getIsolateId");
       const askedAt = performance.now();
-      // That collection would take a script that has run to its end, but the debugger holds them all.
-      const holdsScripts = occasion === "last" && !isAttached;
+      // In Node.js 20 that collection would take a script that has run to its end, and with it the
+      // places of its functions, unless the debugger holds it. In Node.js 26 the debugger would lose it.
+      const holdsScripts = occasion === "last" && !isAttached && release <= 20;
       if (holdsScripts) session.tell("Debugger.enable");
       if (holdsScripts) session.tell("Debugger.setSkipAllPauses", { skip: true });
       const stopped = session.post<{ profile: HeapProfile }>("HeapProfiler.stopSampling");

@@ -18,7 +18,9 @@ const DEEP = 120;
 const isOurs = perStack((stack) =>
   framesOf(stack).some(
     ({ func: { name, file } }) =>
-      name === CALLER || file === EVALUATED || (file.endsWith("record-preload.cjs") && !PASSES_THROUGH.test(name)),
+      name === CALLER ||
+      file === EVALUATED ||
+      (file.endsWith("record-preload.cjs") && !PASSES_THROUGH.test(name)),
   ),
 );
 

@@ -38,7 +38,9 @@ export class Unrecorded {
     this.#look();
     const isWorking = (pid: number): boolean =>
       [...threadsOf(pid).values()].some((each) => each.isWorking);
-    return this.tree.present.filter(({ pid }) => this.#excepted.get(pid) !== Infinity && isWorking(pid));
+    return this.tree.present.filter(
+      ({ pid }) => this.#excepted.get(pid) !== Infinity && isWorking(pid),
+    );
   }
 
   /** Gives their CPU time, and warns of what it found and of what the notes say. */
