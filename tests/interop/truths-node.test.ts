@@ -185,7 +185,10 @@ describe.each(["node-oldest", "node-current"])("on %s", (release) => {
 
   async function serve(script: string) {
     const cwd = project();
-    const server = spawn(node, ["--inspect-port=0", "--expose-gc", script], { cwd, env });
+    const server = spawn(node, ["--inspect-port=0", "--expose-gc", "--no-memory-reducer", script], {
+      cwd,
+      env,
+    });
     onTestFinished(() => void server.kill("SIGKILL"));
     await once(server.stdout, "data");
     return { cwd, server };
@@ -317,6 +320,14 @@ describe.each(["node-oldest", "node-current"])("on %s", (release) => {
       await nextPid();
       process.kill(-child.pid, "SIGINT");
       await ending;
+      await expectRefused(cwd);
+    });
+
+    it("when a worker has no preload to count its Buffers", async () => {
+      const cwd = folderWith(scratch, {
+        "app.cjs": `new (require("worker_threads").Worker)("Buffer.alloc(1e8); setTimeout(() => {}, 500)", { eval: true, env: {} })`,
+      });
+      await start(cwd, "node", "app.cjs").ending;
       await expectRefused(cwd);
     });
 

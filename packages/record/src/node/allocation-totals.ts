@@ -3,7 +3,7 @@ import type { Totals, Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
 import { asset } from "../assets.js";
 import type { Note } from "../launch/notes.js";
-import { type Allocated, METER, threadKey } from "../preload/protocol.js";
+import { type Allocated, METER, threadKey, VARIABLE } from "../preload/protocol.js";
 import type { Counted, Counter, Outcome } from "./counter.js";
 import type { ThreadSamples } from "./samples.js";
 import { CALLER, type RemoteValue, type Session } from "./session.js";
@@ -16,6 +16,8 @@ interface Reading {
   /** The sampled bytes that `allocated` covers. */
   covered: number;
   isFinal: boolean;
+  /** False for a worker whose own `env` keeps the preload out. */
+  getsMeter: boolean;
 }
 
 /** Reads each thread's meter as a slice ends. */
@@ -28,12 +30,19 @@ export class AllocationCounter implements Counter {
   }
 
   watch(probe: Probe, session: Session, samples: ThreadSamples, threadId: number): Probe {
-    const reading: Reading = { samples, covered: 0, isFinal: false };
+    const reading: Reading = { samples, covered: 0, isFinal: false, getsMeter: true };
     this.#readings.push([threadKey(samples.labels.pid, threadId), reading]);
     let meter: RemoteValue = {};
     return {
       start: async () => {
-        if (!this.#isAttached) return probe.start();
+        if (!this.#isAttached) {
+          const [{ value }, restMs] = await Promise.all([
+            session.evaluate(GETS_PRELOAD),
+            probe.start(),
+          ]);
+          reading.getsMeter = value === true;
+          return restMs;
+        }
         session.on("Runtime.bindingCalled", ({ payload }: { payload: string }) => {
           [reading.allocated, reading.isFinal] = [JSON.parse(payload) as Allocated, true];
           reading.covered = Infinity;
@@ -79,6 +88,7 @@ export class AllocationCounter implements Counter {
   }
 }
 
+const GETS_PRELOAD = `"${VARIABLE}" in process.env && /record-preload/.test(process.env.NODE_OPTIONS)`;
 const PRELOADED = `globalThis[Symbol.for("${METER}")]`;
 
 /** The inspector's function through which an attached thread gives its last reading as it exits. */
@@ -99,9 +109,9 @@ function endedThreads(notes: readonly Note[]): Map<string, Allocated> {
   );
 }
 
-/** A thread that was never read has nothing to lose if it ran none of the program. */
-function isLost({ isFinal, allocated, samples }: Reading): boolean {
-  return !isFinal && (allocated !== undefined || samples.hasWork);
+/** A thread that was never read has nothing to lose if it was stopped before the preload ran. */
+function isLost({ isFinal, getsMeter, allocated, samples }: Reading): boolean {
+  return !isFinal && (allocated !== undefined || !getsMeter || samples.hasWork);
 }
 
 /** A worker runs on for a moment after the reading that comes before `terminate`. */

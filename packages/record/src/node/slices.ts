@@ -78,6 +78,8 @@ export class Slices {
       thread.tick(shown, time);
       thread.endTime = Math.max(time, profile.endTime);
     });
+    // A capture without a sample would be empty to its readers, whatever its totals.
+    if (thread.ticks.length === 0) thread.tick(this.#idle, (thread.endTime = profile.endTime));
   }
 
   addAllocations(thread: ThreadSamples, profile: HeapProfile): void {
