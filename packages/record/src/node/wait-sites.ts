@@ -22,7 +22,7 @@ export class WaitSites {
 
   async look(session: Session): Promise<void> {
     const { value } = await session.evaluate(CALLER_OF_WAIT).catch(() => ({ value: "" }));
-    if (value) this.#sites.add(String(value).replace(/(?<=:).*/, scriptPath));
+    if (typeof value === "string" && value) this.#sites.add(value.replace(/(?<=:).*/, scriptPath));
   }
 
   has(stack: Stack): boolean {
