@@ -135,6 +135,8 @@ const PROGRAMS = {
 const SHORT_PROGRAMS = `node -e 0
   (for i in $(seq 40); do head -c 3000000 /dev/zero | sha256sum; done >/dev/null; times >times)`;
 
+const unplacedIn = (rows, why: string) => rows.find(({ name }) => name === why)?.self ?? 0;
+
 function expectNear(actual: number, truth: number, share: number, slack = 0) {
   expect(Math.abs(actual - truth), `${actual} for ${truth}`).toBeLessThanOrEqual(
     truth * share + slack,
@@ -231,10 +233,10 @@ describe.each(["node-oldest", "node-current"])("on %s", (release) => {
     });
 
     it("in stacks that V8 cut is unplaced", async () => {
-      const { part, sampled, top } = await record("node deep.cjs");
+      const { part, top } = await record("node deep.cjs");
       const spin = top().find(({ name }) => name === "spin").total;
       expect(part("cut stacks")).toBeGreaterThan(0.9 * spin);
-      expect(part("cut stacks")).toBeLessThan(sampled + 1);
+      expect(unplacedIn(top("--by", "unplaced"), "cut stacks")).toBeGreaterThan(0.9 * spin);
     });
 
     it("of queries that were made serial is in the elapsed time", async () => {
@@ -278,11 +280,12 @@ describe.each(["node-oldest", "node-current"])("on %s", (release) => {
     });
 
     it("of a script that V8 may collect are its own, or unplaced", async () => {
-      const { top, part, truth, cwd } = await record("--allocations node churn.cjs");
+      const { top, truth, cwd } = await record("--allocations node churn.cjs");
       const own = top().filter(
         ({ name, file }) => name === "garbage" && file === join(cwd, "churn.cjs"),
       );
-      const total = own.reduce((sum, row) => sum + row.total, part("collected scripts"));
+      const unplaced = unplacedIn(top("--by", "unplaced"), "collected scripts");
+      const total = own.reduce((sum, row) => sum + row.total, unplaced);
       expect(total).toBeGreaterThan(0.8 * truth.heap);
     });
 
