@@ -38,6 +38,7 @@ export const NOT_SAMPLED = "(not sampled)";
 export const OTHER_PROGRAMS = "(other programs)";
 export const OTHER_THREADS = "(other threads)";
 export const OUTSIDE_HEAP = "(outside the JavaScript heap)";
+export const PADDING = "(headers and padding)";
 
 /** Equal sums that were added in another order differ by less than this fraction. */
 const ROUNDING = 1e-9;
@@ -91,7 +92,7 @@ function restsOf(
   metric: Metric,
   sampled: (metric: string) => number,
 ): Rest[] | undefined {
-  const { allocated, allocations, allocatedExternal = 0 } = totals;
+  const { allocated, allocations, allocatedExternal = 0, padding = 0 } = totals;
   if (metric.name === "time") return restsOfTime(totals, sampled("time"));
   if (metric.name === "samples" && sampled("time") > 0) {
     const perTime = sampled("samples") / sampled("time");
@@ -101,7 +102,8 @@ function restsOf(
   if (metric.name === "bytes" && allocated !== undefined) {
     return [
       { name: OUTSIDE_HEAP, weight: allocatedExternal },
-      { name: NOT_SAMPLED, weight: allocated - sampled("bytes") },
+      { name: PADDING, weight: padding },
+      { name: NOT_SAMPLED, weight: allocated - padding - sampled("bytes") },
     ];
   }
   if (metric.name === "count" && allocations !== undefined) {

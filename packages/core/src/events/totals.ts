@@ -17,6 +17,8 @@ export interface Totals {
   readonly runtimeThreads?: number;
   /** The bytes allocated in the runtime's heap, freed or not. */
   readonly allocated?: number;
+  /** The part of those bytes that is headers and padding, if the events' sizes leave them out. */
+  readonly padding?: number;
   /** The number of those allocations. */
   readonly allocations?: number;
   /** The bytes that JavaScript allocated outside its heap, as for Buffers. */
@@ -37,6 +39,7 @@ const COUNTERS: Readonly<Record<keyof Totals, string>> = {
   otherThreads: "other_threads_ns",
   runtimeThreads: "runtime_threads_ns",
   allocated: "allocated_bytes",
+  padding: "allocated_padding_bytes",
   allocations: "allocated_count",
   allocatedExternal: "allocated_external_bytes",
   resident: "resident_bytes",
