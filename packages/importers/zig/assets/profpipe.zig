@@ -60,7 +60,7 @@ pub const AllocationLog = struct {
         const ptr = log.child.rawAlloc(len, alignment, ret_addr) orelse return null;
         log.mutex.lock();
         defer log.mutex.unlock();
-        if (log.recorder) |recorder| recorder.record(null, ptr[0..len], @returnAddress());
+        if (log.recorder) |recorder| recorder.record(Recorder.allocate, .{ ptr[0..len], @returnAddress() });
         return ptr;
     }
 
@@ -69,7 +69,7 @@ pub const AllocationLog = struct {
         if (!log.child.rawResize(memory, alignment, len, ret_addr)) return false;
         log.mutex.lock();
         defer log.mutex.unlock();
-        if (log.recorder) |recorder| recorder.record(memory.ptr, memory.ptr[0..len], @returnAddress());
+        if (log.recorder) |recorder| recorder.record(Recorder.resize, .{ memory, memory.ptr[0..len], @returnAddress() });
         return true;
     }
 
@@ -78,14 +78,14 @@ pub const AllocationLog = struct {
         log.mutex.lock();
         defer log.mutex.unlock();
         const ptr = log.child.rawRemap(memory, alignment, len, ret_addr) orelse return null;
-        if (log.recorder) |recorder| recorder.record(memory.ptr, ptr[0..len], @returnAddress());
+        if (log.recorder) |recorder| recorder.record(Recorder.resize, .{ memory, ptr[0..len], @returnAddress() });
         return ptr;
     }
 
     fn free(context: *anyopaque, memory: []u8, alignment: Alignment, ret_addr: usize) void {
         const log: *AllocationLog = @ptrCast(@alignCast(context));
         log.mutex.lock();
-        if (log.recorder) |recorder| recorder.record(memory.ptr, null, 0);
+        if (log.recorder) |recorder| recorder.record(Recorder.free, .{memory.ptr});
         log.mutex.unlock();
         log.child.rawFree(memory, alignment, ret_addr);
     }
@@ -98,13 +98,16 @@ const pages = std.heap.page_allocator;
 const Recorder = struct {
     out: LogFile,
     stacks: Stacks,
-    live: std.AutoHashMapUnmanaged([*]u8, Block) = .empty,
+    /// The last part of each block.
+    live: std.AutoHashMapUnmanaged([*]u8, Part) = .empty,
+    earlier_parts: std.heap.MemoryPool(Part) = .init(pages),
     /// Threads are numbered as they appear, which varies less from run to run than their ids do.
     threads: std.AutoHashMapUnmanaged(std.Thread.Id, u32) = .empty,
     /// What stopped the recording.
     failure: ?anyerror = null,
 
-    const Block = struct { stack: u32, thread: u32, len: usize };
+    /// The bytes of a block that one stack and thread asked for: its first size, or what it grew by.
+    const Part = struct { stack: u32, thread: u32, len: usize, previous: ?*Part = null };
 
     fn create(path: []const u8) !*Recorder {
         const recorder = try pages.create(Recorder);
@@ -122,31 +125,102 @@ const Recorder = struct {
         try recorder.out.flush();
     }
 
-    /// A block that changes its size is both: freed, and allocated by whoever changed it.
-    fn record(recorder: *Recorder, freed: ?[*]u8, allocated: ?[]u8, caller: usize) void {
+    fn record(recorder: *Recorder, comptime event: anytype, args: anytype) void {
         if (recorder.failure != null) return;
-        recorder.tryRecord(freed, allocated, caller) catch |err| {
+        recorder.tryRecord(event, args) catch |err| {
             recorder.failure = err;
         };
     }
 
-    fn tryRecord(recorder: *Recorder, freed: ?[*]u8, allocated: ?[]u8, caller: usize) !void {
-        // Memory from before the log began is not in it, and neither is its free.
-        if (freed) |ptr| if (recorder.live.fetchRemove(ptr)) |old| try recorder.write('d', old.value);
-        const memory = allocated orelse return;
-
+    fn tryRecord(recorder: *Recorder, comptime event: anytype, args: anytype) !void {
         const frames_before = recorder.stacks.frame_count;
-        const stack = try recorder.stacks.current(&recorder.out, caller);
-        const block: Block = .{ .stack = stack, .thread = try recorder.thread(), .len = memory.len };
-        // An arena that was reset gives out an address again without a free.
-        if (try recorder.live.fetchPut(pages, memory.ptr, block)) |old| try recorder.write('d', old.value);
-        try recorder.write('a', block);
+        try @call(.auto, event, .{recorder} ++ args);
         // If the program hangs or is killed, each place that allocated is in the file.
         if (recorder.stacks.frame_count > frames_before) try recorder.out.flush();
     }
 
-    fn write(recorder: *Recorder, comptime tag: u8, block: Block) !void {
-        try recorder.out.line(.{tag} ++ " {d} {d} {d} 1", .{ block.stack, block.thread, block.len });
+    fn allocate(recorder: *Recorder, memory: []u8, caller: usize) !void {
+        try recorder.add(memory.ptr, try recorder.newPart(memory.len, caller));
+    }
+
+    /// Only the difference is allocated or freed, and the block stays one object.
+    fn resize(recorder: *Recorder, old: []u8, new: []u8, caller: usize) !void {
+        const entry = recorder.live.fetchRemove(old.ptr) orelse {
+            // Of memory from before the log began, only the growth is in it.
+            if (new.len > old.len) try recorder.add(new.ptr, try recorder.newPart(new.len - old.len, caller));
+            return;
+        };
+        var last = entry.value;
+        if (new.len > old.len) {
+            try recorder.grow(&last, try recorder.newPart(new.len - old.len, caller));
+        } else {
+            try recorder.shrink(&last, old.len - new.len);
+        }
+        try recorder.keep(new.ptr, last);
+    }
+
+    fn free(recorder: *Recorder, ptr: [*]u8) !void {
+        // Memory from before the log began is not in it, and neither is its free.
+        if (recorder.live.fetchRemove(ptr)) |entry| try recorder.release(entry.value);
+    }
+
+    fn newPart(recorder: *Recorder, len: usize, caller: usize) !Part {
+        const stack = try recorder.stacks.current(&recorder.out, caller);
+        return .{ .stack = stack, .thread = try recorder.thread(), .len = len };
+    }
+
+    fn add(recorder: *Recorder, ptr: [*]u8, first: Part) !void {
+        try recorder.keep(ptr, first);
+        try recorder.write('a', first, first.len, 1);
+    }
+
+    fn keep(recorder: *Recorder, ptr: [*]u8, last: Part) !void {
+        // An arena that was reset gives out an address again without a free.
+        if (try recorder.live.fetchPut(pages, ptr, last)) |old| try recorder.release(old.value);
+    }
+
+    fn grow(recorder: *Recorder, last: *Part, growth: Part) !void {
+        try recorder.write('a', growth, growth.len, 0);
+        if (growth.stack == last.stack and growth.thread == last.thread) {
+            last.len += growth.len;
+            return;
+        }
+        const previous = try recorder.earlier_parts.create();
+        previous.* = last.*;
+        last.* = growth;
+        last.previous = previous;
+    }
+
+    /// Takes bytes from the end of a block, and so from its latest parts.
+    fn shrink(recorder: *Recorder, last: *Part, len: usize) !void {
+        var left = len;
+        while (left > 0 and last.len > 0) {
+            const freed = @min(left, last.len);
+            try recorder.write('d', last.*, freed, 0);
+            left -= freed;
+            last.len -= freed;
+            if (last.len == 0) _ = recorder.dropPart(last);
+        }
+    }
+
+    fn release(recorder: *Recorder, last: Part) !void {
+        var part = last;
+        while (true) {
+            try recorder.write('d', part, part.len, @intFromBool(part.previous == null));
+            if (!recorder.dropPart(&part)) return;
+        }
+    }
+
+    /// Replaces a part with the one before it, if there is one.
+    fn dropPart(recorder: *Recorder, part: *Part) bool {
+        const previous = part.previous orelse return false;
+        part.* = previous.*;
+        recorder.earlier_parts.destroy(previous);
+        return true;
+    }
+
+    fn write(recorder: *Recorder, comptime tag: u8, part: Part, len: usize, count: u1) !void {
+        try recorder.out.line(.{tag} ++ " {d} {d} {d} {d}", .{ part.stack, part.thread, len, count });
     }
 
     /// The calling thread's number, which is also that of its labels.
@@ -164,6 +238,7 @@ const Recorder = struct {
             recorder.out.close();
             recorder.stacks.deinit();
             recorder.live.deinit(pages);
+            recorder.earlier_parts.deinit();
             recorder.threads.deinit(pages);
             pages.destroy(recorder);
         }
