@@ -180,6 +180,6 @@ test("a collector's thread is collecting only while it marks", async () => {
   const { rows } = await lastValueFrom(read(file, julia()).pipe(flat({ by: ["state", "cost"] })));
   expect(rows.find(({ labels }) => labels.cost === "waiting collector thread")).toMatchObject({
     self: jsonOf(file).samples.filter(isWaiting).length,
-    labels: { state: "running" },
+    labels: { state: "idle" },
   });
 });

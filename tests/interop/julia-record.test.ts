@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bin, profpipe, profpipeJson } from "../support/cli.js";
@@ -64,11 +64,16 @@ test.each([
 test("records the main process of a script that has workers", () => {
   const code = `
     println(nprocs(), " ", basename(PROGRAM_FILE), " ", ARGS)
+    @everywhere workers() let start = ccall(:clock, Clong, ())
+        while ccall(:clock, Clong, ()) < start + 200_000; end
+    end
     Base.donotdelete(hot(30_000_000))`;
   const { args, capture } = recording("workers", code, [], ["-p", "1"]);
   const { status, stdout } = profpipe([...args, "x"]);
   expect(status).toBe(0);
   expect(stdout).toContain('2 workers.jl ["x"]\n');
+  const [{ counters }] = profpipeJson(["top", capture]).captures;
+  expect(counters.other_programs_ns).toBeGreaterThan(150e6);
   expect(rowOf(capture, "hot").total).toBeGreaterThan(0);
 });
 
@@ -104,14 +109,24 @@ test("keeps the capture of a script that removes its folder, and replaces it the
   }
 });
 
-test("keeps heap dumps whose folder is removed", () => {
+test("keeps heap dumps whose folder is removed, each with the program's own memory", () => {
   const code = `
     while !isfile(joinpath(ARGS[1], "0001.heapsnapshot")); sleep(0.01); end
-    rm(ARGS[1]; recursive = true, force = true)`;
+    rm(ARGS[1]; recursive = true, force = true)
+    const KEPT = ones(UInt8, 30 << 20)
+    fill!(unsafe_wrap(Array, Ptr{UInt8}(Libc.malloc(100 << 20)), 100 << 20), 1)`;
   const { args, capture } = recording("heaps", code, ["--heap", "--every", "60min"]);
   const { status, stderr } = profpipe([...args, capture]);
   expect(status, stderr).toBe(0);
   expect(readdirSync(capture)).toEqual(["0001.heapsnapshot", "0002.heapsnapshot"]);
+
+  const [first, last] = readdirSync(capture).map((name) => {
+    const head = readFileSync(join(capture, name)).toString("utf8", 0, 200);
+    return JSON.parse(/^\{"snapshot":\{"profpipe":(.*?\}\}),/.exec(head)[1]).totals;
+  });
+  const grown = (total) => (last[total] - first[total]) / 2 ** 20;
+  expect(Math.abs(grown("heap") - 30)).toBeLessThan(5);
+  expect(Math.abs(grown("resident") - 130)).toBeLessThan(25);
 });
 
 test("keeps what a script did until its time limit, and no check passes on that", () => {

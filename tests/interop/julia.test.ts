@@ -79,7 +79,7 @@ describe("Profpipe.jl, against Julia's reducers in the same process", () => {
     test("every record keeps its details, in order", async () => {
       const events = await eventsOf(name);
       // Julia tells only whether a thread sleeps.
-      const asInJulia = (state) => (state === "gc" || state === "compiling" ? "running" : state);
+      const asInJulia = (state) => (state === "sleeping" ? state : "running");
       const lines = events.map(({ type, bytes, labels: { task, thread, state } }) =>
         kind === "cpu" ? `${thread} ${task} ${asInJulia(state)}` : `${hex(type)} ${bytes} ${task}`,
       );

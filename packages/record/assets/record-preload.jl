@@ -13,27 +13,57 @@
     const capture = String(settings[3])
     const folder = dirname(capture)
 
-    function start(sampling)
-        if is_cpu
-            # Five times Julia's usual buffer. Its pages cost nothing until they are used.
-            Profile.init(; n = 5 * 10^7, delay = sampling)
-            Profile.start_timer()
-        else
-            Profile.Allocs.clear()
-            Profile.Allocs.start(; sample_rate = sampling)
+    const before = Ref{is_cpu ? Profpipe.Clocks : Tuple{Int64,Base.GC_Num}}()
+
+    # A process has one profiler of each kind. The script may use it, but that costs us samples.
+    const is_shared = Ref(false)
+    const world = Base.get_world_counter()
+    function share(f, args...; options...)
+        is_shared[] = true
+        return Base.invoke_in_world(world, f, args...; options...)
+    end
+    if is_cpu
+        Profile.clear() = share(Profile.clear)
+        function Profile.init(n::Integer, delay::Real; options...)
+            # This frees the buffer, to which the sampler must not be writing.
+            was_running = Profile.is_running()
+            was_running && (Profile.stop_timer(); Libc.systemsleep(0.05))
+            share(Profile.init, n, delay; options...)
+            was_running && Profile.start_timer()
+            return
         end
+    else
+        Profile.Allocs.clear() = share(Profile.Allocs.clear)
+        Profile.Allocs.stop() = share(Profile.Allocs.stop)
+    end
+
+    function has_had_workers()
+        id = Base.PkgId(Base.UUID("8ba89e20-285c-5b6f-9357-94700520ee1b"), "Distributed")
+        Distributed = get(Base.loaded_modules, id, nothing)
+        return Distributed !== nothing && (Distributed.nprocs() > 1 || !isempty(Distributed.map_del_wrkr))
+    end
+
+    function start(sampling)
+        # Five times Julia's usual buffer. Its pages cost nothing until they are used.
+        is_cpu && Profile.init(; n = 5 * 10^7, delay = sampling)
+        before[] = is_cpu ? Profpipe.start_cpu() : Profpipe.start_allocs(sampling)
+        is_shared[] = false
     end
 
     # On a signal, Julia runs exit hooks on top of whatever it was doing. If that was compiling, a
     # hook that needs the compiler waits for ever. So names are then plain, and a rehearsal has
     # compiled the rest beforehand.
     function finish(status::Cint)
-        is_cpu ? Profile.stop_timer() : Profile.Allocs.stop()
+        was_shared = is_shared[]
+        account = is_cpu ? Profpipe.stop_cpu(before[]) : Profpipe.stop_allocs(before[])
+        was_shared && isempty(account.gaps) && push!(account.gaps, "shared")
         plain = 128 <= status < 160 # 128, or in older versions 128 plus the signal
         # The program may have emptied the folder for temporary files.
         Sys.isunix() && ccall(:mkdir, Cint, (Cstring, Cuint), folder, 0o700)
-        is_cpu && return Profpipe.save_cpu(capture; plain)
-        Profpipe.save_allocs(capture; sample_rate = sampling, plain)
+        is_cpu && return Profpipe.save_cpu(capture; plain, account)
+        # The workers' CPU time is in the totals, but nobody has counted their allocations.
+        !plain && has_had_workers() && push!(account.gaps, "workers")
+        Profpipe.save_allocs(capture; sample_rate = sampling, plain, account)
     end
     # Julia passes the status from 1.9 on.
     finish() = finish(Cint(0))

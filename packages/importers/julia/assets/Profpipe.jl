@@ -15,7 +15,17 @@ using Base.StackTraces: StackFrame
 Base.Experimental.@optlevel 1
 
 const Allocs = Profile.Allocs
-const FORMAT_VERSION = 1
+const FORMAT_VERSION = 2
+
+# What is known of a recording beside its samples.
+struct Account
+    # Julia's and the system's own counts, as `NAME=NUMBER`.
+    totals::Vector{String}
+    # A word for each reason why samples are missing.
+    gaps::Vector{String}
+end
+
+Account() = Account(String[], String[])
 
 """
     allocs(f, path; sample_rate = 0.1)
@@ -23,13 +33,12 @@ const FORMAT_VERSION = 1
 Call `f`, and save its allocations to `path` even if it throws. Return what `f` returns.
 """
 function allocs(f, path::AbstractString; sample_rate::Real = 0.1)
-    Allocs.clear()
-    Allocs.start(; sample_rate)
+    before = start_allocs(sample_rate)
     try
         return f()
     finally
-        Allocs.stop()
-        save_allocs(path; sample_rate)
+        account = stop_allocs(before)
+        save_allocs(path; sample_rate, account)
     end
 end
 
@@ -40,11 +49,12 @@ Call `f`, and save its CPU samples to `path` even if it throws. Return what `f` 
 `Profile.init` sets the delay between samples and the size of their buffer.
 """
 function cpu(f, path::AbstractString)
-    Profile.clear()
+    before = start_cpu()
     try
-        return Profile.@profile f()
+        return f()
     finally
-        save_cpu(path)
+        account = stop_cpu(before)
+        save_cpu(path; account)
     end
 end
 
@@ -56,10 +66,11 @@ form is much faster than fetching. Julia does not remember the rate, so pass the
 In the first form, `plain = true` leaves out signatures and spells types as the runtime does
 (`Array{Int64, 1}`), so that no printing code has to be compiled.
 """
-function save_allocs(path::AbstractString; sample_rate::Real, plain::Bool = false)
+function save_allocs(path::AbstractString; sample_rate::Real, plain::Bool = false,
+                     account::Account = Account())
     # `fetch` would copy every frame of every allocation. Here each address is looked up once.
     raw = ccall(:jl_fetch_alloc_profile, Allocs.RawResults, ())
-    save(path, "allocs", sample_rate, plain) do w
+    save(path, "allocs", sample_rate, plain, account) do w
         for i in 1:raw.num_allocs
             alloc = unsafe_load(raw.allocs, i)
             trace = unsafe_wrap(Array, alloc.backtrace.data, alloc.backtrace.size)
@@ -70,7 +81,7 @@ function save_allocs(path::AbstractString; sample_rate::Real, plain::Bool = fals
 end
 
 function save_allocs(path::AbstractString, results::Allocs.AllocResults; sample_rate::Real)
-    save(path, "allocs", sample_rate, false) do w
+    save(path, "allocs", sample_rate, false, Account()) do w
         for alloc in results.allocs
             stack = stack_id(w, alloc.stacktrace, nothing)
             write_alloc(w, stack, alloc.type, UInt(alloc.task), alloc.size)
@@ -85,22 +96,23 @@ Save what `Profile` has recorded, or the `data` and `lidict` of `Profile.retriev
 seconds between samples, by default those that `Profile.init` reports. In the first form,
 `plain = true` leaves out signatures, so that no printing code has to be compiled.
 """
-function save_cpu(path::AbstractString; delay::Real = Profile.init()[2], plain::Bool = false)
+function save_cpu(path::AbstractString; delay::Real = Profile.init()[2], plain::Bool = false,
+                  account::Account = Account())
     data = Profile.fetch(; include_meta = true, limitwarn = false)
     # Not `Profile.getdict`, which waits for other threads: at exit they may never be free.
     lookup = isdefined(Profile, :_lookup_corrected) ? Profile._lookup_corrected : Base.StackTraces.lookup
-    write_cpu(path, data, lookup, delay, plain, Profile.is_buffer_full())
+    Profile.is_buffer_full() && push!(account.gaps, "full")
+    write_cpu(path, data, lookup, delay, plain, account)
 end
 
 function save_cpu(path::AbstractString, data::Vector{UInt}, lidict; delay::Real = Profile.init()[2])
     isempty(data) || Profile.has_meta(data) ||
         throw(ArgumentError("the data has no metadata; fetch it with include_meta = true"))
-    write_cpu(path, data, ip -> lidict[ip], delay, false, false)
+    write_cpu(path, data, ip -> lidict[ip], delay, false, Account())
 end
 
-function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain, is_full)
-    save(path, "cpu", delay, plain) do w
-        is_full && write_line(w, "full")
+function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain, account)
+    save(path, "cpu", delay, plain, account) do w
         start = 1
         waits = ByNumber()
         for i in eachindex(data)
@@ -129,6 +141,135 @@ function is_waiting(trace::Vector{UInt}, @nospecialize(lookup))
     return false
 end
 
+# ---- Totals. Times are in nanoseconds.
+
+total(name::String, value::Int64) = name * "=" * string(max(value, 0))
+
+now_ns() = time_ns() % Int64
+
+# Nothing may allocate between the two readings but the program.
+function start_allocs(sample_rate::Real)
+    Allocs.clear()
+    before = (now_ns(), Base.gc_num())
+    Allocs.start(; sample_rate)
+    return before
+end
+
+function stop_allocs((started, before)::Tuple{Int64,Base.GC_Num})
+    Allocs.stop()
+    counted = Base.GC_Diff(Base.gc_num(), before)
+    totals = [total("elapsed", now_ns() - started), total("allocated", counted.allocd),
+              total("allocations", Base.gc_alloc_count(counted))]
+    return Account(totals, String[])
+end
+
+struct Clocks
+    children::Int64
+    # Each thread's id and CPU time, oldest first.
+    threads::Vector{Pair{Int,Int64}}
+    process::Int64
+    wall::Int64
+end
+
+Clocks() = Clocks(children_ns(), thread_clocks(), usage_ns(false), now_ns())
+
+function start_cpu()
+    Profile.clear()
+    before = Clocks()
+    Profile.start_timer()
+    return before
+end
+
+function stop_cpu(before::Clocks)
+    was_stopped = !Profile.is_running() && !Profile.is_buffer_full()
+    Profile.stop_timer()
+    after = Clocks()
+    elapsed = after.wall - before.wall
+    children = after.children - before.children
+    process = after.process - before.process
+    totals = [total("elapsed", elapsed), total("otherPrograms", children)]
+    parts = divide_threads(before, after)
+    if parts !== nothing
+        sampled, overhead, sampler = parts
+        push!(totals, total("otherThreads", process - sampled - sampler))
+        process -= overhead + sampler
+    end
+    push!(totals, total("cpu", max(process, 0) + children))
+    return Account(totals, was_stopped ? ["shared"] : String[])
+end
+
+# The CPU time of Julia's threads, the part of it that went into being sampled, and the sampler's.
+# After the main thread, Julia starts the sampler and then its other threads, before any library can.
+function divide_threads(before::Clocks, after::Clocks)
+    count = Threads.maxthreadid()
+    length(before.threads) >= 2 && length(after.threads) > count || return nothing
+    sampled, sampler, least = Int64(0), Int64(0), typemax(Int64)
+    for i in 1:count+1
+        id, spent = after.threads[i]
+        for (earlier, time) in before.threads
+            earlier == id && (spent -= time)
+        end
+        i == 2 ? (sampler = spent) : (sampled += spent)
+        i > 2 && (least = min(least, spent))
+    end
+    # A thread that only slept shows what the sampler's interruptions cost each of them.
+    has_slept = least < (after.wall - before.wall) ÷ 25
+    return sampled, has_slept ? count * least : Int64(0), sampler
+end
+
+# Empty except on Linux, and where Julia is a library in another program.
+function thread_clocks()
+    clocks = Pair{Int,Int64}[]
+    name = read_proc("self/comm")
+    startswith(name, "julia") || return clocks
+    time = zeros(Clong, 2)
+    for thread in threads_of("self")
+        # The kernel's own helpers have other names.
+        read_proc("self/task/" * thread * "/comm") == name || continue
+        id = parse(Int, thread)
+        clock = (~id << 3 | 6) % Cint # as pthread_getcpuclockid gives it
+        ccall(:clock_gettime, Cint, (Cint, Ptr{Clong}), clock, time) == 0 || continue
+        push!(clocks, id => Int64(time[1]) * 10^9 + time[2])
+    end
+    return clocks
+end
+
+# The CPU time of this process, or of its children that have ended.
+function usage_ns(of_children::Bool)
+    usage = zeros(Clong, 64)
+    if !of_children
+        ccall(:uv_getrusage, Cint, (Ptr{Clong},), usage)
+    elseif Sys.isunix()
+        ccall(:getrusage, Cint, (Cint, Ptr{Clong}), -1, usage)
+    end
+    return Int64(usage[1] + usage[3]) * 10^9 + Int64(usage[2] % Int32 + usage[4] % Int32) * 1000
+end
+
+# Only Linux tells of children that still run, such as the workers of `-p`.
+function children_ns()
+    ticks = Int64(0)
+    pending = ["self"]
+    while !isempty(pending)
+        process = pop!(pending)
+        for thread in threads_of(process)
+            for child in split(read_proc(process * "/task/" * thread * "/children"))
+                push!(pending, String(child))
+            end
+        end
+        process == "self" && continue
+        # After the name, which may have spaces: its user and system time, and its children's.
+        fields = split(last(split(read_proc(process * "/stat"), ')')))
+        for i in 12:min(15, length(fields))
+            ticks += parse(Int64, fields[i])
+        end
+    end
+    return usage_ns(true) + ticks * 10^7
+end
+
+# A thread or process may end at any moment.
+read_proc(path::String) = try read("/proc/" * path, String) catch; "" end
+threads_of(process::String) = try readdir("/proc/" * process * "/task"; sort = false) catch; String[] end
+
 # ---- Writing. Strings, frames and stacks are numbered from 1 as they are written; 0 is none.
 
 # Each further type of dictionary would add more time to compile than it saves.
@@ -143,6 +284,8 @@ mutable struct Writer
     strings::ByIdentity
     types::ByIdentity
     paths::ByIdentity
+    # The top-level lines of each file, as indexes into `memos`.
+    scripts::ByIdentity
     tasks::ByNumber
     # Not by `==`, which would merge frames that differ in address or signature.
     frames::ByIdentity
@@ -154,11 +297,11 @@ mutable struct Writer
 end
 
 Writer(io::IOStream, plain::Bool) =
-    Writer(io, plain, UInt8[], 0, ByIdentity(), ByIdentity(), ByIdentity(), ByNumber(),
-           ByIdentity(), ByNumber(), ByNumber(), ByNumber(), Any[])
+    Writer(io, plain, UInt8[], 0, ByIdentity(), ByIdentity(), ByIdentity(), ByIdentity(),
+           ByNumber(), ByIdentity(), ByNumber(), ByNumber(), ByNumber(), Any[])
 
 # The old file stays until the new one is whole.
-function save(@nospecialize(write_records), path, kind::String, sampling, plain::Bool)
+function save(@nospecialize(write_records), path, kind::String, sampling, plain::Bool, account::Account)
     isfinite(sampling) && sampling >= 0 ||
         throw(ArgumentError("the sample rate or delay must be 0 or more, not $sampling"))
     # A device or a pipe must not be replaced by a file, nor the log that `/dev/stdout` leads to.
@@ -168,7 +311,11 @@ function save(@nospecialize(write_records), path, kind::String, sampling, plain:
     io = open(draft, is_stream ? "a" : "w")
     try
         w = Writer(io, plain)
-        write_line(w, string("profpipe-julia ", FORMAT_VERSION, " ", kind, " ", Float64(sampling)))
+        header = string("profpipe-julia ", FORMAT_VERSION, " ", kind, " ", Float64(sampling))
+        write_line(w, join(pushfirst!(copy(account.totals), header), " "))
+        for gap in account.gaps
+            write_line(w, gap)
+        end
         write_records(w)
         write_line(w, "end", w.lines + 1)
         write(io, w.pending)
@@ -256,10 +403,34 @@ function frame_id(w::Writer, frame::StackFrame)
     address = string_id(w, hex(frame.pointer))
     signature = w.plain || frame.from_c || frame.linfo === nothing ? 0 :
         string_id(w, sprint(Base.StackTraces.show_spec_linfo, frame)::String)
+    is_doubtful = !w.plain && frame.func === Symbol("top-level scope")
+    line = is_doubtful && !Base.invokelatest(is_top_level, w, frame)::Bool ? 0 : frame.line
     flags = frame.from_c + 2 * frame.inlined
-    write_line(w, "f", name, file, frame.line, flags, address, signature, path_id(w, frame.file))
+    write_line(w, "f", name, file, line, flags, address, signature, path_id(w, frame.file))
     id = length(w.frames) + 1
     return w.frames[frame] = id
+end
+
+# For a statement such as `@time main()`, Julia gives the script's name with a line of the macro's file.
+function is_top_level(w::Writer, frame::StackFrame)
+    memo = get(w.scripts, frame.file, 0)
+    if memo == 0
+        lines = try top_level_lines(String(frame.file)) catch; nothing end
+        memo = w.scripts[frame.file] = length(push!(w.memos, lines))
+    end
+    return w.memos[memo] === nothing || frame.line in w.memos[memo]::Vector{Int}
+end
+
+function top_level_lines(path::String)
+    isabspath(path) && isfile(path) || return nothing
+    lines = Int[]
+    pending = Any[Meta.parseall(read(path, String))]
+    while !isempty(pending)
+        node = pop!(pending)
+        node isa LineNumberNode && push!(lines, node.line)
+        node isa Expr && !Base.is_function_def(node) && append!(pending, node.args)
+    end
+    return lines
 end
 
 function path_id(w::Writer, file::Symbol)

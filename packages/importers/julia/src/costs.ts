@@ -13,7 +13,7 @@ import {
 const COMPILER = /^i?jl_(compile_method_internal|type_infer|generate_fptr\w*|compile_codeinst\w*)$/;
 const COMPILER_LIBRARY = /\blib(LLVM|julia-codegen)[^/\\]*$/;
 const COLLECTOR =
-  /^(_?i?jl_gc_collect|jl_safepoint_wait_gc|(jl_)?gc_mark_loop\w*|gc_sweep_pool\w*|gc_free_pages)$/;
+  /^(_?i?jl_gc_collect|jl_safepoint_wait_gc|(jl_)?gc_mark_loop\w*|gc_sweep_pool\w*|sweep_stack_pool\w*|gc_free_pages)$/;
 /** Julia does not count these threads as sleeping, though they mostly wait for a collection. */
 const HELPER = /^jl_\w*gc_\w*threadfun$/;
 const DISPATCHER = /^[i_]?jl_(apply_generic|invoke)$/;
@@ -25,7 +25,7 @@ const LABELS: readonly Labels[] = [
   {},
   DISPATCHING,
   DISPATCHING,
-  { cost: "waiting collector thread" },
+  { cost: "waiting collector thread", state: "idle" },
   { cost: "compilation", state: "compiling" },
   { cost: "garbage collection", state: "gc" },
 ];
@@ -40,7 +40,7 @@ function roleOf({ func: { name, file }, internal }: Frame): number {
   return PROGRAM;
 }
 
-/** Adds `cost` and the `state` of compilation and collection to the labels of a running thread. */
+/** Adds `cost` and the `state` of compilation, collection and waiting to the labels of a running thread. */
 export function createCostLabeller(out: Output): (stack: Stack, labels: Labels) => Labels {
   const role = perFrame(roleOf);
   const costOf = perPrefixId(PROGRAM, (above, frame) => {

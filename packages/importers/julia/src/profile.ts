@@ -1,5 +1,6 @@
 import {
   type Allocation,
+  type CaptureWriter,
   type Labels,
   metrics,
   type Output,
@@ -22,22 +23,36 @@ export interface ProfileRecord {
 /** Emits `count` like records as one event. `record.bytes` is their sum. */
 export type EmitRecord = (record: ProfileRecord, count: number) => void;
 
+export interface Profile {
+  readonly capture: CaptureWriter;
+  readonly emit: EmitRecord;
+}
+
 export const WHY_EMPTY: string =
   "For allocations, raise sample_rate (1 records all); for CPU, run for longer or lower the delay.";
 
-/** Begins an allocation profile. Julia takes a rate above 1 to mean everything. */
-export function beginAllocations(out: Output, sampleRate: number | undefined): EmitRecord {
+/**
+ * Begins an allocation profile. Julia takes a rate above 1 to mean everything. If Julia counted the
+ * allocations too, the profile has a result even without any record.
+ */
+export function beginAllocations(
+  out: Output,
+  sampleRate: number | undefined,
+  isCounted = false,
+): Profile {
   const capture = out.begin({
     metrics: [metrics.bytes, metrics.count],
     breakdowns: ["type"],
     sampleRate: sampleRate === undefined ? undefined : Math.min(sampleRate, 1),
+    conclusive: isCounted && sampleRate !== 0,
   });
-  return ({ stack, labels, type, bytes }, count) =>
+  const emit: EmitRecord = ({ stack, labels, type, bytes }, count) =>
     capture.allocation({ stack, labels, type, bytes, count });
+  return { capture, emit };
 }
 
 /** Begins a CPU profile. `delay` is the seconds between samples; without it there is no time. */
-export function beginCpu(out: Output, delay: number | undefined, ordered: boolean): EmitRecord {
+export function beginCpu(out: Output, delay: number | undefined, ordered: boolean): Profile {
   const period = delay === undefined ? 0 : Math.round(delay * 1e9);
   const capture = out.begin({
     metrics: period > 0 ? [metrics.samples, metrics.time] : [metrics.samples],
@@ -49,12 +64,13 @@ export function beginCpu(out: Output, delay: number | undefined, ordered: boolea
   const valuesOf = (count: number): number[] => (period > 0 ? [count, count * period] : [count]);
   const one = valuesOf(1);
   const withCost = createCostLabeller(out);
-  return ({ stack, labels }, count) =>
+  const emit: EmitRecord = ({ stack, labels }, count) =>
     capture.sample({
       stack,
       labels: withCost(stack, labels),
       values: count === 1 ? one : valuesOf(count),
     });
+  return { capture, emit };
 }
 
 type Id = string | number | undefined;

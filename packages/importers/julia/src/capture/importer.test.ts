@@ -63,7 +63,8 @@ test("a partial result leaves out a line that was cut within a number", async ()
 });
 
 test.each([
-  ["julia 1", "julia 2", 1, "has version 2, and only version 1 can be read. Upgrade"],
+  ["julia 1", "julia 3", 1, "has version 3, and only those up to 2 can be read. Upgrade"],
+  ["1 allocs 0.5", "2 allocs 0.5 allocated=-1", 1, "expected each total as NAME=NUMBER"],
   ["allocs 0.5", "allocs", 1, 'expected "profpipe-julia 1 allocs RATE"'],
   ['s "main"', "s 12", 2, "expected a string"],
   ["f 1 2 7 0", "f 1 3 7 0", 4, "string 3 has not been defined"],

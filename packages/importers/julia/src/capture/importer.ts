@@ -1,7 +1,8 @@
 import type { Importer, Input, Output } from "@profpipe/core";
 import { type JuliaEvent, WHY_EMPTY } from "../profile.js";
 import { juliaScript } from "../script.js";
-import { CaptureReader, MAGIC } from "./reader.js";
+import { MAGIC } from "./header.js";
+import { CaptureReader } from "./reader.js";
 import { runtime } from "../runtime.js";
 
 const HEADER = new RegExp(`^[ \\t]*${MAGIC}[ \\t]+\\d`, "m");

@@ -1,16 +1,7 @@
 import type { Frame, Input, Output, Stack } from "@profpipe/core";
-import {
-  beginAllocations,
-  beginCpu,
-  createLabeller,
-  type EmitRecord,
-  type Labeller,
-} from "../profile.js";
-import { amount } from "../json/fields.js";
-
-export const MAGIC = "profpipe-julia";
-/** Raise it with any change that an older reader would get wrong. The layout is in docs/julia.md. */
-const VERSION = 1;
+import { createLabeller, type EmitRecord, type Labeller } from "../profile.js";
+import { MAGIC, parseHeader } from "./header.js";
+import { beginRecording, type Recording } from "./recording.js";
 
 const FROM_C = 1;
 const INLINED = 2;
@@ -24,7 +15,7 @@ export class CaptureReader {
   readonly #strings: (string | undefined)[] = [undefined];
   readonly #frames: (Frame | undefined)[] = [undefined];
   readonly #stacks: Stack[] = [null];
-  #profile: { readonly recordTag: string; readonly emit: EmitRecord } | undefined;
+  #profile: (Recording & { readonly recordTag: string }) | undefined;
   #ended = false;
   #lineNumber = 0;
   /** The lines of the capture so far, blank ones aside. */
@@ -54,9 +45,13 @@ export class CaptureReader {
     if (tag === this.#profile.recordTag) this.#addRecord(words, this.#profile.emit);
     else if (tag === "n") this.#addStack(words);
     else if (tag === "f") this.#addFrame(words);
-    else if (line === "full") this.#out.warn("buffer-full", BUFFER_FULL, { incomplete: true });
     else if (tag === "end") this.#end(words);
-    else this.#fail(`expected a line that begins with s, f, n, ${this.#profile.recordTag} or end`);
+    else {
+      const [code, message] =
+        GAPS.get(line) ??
+        this.#fail(`expected a line that begins with s, f, n, ${this.#profile.recordTag} or end`);
+      this.#out.warn(code, message, { incomplete: true });
+    }
   }
 
   /** Whether a last line without a line end can be trusted. */
@@ -65,6 +60,7 @@ export class CaptureReader {
   }
 
   finish(): void {
+    this.#profile?.finish();
     if (this.#skipped > 0) {
       this.#out.warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the capture`);
     }
@@ -75,22 +71,12 @@ export class CaptureReader {
     this.#input.fail(`expected a line that begins with "${MAGIC}"`, { position: { line: 1 } });
   }
 
-  #begin([, version, kind, sampling, excess]: readonly (string | undefined)[]): void {
+  #begin(words: readonly string[]): void {
     if (this.#profile) this.#fail("a second capture begins", "Keep each in a file of its own.");
-    if (Number(version) > VERSION) {
-      const reason = `this capture has version ${version}, and only version ${VERSION} can be read`;
-      this.#fail(reason, "Upgrade profpipe, or save it with the Profpipe.jl of this release.");
-    }
-    const value = Number(sampling);
-    const isKnown = Number(version) === VERSION && (kind === "allocs" || kind === "cpu");
-    if (!isKnown || !amount.accepts(value) || excess !== undefined) {
-      this.#fail(`expected "${MAGIC} ${VERSION} allocs RATE" or "${MAGIC} ${VERSION} cpu DELAY"`);
-    }
+    const header = parseHeader(words, (reason, hint) => this.#fail(reason, hint));
     this.#lines++;
-    this.#profile =
-      kind === "allocs"
-        ? { recordTag: "a", emit: beginAllocations(this.#out, value) }
-        : { recordTag: "c", emit: beginCpu(this.#out, value, true) };
+    const recordTag = header.kind === "allocs" ? "a" : "c";
+    this.#profile = { recordTag, ...beginRecording(this.#out, header) };
   }
 
   #addString(json: string): void {
@@ -176,6 +162,29 @@ export class CaptureReader {
 
 const WHOLE_NUMBER = /^-?\d{1,15}$/;
 
-const BUFFER_FULL =
-  "Julia's sample buffer filled up, so the end of the run is missing. " +
-  "Sample less often, or enlarge it with Profile.init(n = ...).";
+/** The lines that say why samples are missing, each with the code and message of its warning. */
+const GAPS = new Map<string, readonly [string, string]>([
+  [
+    "full",
+    [
+      "buffer-full",
+      "Julia's sample buffer filled up, so the end of the run is missing. " +
+        "Sample less often, or enlarge it with Profile.init(n = ...).",
+    ],
+  ],
+  [
+    "shared",
+    [
+      "not-recorded",
+      "the program used Julia's profiler itself, which stopped or cleared this recording. " +
+        "Take out its calls of Profile, or save what they record with Profpipe.jl.",
+    ],
+  ],
+  [
+    "workers",
+    [
+      "not-recorded",
+      "the allocations of the program's workers were not recorded. Use Profpipe.jl in each of them.",
+    ],
+  ],
+]);

@@ -62,7 +62,7 @@ async function read(input: Input, out: Output): Promise<void> {
 
   function begin(of: RecordKind, ordered: boolean): EmitRecord {
     const value = sampling.get(SAMPLING[of]);
-    return of === "allocs" ? beginAllocations(out, value) : beginCpu(out, value, ordered);
+    return (of === "allocs" ? beginAllocations(out, value) : beginCpu(out, value, ordered)).emit;
   }
 
   async function readSampling(key: string): Promise<void> {

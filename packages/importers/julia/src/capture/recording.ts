@@ -1,0 +1,66 @@
+// What a capture's totals and stacks tell beyond its records.
+import { cached, type Labels, type Output, perPrefixId, type Stack } from "@profpipe/core";
+import { beginAllocations, beginCpu, type EmitRecord } from "../profile.js";
+import type { Header } from "./header.js";
+import { paddingOf } from "./padding.js";
+
+export interface Recording {
+  readonly emit: EmitRecord;
+  /** States the totals. */
+  finish(): void;
+}
+
+export function beginRecording(out: Output, header: Header): Recording {
+  const { kind, sampling, totals, version } = header;
+  const { allocated, allocations } = totals;
+  const { capture, emit } =
+    kind === "allocs"
+      ? beginAllocations(out, sampling, allocated !== undefined)
+      : beginCpu(out, sampling, true);
+  const withCut = createCutLabeller(out);
+  const recorded = { count: 0, bytes: 0, padding: 0 };
+
+  function paddingOfAll(counted: number): number {
+    const rate = capture.origin.sampleRate || 1;
+    if (rate < 1) return Math.min(counted, Math.round(recorded.padding / rate));
+    const rest = Math.max(0, counted - recorded.bytes);
+    return recorded.count === allocations ? rest : Math.min(rest, recorded.padding);
+  }
+
+  return {
+    emit(record, count) {
+      const { stack, bytes, type } = record;
+      if (allocated !== undefined) {
+        recorded.count += count;
+        recorded.bytes += bytes;
+        recorded.padding += paddingOf(bytes, stack, type);
+      }
+      // Version 1 did not promise to keep the frames of C, in which the entries are.
+      const labels = version > 1 ? withCut(stack, record.labels) : record.labels;
+      emit(labels === record.labels ? record : { ...record, labels }, count);
+    },
+    finish() {
+      capture.totals(totals);
+      if (allocated !== undefined) capture.totals({ padding: paddingOfAll(allocated) });
+    },
+  };
+}
+
+/** Where the main thread, a task and any other thread begin. */
+const ENTRY =
+  /^(main|true_main|jl_repl_entrypoint|start_task|jl_\w*threadfun|start_thread|_pthread_start|BaseThreadInitThunk)$/;
+
+/**
+ * Marks the records whose stack has no entry. Julia's unwinder gives up in code without unwind
+ * tables, such as parts of LLVM, and after 80,000 frames of an allocation.
+ */
+function createCutLabeller(out: Output): (stack: Stack, labels: Labels) => Labels {
+  const hasEntry = perPrefixId(0, (above, { func, internal }) =>
+    Number(above === 1 || (internal && ENTRY.test(func.name))),
+  );
+  const variants = new Map<Labels, Labels>();
+  return (stack, labels) =>
+    hasEntry(stack)
+      ? labels
+      : cached(variants, labels, () => out.labels({ ...labels, unplaced: "cut stacks" }));
+}
