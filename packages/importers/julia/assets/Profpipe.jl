@@ -231,7 +231,8 @@ function thread_clocks()
         ccall(:clock_gettime, Cint, (Cint, Ptr{Clong}), clock, time) == 0 || continue
         push!(clocks, id => Int64(time[1]) * 10^9 + time[2])
     end
-    return clocks
+    # `readdir` sorts ids as text. They rise from that of the process, and may wrap around.
+    return sort!(clocks; alg = InsertionSort, by = clock -> (first(clock) - getpid()) % UInt)
 end
 
 # The CPU time of this process, or of its children that have ended.
@@ -268,7 +269,7 @@ end
 
 # A thread or process may end at any moment.
 read_proc(path::String) = try read("/proc/" * path, String) catch; "" end
-threads_of(process::String) = try readdir("/proc/" * process * "/task"; sort = false) catch; String[] end
+threads_of(process::String) = try readdir("/proc/" * process * "/task") catch; String[] end
 
 # ---- Writing. Strings, frames and stacks are numbered from 1 as they are written; 0 is none.
 
