@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { metrics } from "@profpipe/core";
 import { budget } from "@profpipe/reducer-budget";
-import { emit } from "@profpipe/testing";
+import { emit, parseStack } from "@profpipe/testing";
 import { lastValueFrom } from "rxjs";
 import { expect, it } from "vitest";
 import { profpipe } from "../support/cli.js";
@@ -73,6 +73,20 @@ it("holds the time on its calling line against a function that the runtime can l
   const rules = ["100ms", "450ms"].map((max) => ({ match: "physics", max }));
   expect((await lastValueFrom(events.pipe(budget({ rules })))).rows).toMatchObject([
     { result: "undecided", upperBound: 400e6 },
+    { result: "pass" },
+  ]);
+});
+
+it("holds only its own objects' padding against a function", async () => {
+  const events = emit((out) => {
+    const totals = { allocated: 16e6 + 160, padding: 8e6 + 80, allocations: 1e6 + 10 };
+    const capture = out.begin({ metrics: [metrics.bytes, metrics.count], totals });
+    capture.allocation({ stack: parseStack(out, "many"), bytes: 8e6, count: 1e6 });
+    capture.allocation({ stack: parseStack(out, "few"), bytes: 80, count: 10 });
+  });
+  const rules = [150, 170].map((max) => ({ match: "few", max }));
+  expect((await lastValueFrom(events.pipe(budget({ rules })))).rows).toMatchObject([
+    { result: "undecided", upperBound: 160 },
     { result: "pass" },
   ]);
 });

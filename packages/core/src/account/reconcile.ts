@@ -1,7 +1,14 @@
 // Says how much of the program a report explains, and what the rest is.
 import { formatValue } from "../reports/format.js";
 import type { Stacks } from "../reports/report.js";
-import { NOT_SAMPLED, OTHER_PROGRAMS, OTHER_THREADS, OUTSIDE_HEAP, type Rest } from "./account.js";
+import {
+  NOT_SAMPLED,
+  OTHER_PROGRAMS,
+  OTHER_THREADS,
+  OUTSIDE_HEAP,
+  PADDING,
+  type Rest,
+} from "./account.js";
 import { restsOf, withRests } from "./with-rests.js";
 
 const LARGE_SHARE = 0.1;
@@ -25,6 +32,10 @@ const MEANINGS = new Map([
   [
     OUTSIDE_HEAP,
     "is Buffers and the like, which V8's sampler does not see. profpipe record --heap shows what holds those that stay.",
+  ],
+  [
+    PADDING,
+    "is what objects take beyond the sizes that the sampler records. It goes with their number.",
   ],
   [NOT_SAMPLED, "is what the runtime counted and the sampler missed. A finer rate may place it."],
 ]);

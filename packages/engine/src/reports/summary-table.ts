@@ -48,9 +48,10 @@ export function selfTable(options: FlatOptions, forPeople: boolean): Reducer<Fla
   );
 }
 
-/** One thread's idle time is worth a row, but that of many threads would drown their work. */
+/** One thread's idle time is worth a row, but that of many threads, or of the runtime's own, would drown their work. */
 export function isAsleep(event: ProfileEvent): boolean {
-  return hasProcesses(event) ? isIdle(event) : labelOf(event, "state") === "sleeping";
+  const isOneOfMany = hasProcesses(event) || event.labels.cost !== undefined;
+  return isOneOfMany ? isIdle(event) : labelOf(event, "state") === "sleeping";
 }
 
 export function hasProcesses({ origin }: ProfileEvent): boolean {

@@ -1,5 +1,6 @@
 import {
   type CaptureSource,
+  isIdle,
   metrics,
   NONE,
   perSection,
@@ -105,7 +106,7 @@ function extrasFor(
 /** What the runtime did on the program's behalf, where the importer says. Shares are of the main table's. */
 function runtimeCosts({ metric }: FlatOptions): Extra {
   return pipe(
-    filter((event: ProfileEvent) => event.labels.cost !== undefined),
+    filter((event: ProfileEvent) => event.labels.cost !== undefined && !isIdle(event)),
     flat({ by: "cost", metric }),
     map((table) => (main) => {
       const notes = ["For the lines that cause one: source --where 'cost=NAME'."];

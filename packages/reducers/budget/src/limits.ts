@@ -17,7 +17,7 @@ import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { type BaselineRow, exceeds, sharesOf, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 import { narrowed, selectRuns } from "./selection.js";
-import { allOver, byName, describeUnplaced, realRests } from "./unplaced.js";
+import { allOver, byName, describeUnplaced, realRests, withOwnPadding } from "./unplaced.js";
 
 /** A fixed budget. */
 export interface BudgetRule {
@@ -70,7 +70,7 @@ function checkLimit(
 
   const lost = pattern ? onCallingLines(section, entries, frameTest(pattern)) : [];
   const outside = allOver(
-    [...unplacedFor(section, run, pattern && entries), ...lost],
+    [...withOwnPadding(unplacedFor(section, run, pattern && entries), section, entries), ...lost],
     selection.kept,
   );
   const unplaced = realRests(byName(outside), sampled);

@@ -1,5 +1,5 @@
 // Puts a section of a baseline and of a run side by side, like against like.
-import { NOT_SAMPLED } from "@profpipe/core";
+import { NOT_SAMPLED, PADDING } from "@profpipe/core";
 import { type BaselineAccount, isCountedWhole } from "./account.js";
 import type { Baseline, BaselineSection } from "./baseline.js";
 import { type Figure, resolutionOf, sumOf, zeroOf } from "./figure.js";
@@ -81,6 +81,6 @@ export function unplacedGrowth(
   });
   const events = growthOf(before.events, after.events, sampled);
   if (old.account.counted) return [...events, ...growthOf(before.rests, after.rests, sampled)];
-  const unseen = realRests(after.rests, sampled);
+  const unseen = realRests(after.rests, sampled).filter(({ name }) => name !== PADDING);
   return totalOf(unseen) > LARGE_SHARE * sampled.self ? [...events, ...unseen] : events;
 }

@@ -1,5 +1,12 @@
 // How much weight a figure may lack, because nobody knows where that weight belongs.
-import { compareRuns, NOT_SAMPLED } from "@profpipe/core";
+import {
+  compareRuns,
+  NOT_SAMPLED,
+  PADDING,
+  type Stacks,
+  sumOfTotals,
+  type WeightedStack,
+} from "@profpipe/core";
 import type { Contributor } from "./check.js";
 import { type Figure, over, resolutionOf } from "./figure.js";
 import { type BaselineRow, merged, totalOf } from "./rows.js";
@@ -19,6 +26,21 @@ export function realRests(rests: readonly BaselineRow[], sampled: Figure): Basel
   );
 }
 
+/** Padding goes with the number of objects, so only the share of these entries may be theirs. */
+export function withOwnPadding(
+  unplaced: readonly BaselineRow[],
+  { accounts = [], metrics }: Stacks,
+  entries: readonly WeightedStack[],
+): BaselineRow[] {
+  const { padding = 0, allocations } = sumOfTotals(accounts.map(({ totals }) => totals));
+  const column = metrics.findIndex(({ name }) => name === "count");
+  return unplaced.map((row) => {
+    if (row.name !== PADDING || !allocations || column < 0) return row;
+    const count = entries.reduce((sum, { values }) => sum + values[column], 0);
+    return { name: PADDING, self: Math.min(row.self, (count * padding) / allocations) };
+  });
+}
+
 /** How far each kind of weight grew, where that is more than chance. Runs are those that count. */
 export function growthOf(
   before: readonly BaselineRow[],
@@ -33,6 +55,8 @@ export function growthOf(
     }),
   );
   return later.flatMap(({ name, self, runs }) => {
+    // It grows only with the objects, whose growth is seen.
+    if (name === PADDING) return [];
     const old = earlier.find((row) => row.name === name);
     const was = Math.max(0, old?.self ?? 0);
     const variance =
