@@ -36,7 +36,7 @@ export {
 export { bySampleRate, divide, type Division } from "./events/scale.js";
 export { sumOfTotals, type Totals, totalsOf } from "./events/totals.js";
 
-export { type Account, NOT_SAMPLED, PADDING, type Rest } from "./account/account.js";
+export { type Account, NOT_SAMPLED, OUTSIDE_HEAP, PADDING, type Rest } from "./account/account.js";
 export { Accountant } from "./account/accountant.js";
 export { elapsedOf, overRuns } from "./account/over-runs.js";
 export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";

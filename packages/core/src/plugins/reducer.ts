@@ -42,6 +42,8 @@ export interface ReducerPlugin<Q extends object = Query> {
    * the added ones and those that pick `objects`. Every report takes `from` and `until`.
    */
   readonly filters?: "objects" | "none";
+  /** True when a folder of recorded heap dumps stands for those of every thread, not only the first. */
+  readonly everyThread?: boolean;
   report(query: Q, context: ReportContext): Observable<Report>;
 }
 
