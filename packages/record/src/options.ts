@@ -47,12 +47,16 @@ export type Mode = NonNullable<CaptureOptions["mode"]>;
 export interface Recording extends CaptureOptions, Scratch {
   readonly mode: Mode;
   readonly everyMs: number;
+  /** The waits after a command's first heap dumps, before `everyMs` applies. */
+  readonly earlyMs: readonly number[];
   /** Where to write, as an absolute path: a draft of the capture, or the folder for dumps. */
   readonly target: string;
 }
 
 /** A program's first dump comes early, so that a short run has two, but after it has loaded. */
 export const FIRST_DUMP_MS = 1000;
+/** A short run needs a second dump before its end, since it may let go of its data at exit. */
+export const EARLY_DUMPS_MS: readonly number[] = [2000, 8000];
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

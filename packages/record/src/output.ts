@@ -4,7 +4,7 @@ import { ProfpipeError } from "@profpipe/core";
 import { type Adapter, checkSupport } from "./adapter.js";
 import { prepareCaptureFile } from "./capture-file.js";
 import { listDumps, prepareDumpFolder } from "./dump-folder.js";
-import { type CaptureOptions, checkRanges, type Recorded, type Recording } from "./options.js";
+import { type CaptureOptions, checkRanges, EARLY_DUMPS_MS, type Recorded, type Recording } from "./options.js";
 import { type Scratch, withScratch } from "./scratch.js";
 
 /**
@@ -23,7 +23,8 @@ export async function withOutput<Result extends Pick<Recorded, "warnings">>(
   options.signal?.throwIfAborted();
   function runTo(target: string, folders: Scratch): Promise<Result> {
     options.onStart?.();
-    return run({ ...options, ...folders, mode, everyMs, target });
+    const earlyMs = options.everyMs === undefined ? EARLY_DUMPS_MS : [];
+    return run({ ...options, ...folders, mode, everyMs, earlyMs, target });
   }
 
   if (mode === "heap") {

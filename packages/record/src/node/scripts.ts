@@ -10,7 +10,7 @@ interface ParsedScript {
 /** Only the thread has the text and the map of a script that tsx or vitest compiled in memory. */
 export async function fetchCompiledScripts(
   session: Session,
-  files: ReadonlySet<string>,
+  files: Pick<ReadonlySet<string>, "has">,
   into: Map<string, string>,
   fileOf: (url: string) => string,
 ): Promise<void> {
