@@ -1,5 +1,3 @@
-import { statSync } from "node:fs";
-import { dirname } from "node:path";
 import { type Exporter, ProfpipeError, type Query } from "@profpipe/core";
 import type { Recorded } from "@profpipe/record";
 import { lastValueFrom } from "rxjs";
@@ -16,8 +14,6 @@ export interface ReportFlags {
 
 /** The exit status of `timeout`, which scripts know. */
 export const TIMED_OUT = 124;
-
-type Dumps = readonly string[];
 
 /** Says what a recording shows. It goes to standard error, since standard output is the program's. */
 export async function reportOn(
@@ -39,34 +35,13 @@ export async function reportOn(
   // Its maps are applied already, or not wanted.
   if (dumps.length === 0) return show(session, [output], { sourceMaps: false, partial });
 
-  const [chosen, ...others] = dumps.toSorted((a, b) => growth(b) - growth(a));
   const { sourceMaps = true, sourceRoot } = session.flags;
   const mapping = { sourceMaps, sourceRoot };
-  if (others.length > 0) {
-    session.tell(
-      `Of ${dumps.length} threads, this is the one whose heap grew most. For another: profpipe leaks ${dirname(others[0][0])}`,
-    );
+  if (dumps.some(({ length }) => length > 1)) {
+    return show(session, [dumps.flat()], { ...mapping, report: "leaks" });
   }
-  if (chosen.length === 1) {
-    session.tell("One dump cannot show a leak. Record for longer, or give a shorter --every.");
-    return show(session, chosen, mapping);
-  }
-  const [previous, last] = chosen.slice(-2).map(sizeOf);
-  const hasLetGo = chosen.length > 2 && last < previous;
-  if (hasLetGo)
-    session.tell(
-      "The last dump is left out: it is smaller, as when a program lets go of its data at exit.",
-    );
-  return show(session, hasLetGo ? chosen.slice(0, -1) : chosen, { ...mapping, report: "leaks" });
-}
-
-function sizeOf(path: string): number {
-  return statSync(path).size;
-}
-
-function growth(dumps: Dumps): number {
-  const sizes = dumps.map(sizeOf);
-  return Math.max(...sizes) - sizes[0];
+  session.tell("One dump cannot show a leak. Record for longer, or give a shorter --every.");
+  return show(session, dumps[0], mapping);
 }
 
 export async function show(

@@ -47,7 +47,7 @@ export function reportCommand(
     async run(session, args) {
       const { output, json, ...flags } = session.flags;
       const named = positional ? args.slice(0, 1) : args;
-      const files = named.map(filesIn);
+      const files = reducer.everyThread ? await Promise.all(named.map(dumpsIn)) : named.map(filesIn);
       const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
       const isForViewer = reducer.kinds?.[0] === "stacks" && !flags.style;
@@ -90,6 +90,18 @@ export function filesIn(path: string): string[] {
   return names
     .sort(new Intl.Collator("en", { numeric: true }).compare)
     .map((name) => join(path, name));
+}
+
+/** As {@link filesIn}, but the folder of a recording stands for the heap dumps of all its threads. */
+export async function dumpsIn(path: string): Promise<string[]> {
+  if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
+  const { listDumps } = await import("@profpipe/record");
+  const dumps = (await listDumps(path)).flat();
+  const hasOthers = readdirSync(path, { withFileTypes: true }).some(
+    (entry) =>
+      entry.isFile() && !entry.name.startsWith(".") && !dumps.includes(join(path, entry.name)),
+  );
+  return dumps.length > 0 && !hasOthers ? dumps : filesIn(path);
 }
 
 /** The path by which a file that was redirected to standard input can be recognised. */

@@ -7,7 +7,7 @@ import { ProfpipeError, type Query, type Report, type Stacks, unreadable } from 
 import type { Preset } from "@profpipe/preset";
 import type { SiteFile, SiteTrend } from "@profpipe/viewer";
 import { lastValueFrom } from "rxjs";
-import { filesIn } from "../commands/report.js";
+import { dumpsIn, filesIn } from "../commands/report.js";
 import { isAddress, STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
 import { withStore } from "../store/open.js";
@@ -38,7 +38,7 @@ export async function stacksFile(session: Session, name: string, flags: Query): 
 
 /** The files of an input. A page compares runs by file, so for that each stored capture is one. */
 export async function partsOf(input: string, areRuns: boolean): Promise<string[]> {
-  const files = filesIn(input);
+  const files = areRuns ? filesIn(input) : await dumpsIn(input);
   if (!areRuns || !isAddress(files[0], STORES)) return files;
   const captures = await withStore(files[0], {}, (store, selection) => store.list(selection));
   const [place] = files[0].split("?");

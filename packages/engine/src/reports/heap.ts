@@ -1,5 +1,6 @@
 // The reports on a heap's graph.
 import {
+  type EventNeeds,
   metrics,
   ProfpipeError,
   type Reading,
@@ -8,8 +9,10 @@ import {
 } from "@profpipe/core";
 import { parseQuantity } from "@profpipe/reducer-budget";
 import * as heap from "@profpipe/reducer-heap";
+import { concatAll, concatMap, map, type Observable, of, toArray } from "rxjs";
 import type { Filters } from "../operators.js";
 import { flag, limitOf, text, type View, viewOptions } from "../options.js";
+import { type Thread, type ThreadReport, threadsIn, worstOfThreads } from "./leak-threads.js";
 
 type Targets = Pick<heap.WhyOptions, "id" | "class" | "type">;
 
@@ -59,7 +62,7 @@ export const retained: ReducerPlugin<HeapQuery> = {
     const { internal = isOverview ? false : undefined } = query;
     const limit = limitOf(query, context, USUAL_ROWS);
     const labels = by.filter((key) => key !== "holder" && key !== "object");
-    const from = objectsOf(query, context, labels);
+    const from = objectsOf(query, context, { overrides: { by: labels } });
     return from.pipe(heap.retained({ by, limit, showStrings, internal, under, from }));
   },
 };
@@ -106,6 +109,7 @@ export const leaks: ReducerPlugin<HeapQuery> = {
   examples: [
     ["leaks before.json after.json", "the holders that grew, worst first"],
     ["leaks 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "and whether they keep growing"],
+    ["leaks profpipe-heaps", "the report of `record --heap` again, over all its threads"],
     ["leaks before.dump after.dump --bytecode game.hl", "HashLink heaps, with the names of types"],
   ],
   options: {
@@ -115,8 +119,10 @@ export const leaks: ReducerPlugin<HeapQuery> = {
   },
   kinds: ["table"],
   filters: "objects",
+  everyThread: true,
   report(query, context) {
-    if (context.sources.length < 2) {
+    const threads = threadsIn(context.groups);
+    if (threads.every(({ dumps }) => dumps.length < 2)) {
       throw new ProfpipeError("usage", "leaks compares two or more heap dumps, oldest first", {
         hint: "For what holds the memory in a single dump, use `profpipe retained`.",
       });
@@ -124,18 +130,22 @@ export const leaks: ReducerPlugin<HeapQuery> = {
     const { min: size, internal } = query;
     const min = size === undefined ? size : parseQuantity(size, metrics.bytes);
     const limit = limitOf(query, context, USUAL_LEAKS);
-    const from = objectsOf(query, context);
-    return from.pipe(heap.leaks({ limit, min, internal, from }));
+    function reportOn(thread: Thread): Observable<ThreadReport> {
+      if (thread.dumps.length < 2) return of({ ...thread, table: undefined });
+      const from = objectsOf(query, context, { sources: thread.dumps });
+      const tables = from.pipe(heap.leaks({ limit, min, internal, from }));
+      return tables.pipe(map((table) => ({ ...thread, table })));
+    }
+    return of(threads).pipe(concatAll(), concatMap(reportOn), toArray(), map(worstOfThreads));
   },
 };
 
-/** @param labels - Expected on the objects. */
-function objectsOf(query: HeapQuery, { events }: ReportContext, labels?: string[]): Reading {
+function objectsOf(query: HeapQuery, { events }: ReportContext, needs?: EventNeeds): Reading {
   const { focus, ignore, metric = "bytes" } = query;
   if (metric !== "bytes") {
     throw new ProfpipeError("usage", `--metric ${metric} does not apply: rows are ranked by bytes`);
   }
-  return events({ stacks: Boolean(focus ?? ignore), overrides: { by: labels } });
+  return events({ stacks: Boolean(focus ?? ignore), overrides: { by: undefined }, ...needs });
 }
 
 /** `1234`, `@1234`, `0x55accdc74aa0`, or an address as Windows prints it. */

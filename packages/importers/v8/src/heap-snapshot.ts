@@ -52,7 +52,7 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
     },
     async read(input, out, options) {
       const snapshot = await parseSnapshot(input, out);
-      const { isJulia, extraNativeBytes } = snapshot.header;
+      const { isJulia, extraNativeBytes, recorded } = snapshot.header;
       const nodes = isJulia ? undefined : describeV8(snapshot);
       const dialect = nodes ?? describeJulia(snapshot);
       const capture = out.begin({
@@ -61,7 +61,13 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
         // Julia's ids are addresses, which are used again.
         stableIds: !isJulia,
         breakdowns: isJulia ? [] : ["class"],
+        ...(recorded.lines.size > 0 && {
+          runtime: { isMapped: (file: string): boolean => recorded.lines.has(file) },
+        }),
       });
+      // Only V8 has external memory, and reports tell the runtimes apart by it.
+      capture.totals(isJulia ? { ...recorded.totals, external: undefined } : recorded.totals);
+      for (const [name, value] of recorded.counters) capture.counter(name, value);
       if (extraNativeBytes) capture.counter("extra_native_bytes", extraNativeBytes);
       const heap = heapOf(snapshot, dialect, out.labels({}));
       const sized = options.flag("devtools") ? asInDevTools(heap, snapshot) : heap;

@@ -6,6 +6,7 @@ export {
   type LeaksOptions,
   type LeaksTable,
 } from "./leaks/leaks.js";
+export type { ResidentGrowth } from "./leaks/resident.js";
 export { ownership } from "./ownership/ownership.js";
 export { retained, type RetainedOptions, type RetainedTable } from "./retained/retained.js";
 export type { RetainedRow } from "./retained/rows.js";

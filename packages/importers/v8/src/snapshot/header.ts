@@ -1,5 +1,6 @@
 import type { Input } from "@profpipe/core";
 import { isCount, isListOf, isRecord, isString } from "../json-shapes.js";
+import { parseRecorded, type RecordedDump } from "./recorded.js";
 
 /** Where each field lies in a row of one of the flat arrays, and how long a row is. */
 export type Layout<Field extends string> = Readonly<Record<Field | "width", number>>;
@@ -17,6 +18,7 @@ export interface Header {
   /** Memory outside V8 that the embedder reports, and that belongs to no node. */
   readonly extraNativeBytes: number | undefined;
   readonly isJulia: boolean;
+  readonly recorded: RecordedDump;
 }
 
 /** Types are kept in a byte. Julia has thousands, but writes them modulo this as well. */
@@ -79,5 +81,6 @@ export function parseHeader(value: unknown, input: Input): Header {
       : undefined,
     extraNativeBytes: isCount(value.extra_native_bytes) ? value.extra_native_bytes : undefined,
     isJulia,
+    recorded: parseRecorded(value.profpipe, input),
   };
 }

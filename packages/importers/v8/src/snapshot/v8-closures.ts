@@ -1,4 +1,5 @@
 import { cached, type Func, redactFile, scriptPath } from "@profpipe/core";
+import { originalLine } from "./recorded.js";
 import type { Snapshot } from "./snapshot.js";
 
 export type ClosureName = (closure: number) => string | undefined;
@@ -47,7 +48,10 @@ export class Closures {
     const known = shared === undefined ? undefined : this.#functions.get(shared);
     if (known) return known;
     const name = this.#snapshot.nameOf(closure);
-    const func = { name, file: this.scriptOf(closure), ...this.#snapshot.locationOf(closure) };
+    const file = this.scriptOf(closure);
+    const place = this.#snapshot.locationOf(closure);
+    const lines = this.#snapshot.header.recorded.lines.get(file);
+    const func = { name, file, ...(lines ? { line: originalLine(lines, place), column: 0 } : place) };
     if (shared !== undefined) this.#functions.set(shared, func);
     return func;
   }

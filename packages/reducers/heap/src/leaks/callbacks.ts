@@ -91,15 +91,17 @@ export function findCallbacks(
   });
 }
 
-/** The members without a name of their own, and what each has one of: a list of timers, and its timer. */
-function entriesOf({ members }: Suspect): History[] {
-  return members
-    .filter(({ group, count }) => group.step.title === "" && change(count) > 1)
-    .flatMap((member) =>
-      [member, ...member.children.values()].filter(
-        ({ group, count }) => group.step.title === "" && change(count) * 2 > change(member.count),
-      ),
-    );
+/** The parts without a name of their own that multiply as the members do: timers, or their lists. */
+function entriesOf({ members, parts }: Suspect): History[] {
+  const entries = new Map<History | undefined, History>();
+  const isMember = new Set(members);
+  for (const part of parts) {
+    const member = isMember.has(part) ? part : entries.get(part.holder);
+    const more = change(part.count);
+    if (member && part.group.step.title === "" && more > 1 && more * 2 > change(member.count))
+      entries.set(part, member);
+  }
+  return parts.filter((part) => entries.has(part));
 }
 
 /** A function with a place in the program's source. Those of Node.js itself lead nowhere. */

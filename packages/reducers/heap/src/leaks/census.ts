@@ -5,6 +5,16 @@ import { hash, HIGH, LOW } from "../hash.js";
 import type { PathGroup } from "../paths/groups.js";
 import type { Survey } from "./survey.js";
 
+/** What a group of a later dump has that the counted one did not. */
+export interface Fresh {
+  /** How many objects at its very path are new. */
+  count: number;
+  /** The bytes of its new objects, and what its old ones gained. */
+  bytes: number;
+  /** The part of those that is the runtime's machinery. */
+  internalBytes: number;
+}
+
 /**
  * The objects of a dump whose ids are stable. With it, what is new in a later dump can be told
  * from what has only come to have another shortest path.
@@ -30,8 +40,7 @@ export class Census {
     }
   }
 
-  /** For each group of a later dump: the bytes of its new objects, and what its old ones gained. */
-  newBytes({ heap, groups }: Survey): Map<PathGroup, number> {
+  freshIn({ heap, groups }: Survey): Map<PathGroup, Fresh> {
     const keys = keysOf(heap);
     const { order, parent } = Analysis.of(heap).shortest;
     const groupOf = groups.groupOf.slice();
@@ -40,13 +49,17 @@ export class Census {
       if (groupOf[object] < 0)
         groupOf[object] = parent[object] === ROOT ? 0 : groupOf[parent[object]];
     }
-    const bytes = new Float64Array(groups.all.length);
+    const all = groups.all.map((): Fresh => ({ count: 0, bytes: 0, internalBytes: 0 }));
     for (let object = 0; object < heap.count; object++) {
       if (groupOf[object] < 0) continue;
+      const fresh = all[groupOf[object]];
       const known = this.#find(keys, object);
-      bytes[groupOf[object]] += heap.bytes[object] - (known < 0 ? 0 : this.#bytes[known]);
+      const bytes = heap.bytes[object] - (known < 0 ? 0 : this.#bytes[known]);
+      fresh.bytes += bytes;
+      if (heap.shapes[heap.shapeOf[object]].internal) fresh.internalBytes += bytes;
+      if (known < 0 && groups.groupOf[object] >= 0) fresh.count++;
     }
-    return new Map(groups.all.map((group) => [group, bytes[group.index]]));
+    return new Map(groups.all.map((group) => [group, all[group.index]]));
   }
 
   /** The counted object that has the same keys as this one, or -1. */

@@ -15,9 +15,11 @@ import { findBulk } from "./bulk.js";
 import { findCallbacks, splitByCallback } from "./callbacks.js";
 import { alignDumps, type History } from "./history.js";
 import { type Trend, trendOf } from "./ranking.js";
-import { Series } from "./series.js";
+import { reconcile, type Reconciliation, type ResidentGrowth, type Rest } from "./resident.js";
+import { Series, type Span } from "./series.js";
+import { keepsSlicedStrings } from "./slices.js";
 import type { Survey } from "./survey.js";
-import { convict, type Culprit } from "./verdict.js";
+import { convict, type Culprit, type Gain } from "./verdict.js";
 
 export interface LeaksOptions extends ReducerOptions {
   /** Keeps the first so many rows. */
@@ -52,6 +54,10 @@ export interface LeakRow {
   readonly parts: readonly LeakPart[];
   /** The paths of others that refer to most of what it gained, and would keep it alive too. */
   readonly alsoHeldBy: readonly string[];
+  /** True when most of the growth is in strings of which it holds only slices. */
+  readonly keepsSliced?: boolean;
+  /** True for resident memory that no holder has, such as `(outside the JavaScript heap)`. */
+  readonly rest?: boolean;
 }
 
 /** Some of a holder's growth: all that lies at a path and beyond. */
@@ -65,10 +71,26 @@ export interface LeaksTable extends Table<LeakRow> {
   readonly before: number;
   readonly after: number;
   readonly delta: number;
+  /** The sources that were compared. One that was taken at exit may be left out. */
+  readonly dumps: readonly string[];
+  /** The bytes by which the holders grew, also those beyond the limit. */
+  readonly growth: number;
+  /** There is none unless every dump states its resident memory. */
+  readonly resident?: ResidentGrowth;
+  /** The growth of each row that is a `rest`, whatever the limit. */
+  readonly rests: readonly { readonly name: string; readonly weight: number }[];
 }
+
+const LAST_LEFT_OUT =
+  "The last dump is left out: it is smaller, as when a program lets go of its data at exit.";
+const ONLY_AT_EXIT =
+  "These dumps cannot rule out a leak: the second was taken at exit, when a program may have let go of its data. Take more dumps.";
 
 /** A last dump under this share of the first suggests that the two were swapped. */
 const SHRUNK = 0.9;
+
+/** A dump at exit is left out if it lacks either share. */
+const LET_GO = { ofGrowth: 0.1, ofHeap: 0.01 };
 
 /** How many rows get their details in text. JSON has them in every row. */
 const ROWS_WITH_CLUES = 3;
@@ -96,42 +118,108 @@ export function leaks(options: LeaksOptions = {}): Reducer<LeaksTable> {
   });
 }
 
+/** What grew over some dumps. */
+interface Findings extends Span, Reconciliation {
+  readonly culprits: readonly Culprit[];
+  /** The bytes by which they grew, and those that were left out as the runtime's own. */
+  readonly growth: number;
+  readonly machinery: number;
+}
+
 function compare(series: Series, options: LeaksOptions): LeaksTable {
-  const { limit = Infinity } = options;
-  const { dumps, last } = series.finish(options.from);
-  const before = dumps[0].groups[0].totalBytes;
-  const after = dumps[dumps.length - 1].groups[0].totalBytes;
-  const suspects = findSuspects(alignDumps(dumps)).flatMap(splitByCallback);
-  const { culprits, machinery } = convict(suspects, last, series.census, options);
+  const { limit = Infinity, min = 0 } = options;
+  function examine(span: Span): Findings {
+    const suspects = findSuspects(alignDumps(span.dumps)).flatMap(splitByCallback);
+    const { culprits, machinery } = convict(suspects, span.last, series.census, options);
+    const growth = growthOf(culprits.map(({ suspect }) => suspect));
+    return { ...span, culprits, growth, machinery, ...reconcile(span.dumps, growth, machinery) };
+  }
+  const { whole, beforeExit } = series.finish(options.from);
+  const [all, early] = [examine(whole), beforeExit && examine(beforeExit)];
+  const findings = early && hasLetGo(early, all) ? early : all;
+  const { dumps, last, culprits, growth, resident } = findings;
+
   const listed = culprits.slice(0, limit);
   const callbacks = findCallbacks(
     last,
     listed.map(({ suspect }) => suspect),
   );
-  const rows = listed.map((culprit, i) => ({
+  const holders = listed.map((culprit, i) => ({
     ...rowOf(culprit, callbacks[i]),
     ...idIn(last, culprit.suspect.holder.group),
   }));
+  const rests = findings.rests.map(restRow).filter(({ bytes }) => bytes >= min);
+  const rows = rests.reduce(insertBySize, holders).slice(0, limit);
+  const available = culprits.length + rests.length;
 
-  const notes = culprits.length === 0 ? ["No holder grew by more than noise."] : [];
-  if (after < before * SHRUNK) notes.push("The heap shrank. Are the dumps given oldest first?");
-  if (machinery > 0) notes.push(notListed(machinery, " more"));
+  const before = dumps[0].groups[0].totalBytes;
+  const after = dumps[dumps.length - 1].groups[0].totalBytes;
+  const origins = findings === all ? series.origins : series.origins.slice(0, -1);
   return {
     kind: "table",
-    ...provenance(series.origins, options),
+    ...provenance(origins, options),
     before,
     after,
     delta: after - before,
+    dumps: origins.map(({ source }) => source),
+    growth,
+    ...(resident && { resident }),
+    rests: rests.map(({ name, bytes }) => ({ name, weight: bytes })),
     summary: SUMMARY,
-    notes,
-    columns: culprits.length > 0 ? columnsFor(dumps.length) : [],
+    notes: [
+      ...(findings === all ? [] : [LAST_LEFT_OUT]),
+      ...notesOn(findings, after < before * SHRUNK),
+      ...rows.slice(0, ROWS_WITH_CLUES).flatMap((row) => (row.keepsSliced ? aboutSlices(row) : [])),
+    ],
+    columns: available > 0 ? columnsFor(dumps.length) : [],
     rows,
     ...(rows.length > 0 && { related: cluesTo(rows.slice(0, ROWS_WITH_CLUES)) }),
-    ...(culprits.length > rows.length && { omitted: culprits.length - rows.length }),
+    ...(available > rows.length && { omitted: available - rows.length }),
   };
 }
 
-function rowOf({ suspect, coHolders }: Culprit, callbacks: readonly string[]): LeakRow {
+/** True when much growth is missing from the dump at exit. What grew only then must not be lost either. */
+function hasLetGo(early: Findings, all: Findings): boolean {
+  const [before, after] = [early, all].map(({ growth, rests }) => growth + growthOf(rests));
+  const heapBytes = early.dumps[early.dumps.length - 1].reachable;
+  return before - after > Math.min(before * LET_GO.ofGrowth, heapBytes * LET_GO.ofHeap);
+}
+
+function growthOf(all: readonly { readonly bytes: readonly number[] }[]): number {
+  return all.reduce((sum, { bytes }) => sum + change(bytes), 0);
+}
+
+function notesOn(findings: Findings, hasShrunk: boolean): string[] {
+  const { dumps, culprits, rests, machinery } = findings;
+  const atExit = dumps[dumps.length - 1].facts?.atExit;
+  const isClear = culprits.length + rests.length === 0;
+  const isBlind = atExit && dumps.length === 2 && (isClear || hasShrunk);
+  return [
+    ...(isBlind ? [ONLY_AT_EXIT] : isClear ? ["No holder grew by more than noise."] : []),
+    ...(hasShrunk && !atExit ? ["The heap shrank. Are the dumps given oldest first?"] : []),
+    ...findings.notes,
+    ...(machinery > 0 ? [notListed(machinery, " more")] : []),
+  ];
+}
+
+function aboutSlices({ path }: LeakRow): string {
+  return `The slices in ${path} keep their whole parent strings alive. Keep copies, as structuredClone(text) makes.`;
+}
+
+function insertBySize(rows: readonly LeakRow[], row: LeakRow): LeakRow[] {
+  const at = rows.findIndex(({ bytes }) => bytes < row.bytes);
+  return rows.toSpliced(at < 0 ? rows.length : at, 0, row);
+}
+
+function restRow(rest: Rest): LeakRow {
+  const { name, bytes } = rest;
+  return {
+    ...{ path: name, name, rest: true, count: 0, bytes: change(bytes), sizes: bytes },
+    ...{ trend: trendOf(rest), gained: "", callbacks: [], through: name, parts: [], alsoHeldBy: [] },
+  };
+}
+
+function rowOf({ suspect, coHolders, gainOf }: Culprit, callbacks: readonly string[]): LeakRow {
   const { holder, objects, bytes } = suspect;
   const { trunk, branches } = findBulk(suspect);
   return {
@@ -141,11 +229,12 @@ function rowOf({ suspect, coHolders }: Culprit, callbacks: readonly string[]): L
     bytes: change(bytes),
     sizes: bytes,
     trend: trendOf(suspect),
-    gained: gainOf(suspect),
+    gained: gainText(suspect, gainOf),
     callbacks,
     through: textOf(trunk.history.group),
     parts: branches.map((each) => ({ path: textOf(each.history.group), bytes: each.bytes })),
     alsoHeldBy: coHolders.map(textOf),
+    ...(keepsSlicedStrings(suspect) && { keepsSliced: true }),
   };
 }
 
@@ -154,9 +243,9 @@ function idIn({ heap, groups }: Survey, group: PathGroup): Pick<LeakRow, "id"> {
   return object < 0 ? {} : { id: heap.id(object) };
 }
 
-function gainOf({ members, parts }: Suspect): string {
-  const weightOf = ({ count, group }: History): number =>
-    (change(count) * group.totalBytes) / group.count;
+function gainText({ members, parts }: Suspect, gainOf: Gain): string {
+  const weightOf = (history: History): number =>
+    (gainOf(history) * history.group.totalBytes) / history.group.count;
   const heaviest = most(members, weightOf);
   // Of a page that fills up, the elements say more than the layout boxes on the way to them.
   const isNameless = heaviest && isPlumbing(heaviest.group) && heaviest.group.step.title === "";
@@ -168,7 +257,7 @@ function gainOf({ members, parts }: Suspect): string {
   if (!gained) return "";
   const what = targetText(gained.group.step);
   const alike = (instead ? named : members).filter(({ group }) => targetText(group.step) === what);
-  const more = alike.reduce((sum, { count }) => sum + change(count), 0);
+  const more = alike.reduce((sum, each) => sum + gainOf(each), 0);
   return more > 0 ? several(more, what) : "";
 }
 

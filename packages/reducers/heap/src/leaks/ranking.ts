@@ -17,7 +17,7 @@ export function rank(suspects: readonly Suspect[]): Suspect[] {
   return suspects.toSorted((a, b) => tier(a) - tier(b) || change(b.bytes) - change(a.bytes));
 }
 
-export function trendOf({ bytes }: Suspect): Trend {
+export function trendOf({ bytes }: { readonly bytes: readonly number[] }): Trend {
   // A tiny part of the whole growth is no step: a cache that has filled up still wobbles.
   const least = change(bytes) / 100 / bytes.length;
   const grew = bytes.slice(1).map((size, dump) => size - bytes[dump] > least);

@@ -1,7 +1,14 @@
 import { type CaptureSource, type Origin, type ProfileEvent, ProfpipeError } from "@profpipe/core";
+import { factsOfDump } from "../dump-facts.js";
 import { Selection } from "../selection.js";
 import { Census } from "./census.js";
 import { type Outline, outlineOf, survey, type Survey } from "./survey.js";
+
+/** Dumps to compare: the groups of each, and the last one in full. */
+export interface Span {
+  readonly dumps: readonly Outline[];
+  readonly last: Survey;
+}
 
 /** Takes heaps one after the other, and keeps no more of the earlier ones than their path groups. */
 export class Series {
@@ -10,14 +17,16 @@ export class Series {
   census: Census | undefined;
   readonly #earlier: Outline[] = [];
   #current: Selection = new Selection();
+  /** The dump before the current one, if that may be taken at exit. */
+  #previous: Survey | undefined;
 
   add(event: ProfileEvent): void {
     if (event.origin !== this.#current.origin) this.#begin(event.origin);
     this.#current.add(event);
   }
 
-  /** The groups of every dump, and the last one in full. */
-  finish(from: CaptureSource | undefined): { dumps: Outline[]; last: Survey } {
+  /** All the dumps and, if the last was taken at exit and is smaller, the two or more before it. */
+  finish(from: CaptureSource | undefined): { whole: Span; beforeExit?: Span } {
     const last = survey(this.#current);
     const seen = this.origins.length > 0 ? [...this.#earlier, outlineOf(last)] : [];
     const dumps = from && from.captures.length > seen.length ? this.#withGaps(seen, from) : seen;
@@ -26,7 +35,11 @@ export class Series {
         hint: "Dump the heap, repeat what seems to leak, and dump it again; give the oldest first.",
       });
     }
-    return { dumps, last };
+    const [previous, final] = dumps.slice(-2);
+    const hasLetGo = dumps === seen && dumps.length > 2 && final.reachable < previous.reachable;
+    const beforeExit =
+      hasLetGo && this.#previous ? { dumps: dumps.slice(0, -1), last: this.#previous } : undefined;
+    return { whole: { dumps, last }, beforeExit };
   }
 
   /** A dump whose objects were all filtered out is still one of the series. */
@@ -56,6 +69,7 @@ export class Series {
       const finished = survey(this.#current);
       this.#earlier.push(outlineOf(finished));
       if (first.stableIds) this.census ??= new Census(finished.heap);
+      this.#previous = factsOfDump(origin).atExit ? finished : undefined;
     }
     this.origins.push(origin);
     this.#current = new Selection();

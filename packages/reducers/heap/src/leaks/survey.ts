@@ -1,5 +1,6 @@
 import type { Heap } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
+import { type DumpFacts, factsOfDump } from "../dump-facts.js";
 import { groupPaths, type PathGroup, type PathGroups } from "../paths/groups.js";
 import { weighPaths } from "../paths/path-tree.js";
 import type { Selection } from "../selection.js";
@@ -8,6 +9,8 @@ import type { Selection } from "../selection.js";
 export interface Survey {
   readonly heap: Heap;
   readonly groups: PathGroups;
+  /** There are none of a dump whose objects were all filtered out. */
+  readonly facts: DumpFacts | undefined;
 }
 
 /** What is kept of a dump. */
@@ -15,17 +18,25 @@ export interface Outline {
   readonly groups: readonly PathGroup[];
   /** By group: the id of its object, if it has only one. */
   readonly ids: readonly (string | undefined)[];
+  /** The bytes that roots reach, whatever was filtered. */
+  readonly reachable: number;
+  readonly facts: DumpFacts | undefined;
 }
 
-export function survey({ heap, marks }: Selection): Survey {
-  return { heap, groups: groupPaths(weighPaths(heap, Analysis.of(heap).paths, marks)) };
+export function survey({ heap, marks, origin }: Selection): Survey {
+  const groups = groupPaths(weighPaths(heap, Analysis.of(heap).paths, marks));
+  return { heap, groups, facts: origin && factsOfDump(origin) };
 }
 
-export function outlineOf({ heap, groups: { all, groupOf } }: Survey): Outline {
+function reachableBytes(heap: Heap): number {
+  return Analysis.of(heap).shortest.order.reduce((sum, object) => sum + heap.bytes[object], 0);
+}
+
+export function outlineOf({ heap, groups: { all, groupOf }, facts }: Survey): Outline {
   const ids = new Array<string | undefined>(all.length);
   for (let object = 0; object < groupOf.length; object++) {
     const group = groupOf[object];
     if (group >= 0 && all[group].count === 1) ids[group] = heap.id(object);
   }
-  return { groups: all, ids };
+  return { groups: all, ids, reachable: reachableBytes(heap), facts };
 }

@@ -1,8 +1,8 @@
 import { EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "../paths/groups.js";
 import { belongsToRuntime } from "../paths/machinery.js";
-import { change, newMembers, type Suspect } from "./blame.js";
-import type { Census } from "./census.js";
+import { change, type Suspect } from "./blame.js";
+import type { Census, Fresh } from "./census.js";
 import { findCoHolders } from "./co-holders.js";
 import type { History } from "./history.js";
 import { rank } from "./ranking.js";
@@ -11,7 +11,11 @@ import type { Survey } from "./survey.js";
 export interface Culprit {
   readonly suspect: Suspect;
   readonly coHolders: readonly PathGroup[];
+  readonly gainOf: Gain;
 }
+
+/** How many more objects are at a path, less those that have only come to be reached by it. */
+export type Gain = (history: History) => number;
 
 /** By default less growth is noise: so many bytes or, in a small heap, this share of it. */
 const NOISE_BYTES = 4096;
@@ -35,43 +39,76 @@ export function convict(
 ): { culprits: Culprit[]; machinery: number } {
   const heapBytes = last.groups.all[0].totalBytes;
   const floor = min ?? Math.min(NOISE_BYTES, heapBytes * NOISE_SHARE);
-  const newBytes = census?.newBytes(last);
+  const fresh = census?.freshIn(last);
+  // As a doubly linked list grows at one end, old links come to be nearer to the other.
+  const gainOf: Gain = ({ group, count }) =>
+    fresh && !isLink(group)
+      ? Math.min(change(count), fresh.get(group)?.count ?? 0)
+      : change(count);
   const growing = suspects.filter((suspect) => {
     const growth = change(suspect.bytes);
-    const members = newMembers(suspect);
+    const members = suspect.members.reduce((sum, member) => sum + gainOf(member), 0);
     if (growth <= 0 || (members <= 0 && growth < suspect.bytes[0] * CHURN)) return false;
     if (growth < floor && (min !== undefined || members < MANY_MEMBERS)) return false;
-    // As a doubly linked list grows at one end, old links come to be nearer to the other.
     const isChain =
-      members >= MANY_MEMBERS && suspect.members.some(({ group }) => group.step.repeats);
-    if (!newBytes || isChain) return true;
-    const fresh = suspect.parts.reduce((sum, { group }) => sum + (newBytes.get(group) ?? 0), 0);
-    return fresh >= Math.max(Math.min(floor, growth / 2), growth / 20);
+      members >= MANY_MEMBERS && suspect.members.some(({ group }) => isLink(group));
+    if (!fresh || isChain) return true;
+    return freshBytes(suspect, fresh).all >= Math.max(Math.min(floor, growth / 2), growth / 20);
   });
 
-  const machinery = new Set(internal ? [] : growing.filter((each) => isMachinery(each, heapBytes)));
+  const isOwn = (suspect: Suspect): boolean => isMachinery(suspect, heapBytes, gainOf, fresh);
+  const machinery = new Set(internal ? [] : growing.filter(isOwn));
   const ranked = rank(growing.filter((suspect) => !machinery.has(suspect)));
   const coHolders = findCoHolders(last.heap, last.groups, ranked);
   const byHolder = new Map(suspects.map((suspect) => [suspect.holder.group, suspect]));
   return {
     culprits: ranked
-      .map((suspect, position) => ({ suspect, coHolders: coHolders[position] }))
+      .map((suspect, position) => ({ suspect, coHolders: coHolders[position], gainOf }))
       .filter((culprit) => !tookOver(culprit, byHolder)),
     machinery: [...machinery].reduce((sum, { bytes }) => sum + change(bytes), 0),
   };
 }
 
 /** True when what grew is mostly the runtime's own, such as the code that a function compiled to. */
-function isMachinery({ holder, parts, members, bytes }: Suspect, heapBytes: number): boolean {
+function isMachinery(
+  suspect: Suspect,
+  heapBytes: number,
+  gainOf: Gain,
+  fresh: ReadonlyMap<PathGroup, Fresh> | undefined,
+): boolean {
+  const { holder, parts, members, bytes } = suspect;
   // The runtime may hold the program's objects in a way that no importer has a name for.
   const isLarge = change(bytes) >= heapBytes * LARGE_SHARE;
-  const multiplies = ({ group, count }: History): boolean =>
-    change(count) >= MANY_MEMBERS && (!belongsToRuntime(group) || (isLarge && isRecord(group)));
+  const multiplies = (member: History): boolean =>
+    gainOf(member) >= MANY_MEMBERS &&
+    (!belongsToRuntime(member.group) || (isLarge && isRecord(member.group)));
   if (members.some(multiplies)) return false;
   // Scopes that are found on a list of roots gain a little as the runtime loads its own modules.
   if (holder.group.step.internal && change(bytes) < heapBytes * NOISE_SHARE) return true;
+  // Old functions that have come to be reached through the holder are compiled as any others.
+  const { all = 0, runtime = 0 } = fresh ? freshBytes(suspect, fresh) : {};
+  if (all > 0 && runtime * 2 > all) return true;
   const own = parts.filter(({ group }) => belongsToRuntime(group));
   return own.reduce((sum, part) => sum + change(part.bytes), 0) * 2 > change(bytes);
+}
+
+/** The bytes that are new in what a suspect answers for, and those of them that are the runtime's. */
+function freshBytes(
+  { parts }: Suspect,
+  fresh: ReadonlyMap<PathGroup, Fresh>,
+): { all: number; runtime: number } {
+  const sums = { all: 0, runtime: 0 };
+  for (const { group } of parts) {
+    const { bytes = 0, internalBytes = 0 } = fresh.get(group) ?? {};
+    sums.all += bytes;
+    sums.runtime += bytes !== 0 && belongsToRuntime(group) ? bytes : internalBytes;
+  }
+  return sums;
+}
+
+/** True for the links of a chain of the program's. */
+function isLink({ step }: PathGroup): boolean {
+  return step.repeats && !step.internal;
 }
 
 function isRecord({ step, children }: PathGroup): boolean {

@@ -1,6 +1,7 @@
 import {
   createReducer,
   type Field,
+  formatValue,
   groupingOf,
   type Heap,
   type HeapObject,
@@ -10,6 +11,7 @@ import {
   type Table,
 } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
+import { factsOfDump } from "../dump-facts.js";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
@@ -47,6 +49,8 @@ export interface RetainedTable extends Table<RetainedRow> {
   /** These two cover the whole heap, whatever was filtered. */
   readonly reachable: Amount;
   readonly unreachable: Amount;
+  /** The process's resident bytes, if the dump states them. */
+  readonly resident?: number;
 }
 
 const SUMMARY: readonly Field[] = [
@@ -98,12 +102,18 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         const columns = columnsOf(view, keys, amounts.reachable.bytes);
         if (rows.some((row) => row.text !== undefined))
           columns.push({ key: "text", title: "text" });
+        const resident = selection.origin && factsOfDump(selection.origin).resident;
+        const notes = [
+          ...(resident ? [aboutResident(amounts.reachable.bytes, resident)] : []),
+          ...(machinery > 0 ? [notListed(machinery)] : []),
+        ];
         return {
           kind: "table",
           ...provenance([selection.origin], options),
           ...amounts,
           summary: SUMMARY,
-          ...(machinery > 0 && { notes: [notListed(machinery)] }),
+          ...(resident !== undefined && { resident }),
+          ...(notes.length > 0 && { notes }),
           columns,
           rows: explain ? rows.map((row) => explained(selection.heap, row, showStrings)) : rows,
           ...(available > rows.length && { omitted: available - rows.length }),
@@ -111,6 +121,14 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
       },
     };
   });
+}
+
+function aboutResident(reachable: number, resident: number): string {
+  // Bytes that were never written to are not resident.
+  const explained = Math.min(reachable, resident);
+  const [whole, rest] = [resident, resident - explained].map((each) => formatValue(each, "bytes"));
+  const share = formatValue(explained / resident, "ratio");
+  return `The objects explain ${share} of the ${whole} that were resident. The other ${rest} is the runtime itself, native memory and free space.`;
 }
 
 type View = "object" | "holder" | "label";

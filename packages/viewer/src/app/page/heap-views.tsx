@@ -43,7 +43,7 @@ export function LeaksView(): JSX.Element {
   return (
     <>
       <RowsView asked={asked} identify={identifyLeak} />
-      <ObjectDetails leak={leak} />
+      {asked.value && <ObjectDetails leak={leak} dump={asked.value.report.dumps.at(-1)} />}
     </>
   );
 }

@@ -19,13 +19,19 @@ const toObject = ({ name, id }: { name: string; id: string }): View => ({
   at: undefined,
 });
 
-export function ObjectDetails({ leak }: { leak?: LeakRow }): JSX.Element {
+interface Props {
+  readonly leak?: LeakRow;
+  /** The dump that the objects of a leak are in: the last that its report compared. */
+  readonly dump?: string;
+}
+
+export function ObjectDetails({ leak, dump }: Props): JSX.Element {
   const pick = parsePick(useScene().view.pick);
   const kind = pick?.labels?.class;
   return (
     <aside aria-label="Details" tabIndex={0}>
       {leak && <Leak leak={leak} />}
-      {pick?.id !== undefined && <OneObject id={pick.id} isHolder={leak !== undefined} />}
+      {pick?.id !== undefined && <OneObject id={pick.id} isHolder={leak !== undefined} dump={dump} />}
       {typeof kind === "string" && <Instances name={kind} />}
       {!leak && pick?.id === undefined && !kind && (
         <p class="hint">Choose a row to see its path from a root, and what else holds it.</p>
@@ -72,19 +78,18 @@ interface Step {
   readonly path?: string;
 }
 
-function OneObject({ id, isHolder }: { id: string; isHolder: boolean }): JSX.Element {
-  const { helper, common, subject, tab } = useScene();
-  const question = withQuery(common, { report: "why", id, where: undefined });
+function OneObject(props: { id: string; isHolder: boolean; dump?: string }): JSX.Element {
+  const { id, isHolder } = props;
+  const { helper, common, subject } = useScene();
+  const sources = props.dump === undefined ? common.sources : [[props.dump]];
+  const question = withQuery({ ...common, sources }, { report: "why", id, where: undefined });
   const asked = useAnswer(
     () => helper.table(question, "details") as Promise<Answer<WhyTable>>,
     question,
     SETTLING_MS,
   );
-  // The objects of a leak are those of the last dump.
-  const last = subject.items.findLastIndex(
-    ({ files }) => String(files) === String(common.sources[0]),
-  );
-  const dump = tab === "leaks" ? { input: String(last) } : {};
+  const place = subject.items.findLastIndex(({ files }) => String(files) === props.dump);
+  const dump = place < 0 ? {} : { input: String(place) };
   return (
     <Pending asked={asked}>
       {({

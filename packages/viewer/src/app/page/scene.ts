@@ -134,13 +134,11 @@ export function sceneOf(
       : { ...onStacks, metric: metric === survey.defaultMetric ? undefined : metric }),
     ...{ where, partial, showStrings, section: survey.section, sourceMaps: survey.isMapped },
   };
-  const sides = tab === "leaks" && subject.series ? [subject.series] : sidesOf(subject);
+  const sides = tab === "leaks" ? subject.items.slice(0, content.groups.length) : sidesOf(subject);
   const question = {
     sources: sides.map(({ files }) => files),
     query: { ...filters, ...queryOf(tab, view, by, isDiff) },
   };
-  // The details of a leak are of the last dump.
-  const sources = tab === "leaks" ? [question.sources[0].slice(-1)] : question.sources;
   return {
     ...engines,
     ...{ view, survey, subject, tabs, tab, isDiff, isOnObjects, metric, unit, by, question },
@@ -152,7 +150,7 @@ export function sceneOf(
       : undefined,
     applied: viewOf(content.applied ?? {}),
     isOffline: content.pack !== undefined,
-    common: { sources, query: filters },
+    common: { sources: question.sources, query: filters },
     paths: sides.flatMap(({ paths }) => paths),
   };
 }

@@ -1,0 +1,93 @@
+// A dump leaves about ten times its file's size resident: V8 frees it, but the allocator keeps it.
+// The next dump uses that memory again, and so does the program, which a leak then seems not to need.
+import { stat } from "node:fs/promises";
+import type { Session } from "./session.js";
+
+/** The second way is for Node.js before 20.16. */
+const V8_MODULE = 'process.getBuiltinModule?.("v8") ?? process.mainModule.require("v8")';
+
+/** The most that a dump needs for each byte of its file. Node.js 20 and 26 need up to 14. */
+const NEED = 20;
+/** A dump does not fit exactly into what the last one freed, by up to this share of its file. */
+const MISFIT = 1.5;
+
+interface Memory {
+  readonly resident: number;
+  readonly heap: number;
+  readonly external: number;
+}
+
+export interface Measured {
+  /** After the dump's full collection. `resident` is without `overhead`. */
+  readonly totals: Memory;
+  /** The resident memory that the process's dumps have left behind so far. */
+  readonly overhead: number;
+  /** How many threads the process has had. */
+  readonly threads: number;
+}
+
+/** What one thread's dumps have left resident. */
+export class Overhead {
+  bytes: number = 0;
+  #first: { bytes: number; fileBytes: number } | undefined;
+  #largestFile = 0;
+
+  /**
+   * Resident memory also rises during a dump when the program has taken what the last one freed.
+   * So only as much counts as a larger dump can have needed.
+   */
+  add(rise: number, fileBytes: number): void {
+    const bytes = Math.max(0, this.bytes + rise);
+    const first = (this.#first ??= { bytes, fileBytes });
+    const largest = (this.#largestFile = Math.max(this.#largestFile, fileBytes));
+    const most = first.bytes + NEED * (largest - first.fileBytes) + MISFIT * largest;
+    this.bytes = Math.round(Math.min(bytes, most));
+  }
+}
+
+/** Writes the dumps of one process, and measures its memory as it would be without them. */
+export class DumpMeter {
+  readonly #threads = new Map<Session, Overhead>();
+  #queue: Promise<unknown> = Promise.resolve();
+
+  addThread(session: Session): void {
+    this.#threads.set(session, new Overhead());
+  }
+
+  async dump(session: Session, path: string): Promise<Measured> {
+    // Threads take turns, since they share one resident size. A blocked one holds up no other.
+    const { objectId } = await session.evaluate("({})");
+    const turn = this.#queue.then(() => this.#dump(session, path, objectId));
+    this.#queue = turn.catch(() => {});
+    return turn;
+  }
+
+  async #dump(session: Session, path: string, objectId: string | undefined): Promise<Measured> {
+    // This query collects garbage at once, so that what the dump frees does not hide what it takes.
+    // The inspector's commands to collect and to dump wait for an event loop that may never turn.
+    const objectGroup = "profpipe";
+    session.tell("Runtime.queryObjects", { prototypeObjectId: objectId, objectGroup });
+    session.tell("Runtime.releaseObjectGroup", { objectGroup });
+    session.tell("Runtime.releaseObject", { objectId });
+    const { value } = await session.evaluate(dumpBetweenReadings(path));
+    const [before, after] = JSON.parse(String(value)) as Memory[];
+    this.#threads.get(session)?.add(outside(after) - outside(before), (await stat(path)).size);
+    const overhead = [...this.#threads.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    const resident = Math.max(after.heap, after.resident - overhead);
+    return { totals: { ...after, resident }, overhead, threads: this.#threads.size };
+  }
+}
+
+function outside({ resident, heap, external }: Memory): number {
+  return resident - heap - external;
+}
+
+function dumpBetweenReadings(path: string): string {
+  return `((v8) => {
+    const read = ({ total_physical_size: heap, external_memory: external }) =>
+      ({ resident: process.memoryUsage.rss(), heap, external });
+    const before = read(v8.getHeapStatistics());
+    v8.writeHeapSnapshot(${JSON.stringify(path)});
+    return JSON.stringify([before, read(v8.getHeapStatistics())]);
+  })(${V8_MODULE})`;
+}
