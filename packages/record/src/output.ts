@@ -4,7 +4,13 @@ import { ProfpipeError } from "@profpipe/core";
 import { type Adapter, checkSupport } from "./adapter.js";
 import { prepareCaptureFile } from "./capture-file.js";
 import { listDumps, prepareDumpFolder } from "./dump-folder.js";
-import { type CaptureOptions, checkRanges, EARLY_DUMPS_MS, type Recorded, type Recording } from "./options.js";
+import {
+  type CaptureOptions,
+  checkRanges,
+  EARLY_DUMPS_MS,
+  type Recorded,
+  type Recording,
+} from "./options.js";
 import { type Scratch, withScratch } from "./scratch.js";
 
 /**

@@ -47,7 +47,9 @@ export function reportCommand(
     async run(session, args) {
       const { output, json, ...flags } = session.flags;
       const named = positional ? args.slice(0, 1) : args;
-      const files = reducer.everyThread ? await Promise.all(named.map(dumpsIn)) : named.map(filesIn);
+      const files = reducer.everyThread
+        ? await Promise.all(named.map(dumpsIn))
+        : named.map(filesIn);
       const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
       const isForViewer = reducer.kinds?.[0] === "stacks" && !flags.style;

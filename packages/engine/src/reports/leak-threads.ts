@@ -48,7 +48,9 @@ export function worstOfThreads(threads: readonly ThreadReport[]): LeaksTable {
   const notes = [
     `Of ${threads.length} threads, this is the one that grew most. For another, give leaks its folder.`,
     ...(nextGrowth > 0 ? [`Next is ${next.folder}, by ${formatValue(nextGrowth, "bytes")}.`] : []),
-    ...(unseen > 0 ? [`Not compared: ${unseen} with only one dump, which cannot show a leak.`] : []),
+    ...(unseen > 0
+      ? [`Not compared: ${unseen} with only one dump, which cannot show a leak.`]
+      : []),
     ...(worst.notes ?? []),
   ];
   return { ...worst, notes, related: [...(worst.related ?? []), tableOf(ranked)] };

@@ -32,7 +32,10 @@ function linesOf(file: string, text: string): number[] {
   const map = link && mapOf(file, link[1]);
   if (!map) return [];
   const triples: number[] = [];
-  for (const [row, code] of text.slice(0, link.index).split(/\r\n?|[\n\u2028\u2029]/).entries()) {
+  for (const [row, code] of text
+    .slice(0, link.index)
+    .split(/\r\n?|[\n\u2028\u2029]/)
+    .entries()) {
     for (const { index } of code.matchAll(TOKEN)) {
       const entry = map.findEntry(row, index);
       const isMapped = "generatedLine" in entry && entry.generatedLine === row;

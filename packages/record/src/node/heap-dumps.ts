@@ -91,7 +91,8 @@ function copyWithMember(from: string, to: string, member: object): Promise<void>
       const at = isFirst ? chunk.indexOf('"node_count"') : -1;
       isFirst = false;
       if (at < 0) yield chunk;
-      else yield* [chunk.subarray(0, at), `"profpipe":${JSON.stringify(member)},`, chunk.subarray(at)];
+      else
+        yield* [chunk.subarray(0, at), `"profpipe":${JSON.stringify(member)},`, chunk.subarray(at)];
     }
   }
   // Node.js may have kept the dump from other users, since it holds all the program's data.

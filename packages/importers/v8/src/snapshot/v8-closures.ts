@@ -51,7 +51,11 @@ export class Closures {
     const file = this.scriptOf(closure);
     const place = this.#snapshot.locationOf(closure);
     const lines = this.#snapshot.header.recorded.lines.get(file);
-    const func = { name, file, ...(lines ? { line: originalLine(lines, place), column: 0 } : place) };
+    const func = {
+      name,
+      file,
+      ...(lines ? { line: originalLine(lines, place), column: 0 } : place),
+    };
     if (shared !== undefined) this.#functions.set(shared, func);
     return func;
   }

@@ -215,7 +215,14 @@ function restRow(rest: Rest): LeakRow {
   const { name, bytes } = rest;
   return {
     ...{ path: name, name, rest: true, count: 0, bytes: change(bytes), sizes: bytes },
-    ...{ trend: trendOf(rest), gained: "", callbacks: [], through: name, parts: [], alsoHeldBy: [] },
+    ...{
+      trend: trendOf(rest),
+      gained: "",
+      callbacks: [],
+      through: name,
+      parts: [],
+      alsoHeldBy: [],
+    },
   };
 }
 

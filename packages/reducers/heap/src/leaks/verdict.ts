@@ -42,16 +42,13 @@ export function convict(
   const fresh = census?.freshIn(last);
   // As a doubly linked list grows at one end, old links come to be nearer to the other.
   const gainOf: Gain = ({ group, count }) =>
-    fresh && !isLink(group)
-      ? Math.min(change(count), fresh.get(group)?.count ?? 0)
-      : change(count);
+    fresh && !isLink(group) ? Math.min(change(count), fresh.get(group)?.count ?? 0) : change(count);
   const growing = suspects.filter((suspect) => {
     const growth = change(suspect.bytes);
     const members = suspect.members.reduce((sum, member) => sum + gainOf(member), 0);
     if (growth <= 0 || (members <= 0 && growth < suspect.bytes[0] * CHURN)) return false;
     if (growth < floor && (min !== undefined || members < MANY_MEMBERS)) return false;
-    const isChain =
-      members >= MANY_MEMBERS && suspect.members.some(({ group }) => isLink(group));
+    const isChain = members >= MANY_MEMBERS && suspect.members.some(({ group }) => isLink(group));
     if (!fresh || isChain) return true;
     return freshBytes(suspect, fresh).all >= Math.max(Math.min(floor, growth / 2), growth / 20);
   });

@@ -31,7 +31,9 @@ export function ObjectDetails({ leak, dump }: Props): JSX.Element {
   return (
     <aside aria-label="Details" tabIndex={0}>
       {leak && <Leak leak={leak} />}
-      {pick?.id !== undefined && <OneObject id={pick.id} isHolder={leak !== undefined} dump={dump} />}
+      {pick?.id !== undefined && (
+        <OneObject id={pick.id} isHolder={leak !== undefined} dump={dump} />
+      )}
       {typeof kind === "string" && <Instances name={kind} />}
       {!leak && pick?.id === undefined && !kind && (
         <p class="hint">Choose a row to see its path from a root, and what else holds it.</p>
