@@ -264,7 +264,10 @@ function gainText({ members, parts }: Suspect, gainOf: Gain): string {
   if (!gained) return "";
   const what = targetText(gained.group.step);
   const alike = (instead ? named : members).filter(({ group }) => targetText(group.step) === what);
-  const more = alike.reduce((sum, each) => sum + gainOf(each), 0);
+  const fresh = alike.reduce((sum, each) => sum + gainOf(each), 0);
+  const net = alike.reduce((sum, { count }) => sum + change(count), 0);
+  // A few old objects move between the holder's own paths, which makes `fresh` too low.
+  const more = fresh * 2 >= net ? net : fresh;
   return more > 0 ? several(more, what) : "";
 }
 
