@@ -206,7 +206,7 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
   function onStart(): void {
     if (mode === "heap")
       session.tell(
-        "Each heap dump pauses the program, for seconds if its heap is large, and may double its memory.",
+        "Each heap dump pauses the program, for seconds if its heap is large, and can take several times its memory.",
       );
     if (flags.pid !== undefined)
       session.tell(`Recording process ${flags.pid}. Ctrl-C ends the recording.`);
