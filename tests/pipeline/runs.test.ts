@@ -66,8 +66,8 @@ describe("diff --runs", () => {
   });
 
   it("puts a real change before larger noise, and counts a missing row as 0", () => {
-    folder("calm", { "a;small": [50, 51, 49, 50], "a;wild": [0, 400, 0, 0] });
-    folder("moved", { "a;small": [70, 71, 69, 70], "a;wild": [2000, 0, 0, 0] });
+    folder("calm", { "a;small": [50, 51, 49, 50], "a;wild": [0, 200, 0, 200] });
+    folder("moved", { "a;small": [70, 71, 69, 70], "a;wild": [1000, 0, 1000, 0] });
     const expected = [
       { name: "small", delta: 20, significant: true },
       { name: "wild", before: 100, after: 500, significant: false },

@@ -52,6 +52,14 @@ export function storeSuite(newStore: () => string, pruneFlags: string[] = []) {
   const one = file("one.folded", "main;parse 3\nmain;render 5\n");
   const two = file("two.folded", "main;parse 40\nmain;gc 2\n");
 
+  it("takes run-10 for later than run-9 of the same time", async () => {
+    const address = newStore();
+    const time = new Date("2026-03-01T12:00Z");
+    const runs = [9, 10, 2].map((run) => file(`run-${run}.folded`, `a ${run}\n`));
+    await storeAt(address).add(runs.map((run) => ({ events: read(run, foldedImporter()), time })));
+    expect(profpipeJson(["top", `${address}?last=1`]).total).toBe(10);
+  });
+
   it("selects by labels, time, id and recency", async () => {
     const address = newStore();
     await storeAt(address).add([

@@ -18,7 +18,8 @@ it("has every importer that a package exports", async () => {
   const exported = new Set();
   for (const { manifest } of importerPackages) {
     for (const [name, create] of Object.entries(await import(manifest.name))) {
-      if (typeof create !== "function" || create.length > 1 || /^decode/.test(name)) continue;
+      if (typeof create !== "function" || create.length > 1 || /^(decode|is[A-Z]|waits)/.test(name))
+        continue;
       for (const importer of [create()].flat()) if (importer.detect) exported.add(importer.name);
     }
   }

@@ -70,12 +70,12 @@ function startProfiler(interval: number, sliceOf: (profile: CpuProfile) => Slice
     sliceOf(session.post<{ profile: CpuProfile }>("Profiler.stop").profile);
   session.post("Profiler.enable");
   session.post("Profiler.setSamplingInterval", { interval });
-  session.post("Profiler.start");
   // V8 cannot name a loop that it optimized before, and gives its time to the caller. Turning
   // coverage on and off makes it optimize anew.
   session.post("Profiler.startPreciseCoverage");
   session.post("Profiler.stopPreciseCoverage");
   const hideWaits = showWaits();
+  session.post("Profiler.start");
   return {
     cut() {
       // When its last profile stops, V8 forgets where all code lies, and has to walk the whole heap

@@ -40,11 +40,7 @@ export class Reader {
   }
 
   async captures(selection: Selection): Promise<CaptureRow[]> {
-    const count = async (): Promise<number> =>
-      Math.min(
-        await this.#server.value(this.#sql.captureCount(selection)),
-        selection.last ?? Infinity,
-      );
+    const count = (): Promise<number> => this.#server.value(this.#sql.captureCount(selection));
     const before = await count();
     const rows = await this.#server.select(this.#sql.captures(selection));
     const captures = rows.map((row) => decode<CaptureRow>("captures", row));

@@ -162,16 +162,20 @@ export class Statements {
   }
 
   captureCount(selection: Selection): string {
-    return `SELECT toFloat64(uniqExact(capture)) AS result FROM ${this.#table("captures")} WHERE ${matching(selection)}`;
+    return `SELECT toFloat64(uniqExact(capture)) AS result FROM ${this.#selected(selection)}`;
   }
 
   captures(selection: Selection): string {
+    return `SELECT ${columnsOf("captures")} FROM ${this.#selected(selection)}`;
+  }
+
+  /** With `last`, also all that are as new as the oldest of those: the store breaks such ties. */
+  #selected(selection: Selection): string {
     const { last } = selection;
-    const newest =
-      last === undefined || last === Infinity
-        ? ""
-        : ` ORDER BY time DESC, name DESC, capture DESC LIMIT 1 BY capture LIMIT ${Number(last)}`;
-    return `SELECT ${columnsOf("captures")} FROM ${this.#table("captures")} WHERE ${matching(selection)}${newest}`;
+    const all = `${this.#table("captures")} WHERE ${matching(selection)}`;
+    if (last === undefined || last === Infinity) return all;
+    const newest = `SELECT time FROM ${all} ORDER BY time DESC LIMIT 1 BY capture LIMIT ${Number(last)}`;
+    return `${all} AND time >= (SELECT min(time) FROM (${newest}))`;
   }
 
   /** One row for each series of each group, with `row_count` for the rows that were summed. */

@@ -71,7 +71,9 @@ async function contentOf(
   const given = optionsOf(plugins).filter(({ name }) => session.flags[name] !== undefined);
   const flagsOf = (picks: (option: DeclaredOption) => boolean): Query =>
     Object.fromEntries(given.filter(picks).map(({ name }) => [name, session.flags[name]]));
-  const onReading = flagsOf(({ group, plugin }) => group === "input" || modules.has(plugin));
+  const isFixed = ({ name, plugin }: DeclaredOption): boolean =>
+    name === "estimate" || modules.has(plugin);
+  const onReading = flagsOf((option) => option.group === "input" || isFixed(option));
 
   // The page has only our own importers and operators, so what needs any other is read here.
   const hasOthers = [...plugins.importers, ...plugins.operators].some((each) => modules.has(each));
@@ -98,9 +100,9 @@ async function contentOf(
   return {
     groups,
     attachments: await Promise.all(attached.map(siteFile)),
-    query: flagsOf(({ plugin }) => !modules.has(plugin)),
+    query: flagsOf((option) => !isFixed(option)),
     applied: {
-      ...flagsOf(({ plugin }) => modules.has(plugin)),
+      ...flagsOf(isFixed),
       plugin: [...new Set(modules.values())],
     },
     sources: {

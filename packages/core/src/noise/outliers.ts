@@ -18,6 +18,8 @@ const LEAST_SHARE = 0.15;
 export function outliersAmong(values: readonly number[], resolution = 0): number[] {
   if (values.length < 3) return [];
   const median = jStat.median(values);
+  // A stall makes work take longer. It does not explain work that most runs lack.
+  if (median === 0) return [];
   const distances = values.map((value) => Math.abs(value - median));
   const deviation = Math.max(
     MAD_TO_DEVIATION * jStat.median(distances),

@@ -18,7 +18,7 @@ import { HIDDEN_KEY, isFieldName } from "../privacy/field-name.js";
 import { redactHeap } from "../privacy/redact-heap.js";
 import { redactFrame, redactLabels } from "../privacy/redact.js";
 import { redactSource, redactUrls } from "../privacy/urls.js";
-import { framesOf, type Stack, type StackTable } from "../stacks/stack.js";
+import { framesOf, type Stack, type StackNode, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
 import { checkMemory } from "../util/check-memory.js";
 import { RUNTIME, type Runtime } from "./runtime.js";
@@ -307,6 +307,10 @@ class Writer implements CaptureWriter {
   #emit(event: ProfileEvent): void {
     // This guards what any operator or reducer keeps of an event.
     checkMemory();
+    if (event.stack !== null && (event.stack as Partial<StackNode>).frame === undefined) {
+      const reason = `the importer "${this.origin.format}" gave a stack that out.stack() did not make`;
+      throw new ProfpipeError("plugin", reason, { source: this.origin.source });
+    }
     this.#entry.events++;
     if (event.kind !== "heap-object") this.#tally.add(event);
     this.#sink.next(event);

@@ -38,8 +38,8 @@ export function commandLine(
       // A flag of another report is no option here, but a plugin's is.
       if (value === undefined || (!option && !isSet(applied.plugin)) || (!option && name in own))
         return [];
-      if (typeof value === "boolean")
-        return value === (option?.value ?? false) ? [] : `--${value ? "" : "no-"}${flag}`;
+      const isOn = option?.value ?? name === "estimate";
+      if (typeof value === "boolean") return value === isOn ? [] : `--${value ? "" : "no-"}${flag}`;
       const join = option?.argument?.startsWith("[") ? "=" : " ";
       return [value].flat().map((each) => `--${flag}${join}${quoted(String(each))}`);
     });

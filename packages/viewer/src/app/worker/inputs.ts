@@ -70,8 +70,11 @@ export class Inputs {
     const known = new Set(this.engine.optionsOf(String(given.report)).map(({ name }) => name));
     // A page that was made to show them must not hide them again.
     const showStrings = given.showStrings ?? this.#content.applied?.showStrings;
+    // A pack was scaled up when it was made, or is meant not to be.
+    const isPacked = given.report !== "trend" && sources.flat().every((name) => this.#packOf(name));
+    const estimate = isPacked ? false : this.#content.applied?.estimate;
     const query: Query = Object.fromEntries(
-      Object.entries({ ...given, showStrings }).filter(
+      Object.entries({ ...given, showStrings, estimate }).filter(
         ([name]) => name === "report" || known.has(name),
       ),
     );
