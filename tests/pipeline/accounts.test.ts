@@ -99,7 +99,8 @@ describe("the account of a capture", () => {
 describe("outliers among runs", () => {
   const meanOf = async (totals) => {
     const runs = concat(...totals.map((total) => samples(`main;f ${total}`)));
-    return rowsOf(withoutOutliers(await collect(runs, { runs: true }))).f;
+    const side = await collect(runs, { runs: true });
+    return rowsOf(withoutOutliers(side, side)[1]).f;
   };
 
   it.each([

@@ -144,7 +144,7 @@ export {
 } from "./noise/across-the-board.js";
 export { type CompareOptions, compareRuns, type Comparison } from "./noise/compare-runs.js";
 export { type Margin, marginFields } from "./noise/margin.js";
-export { outliersAmong, withoutOutliers } from "./noise/outliers.js";
+export { outliersAmong, usualFigures, withoutOutliers } from "./noise/outliers.js";
 export { samplingErrorOf } from "./noise/sampling.js";
 
 export { noteLines } from "./reports/note-lines.js";

@@ -1,6 +1,7 @@
 import jStat from "jstat";
 import { formatValue } from "../reports/format.js";
 import type { Stacks } from "../reports/report.js";
+import { compareRuns } from "./compare-runs.js";
 
 /** Makes the median absolute deviation of normal data equal to their standard deviation. */
 const MAD_TO_DEVIATION = 1.4826;
@@ -29,13 +30,39 @@ export function outliersAmong(values: readonly number[], resolution = 0): number
   return distances.flatMap((distance, at) => (distance > fence ? [at] : []));
 }
 
-/** The means over the runs whose totals are no outliers, with a note on each that is left out. */
-export function withoutOutliers(stacks: Stacks): Stacks {
-  const { runs, entries, metrics, metric, accounts, notes = [] } = stacks;
-  if (!runs) return stacks;
-  const totals = runs.map((_, run) =>
-    entries.reduce((sum, each) => sum + (each.runs?.[run] ?? 0), 0),
-  );
+/**
+ * True if growth is real only with the outliers. A few stalls cannot do that, so the high runs are
+ * a second mode of the program.
+ */
+function growsByOutliers(before: readonly number[], after: readonly number[]): boolean {
+  const grows = (old: readonly number[], now: readonly number[]): boolean =>
+    jStat.mean(now) > jStat.mean(old) && compareRuns(old, now).significant;
+  return grows(before, after) && !grows(usualOf(before), usualOf(after));
+}
+
+function usualOf(runs: readonly number[]): number[] {
+  const outliers = outliersAmong(runs);
+  return runs.filter((_, run) => !outliers.includes(run));
+}
+
+/** Two sides' figures without their outliers. */
+export function usualFigures(before: readonly number[], after: readonly number[]): (readonly number[])[] {
+  return growsByOutliers(before, after) ? [before, after] : [before, after].map(usualOf);
+}
+
+/** Each side's means over the runs whose totals are no outliers, with a note on each other run. */
+export function withoutOutliers(before: Stacks, after: Stacks): Stacks[] {
+  const areKept = !before.runs || !after.runs || growsByOutliers(totalsOf(before), totalsOf(after));
+  return areKept ? [before, after] : [before, after].map(usualRunsOf);
+}
+
+function totalsOf({ runs = [], entries }: Stacks): number[] {
+  return runs.map((_, run) => entries.reduce((sum, each) => sum + (each.runs?.[run] ?? 0), 0));
+}
+
+function usualRunsOf(stacks: Stacks): Stacks {
+  const { runs = [], entries, metrics, metric, accounts, notes = [] } = stacks;
+  const totals = totalsOf(stacks);
   const variance = entries.reduce((sum, each) => sum + (each.variance ?? 0), 0);
   const outliers = outliersAmong(totals, variance / (Math.abs(jStat.mean(totals)) || Infinity));
   if (outliers.length === 0) return stacks;

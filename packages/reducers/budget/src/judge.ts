@@ -50,10 +50,9 @@ export function judge(reference: Measured, now: Measured, terms: Terms): Outcome
   const outcome = { judged, reference: before.self, value: after.self, leftOut };
   if (judged.result === "fail") return outcome;
 
-  const unexplained = canStall
-    ? undefined
-    : leftOutOf(now).find(({ value }) => terms.isOver(before.self, value));
-  if (unexplained) {
+  const high = leftOutOf(now).find(({ value }) => terms.isOver(before.self, value));
+  // A few stalls cannot make a mean fail. So many high runs are a second mode of the program.
+  if (high) {
     const [old, all] = [reference, now].map(({ figure, level }) => over(figure, level));
     const withAll = compare(old, all, terms);
     if (withAll.result === "fail") {
@@ -66,8 +65,8 @@ export function judge(reference: Measured, now: Measured, terms: Terms): Outcome
       return { ...outcome, judged: { ...judged, result: "undecided", runsNeeded: undefined } };
     }
   }
-  if (!unexplained) return outcome;
-  return { ...outcome, judged: { ...judged, result: "inconclusive" }, unexplained };
+  if (canStall || !high) return outcome;
+  return { ...outcome, judged: { ...judged, result: "inconclusive" }, unexplained: high };
 }
 
 function leftOutOf({ figure: { runs = [] }, level, kept, nameOf }: Measured): LeftOut[] {

@@ -1,9 +1,9 @@
-import { compareRuns, elapsedOf, formatValue, outliersAmong, type Stacks } from "@profpipe/core";
+import { compareRuns, elapsedOf, formatValue, type Stacks, usualFigures } from "@profpipe/core";
 import { type Change, changeOf } from "./change.js";
 
 /** The change of elapsed time, where it is known of all captures and no filter has picked a part of them. */
 export function elapsedChange(before: Stacks, after: Stacks): Change | undefined {
-  const [old, now] = [before, after].map((side) => usualOf(elapsedOf(side) ?? []));
+  const [old, now] = usualFigures(elapsedOf(before) ?? [], elapsedOf(after) ?? []);
   if (old.length === 0 || now.length === 0) return undefined;
   const [from, to] = [old, now].map((runs) => runs.reduce((a, b) => a + b) / runs.length);
   if (!after.runs) return changeOf(from, to);
@@ -19,9 +19,4 @@ export function aboutElapsed({ before, after, ratio, noise, significant }: Chang
       ? ""
       : `   noise: ±${show(noise)}   verdict: ${significant ? "real" : "noise"}`;
   return `elapsed before: ${show(before)}   after: ${show(after)}${share}${verdict}`;
-}
-
-function usualOf(runs: readonly number[]): number[] {
-  const outliers = outliersAmong(runs);
-  return runs.filter((_, run) => !outliers.includes(run));
 }

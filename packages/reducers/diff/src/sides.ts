@@ -33,13 +33,14 @@ export function programSides(
     accounts.every(({ isWhole, isCounted }) => isWhole && isCounted),
   );
 
-  const shown = sides.map((side) => {
+  const wholes = sides.map((side) => {
     const busy = isBusyOnly
       ? { ...side, entries: side.entries.filter((each) => !isIdle(each)) }
       : side;
     const whole = areAlike ? withRests(busy, { labels, names: hasRuns ? undefined : large }) : busy;
-    return withoutOutliers({ ...whole, notes: [] });
+    return { ...whole, notes: [] };
   });
+  const shown = withoutOutliers(wholes[0], wholes[1]);
   const notes = [
     ...(isBusyOnly ? [idleNote(idle, sides[1])] : []),
     ...large.map((name) => (areAlike ? explainRest({ name }) : notCompared(name, sides))),

@@ -1,0 +1,52 @@
+// `record --versus`, `diff --runs` and `check --runs` agree on the same files.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { profpipe, profpipeJson } from "../support/cli.js";
+import { scratchFolder, writerIn } from "../support/paths.js";
+
+const cwd = scratchFolder();
+
+function folderOf(name: string, totals: number[]) {
+  mkdirSync(join(cwd, name));
+  totals.forEach((total, run) => writeFileSync(join(cwd, name, `${run}.folded`), `f ${total}\n`));
+  return name;
+}
+
+const near = (level: number, runs: number) =>
+  Array.from({ length: runs }, (_, run) => level + ((run * 7) % 11) - 5);
+
+it.each([
+  ["one stalled run", near(1000, 6), [...near(1000, 5), 9000], false],
+  ["a doubling with a stalled run", near(1000, 6), [...near(2000, 5), 9000], true],
+  ["a doubling against a stalled run", [...near(1000, 5), 8000], near(2000, 6), true],
+  ["8 slow runs of 20", near(1000, 20), [...near(1000, 12), ...near(2000, 8)], true],
+])("on %s", (name, before, after, grew) => {
+  const [old, now] = [folderOf(`${name} old`, before), folderOf(`${name} new`, after)];
+  const diff = profpipeJson(["diff", "--runs", old, now], { cwd });
+  const check = profpipe(["check", "--runs", now, "--baseline", old, "--json"], { cwd });
+  const [total] = JSON.parse(check.stdout).rows;
+  expect([diff.significant, check.status]).toEqual([grew, Number(grew)]);
+  expect([total.before, total.value]).toEqual([diff.before, diff.after]);
+});
+
+it("on a program that mostly waits", () => {
+  writerIn(cwd)("wait.cjs", "setTimeout(() => {}, process.argv[2]);");
+  const line = "record --runs 3 --warmup 0 -o out -- node wait.cjs 50 --versus node wait.cjs 300";
+  const { stdout, stderr } = profpipe(line.split(" "), { cwd });
+  const diff = profpipe(["diff", "--runs", "out/before", "out/after"], { cwd }).stdout;
+  const figures = (text: string) => text.match(/^(time|elapsed) before: .*/gm);
+  expect(figures(diff)).toHaveLength(2);
+  expect(figures(stdout + stderr)).toEqual(figures(diff));
+
+  const report = profpipeJson(["diff", "--runs", "out/before", "out/after"], { cwd });
+  const check = "check --runs out/after --baseline out/before --json";
+  const { rows } = JSON.parse(profpipe(check.split(" "), { cwd }).stdout);
+  expect(rows).toMatchObject(
+    [report, report.elapsed].map(({ before, after, significant }) => ({
+      before: expect.closeTo(before, 0),
+      value: expect.closeTo(after, 0),
+      significant,
+    })),
+  );
+});
