@@ -158,7 +158,8 @@ describe.each(["node-oldest", "node-current"])("on %s", (release) => {
       for (const [key, value] of Object.entries<number>(JSON.parse(line)))
         truth[key] = (truth[key] ?? 0) + value;
     }
-    const stacks = await lastValueFrom(read(capture, v8()).pipe(collectStacks({ accounts: true })));
+    const from = read(capture, v8());
+    const stacks = await lastValueFrom(from.pipe(collectStacks({ accounts: true, from })));
     const [account] = stacks.accounts;
     const parts = [...account.rests, ...account.unplaced];
     return {

@@ -26,6 +26,8 @@ export type EmitRecord = (record: ProfileRecord, count: number) => void;
 export interface Profile {
   readonly capture: CaptureWriter;
   readonly emit: EmitRecord;
+  /** Emits what was held back. `isWhole` is false if samples are missing. */
+  readonly flush?: (isWhole: boolean) => void;
 }
 
 export const WHY_EMPTY: string =
@@ -51,8 +53,20 @@ export function beginAllocations(
   return { capture, emit };
 }
 
-/** Begins a CPU profile. `delay` is the seconds between samples; without it there is no time. */
-export function beginCpu(out: Output, delay: number | undefined, ordered: boolean): Profile {
+export type CpuSample = Pick<Sample, "stack" | "labels" | "values">;
+
+/**
+ * Begins a CPU profile.
+ *
+ * @param delay - The seconds between samples. Without it there is no time.
+ * @param hold - Takes each sample in place of the capture.
+ */
+export function beginCpu(
+  out: Output,
+  delay: number | undefined,
+  ordered: boolean,
+  hold?: (sample: CpuSample) => void,
+): Profile {
   const period = delay === undefined ? 0 : Math.round(delay * 1e9);
   const capture = out.begin({
     metrics: period > 0 ? [metrics.samples, metrics.time] : [metrics.samples],
@@ -64,8 +78,9 @@ export function beginCpu(out: Output, delay: number | undefined, ordered: boolea
   const valuesOf = (count: number): number[] => (period > 0 ? [count, count * period] : [count]);
   const one = valuesOf(1);
   const withCost = createCostLabeller(out);
+  const take = hold ?? ((sample: CpuSample): void => capture.sample(sample));
   const emit: EmitRecord = ({ stack, labels }, count) =>
-    capture.sample({
+    take({
       stack,
       labels: withCost(stack, labels),
       values: count === 1 ? one : valuesOf(count),

@@ -32,12 +32,16 @@ async function read(input: Input, out: Output): Promise<void> {
   // Each line waits for the next, since a last line that was cut could pass for a smaller number.
   let held = "";
   let heldNumber = 0;
-  const { terminated } = await input.lines((line, number) => {
-    reader.read(held, heldNumber);
-    held = line;
-    heldNumber = number;
-  });
-  if (terminated || reader.isWhole(held)) reader.read(held, heldNumber);
+  try {
+    const { terminated } = await input.lines((line, number) => {
+      reader.read(held, heldNumber);
+      held = line;
+      heldNumber = number;
+    });
+    if (terminated || reader.isWhole(held)) reader.read(held, heldNumber);
+  } finally {
+    reader.flush();
+  }
   reader.finish();
 }
 

@@ -17,6 +17,7 @@ export class CaptureReader {
   readonly #stacks: Stack[] = [null];
   #profile: (Recording & { readonly recordTag: string }) | undefined;
   #ended = false;
+  #hasGap = false;
   #lineNumber = 0;
   /** The lines of the capture so far, blank ones aside. */
   #lines = 0;
@@ -51,6 +52,7 @@ export class CaptureReader {
         GAPS.get(line) ??
         this.#fail(`expected a line that begins with s, f, n, ${this.#profile.recordTag} or end`);
       this.#out.warn(code, message, { incomplete: true });
+      this.#hasGap = true;
     }
   }
 
@@ -59,8 +61,12 @@ export class CaptureReader {
     return this.#ended || line.trim() === `end ${this.#lines + 1}`;
   }
 
+  /** Emits what was read, also if the input then fails. */
+  flush(): void {
+    this.#profile?.finish(this.#ended && !this.#hasGap);
+  }
+
   finish(): void {
-    this.#profile?.finish();
     if (this.#skipped > 0) {
       this.#out.warn("skipped-text", `skipped ${this.#skipped} line(s) of text around the capture`);
     }

@@ -85,3 +85,19 @@ test.each([
 test("a total of a later release is ignored", async () => {
   expect((await written("2 cpu 0.001 elapsed=5 waited=3")).counters).toEqual({ elapsed_ns: 5 });
 });
+
+test.each([
+  ["the CPU time, where the sampler fell behind", "elapsed=9000000 cpu=6000000", [], 2e6],
+  ["no more than the time between samples", "elapsed=4500000 cpu=6000000", [], 1.5e6],
+  ["no less than the delay", "elapsed=9000000 cpu=60", [], 1e6],
+  ["the delay, where samples are missing", "elapsed=9000000 cpu=6000000", ["full"], 1e6],
+])("samples share out %s", async (_, totals, gaps, time) => {
+  const samples = Array(3).fill("c 1 1 0 0");
+  const { events } = await written(
+    `2 cpu 0.001 ${totals}`,
+    ...gaps,
+    ...stackIn("main"),
+    ...samples,
+  );
+  expect(events.map(({ values }) => values)).toEqual(Array(3).fill([1, time]));
+});

@@ -3,20 +3,23 @@ import { cached, type Labels, type Output, perPrefixId, type Stack } from "@prof
 import { beginAllocations, beginCpu, type EmitRecord } from "../profile.js";
 import type { Header } from "./header.js";
 import { paddingOf } from "./padding.js";
+import { beginTimedCpu } from "./timed-cpu.js";
 
 export interface Recording {
   readonly emit: EmitRecord;
-  /** States the totals. */
-  finish(): void;
+  /** States the totals. `isWhole` is false if records are missing. */
+  finish(isWhole: boolean): void;
 }
 
 export function beginRecording(out: Output, header: Header): Recording {
   const { kind, sampling, totals, version } = header;
   const { allocated, allocations } = totals;
-  const { capture, emit } =
+  const { capture, emit, flush } =
     kind === "allocs"
       ? beginAllocations(out, sampling, allocated !== undefined)
-      : beginCpu(out, sampling, true);
+      : totals.cpu === undefined
+        ? beginCpu(out, sampling, true)
+        : beginTimedCpu(out, header);
   const withCut = createCutLabeller(out);
   const recorded = { count: 0, bytes: 0, padding: 0 };
 
@@ -39,7 +42,8 @@ export function beginRecording(out: Output, header: Header): Recording {
       const labels = version > 1 ? withCut(stack, record.labels) : record.labels;
       emit(labels === record.labels ? record : { ...record, labels }, count);
     },
-    finish() {
+    finish(isWhole) {
+      flush?.(isWhole);
       capture.totals(totals);
       if (allocated !== undefined) capture.totals({ padding: paddingOfAll(allocated) });
     },
