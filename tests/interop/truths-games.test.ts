@@ -91,6 +91,15 @@ describe("HashLink", () => {
     expect(totalOf(rows, "nothing") ?? 0).toBeLessThan(total / 100);
   });
 
+  it.each(["paused.dump.gz", "sleeping.dump.gz"])(
+    "%s has the time of the first function after each pause",
+    (file) => {
+      const { rows } = report("top", file);
+      for (const [name, seconds] of Object.entries<number>(truthOf(file)))
+        expectNear(totalOf(rows, `$Paused.${name}`), seconds * SECOND);
+    },
+  );
+
   it("is incomplete where a sampler without a core missed the work before each pause", () => {
     const { total, captures } = report("summary", "starved.dump.gz");
     const { input, physics } = truthOf("starved.dump");

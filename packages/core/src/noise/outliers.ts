@@ -46,7 +46,10 @@ function usualOf(runs: readonly number[]): number[] {
 }
 
 /** Two sides' figures without their outliers. */
-export function usualFigures(before: readonly number[], after: readonly number[]): (readonly number[])[] {
+export function usualFigures(
+  before: readonly number[],
+  after: readonly number[],
+): (readonly number[])[] {
   return growsByOutliers(before, after) ? [before, after] : [before, after].map(usualOf);
 }
 

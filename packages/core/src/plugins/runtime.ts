@@ -41,6 +41,10 @@ export interface Runtime {
    * says so. A summary shows it, and leads with lines.
    */
   readonly losesLeaf?: string;
+  /** True for a profiler that charges the weight of an inlined function to its caller. */
+  readonly losesInlined?: boolean;
+  /** True for a stack that went on after an `await`, and lacks the callers that wait for it. */
+  readonly isResumed?: (stack: StackNode) => boolean;
   /** For one that can charge a call to a later line of the caller: a sentence that says so. */
   readonly lateLines?: string;
   /**

@@ -13,7 +13,7 @@ import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
 import { isHeadTree } from "./profile/head-tree.js";
 import { decodeHeapProfile, isCollected } from "./profile/heap-samples.js";
 import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
-import { runtime } from "./runtime.js";
+import { runtime as ofV8 } from "./runtime.js";
 
 /** A node that is filled in as its members are read, so that a truncated tree is still a tree. */
 interface GrowingNode {
@@ -31,6 +31,8 @@ interface Bytes {
 const COLLECTED =
   "has no file or line, because V8 had collected its script by the end. " +
   "To keep a script, store one of its functions in a global.";
+
+const runtime = { ...ofV8, losesInlined: true };
 
 /** Reads a `.heapprofile`: the bytes that each stack allocated, as V8 estimates them. */
 export function v8HeapProfile(): Importer<Allocation> {

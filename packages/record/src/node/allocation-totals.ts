@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import type { Totals, Warning } from "@profpipe/core";
+import type { Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
 import { asset } from "../assets.js";
 import type { Note } from "../launch/notes.js";
@@ -80,13 +80,20 @@ export class AllocationCounter implements Counter {
     if (lost.length > 0) return { warnings: lost.map(lostWarning) };
 
     const all = [...ended.values(), ...unended.map(allocatedOf)];
-    const totals: Totals = {
-      allocated: all.reduce((sum, { heap }) => sum + heap, 0),
-      allocatedExternal: all.reduce((sum, { external }) => sum + external, 0),
+    const [heap, external, resident] = (["heap", "external", "resident"] as const).map((kind) =>
+      all.reduce((sum, each) => sum + (each[kind] ?? 0), 0),
+    );
+    // V8 does not count some memory, such as an addon's, but what became resident was allocated.
+    const uncounted = resident - heap - external;
+    const isMissed = uncounted > all.length * RESIDENT_PER_THREAD;
+    return {
+      totals: { allocated: heap, allocatedExternal: external + (isMissed ? uncounted : 0) },
     };
-    return { totals };
   }
 }
+
+/** Compiled code, stacks and the recording itself can make this much resident. */
+const RESIDENT_PER_THREAD = 64 * 2 ** 20;
 
 const GETS_PRELOAD = `"${VARIABLE}" in process.env && /record-preload/.test(process.env.NODE_OPTIONS)`;
 const PRELOADED = `globalThis[Symbol.for("${METER}")]`;
@@ -116,8 +123,8 @@ function isLost({ isFinal, getsMeter, allocated, samples }: Reading): boolean {
 
 /** A worker runs on for a moment after the reading that comes before `terminate`. */
 function allocatedOf({ allocated, samples, covered }: Reading): Allocated {
-  const { heap = 0, external = 0 } = allocated ?? {};
-  return { heap: heap + Math.max(0, samples.weight - covered), external };
+  const { heap = 0, external = 0, resident } = allocated ?? {};
+  return { heap: heap + Math.max(0, samples.weight - covered), external, resident };
 }
 
 function lostWarning({ samples: { labels } }: Reading): Warning {

@@ -9,7 +9,8 @@ import { KeptFiles } from "../kept-files.js";
 import { FIRST_DUMP_MS, type Recording } from "../options.js";
 import { trackLines } from "./dump-lines.js";
 import { DumpMeter } from "./dump-meter.js";
-import type { Collector, ThreadLabels } from "./process.js";
+import type { Collector } from "./process.js";
+import type { ThreadLabels } from "./samples.js";
 import type { Occasion } from "./thread.js";
 
 /** These only start the program, so their heaps are of no interest. */

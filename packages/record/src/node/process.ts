@@ -5,11 +5,9 @@ import { cached, formatValue, type Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
 import { STARTED } from "../preload/protocol.js";
 import type { Outcome } from "./counter.js";
+import type { ThreadLabels } from "./samples.js";
 import { onWorkers, type Session } from "./session.js";
 import { type Occasion, type Probe, Thread } from "./thread.js";
-
-/** Who ran. A name is the same from run to run, unlike a process id. */
-export type ThreadLabels = Readonly<{ process: string; pid: number; thread: string }>;
 
 /** Where the threads' data goes. */
 export interface Collector {

@@ -1,5 +1,7 @@
 import { cached, Column, type Stack } from "@profpipe/core";
-import type { ThreadLabels } from "./process.js";
+
+/** Who ran. A name is the same from run to run, unlike a process id. */
+export type ThreadLabels = Readonly<{ process: string; pid: number; thread: string }>;
 
 /** What was sampled in one thread. */
 export class ThreadSamples {

@@ -1,5 +1,6 @@
 // Counts what a thread allocates, by V8's own figures. The preload runs this, and `attach` evaluates it.
 import { GCProfiler, getHeapStatistics, setFlagsFromString } from "node:v8";
+import { isMainThread } from "node:worker_threads";
 import type { Allocated } from "./protocol.js";
 
 /** Both give the bytes so far, or null in a Node.js that cannot count them. */
@@ -30,7 +31,8 @@ export function startMeter(): Meter {
   if (!GCProfiler) return { read: () => null, stop: () => null };
   setFlagsFromString(`--no-${SWEEPING}`);
   const profiler = new GCProfiler();
-  const sum = { heap: 0, external: 0 };
+  const sum = { heap: 0, external: 0, resident: 0 };
+  const firstResident = process.memoryUsage.rss();
   let since: Level | undefined;
 
   function begin(): void {
@@ -59,6 +61,8 @@ export function startMeter(): Meter {
     riseTo(now);
     sum.heap += rise.heap;
     sum.external += Math.max(rise.external, now.buffers - start.buffers);
+    if (isMainThread)
+      sum.resident = Math.max(sum.resident, process.memoryUsage.rss() - firstResident);
   }
 
   function take(goesOn: boolean): Allocated {

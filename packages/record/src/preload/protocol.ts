@@ -49,6 +49,8 @@ export const METER = "profpipe.meter";
 export interface Allocated {
   readonly heap: number;
   readonly external: number;
+  /** For a main thread: the most by which its process's resident memory was seen to have grown. */
+  readonly resident?: number;
 }
 
 /** What Linux calls the relay's thread. */

@@ -34,6 +34,8 @@ export interface Check extends Margin {
   /** If it is undecided: the weight that may belong to it, and what `value` would then be. */
   readonly unplaced?: readonly Contributor[];
   readonly upperBound?: number;
+  /** On a pass: the weight that ran after an `await`, of which an async function may lack any part. */
+  readonly afterAwait?: number;
   /** The runs that are not in its means, being outliers. */
   readonly leftOut?: readonly LeftOut[];
   /** Where the baseline has a step: the runs of it that count, from 1. */

@@ -9,15 +9,15 @@ import {
   type WeightedStack,
 } from "@profpipe/core";
 import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
-import { onCallingLines } from "./calling-lines.js";
 import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
 import { resolutionOf, sumOf, zeroOf } from "./figure.js";
 import { doubts, exactly, judge, plusMinus } from "./judge.js";
+import { resumedWeight, withoutItsFrame } from "./lost-frames.js";
 import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { type BaselineRow, exceeds, sharesOf, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 import { narrowed, selectRuns } from "./selection.js";
-import { allOver, byName, describeUnplaced, realRests, withOwnPadding } from "./unplaced.js";
+import { allOver, byName, describeUnplaced, possibleRests, withOwnPadding } from "./unplaced.js";
 
 /** A fixed budget. */
 export interface BudgetRule {
@@ -68,12 +68,18 @@ function checkLimit(
   const usual = selectRuns(total);
   const selection = pattern ? narrowed(usual, sum, resolutionOf(sum)) : usual;
 
-  const lost = pattern ? onCallingLines(section, entries, frameTest(pattern)) : [];
+  const ofFrames = grouping.frames && pattern;
+  const lost = ofFrames ? withoutItsFrame(section, entries, frameTest(ofFrames)) : [];
   const outside = allOver(
     [...withOwnPadding(unplacedFor(section, run, pattern && entries), section, entries), ...lost],
     selection.kept,
   );
-  const unplaced = realRests(byName(outside), sampled);
+  const unplaced = possibleRests(
+    byName(outside),
+    sampled,
+    sum,
+    (pattern !== undefined || account.filtered === true) && missesLarge(section),
+  );
   const exact = !pattern && isExact(account, metric);
   const figure = exact && !runs ? { self: sum.self } : sum;
   const outcome = judge(
@@ -115,12 +121,25 @@ function checkLimit(
   const against = isOver
     ? `over its budget of ${show(limit)} by ${show(value - limit)}`
     : `within its budget of ${show(limit)}`;
+  // Filters that remove callers would make any stack look resumed.
+  const resumed =
+    ofFrames && !isOver && run.conditions.length === 0 ? resumedWeight(section, entries) : 0;
+  const awaits = exceeds(value + resumed, limit) && !isOver;
+  const caveat = awaits
+    ? `; but if it is async, it lacks what it awaited of ${show(resumed)} that ran after an await`
+    : "";
   return {
     ...check,
     ...(exact && { exact }),
-    finding: `is ${show(value)}${plusMinus(judged, show)}, ${against}${doubts(outcome, show)}`,
+    ...(awaits && { afterAwait: resumed }),
+    finding: `is ${show(value)}${plusMinus(judged, show)}, ${against}${doubts(outcome, show)}${caveat}`,
     contributors: isOver ? largest(allOver(rows, selection.kept).map(contributorOf)) : [],
   };
+}
+
+/** True for a sample of one allocation in so many, which may miss an object of any size. */
+function missesLarge({ accounts = [] }: Section): boolean {
+  return accounts.some(({ variance }) => variance !== undefined);
 }
 
 /** The weight that may belong to a rule's `matches`, or else to the total, and is not in it. */

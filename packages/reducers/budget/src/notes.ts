@@ -1,9 +1,10 @@
 // What a verdict's reader must know of what was compared, and what to do about an undecided check.
-import { formatValue, NOT_SAMPLED, type Warning } from "@profpipe/core";
+import { formatValue, NOT_SAMPLED, sumOfTotals, type Warning } from "@profpipe/core";
 import { statesElapsed } from "./account.js";
 import type { Baseline } from "./baseline.js";
 import { type RunsCheck, titleOf } from "./check.js";
 import { predatesIdleRule } from "./growth.js";
+import { CALLERS } from "./lost-frames.js";
 import { partsOf } from "./parts.js";
 import { precisionNotes } from "./precision.js";
 import type { Run } from "./run.js";
@@ -21,6 +22,7 @@ export function notesOn(checks: readonly RunsCheck[], run: Run, options: NoteOpt
     ...aboutRuns(run, options),
     ...checks.flatMap((check) => aboutSelection(check, run)),
     ...aboutIdle(checks, run, options),
+    ...aboutWaiting(checks, run),
     ...aboutElapsed(checks, run, options.baseline),
     ...precisionNotes(checks, run),
   ];
@@ -39,6 +41,11 @@ function adviceOn(check: RunsCheck, baseline: Baseline | undefined): string[] {
     )
   ) {
     return ["The baseline does not say what its own samples missed. Record it and save it again."];
+  }
+  if (unplaced.some((each) => each.name === CALLERS)) {
+    return [
+      "What an inlined function allocates is charged to its callers. Give them one budget with it.",
+    ];
   }
   const isSparse = unplaced.some((each) => each.name === NOT_SAMPLED);
   const advice = "check the total without filters, or raise the limit to allow for that weight.";
@@ -96,6 +103,23 @@ function aboutIdle(
     notes.push("Growth is measured with idle time, as the baseline was saved.");
   }
   return notes;
+}
+
+/** Busy time beyond the CPU time by this factor is more than sampling explains. */
+const WAITED = 1.25;
+
+function aboutWaiting(checks: readonly RunsCheck[], { metric, sections }: Run): string[] {
+  const accounts = sections.flatMap((section) => section.accounts ?? []);
+  const { cpu } = sumOfTotals(accounts.map(({ totals }) => totals));
+  if (metric.name !== "time" || !cpu || checks.every(({ result }) => result === "pass")) return [];
+  const per = sections[0].origins.at(0)?.per?.count ?? 1;
+  const busy = accounts.reduce((sum, { sampled }) => sum + sampled * per, 0);
+  const share = formatValue(cpu / busy, "ratio");
+  return busy > WAITED * cpu
+    ? [
+        `The CPU time is only ${share} of the busy time. For the rest, the program was blocked or waited for a core.`,
+      ]
+    : [];
 }
 
 function aboutElapsed(

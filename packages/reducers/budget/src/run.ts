@@ -20,6 +20,7 @@ import {
 } from "@profpipe/core";
 import { identity, map, type OperatorFunction } from "rxjs";
 import { type Section, withAccount } from "./account.js";
+import { placeCollections } from "./collections.js";
 import {
   checkCaptures,
   checkedMetric,
@@ -116,6 +117,7 @@ export function collectRun(
     const from = options.from ?? ("captures" in source ? (source as CaptureSource) : undefined);
     return source.pipe(
       scales ? divide(bySampleRate) : identity,
+      placeCollections,
       bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
       map(runOf),
     );

@@ -3,6 +3,7 @@ import {
   compareRuns,
   NOT_SAMPLED,
   PADDING,
+  samplingErrorOf,
   type Stacks,
   sumOfTotals,
   type WeightedStack,
@@ -24,6 +25,23 @@ export function realRests(rests: readonly BaselineRow[], sampled: Figure): Basel
   return rests.filter(({ name, self }) =>
     isBeyondChance(self, name === NOT_SAMPLED ? sampled.variance : 0),
   );
+}
+
+/**
+ * The rests that may belong to a `part`. Where the sample overrates the other parts, that hides as
+ * much of a large object that it missed, so their error is added to what was not sampled.
+ */
+export function possibleRests(
+  rests: readonly BaselineRow[],
+  sampled: Figure,
+  part: Figure,
+  isByCount: boolean,
+): BaselineRow[] {
+  if (!isByCount) return realRests(rests, sampled);
+  const error = samplingErrorOf(Math.max(0, (sampled.variance ?? 0) - (part.variance ?? 0)));
+  return rests
+    .map((row) => (row.name === NOT_SAMPLED ? { name: row.name, self: row.self + error } : row))
+    .filter(({ self }) => self > 0);
 }
 
 /** Padding goes with the number of objects, so only the share of these entries may be theirs. */

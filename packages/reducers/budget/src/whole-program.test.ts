@@ -151,8 +151,8 @@ describe("unplaced weight", () => {
 
   // One in ten of the large objects is sampled, so their sum deviates by 10,000 × 10 × √(0.9 × 4).
   it.each([
-    [3 * 189_737, "pass"],
-    [4 * 189_737, "undecided"],
+    [-2 * 189_737, "pass"],
+    [0.5 * 189_737, "undecided"],
   ])("that is %i bytes beyond the samples gives: %s", async (missed, result) => {
     const stacks = { small: [10, 10], large: [4, 10_000] };
     const events = allocated(stacks, { allocated: 401_000 + missed });

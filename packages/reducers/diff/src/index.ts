@@ -1,4 +1,5 @@
-export type { Change, DiffReport, DiffStatus } from "./change.js";
+export type { Change, DiffStatus } from "./change.js";
+export type { DiffReport } from "./head.js";
 export { type Diff, diffStacks, type DiffStacksOptions } from "./diff-stacks.js";
 export { diff, type DiffOptions } from "./diff.js";
 export type { SideOptions } from "./sides.js";

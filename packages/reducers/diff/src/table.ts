@@ -11,18 +11,15 @@ import {
   sortReport,
   type Table,
 } from "@profpipe/core";
+import { type Change, changeOf, type DiffStatus, statusOf } from "./change.js";
 import {
-  type Change,
   changeColumns,
-  changeOf,
   type DiffReport,
-  type DiffStatus,
   headOf,
   type Measures,
   measuresOf,
   statusColumn,
-  statusOf,
-} from "./change.js";
+} from "./head.js";
 import type { Diff } from "./diff-stacks.js";
 import { marginsOf, realFirst } from "./margins.js";
 

@@ -1,16 +1,6 @@
 import { CallTree, groupingOf, type Tree, type TreeNode } from "@profpipe/core";
-import {
-  type Change,
-  changeColumns,
-  changeOf,
-  deltaOf,
-  type DiffReport,
-  type DiffStatus,
-  headOf,
-  measuresOf,
-  statusColumn,
-  statusOf,
-} from "./change.js";
+import { type Change, changeOf, deltaOf, type DiffStatus, statusOf } from "./change.js";
+import { changeColumns, type DiffReport, headOf, measuresOf, statusColumn } from "./head.js";
 import type { Diff } from "./diff-stacks.js";
 import { marginOfTotal, marginsOf, realFirst } from "./margins.js";
 import type { DiffTableOptions } from "./table.js";

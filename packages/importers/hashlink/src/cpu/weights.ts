@@ -44,6 +44,9 @@ export function weigh(recording: Recording, period: number | undefined): Timing 
     const beat = period ?? usual;
     const isPause = pauseTest(gaps, beat, usual);
     const follows = samples.map((_, i) => i > 0 && !isPause(i - 1));
+    const phases = samples.filter((_, i) => !follows[i]).map(sinceEvent);
+    // On average, a function goes on for half a period after its last sample.
+    const overrun = isInStep(phases, beat) ? 0 : beat / 2;
     let [paused, waited, mixed] = [0, 0, 0];
     samples.forEach((sample, i) => {
       weights[sample] = follows[i] ? gaps[i - 1].length : beat;
@@ -51,7 +54,7 @@ export function weigh(recording: Recording, period: number | undefined): Timing 
       paused += gaps[i - 1].length;
       // An event wakes the sampler, so the first sample may come at once, and stand for little.
       const since = sinceEvent(sample);
-      if (since < beat) weights[sample] = since + beat / 2;
+      if (since < beat) weights[sample] = since + overrun;
     });
 
     // A pause begins at any moment, so it takes with it a gap that is drawn by its length.
@@ -125,7 +128,17 @@ function pauseTest(gaps: readonly Gap[], period: number, usual: number): (gap: n
   };
 }
 
-function quantile(gaps: readonly Gap[], share: number): number {
+/**
+ * True if the sampler's first sample after a pause always comes equally late. The program then
+ * keeps step with it, as when each sample ends a sleep, and its functions end with their samples.
+ */
+function isInStep(phases: readonly number[], period: number): boolean {
+  const lengths = phases.map((length) => ({ length }));
+  const [early, late] = [0.25, 0.75].map((share) => quantile(lengths, share));
+  return phases.length >= 10 && early > period / 10 && late - early < period / 4;
+}
+
+function quantile(gaps: readonly Pick<Gap, "length">[], share: number): number {
   const sorted = Float64Array.from(gaps, ({ length }) => length).sort();
   return sorted.at(Math.floor((sorted.length - 1) * share)) ?? 0;
 }

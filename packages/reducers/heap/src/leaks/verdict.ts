@@ -42,9 +42,7 @@ export function convict(
   const fresh = census?.freshIn(last);
   // As a doubly linked list grows at one end, old links come to be nearer to the other.
   const gainOf: Gain = ({ group, count }) =>
-    fresh && !isLink(group)
-      ? Math.min(change(count), fresh.get(group)?.count ?? 0)
-      : change(count);
+    fresh && !isLink(group) ? Math.min(change(count), fresh.get(group)?.count ?? 0) : change(count);
   const growing = suspects.filter((suspect) => {
     const growth = change(suspect.bytes);
     const members = suspect.members.reduce((sum, member) => sum + gainOf(member), 0);
