@@ -35,7 +35,7 @@ export default defineConfig(
   },
   {
     files: ["packages/**/src/**/*.{ts,tsx}"],
-    ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,record,recorder,store*}/**"],
+    ignores: [...TESTS, "packages/core/src/node/**", "packages/{cli,recorders,sources}/**"],
     rules: {
       "no-restricted-globals": ["error", "Buffer", "process"],
       "no-restricted-imports": [
@@ -43,7 +43,10 @@ export default defineConfig(
         {
           patterns: [
             { group: ["node:*"], message: "Only core's file input and output may use Node.js." },
-            { group: ["@profpipe/*/*"], message: "Import a package by its name alone." },
+            {
+              group: ["@profpipe/*/*", "!@profpipe/core/internal"],
+              message: "Import a package by its name alone.",
+            },
             { group: ["@profpipe/testing"], message: "It is for tests." },
           ],
         },

@@ -62,7 +62,7 @@ it("generates and bundles again after a change to what a generated source is mad
   const task = "profpipe:bundle";
   expect(tasksRunFor(task)).toContain(task);
   expect(tasksRunFor(task)).toEqual([]);
-  change("packages/record/src/preload/relay.ts");
+  change("packages/recorders/record/src/preload/relay.ts");
   expect(tasksRunFor(task)).toEqual(["@profpipe/record:codegen", task]);
   change("packages/importers/zig/src/index.ts");
   expect(tasksRunFor(task)).toEqual(["@profpipe/viewer:codegen", task]);

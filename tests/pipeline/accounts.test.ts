@@ -1,5 +1,6 @@
 // What the samples explain of the runtime's own totals, behind each kind of operator.
-import { collectStacks, metrics, totalsOf, withoutOutliers, withRests } from "@profpipe/core";
+import { collectStacks, metrics, totalsOf } from "@profpipe/core";
+import { withoutOutliers, withRests } from "@profpipe/core/internal";
 import { busy, estimate, focus, own, per } from "@profpipe/operators";
 import { emit, parseStack, samples } from "@profpipe/testing";
 import { concat, identity, lastValueFrom, pipe } from "rxjs";

@@ -106,7 +106,7 @@ describe("on the command line", () => {
     ["damaged-hangs", "stacks"],
     ["damaged-throws", "captures"],
   ])("%s of layout 1 is an error that names its file in %s", (name, table) => {
-    const store = join(root, "packages/store/fixtures", name);
+    const store = join(root, "packages/sources/store/fixtures", name);
     expect(profpipe(["top", store], UNLESS_IT_HANGS)).toMatchObject(
       failure(`${fileOf(store, table)}: this file of the store is damaged`),
     );

@@ -3,7 +3,8 @@ import { cpSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "no
 import { join } from "node:path";
 import { root } from "./paths.js";
 
-export const frozenStore = (version: number) => join(root, `packages/store/fixtures/v${version}`);
+export const frozenStore = (version: number) =>
+  join(root, `packages/sources/store/fixtures/v${version}`);
 
 export const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })

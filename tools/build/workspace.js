@@ -37,13 +37,19 @@ function sourceOf(folder, target) {
   return join(folder, target.replace(/^\.\/dist\/(.*)\.js$/, "src/$1.ts"));
 }
 
-/** The source of each library and each `#import`, so that tests and the bundle need no build first. */
+/**
+ * The source of each library's entries and each `#import`, so that tests and the bundle need no
+ * build first. Subpaths come first, since an alias also matches as a prefix.
+ */
 export const sourceAliases = Object.fromEntries(
-  libraries.flatMap(({ folder, manifest }) =>
-    Object.entries({ [manifest.name]: manifest.exports["."], ...manifest.imports }).map(
-      ([name, target]) => [name, sourceOf(folder, target)],
-    ),
-  ),
+  libraries.flatMap(({ folder, manifest: { name, exports, imports } }) => {
+    const entries = ["./internal", "."].filter((path) => exports[path]);
+    const targets = entries.map((path) => [name + path.slice(1), exports[path]]);
+    return [...targets, ...Object.entries(imports ?? {})].map(([alias, target]) => [
+      alias,
+      sourceOf(folder, target),
+    ]);
+  }),
 );
 
 /** The ES2015 build of RxJS can be shaken down to the operators in use; its Node.js build cannot. */

@@ -12,11 +12,23 @@ const LAYERS = {
   "store-backend": ["core", "store"],
   recorder: [...BASE, "@profpipe/importer-v8"],
   record: ["core", "@profpipe/importer-julia", "@profpipe/importer-v8", "@profpipe/source-maps"],
-  engine: [...BASE, ...PLUGINS],
-  viewer: [...BASE, "library", "operator", "reducer", "engine"],
+  engine: BASE,
+  formats: [...BASE, "library", "importer"],
+  reports: [...BASE, "operator", "reducer", "exporter"],
+  viewer: [...BASE, "library", "operator", "reducer", "engine", "formats", "reports"],
   page: [...BASE, "viewer"],
-  preset: [...BASE, ...PLUGINS, "engine", "page"],
-  cli: [...BASE, "reducer", "store", "store-backend", "recorder", "record", "viewer", "preset"],
+  preset: [...BASE, ...PLUGINS, "engine", "formats", "reports", "page"],
+  cli: [
+    ...BASE,
+    "reducer",
+    "reports",
+    "store",
+    "store-backend",
+    "recorder",
+    "record",
+    "viewer",
+    "preset",
+  ],
 };
 
 const layerOf = ({ nx }) => nx?.tags?.find((tag) => tag.startsWith("layer:"))?.slice(6);

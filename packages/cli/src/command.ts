@@ -5,6 +5,7 @@ import type { Session } from "./session.js";
 
 /** 0 is done, 1 a failed `check`, 2 wrong usage or unusable input. */
 export type ExitStatus = number;
+export const FAILED: ExitStatus = 1;
 export const UNUSABLE: ExitStatus = 2;
 
 /** The commands that make no report of a capture. No reducer may have one of these names. */

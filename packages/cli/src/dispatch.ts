@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
-import { type Plugin, redactUrls } from "@profpipe/core";
+import type { Plugin } from "@profpipe/core";
+import { redactUrls } from "@profpipe/core/internal";
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { type CommandDefinition, type ExitStatus, type Plugins, UNUSABLE } from "./command.js";
 import { commandsOf } from "./commands/index.js";
+import { type CommandDefinition, type ExitStatus, type Plugins, UNUSABLE } from "./command.js";
 import { reclaimFileFromOwn } from "./flags/own.js";
 import { loadPlugins, splitPluginFlags } from "./plugins/load.js";
 import { Session } from "./session.js";

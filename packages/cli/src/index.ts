@@ -1,6 +1,8 @@
-import { isProfpipeError, type Plugin, printable, redactUrls } from "@profpipe/core";
+import { isProfpipeError, type Plugin, printable } from "@profpipe/core";
+import { redactUrls, respelled } from "@profpipe/core/internal";
 import { UNUSABLE } from "./command.js";
 import { dispatch } from "./dispatch.js";
+import { spell } from "./flags/spell.js";
 import { watchStandardStreams } from "./terminal/streams.js";
 
 export interface RunOptions {
@@ -26,7 +28,7 @@ export async function run(
     await assertWritten();
     return status;
   } catch (error) {
-    process.stderr.write(`profpipe: ${describe(error)}\n`);
+    process.stderr.write(`profpipe: ${describe(respelled(error, spell))}\n`);
     return UNUSABLE;
   }
 }

@@ -1,6 +1,7 @@
 import { printable, type Query, type Report, type Warning } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
 import { type Observable, tap } from "rxjs";
+import { spell } from "./flags/spell.js";
 import { createProgressBar } from "./terminal/progress.js";
 
 /** A thousand files tend to have the same fault a thousand times. */
@@ -21,14 +22,9 @@ export class Session<F extends object = object> {
   }
 
   /** Runs a query, with a progress bar until it gives a report. */
-  run(
-    files: readonly (string | readonly string[])[],
-    query: Query,
-    mutedCodes: readonly string[] = [],
-  ): Observable<Report> {
-    const onWarning = (warning: Warning): void =>
-      void (mutedCodes.includes(warning.code) || this.warn(warning));
-    const options = { onWarning, onProgress: this.#bar.show };
+  run(files: readonly (string | readonly string[])[], query: Query): Observable<Report> {
+    const onWarning = (warning: Warning): void => this.warn(warning);
+    const options = { onWarning, onProgress: this.#bar.show, spell };
     return this.preset.run(files, query, options).pipe(tap<Report>(this.#bar.clear));
   }
 

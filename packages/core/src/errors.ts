@@ -1,4 +1,5 @@
 import { redactSource, redactUrls } from "./privacy/urls.js";
+import { type Spell, spelled, type Wording } from "./wording.js";
 
 /** What went wrong, for programs. Codes are stable; messages are for people and may change. */
 export type ErrorCode =
@@ -35,7 +36,7 @@ export interface ErrorDetails {
   readonly source?: string;
   readonly position?: Position;
   /** What to try next, as a sentence. */
-  readonly hint?: string;
+  readonly hint?: Wording;
   readonly cause?: unknown;
 }
 
@@ -48,13 +49,15 @@ export class ProfpipeError extends Error {
   readonly source: string | undefined;
   readonly position: Position | undefined;
   readonly hint: string | undefined;
+  /** The reason and the hint as they were given, for {@link respelled}. */
+  declare readonly wording: { readonly reason: Wording; readonly hint?: Wording };
 
-  constructor(code: ErrorCode, given: string, details: ErrorDetails = {}) {
+  constructor(code: ErrorCode, given: Wording, details: ErrorDetails = {}) {
     const { position, cause } = details;
     // An error quotes what it was given, and ends up in logs.
-    const reason = redactUrls(given);
+    const reason = redactUrls(spelled(given));
     const source = details.source && redactSource(details.source);
-    const hint = details.hint && redactUrls(details.hint);
+    const hint = details.hint && redactUrls(spelled(details.hint));
     const place = describePlace(source, position);
     const message = (place ? `${place}: ` : "") + reason + (hint ? `. ${hint}` : "");
     super(message, cause === undefined ? undefined : { cause });
@@ -63,6 +66,7 @@ export class ProfpipeError extends Error {
     this.source = source;
     this.position = position;
     this.hint = hint;
+    Object.defineProperty(this, "wording", { value: { reason: given, hint: details.hint } });
   }
 }
 
@@ -73,8 +77,37 @@ export function isProfpipeError(error: unknown, code?: ErrorCode): error is Prof
   return candidate.name === "ProfpipeError" && (code === undefined || candidate.code === code);
 }
 
-export const TRUNCATED_HINT =
-  "The capture was probably cut short; to report on what is there, ask for a partial result (--partial).";
+/** The same error, with its options as a host spells them. Any other error stays as it is. */
+export function respelled<E>(error: E, spell: Spell): E | ProfpipeError {
+  if (!isProfpipeError(error)) return error;
+  // The error of an older copy of core has no wording.
+  const { reason, hint } = (error as Partial<ProfpipeError>).wording ?? {};
+  if (reason === undefined || ![reason, hint].some((each) => typeof each === "function"))
+    return error;
+  const { code, source, position, cause } = error;
+  const details = { source, position, cause, hint: hint && spelled(hint, spell) };
+  return new ProfpipeError(code, spelled(reason, spell), details);
+}
+
+export const TRUNCATED_HINT: Wording = (spell) =>
+  `The capture was probably cut short; to report on what is there, ask for a partial result (${spell("partial")}).`;
+
+/** An error with the name of the plugin that threw it, unless it explains itself already. */
+export function blamed(
+  cause: unknown,
+  role: string,
+  { name }: { readonly name: string },
+  place: ErrorDetails = {},
+): ProfpipeError {
+  if (isProfpipeError(cause)) return cause;
+  const reason = `the ${role} "${name}" failed: ${messageOf(cause)}`;
+  return new ProfpipeError("plugin", reason, { ...place, cause });
+}
+
+/** The error for a name that is not among those at hand. */
+export function notAmong(names: Iterable<string>, reason: Wording): ProfpipeError {
+  return new ProfpipeError("usage", reason, { hint: `Choose from: ${[...names].join(", ")}.` });
+}
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

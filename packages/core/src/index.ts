@@ -5,6 +5,7 @@ export {
   type Position,
   ProfpipeError,
 } from "./errors.js";
+export type { Spell, Wording } from "./wording.js";
 export { defaultLimits, type Limits } from "./limits.js";
 
 export {
@@ -15,12 +16,12 @@ export {
   type Sample,
   withFields,
 } from "./events/event.js";
-export { durationOf } from "./events/duration.js";
+export type { LabelOptions } from "./events/expect-labels.js";
 export { isIdle } from "./events/idle.js";
 export { labelOf } from "./events/label-of.js";
-export { type Labels, numberIn } from "./events/labels.js";
+export { type Labels } from "./events/labels.js";
 export { type Marks, marksOf, restoreMarks } from "./reports/marks.js";
-export { isTime, metrics, valueOf } from "./events/metrics.js";
+export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
   type CaptureSource,
@@ -33,27 +34,20 @@ export {
   type Warning,
 } from "./events/origin.js";
 
-export { bySampleRate, divide, type Division } from "./events/scale.js";
-export { sumOfTotals, type Totals, totalsOf } from "./events/totals.js";
+export type { Reading } from "./events/reading.js";
+export { type Totals, totalsOf } from "./events/totals.js";
 
-export { type Account, NOT_SAMPLED, OUTSIDE_HEAP, PADDING, type Rest } from "./account/account.js";
-export { Accountant } from "./account/accountant.js";
-export { elapsedOf, overRuns } from "./account/over-runs.js";
-export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";
-export { type RestOptions, restsOf, withRests } from "./account/with-rests.js";
+export { type Account, type Rest } from "./account/account.js";
 
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks, rewriteFrames } from "./stacks/map-stacks.js";
-export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
-export { functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
-export { EMPTY_STACK } from "./stacks/prefix-tree.js";
+export { perFrame, perStack } from "./stacks/memo.js";
 export { perPrefixId, prefixesOf, type PrefixStep, rewriteStacks } from "./stacks/prefixes.js";
 export {
   type Frame,
   type FrameId,
   type FrameInit,
   framesOf,
-  MINIFIED_COLUMN,
   type Func,
   type Prefixes,
   type Stack,
@@ -61,9 +55,6 @@ export {
   type StackNode,
   type StackTable,
 } from "./stacks/stack.js";
-export { HIDDEN_KEY } from "./privacy/field-name.js";
-export { redactFrame } from "./privacy/redact.js";
-export { redactFile, redactSource, redactUrls } from "./privacy/urls.js";
 export { scriptPath } from "./stacks/script-path.js";
 export { type Demangler, isMangled } from "./stacks/mangled.js";
 export { stableName } from "./stacks/stable-name.js";
@@ -86,11 +77,9 @@ export {
   type HeapRoot,
   type Shape,
 } from "./heap/heap.js";
-export { cached } from "./util/cached.js";
 export { checkMemory } from "./util/check-memory.js";
 export { Column, type NumberArray } from "./util/column.js";
 export { PairIndex } from "./util/pair-index.js";
-export { partitionPoint } from "./util/partition-point.js";
 
 export type { Identify } from "./input/detect.js";
 export type {
@@ -123,8 +112,8 @@ export {
 } from "./plugins/output.js";
 export type { Query, QueryOption, QueryOptions } from "./plugins/query.js";
 export type { EventNeeds, ReducerPlugin, ReportContext } from "./plugins/reducer.js";
-export type { SourcePlugin } from "./plugins/source.js";
-export { type Runtime, runtimeOf, stableNamesOf, withRuntime } from "./plugins/runtime.js";
+export type { SourceNeeds, SourcePlugin } from "./plugins/source.js";
+export { type Runtime, runtimeOf, stableNamesOf } from "./plugins/runtime.js";
 
 export { bySection, perSection } from "./reduce/by-section.js";
 export { collectStacks } from "./reduce/collect-stacks.js";
@@ -136,27 +125,12 @@ export {
   type ReducerOptions,
 } from "./reduce/reducer.js";
 
-export {
-  ACROSS_THE_BOARD,
-  isAcrossTheBoard,
-  largestChanges,
-  type SelfWeights,
-} from "./noise/across-the-board.js";
 export { type CompareOptions, compareRuns, type Comparison } from "./noise/compare-runs.js";
 export { type Margin, marginFields } from "./noise/margin.js";
-export { outliersAmong, usualFigures, withoutOutliers } from "./noise/outliers.js";
 export { samplingErrorOf } from "./noise/sampling.js";
 
-export { noteLines } from "./reports/note-lines.js";
 export { distinctNames } from "./reports/distinct-names.js";
-export {
-  caveatsOf,
-  formatBar,
-  formatLocation,
-  formatName,
-  formatValue,
-  printable,
-} from "./reports/format.js";
+export { caveatsOf, formatLocation, formatName, formatValue, printable } from "./reports/format.js";
 export {
   createRowIndex,
   type FrameKey,
@@ -171,6 +145,7 @@ export { type PruneOptions, pruneReport } from "./reports/prune.js";
 export {
   type Field,
   fieldOf,
+  type MadeWith,
   type MeasuredStack,
   type Place,
   type Report,
@@ -190,8 +165,8 @@ export { cutText, textWidth } from "./reports/width.js";
 export type { Progress } from "./io/open-input.js";
 export { unreadable } from "./io/open-source.js";
 export type { ByteSink, Destination, Draft } from "./io/output.js";
-export { read, type Reading, type ReadOptions } from "./io/read.js";
-export type { Data, InputSource, Source, WebData, WebStream } from "./io/source.js";
+export { read, type ReadOptions } from "./io/read.js";
+export type { Data, InputSource, WebStream } from "./io/source.js";
 export type { SourceFile, SourceRoot } from "./io/source-file.js";
 export { sourceRoot } from "./io/source-root.js";
 export { unwritable } from "./io/system-error.js";

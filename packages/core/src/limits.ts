@@ -33,6 +33,7 @@ const SUBJECTS: Record<keyof Limits, (limit: number) => string> = {
 export function limitError(name: keyof Limits, limits: Limits, at: ErrorDetails): ProfpipeError {
   return new ProfpipeError("limit", SUBJECTS[name](limits[name]), {
     ...at,
-    hint: `If the file is sound, raise the limit "${name}" (--raise ${name}=N).`,
+    hint: (spell) =>
+      `If the file is sound, raise the limit "${name}" (${spell("limits", `${name}=N`)}).`,
   });
 }

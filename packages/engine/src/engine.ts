@@ -1,25 +1,25 @@
-import {
-  type Exporter,
-  type Plugin,
-  type Query,
-  type InputSource,
-  type ReadOptions,
-  type Report,
-  type ReportContext,
-  type SourceRoot,
+import type {
+  Exporter,
+  InputSource,
+  MadeWith,
+  Plugin,
+  Query,
+  ReadOptions,
+  Report,
+  ReportContext,
+  SourceRoot,
 } from "@profpipe/core";
-import { catchError, defer, identity, type Observable, tap, throwIfEmpty } from "rxjs";
-import { blame, notAmong } from "./errors.js";
-import { createFilters, describeFilters, isAskedFor, isOffered } from "./filters.js";
+import { asOption, blamed, notAmong, respelled, withCaptures } from "@profpipe/core/internal";
+import { catchError, defer, type Observable, tap, throwIfEmpty } from "rxjs";
 import { keeping } from "./keep.js";
-import { open } from "./open.js";
-import type { DeclaredOption } from "./options.js";
-import { type Plugins, register } from "./plugins.js";
-import { checkedQuery, optionsOf } from "./query.js";
-import { pickSection, withCaptures } from "./sections.js";
-import { styleOf } from "./styles/styles.js";
+import { open, openWith } from "./open.js";
+import { createFilters, describeFilters, isAskedFor, sourceNeedsOf } from "./operators.js";
+import { checkedQuery, type DeclaredOption, isOffered, optionsOf } from "./options.js";
+import { type BuiltIn, type Plugins, register } from "./plugins.js";
+import { pickSection } from "./sections.js";
+import type { CheckedQuery, ReportOf } from "./typed-query.js";
 
-export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress">;
+export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress" | "spell">;
 
 /** For a program that asks many questions of the same inputs, or that has no files. */
 export interface EngineOptions extends Pick<ReadOptions, "resolve"> {
@@ -32,78 +32,104 @@ export interface EngineOptions extends Pick<ReadOptions, "resolve"> {
   readonly sourceRoot?: SourceRoot;
 }
 
-export interface Engine extends Plugins {
+type Inputs = InputSource | readonly (InputSource | readonly InputSource[])[];
+
+/** @typeParam P - The plugins whose reports and options type its queries. */
+export interface Engine<P = Plugin, Shared = unknown> extends Plugins {
   /**
    * The report that a query asks for, `summary` by default. If the query names an exporter with
    * `to`, the report is made for that: the top rows for text, or stacks for a flame graph.
    * A list among the sources stands for a folder, such as one side of a diff.
    */
-  run(
-    sources: InputSource | readonly (InputSource | readonly InputSource[])[],
-    query?: Query,
+  run<const Q extends Query = Record<never, never>>(
+    sources: Inputs,
+    query?: Q & CheckedQuery<Q, P, Shared>,
     options?: RunOptions,
-  ): Observable<Report>;
-  /** The exporter that a query names with `style` or `to`, if any. */
+  ): Observable<ReportOf<Q, P>>;
+  /** The exporter that a query names, with `to` or an option of its report, if any. */
   exporterOf(query: Query): Exporter | undefined;
   /** What a query for this report may have, beside `report`. Plugins may declare the same name. */
   optionsOf(report: string): DeclaredOption[];
 }
 
-/**
- * Answers queries with the built-in importers, operators and reports. It is given its exporters,
- * since one of them writes the viewer, which has an engine in it.
- */
-export function createEngine(
+const USUAL_REPORT = "summary";
+
+/** Answers queries with the plugins that it is given. The added ones win where two could serve. */
+export function createEngine<P = Plugin, Shared = unknown>(
+  { plugins: builtIn, identify }: BuiltIn,
   added: readonly Plugin[] = [],
-  settings: EngineOptions = {},
-  exporters: readonly Exporter[] = [],
-): Engine {
-  const { interactive, resolve, sourceRoot } = settings;
-  const plugins = register(added, exporters);
+  { interactive, resolve, sourceRoot }: EngineOptions = {},
+): Engine<P, Shared> {
+  const plugins = register(builtIn, added);
   const openInputs = interactive ? keeping(open) : open;
 
   function exporterOf(query: Query): Exporter | undefined {
-    const layout = styleOf(query)?.layout(query);
+    const reducer = plugins.reducers.find(({ name }) => name === (query.report ?? USUAL_REPORT));
+    const layout = reducer?.exporter?.(query);
     if (layout || query.to === undefined) return layout;
     return named(plugins.exporters, query.to, "output format");
   }
 
-  function reportOf(
-    groups: InputSource[][],
-    given: Query,
-    options: RunOptions,
-  ): Observable<Report> {
+  function reportOf(groups: InputSource[][], given: Query, run: RunOptions): Observable<Report> {
     const sources = groups.flat();
-    const { onWarning = () => {} } = options;
-    const reducer = named(plugins.reducers, given.report ?? "summary", "report");
+    const { onWarning = () => {}, spell = asOption } = run;
+    const reducer = named(plugins.reducers, given.report ?? USUAL_REPORT, "report");
+    const options = optionsOf(plugins, reducer);
     // Whatever takes the name of the source root's folder takes a root too.
     const query = {
-      ...checkedQuery(given, plugins, reducer),
+      ...checkedQuery(given, options, reducer.name),
       ...(sourceRoot && { sourceRoot }),
     } as Query;
     const operators = plugins.operators.filter(
       (each) => isOffered(each, reducer) && isAskedFor(each, given),
     );
-    const filters = createFilters(operators, query, onWarning);
+    const { verdict = false } = reducer;
+    const filters = createFilters(operators, query, given, { onWarning, spell, verdict });
     const exporter = exporterOf(query);
+    const needs = sourceNeedsOf(reducer.needs?.(query, exporter), operators, query);
+    const settings = { ...run, resolve, identify, needs };
     const context: ReportContext = {
       sources,
       groups,
-      events({ ...needs } = {}) {
-        const all = openInputs(needs.sources ?? sources, plugins, query, { ...options, resolve });
+      events({ ...wanted } = {}) {
+        const opener = wanted.importer ? openWith(wanted.importer) : openInputs;
+        const all = opener(wanted.sources ?? sources, plugins, query, settings);
         const reading = query.section === undefined ? all : pickSection(all, String(query.section));
-        return withCaptures(reading.pipe(filters(needs)), () => reading.captures);
+        return withCaptures(reading.pipe(filters(wanted)), {
+          get captures() {
+            return reading.captures;
+          },
+          keepsSections: true,
+        });
       },
       filters: describeFilters(operators, query),
+      // Nothing says that the values of an added plugin's options are fit to hand on.
+      madeWith: madeWith(
+        groups,
+        query,
+        options.filter(({ plugin }) => !added.includes(plugin as Plugin)),
+      ),
       exporter,
-      forPeople: exporter?.name === "text" || exporter?.name === "markdown",
+      forPeople: exporter?.forPeople ?? false,
       lazy: interactive,
       onWarning,
+      spell,
     };
     return defer(() => reducer.report(query, context)).pipe(
       tap<Report>(assertReport),
       throwIfEmpty(() => new Error("it gave no report")),
-      added.includes(reducer) ? catchError(blame("reducer", reducer)) : identity,
+      catchError((error: unknown) => {
+        throw blamed(error, "reducer", reducer);
+      }),
+    );
+  }
+
+  function run(sources: Inputs, query: Query = {}, options: RunOptions = {}): Observable<Report> {
+    const groups = [sources].flat().map((each) => [each].flat());
+    return defer(() => reportOf(groups, query, options)).pipe(
+      catchError((error: unknown) => {
+        throw options.spell ? respelled(error, options.spell) : error;
+      }),
     );
   }
 
@@ -111,14 +137,19 @@ export function createEngine(
     ...plugins,
     exporterOf,
     optionsOf: (report) => optionsOf(plugins, named(plugins.reducers, report, "report")),
-    run: (sources, query = {}, options = {}) =>
-      defer(() =>
-        reportOf(
-          [sources].flat().map((each) => [each].flat()),
-          query,
-          options,
-        ),
-      ),
+    run: run as Engine<P, Shared>["run"],
+  };
+}
+
+function madeWith(groups: InputSource[][], query: Query, options: DeclaredOption[]): MadeWith {
+  const told = options.filter(
+    ({ name, group, value, private: isPrivate }) =>
+      (group === "input" || group === "filters") && !isPrivate && (query[name] ?? value) !== value,
+  );
+  return {
+    inputs: groups.map((group) => group.filter((each) => typeof each === "string")),
+    flags: Object.fromEntries(told.map(({ name }) => [name, query[name]])),
+    files: told.flatMap(({ name, type }) => (type === "file" ? String(query[name]) : [])),
   };
 }
 

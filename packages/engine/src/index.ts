@@ -1,2 +1,3 @@
 export { createEngine, type Engine, type EngineOptions, type RunOptions } from "./engine.js";
-export { type DeclaredOption, viewOptions } from "./options.js";
+export type { DeclaredOption } from "./options.js";
+export type { BuiltIn } from "./plugins.js";

@@ -1,17 +1,16 @@
 // Keeps the events of each input, so that further queries need not read it again.
-import {
-  cached,
-  type Capture,
-  type HeapObject,
-  type InputSource,
-  type ProfileEvent,
-  type Query,
-  type Warning,
+import type {
+  Capture,
+  HeapObject,
+  InputSource,
+  ProfileEvent,
+  Query,
+  Warning,
 } from "@profpipe/core";
+import { cached, emitObjects, sourceFor, withCaptures } from "@profpipe/core/internal";
 import { concat, defer, lastValueFrom, mergeMap, Observable, type Subscriber, tap } from "rxjs";
-import { importerValues, INPUT_OPTIONS, type open, sourceOf } from "./open.js";
+import { importerValues, INPUT_OPTIONS, type open } from "./open.js";
 import type { Plugins } from "./plugins.js";
-import { withCaptures } from "./sections.js";
 
 interface Kept {
   /** What it was read with. */
@@ -29,7 +28,12 @@ const LONGEST_TURN_MS = 30;
 export function keeping(openAnew: typeof open): typeof open {
   const readings = new Map<unknown, Promise<Kept>[]>();
 
-  return (inputs, plugins, query, listeners) => {
+  return (inputs, plugins, query, given) => {
+    // What is kept serves later queries, so it has every label. Captures that are apart serve no other.
+    const { needs, ...listeners } = given;
+    const addresses = inputs.filter((input) => sourceFor(input, plugins.sources));
+    if (needs?.apart && addresses.length > 0) return openAnew(inputs, plugins, query, given);
+
     async function readWhole(unit: readonly InputSource[]): Promise<Kept> {
       const kept: Kept = { query, events: [], warnings: [], captures: [] };
       const onWarning = (warning: Warning): void => void kept.warnings.push(warning);
@@ -49,7 +53,6 @@ export function keeping(openAnew: typeof open): typeof open {
     }
 
     // Addresses may select the same capture, which only a read of them all can give once.
-    const addresses = inputs.filter((input) => sourceOf(input, plugins.sources));
     const units = inputs.flatMap((input, i) => {
       if (!addresses.includes(input)) return [[input]];
       return i === inputs.indexOf(addresses[0]) ? [addresses] : [];
@@ -65,7 +68,11 @@ export function keeping(openAnew: typeof open): typeof open {
       captures = [];
       return concat(...units.map((unit) => defer(() => keptOf(unit)).pipe(mergeMap(play))));
     });
-    return withCaptures(events, () => captures);
+    return withCaptures(events, {
+      get captures() {
+        return captures;
+      },
+    });
   };
 }
 
@@ -98,37 +105,8 @@ async function replay({ events }: Kept, sink: Subscriber<ProfileEvent>): Promise
   for (let i = 0; i < events.length && !sink.closed; i++) {
     const event = events[i];
     if (i % BATCH === 0) await giveWay();
-    if (!("whole" in event)) sink.next(event);
-    else {
-      for (let start = 0; start < event.whole.heap.count && !sink.closed; start += BATCH) {
-        await giveWay();
-        emitObjects(event.whole, start, sink);
-      }
-    }
+    if ("whole" in event) await emitObjects(event.whole.heap, event.whole.origin, sink);
+    else sink.next(event);
   }
   sink.complete();
-}
-
-function emitObjects(
-  { kind, origin, heap }: HeapObject,
-  start: number,
-  sink: Subscriber<ProfileEvent>,
-): void {
-  const end = Math.min(start + BATCH, heap.count);
-  for (let index = start; index < end; index++) {
-    const { labels, type, class: finer } = heap.shapes[heap.shapeOf[index]];
-    const bytes = heap.bytes[index];
-    sink.next({
-      kind,
-      origin,
-      stack: null,
-      labels,
-      type,
-      class: finer,
-      count: 1,
-      bytes,
-      heap,
-      index,
-    });
-  }
 }

@@ -1,136 +1,91 @@
 import {
-  type CaptureSource,
-  createOutput,
   defaultLimits,
-  metrics,
-  type OptionValues,
-  type Output,
-  type ProfileEvent,
+  type Importer,
+  type InputSource,
   type Query,
   type QueryOptions,
   read,
-  type InputSource,
   type Reading,
   type ReadOptions,
-  type SourcePlugin,
 } from "@profpipe/core";
-import { catchError, concat, Observable, tap } from "rxjs";
-import { blame } from "./errors.js";
-import { identify } from "./identify.js";
-import { flag, parseNonNegative, text } from "./options.js";
-import type { Plugins } from "./plugins.js";
-import { withCaptures } from "./sections.js";
+import { parseNonNegative, selectFormat } from "@profpipe/core/internal";
+import { type Plugins, yieldingTo } from "./plugins.js";
+
+/** The options that {@link INPUT_OPTIONS} declares. */
+export interface InputQuery {
+  readonly format?: string;
+  readonly section?: string;
+  readonly partial?: boolean;
+  readonly showStrings?: boolean;
+  readonly raise?: readonly string[];
+}
 
 export const INPUT_OPTIONS: QueryOptions = {
-  format: text("<name>", "the input's format, instead of detecting it", { short: "f" }),
-  section: text("<name>", "one section of a file that has several, by name or number"),
-  partial: flag("report on what a truncated file holds"),
-  showStrings: flag("show what may be private: a heap's strings and keys, and the whole of URLs"),
-  raise: text("<limit=n>", "change a limit on input, such as stackDepth=5000000", {
+  format: {
+    type: "string",
+    argument: "<name>",
+    short: "f",
+    description: "the input's format, instead of detecting it",
+  },
+  section: {
+    type: "string",
+    argument: "<name>",
+    description: "one section of a file that has several, by name or number",
+  },
+  partial: { type: "flag", description: "report on what a truncated file holds" },
+  showStrings: {
+    type: "flag",
+    description: "show what may be private: a heap's strings and keys, and the whole of URLs",
+  },
+  raise: {
+    type: "string",
+    argument: "<limit=n>",
+    description: "change a limit on input, such as stackDepth=5000000",
     repeatable: true,
     parse(setting) {
       const [name, value = ""] = setting.split("=");
       if (Object.hasOwn(defaultLimits, name)) return `${name}=${parseNonNegative(value)}`;
       throw new Error(`The limits are ${Object.keys(defaultLimits).join(", ")}.`);
     },
-  }),
+  },
 };
-
-interface InputQuery {
-  readonly format?: string;
-  readonly partial?: boolean;
-  readonly showStrings?: boolean;
-  readonly raise?: readonly string[];
-}
 
 /** The events of files and addresses, one after the other, as the query's input options say. */
 export function open(
   inputs: readonly InputSource[],
   { sources, importers }: Plugins,
   query: Query,
-  listeners: ReadOptions,
+  settings: ReadOptions,
 ): Reading {
   const { format, partial, showStrings, raise = [] } = query as InputQuery;
-  const limits = { ...defaultLimits };
-  for (const [name, value] of raise.map((setting) => setting.split("="))) {
-    limits[name as keyof typeof limits] = Number(value);
-  }
+  const pairs = raise.map((setting) => setting.split("="));
+  const limits = Object.fromEntries(pairs.map(([name, value]) => [name, Number(value)]));
   const options = importerValues(query, importers);
-  const settings = { ...listeners, format, partial, showStrings, limits, identify, options };
-
-  function readAddress(plugin: SourcePlugin, address: string, seen: Set<string>): Reading {
-    let latest: CaptureSource | undefined;
-    const events = new Observable<ProfileEvent>((sink) => {
-      const abort = new AbortController();
-      const names = { format: plugin.name, source: address };
-      const out = createOutput({ ...settings, ...names, importers, sink });
-      latest = out;
-      fill(out, seen, (isFirst) => plugin.open(address, out, query, abort.signal, isFirst)).then(
-        () => sink.complete(),
-        (error: unknown) => sink.error(error),
-      );
-      return () => abort.abort();
-    });
-    const blamed = events.pipe(catchError(blame("source", plugin)));
-    return withCaptures(blamed, () => latest?.captures ?? []);
-  }
-
-  function readEach(): Reading {
-    const seen = new Set<string>();
-    const parts = inputs.map((input) => {
-      const source = sourceOf(input, sources);
-      return source ? readAddress(source, input as string, seen) : read(input, importers, settings);
-    });
-    const events = concat(...parts).pipe(tap({ subscribe: () => seen.clear() }));
-    return withCaptures(events, () => parts.flatMap(({ captures }) => captures));
-  }
-
-  return inputs.some((input) => sourceOf(input, sources))
-    ? readEach()
-    : read(inputs, importers, settings);
+  const given = { ...settings, format, partial, showStrings, limits, options };
+  return read(inputs, [...importers, ...sources], given);
 }
 
-/** The source whose address an input is, if it is one. */
-export function sourceOf(
-  input: InputSource,
-  sources: Plugins["sources"],
-): SourcePlugin | undefined {
-  return sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
+/** As {@link open}, with an importer that comes before the others and before the query's format. */
+export function openWith(first: Importer): typeof open {
+  return (inputs, plugins, { format, ...query }, settings) => {
+    const named = format === undefined ? [] : selectFormat(plugins.importers, String(format));
+    const others: readonly Importer[] =
+      named.length === 1
+        ? [{ ...named[0], detect: () => true }]
+        : named.length > 0
+          ? named
+          : plugins.importers;
+    const importers = [first, ...others.map((each) => yieldingTo([first], each))];
+    return open(inputs, { ...plugins, importers }, query, settings);
+  };
 }
 
-/** The values that a query has for the importers' options. */
-export function importerValues(query: Query, importers: Plugins["importers"]): OptionValues {
-  return { ...query, breakdown: query.breakdown ?? breakdownOf(query, importers) } as OptionValues;
-}
-
-/** A file with totals by type, and no objects, has to be read otherwise for `--by type`. */
-function breakdownOf({ by }: Query, importers: Plugins["importers"]): string | undefined {
-  const offers = importers.flatMap(({ options }) =>
-    options?.breakdown ? [options.breakdown] : [],
-  );
-  const key = String(by);
-  return offers.every(({ choices }) => choices?.includes(key)) ? key : undefined;
-}
-
-/** Runs a source, and ends its output as `read` ends an importer's. */
-async function fill(
-  out: Output & CaptureSource,
-  seen: Set<string>,
-  source: (isFirst: (id: string) => boolean) => Promise<void>,
-): Promise<void> {
-  let hasRepeats = false;
-  try {
-    await source((id) => {
-      const isFirst = !seen.has(id);
-      seen.add(id);
-      hasRepeats ||= !isFirst;
-      return isFirst;
-    });
-  } catch (error) {
-    out.recover(error);
-  }
-  if (hasRepeats && out.captures.length === 0) return;
-  if (out.captures.length === 0) out.begin({ metrics: [metrics.count] });
-  const isEmpty = out.captures.every(({ events, origin }) => events === 0 && !origin.conclusive);
-  if (isEmpty) out.warn("empty", "there are no events at this address.");
+/** The query, with a value for each option of an importer that follows another. */
+export function importerValues(query: Query, importers: Plugins["importers"]): Query {
+  const options = importers.flatMap(({ options = {} }) => Object.entries(options));
+  const followed = options.flatMap(([name, { follows, choices }]): [string, string][] => {
+    const value = follows && String(query[follows]);
+    return value && query[name] === undefined && choices?.includes(value) ? [[name, value]] : [];
+  });
+  return { ...query, ...Object.fromEntries(followed) };
 }

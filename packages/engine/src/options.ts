@@ -1,14 +1,16 @@
-// The ways to declare an option, and the options that several reports have.
+// What a query for a report may have, and the check of one that is given.
 import {
-  metrics,
-  type OperatorContext,
+  type OperatorPlugin,
   type Plugin,
   ProfpipeError,
+  type Query,
   type QueryOption,
   type QueryOptions,
-  type ReportContext,
+  type ReducerPlugin,
 } from "@profpipe/core";
-import { parseQuantity, parseThreshold } from "@profpipe/reducer-budget";
+import { dashed, notAmong, parseNumber } from "@profpipe/core/internal";
+import { INPUT_OPTIONS } from "./open.js";
+import type { Plugins } from "./plugins.js";
 
 /** An option that a query may have, and where it is from. */
 export interface DeclaredOption extends QueryOption {
@@ -24,7 +26,47 @@ export interface DeclaredOption extends QueryOption {
   readonly shared: boolean;
 }
 
-export function parserOf({ type, choices, parse }: QueryOption): DeclaredOption["parse"] {
+export function optionsOf(plugins: Plugins, reducer: ReducerPlugin): DeclaredOption[] {
+  const { kinds = ["table", "tree", "sections"] } = reducer;
+  const operators = plugins.operators.filter((each) => isOffered(each, reducer));
+  const exporters = plugins.exporters.filter(({ accepts }) =>
+    accepts.some((kind) => kinds.includes(kind)),
+  );
+  const description = `the format: ${exporters.map(({ name }) => name).join(", ")}`;
+  return [
+    ...declare("report", reducer),
+    ...operators.flatMap((each) => declare("filters", each, optionsOfOperator(each))),
+    ...declare("output", undefined, { to: { type: "string", argument: "<format>", description } }),
+    ...exporters.flatMap((each) => declare("output", each)),
+    ...declare("input", undefined, INPUT_OPTIONS),
+    ...[...plugins.importers, ...plugins.sources].flatMap((each) => declare("input", each)),
+  ];
+}
+
+export function optionsOfOperator(plugin: OperatorPlugin): QueryOptions {
+  const { name, description = "", options = {}, always } = plugin;
+  if (always || Object.keys(options).length > 0) return options;
+  const camelCased = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  return { [camelCased]: { type: "flag", description } };
+}
+
+export function isOffered(operator: OperatorPlugin, { filters }: ReducerPlugin): boolean {
+  const { everyReport = false, picksObjects = true } = operator;
+  return everyReport || filters === undefined || (filters === "objects" && picksObjects);
+}
+
+function declare(
+  group: DeclaredOption["group"],
+  plugin: Plugin | undefined,
+  options: ReducerPlugin["options"] = plugin?.options,
+): DeclaredOption[] {
+  const shared = plugin !== undefined && ("read" in plugin || "export" in plugin);
+  return Object.entries(options ?? {}).map(([name, option]) => {
+    return { ...option, name, flag: dashed(name), parse: parserOf(option), group, plugin, shared };
+  });
+}
+
+function parserOf({ type, choices, parse }: QueryOption): DeclaredOption["parse"] {
   return (text) => {
     const value = (parse ?? (type === "number" ? parseNumber : String))(text);
     if (!choices || [value].flat().every((each) => choices.includes(String(each)))) return value;
@@ -32,112 +74,36 @@ export function parserOf({ type, choices, parse }: QueryOption): DeclaredOption[
   };
 }
 
-export function parseNumber(text: string): number {
-  const value = text.trim() === "" ? NaN : Number(text);
-  if (!Number.isFinite(value)) throw new Error("Expected a number.");
-  return value;
-}
-
-export function parseNonNegative(text: string): number {
-  const value = parseNumber(text);
-  if (value < 0) throw new Error("Expected 0 or more.");
-  return value;
-}
-
-function parseCount(text: string): number {
-  if (!/^\d+$/.test(text)) throw new Error("Expected a whole number, 0 or more.");
-  return Number(text);
-}
-
-type Details = Partial<QueryOption>;
-
-export function flag(description: string): QueryOption {
-  return { type: "flag", description };
-}
-
-export function text(argument: string, description: string, more?: Details): QueryOption {
-  return { type: "string", argument, description, ...more };
-}
-
-/** Given with commas, or several times. */
-export function list(argument: string, description: string): QueryOption {
-  const parse = (value: string): string[] => value.split(",").map((each) => each.trim());
-  return text(argument, description, { repeatable: true, parse });
-}
-
-export function count(description: string): QueryOption {
-  return { type: "number", description, parse: parseCount };
-}
-
-export function threshold(description: string): QueryOption {
-  return text("<amount>", description, { parse: checkThreshold });
-}
-
-function checkThreshold(amount: string): string {
-  try {
-    parseThreshold(amount);
-    return amount;
-  } catch (cause) {
-    const expected = "Expected an amount such as 100, 64KiB or 2ms, or a share such as 2%.";
-    throw new Error(expected, { cause });
+/** With defaults. An option that nobody declares is refused: ignoring it would give another report. */
+export function checkedQuery(given: Query, options: DeclaredOption[], report: string): Query {
+  const values = new Map(Object.entries(given));
+  const query = new Map<string, Query[string]>([["report", report]]);
+  for (const option of options) {
+    const { name, shared } = option;
+    const value = values.get(name);
+    query.set(name, query.get(name) ?? (shared ? value : checked(option, value ?? option.value)));
   }
-}
-
-export function duration(argument: string, description: string): QueryOption {
-  return text(argument, description, { parse: (time) => (nanosecondsOf(time), time) });
-}
-
-export function nanosecondsOf(time: string | undefined): number | undefined {
-  try {
-    // A bare number would be nanoseconds, which nobody means.
-    if (time !== undefined && Number(time) > 0) throw new Error();
-    return time === undefined ? time : parseQuantity(time, metrics.time);
-  } catch (cause) {
-    throw new Error("Expected a time with its unit, such as 1.2s, 400ms or 2min.", { cause });
+  for (const [name, value] of values) {
+    if (query.has(name) || value === undefined) continue;
+    throw notAmong(query.keys(), `the report "${report}" has no option "${name}"`);
   }
+  return Object.fromEntries(query);
 }
 
-/** For an option that shapes the rows or the figures, and so must apply in a check. */
-export function insisting(context: OperatorContext): OperatorContext {
-  const hint = "A check needs each of these flags to apply: correct it, or leave it out.";
-  const onWarning: OperatorContext["onWarning"] = ({ message, source }) => {
-    throw new ProfpipeError("usage", message.replace(/\.$/, ""), { source, hint });
-  };
-  return context.strict ? { ...context, onWarning } : context;
-}
-
-/** The options that {@link viewOptions} declares. */
-export interface View {
-  readonly metric?: string;
-  readonly by?: readonly string[];
-  readonly sort?: string;
-  /** `Infinity` for all. */
-  readonly limit?: number;
-}
-
-/** The options that most reports have: `metric`, and those of `by`, `sort` and `limit` that `view` describes. */
-export function viewOptions(
-  view: { by?: string; sort?: readonly string[]; limit?: string } = {},
-): QueryOptions {
-  const { by, sort, limit } = view;
-  return {
-    metric: text("<name>", "what to measure; `info` lists a file's metrics", { short: "m" }),
-    ...(by && { by: list("<keys>", by) }),
-    ...(sort && { sort: text("<key>", "the order", { choices: sort }) }),
-    ...(limit && { limit: { ...count(`${limit}, or "all"`), short: "n", parse: parseLimit } }),
-  };
-}
-
-/** `all` and 0 both mean no limit. */
-function parseLimit(text: string): number {
-  return (/^(all|Infinity)$/.test(text) ? 0 : parseCount(text)) || Infinity;
-}
-
-/** The limit that was asked for; otherwise `usual` for people, and everything for programs. */
-export function limitOf({ limit }: View, { forPeople }: ReportContext, usual: number): number {
-  return limit ?? (forPeople ? usual : Infinity);
-}
-
-export function dashed(name: string): string {
-  return name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+/** The value that a plugin gets for what a query gives. */
+function checked(option: DeclaredOption, given: Query[string]): Query[string] {
+  const { name, type, argument, repeatable, parse } = option;
+  if (given === undefined || (type === "file" && Array.isArray(given))) return given;
+  if (typeof given === "boolean" && (type === "flag" || argument?.startsWith("["))) return given;
+  const values = [given].flat();
+  try {
+    if (type === "flag") throw new Error("Expected true or false.");
+    if (typeof given === "boolean") throw new Error(`Expected a ${type}.`);
+    if (!repeatable && values.length !== 1) throw new Error("Expected one value.");
+    const parsed = values.flatMap((value) => parse(String(value)));
+    return repeatable && parsed.length > 0 ? parsed.map(String) : parsed.at(0);
+  } catch (cause) {
+    const reason = `the option "${name}" cannot be ${JSON.stringify(given)}`;
+    throw new ProfpipeError("usage", reason, { hint: (cause as Error).message, cause });
+  }
 }

@@ -6,16 +6,8 @@ import {
   type Reading,
   sectionName,
 } from "@profpipe/core";
-import { concatWith, defer, EMPTY, filter, type Observable } from "rxjs";
-
-export function withCaptures(
-  events: Observable<ProfileEvent>,
-  captures: () => readonly Capture[],
-): Reading {
-  // A new object, since an operator that does nothing returns its source.
-  const copy = defer(() => events);
-  return Object.defineProperty(copy, "captures", { get: captures }) as Reading;
-}
+import { withCaptures } from "@profpipe/core/internal";
+import { concatWith, defer, EMPTY, filter } from "rxjs";
 
 /** @param wanted - A section's name, or its place in its file, from 1. */
 export function pickSection(reading: Reading, wanted: string): Reading {
@@ -41,8 +33,9 @@ export function pickSection(reading: Reading, wanted: string): Reading {
     throw new ProfpipeError("usage", `there is no section "${wanted}"`, { source, hint });
   }
 
-  return withCaptures(
-    reading.pipe(filter<ProfileEvent>(isWanted), concatWith(defer(checkFound))),
-    captures,
-  );
+  return withCaptures(reading.pipe(filter<ProfileEvent>(isWanted), concatWith(defer(checkFound))), {
+    get captures() {
+      return captures();
+    },
+  });
 }

@@ -6,10 +6,26 @@ import { json } from "@profpipe/exporter-json";
 import { pprof } from "@profpipe/exporter-pprof";
 import { speedscope } from "@profpipe/exporter-speedscope";
 import { markdown, text } from "@profpipe/exporter-text";
+import { type FormatOptions, formats, identify } from "@profpipe/formats";
+import { type BuiltInReport, check, type Filters, reports } from "@profpipe/reports";
 
-export { type DeclaredOption, type RunOptions, viewOptions } from "@profpipe/engine";
+export type { DeclaredOption, RunOptions } from "@profpipe/engine";
 
-export type Preset = Engine;
+/** The options of the built-in exporters. */
+export interface OutputOptions {
+  readonly width?: number;
+  readonly color?: boolean;
+  readonly title?: string;
+  readonly qualifyNames?: boolean;
+  readonly maxFrames?: number;
+  readonly maxSiblings?: number;
+}
+
+/** @typeParam Added - The added plugins, whose reports and options join the types of queries. */
+export type Preset<Added = Plugin> = Engine<
+  BuiltInReport | typeof check | Added,
+  Filters & FormatOptions & OutputOptions
+>;
 export type PresetOptions = EngineOptions;
 
 /**
@@ -21,7 +37,11 @@ export type PresetOptions = EngineOptions;
  * await write(report, text(), process.stdout);
  * ```
  */
-export function createPreset(added: readonly Plugin[] = [], settings: PresetOptions = {}): Preset {
+export function createPreset<Added extends Plugin = never>(
+  added: readonly Added[] = [],
+  settings: PresetOptions = {},
+): Preset<Added> {
   const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
-  return createEngine(added, settings, exporters);
+  const plugins = [...formats(), ...reports(), check, ...exporters];
+  return createEngine({ plugins, identify }, added, settings);
 }

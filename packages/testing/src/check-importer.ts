@@ -1,4 +1,4 @@
-import { assertImporter, type Importer, type OptionValues, type Source } from "@profpipe/core";
+import { assertImporter, type Importer, type OptionValues, type InputSource } from "@profpipe/core";
 import { checkShape, type Finding, Findings } from "./failures.js";
 import { checkChunks, checkGzip } from "./importer/chunks.js";
 import { compareWith } from "./importer/compare.js";
@@ -18,7 +18,7 @@ export interface ImporterCheckOptions {
    */
   readonly openEnded?: boolean;
   /** Files of other formats, which the importer must not claim. */
-  readonly others?: readonly Source[];
+  readonly others?: readonly InputSource[];
   /** Values for the options that the importer declares. */
   readonly options?: OptionValues;
   /** The milliseconds after which one read counts as a hang. The default is 20,000. */
@@ -37,7 +37,7 @@ export interface ImporterCheckOptions {
  */
 export async function checkImporter(
   importer: Importer,
-  samples: readonly Source[],
+  samples: readonly InputSource[],
   { openEnded = false, others = [], options, timeout = DEFAULT_TIMEOUT }: ImporterCheckOptions = {},
 ): Promise<void> {
   const findings = new Findings();

@@ -1,5 +1,5 @@
 // How paths lose their folders, which in a page that is shared are nobody else's business.
-import { cached, redactSource } from "@profpipe/core";
+import { cached, redactSource } from "@profpipe/core/internal";
 
 /** What comes before a path from a root or from above the current folder: nothing, or a source's name. */
 const ROOTED = /^(?:[a-z][\w-]+:(?!\/\/))?(?=(?:[a-z]:|\.\.)?[/\\])/i;

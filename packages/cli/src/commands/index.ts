@@ -1,7 +1,8 @@
 import { ProfpipeError } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
+import { check } from "@profpipe/reports";
 import { type CommandDefinition, TOOL_NAMES } from "../command.js";
-import { check, checkCommand } from "./check.js";
+import { checkCommand } from "./check.js";
 import { reportCommand } from "./report.js";
 
 interface CommandEntry {
@@ -42,8 +43,9 @@ export function commandsOf(preset: Preset): Map<string, CommandEntry> {
       const reason = `the name of the reducer "${name}" is taken by a command`;
       throw new ProfpipeError("plugin", reason, { hint: "Rename it." });
     }
-    const commandOf = reducer === check ? checkCommand : reportCommand;
-    return [name, { summary, load: () => commandOf(reducer, preset) }];
+    const load = (): CommandDefinition =>
+      reducer === (check as object) ? checkCommand(preset) : reportCommand(reducer, preset);
+    return [name, { summary, load }];
   });
   return new Map([...reports, ...Object.entries(TOOLS)]);
 }

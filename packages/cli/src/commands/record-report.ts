@@ -35,7 +35,7 @@ export async function reportOn(
   // Its maps are applied already, or not wanted.
   if (dumps.length === 0) return show(session, [output], { sourceMaps: false, partial });
 
-  const { sourceMaps = true, sourceRoot } = session.flags;
+  const { sourceMaps, sourceRoot } = session.flags;
   const mapping = { sourceMaps, sourceRoot };
   if (dumps.some(({ length }) => length > 1)) {
     return show(session, [dumps.flat()], { ...mapping, report: "leaks" });
@@ -51,7 +51,6 @@ export async function show(
 ): Promise<void> {
   const { limit, showStrings, stripPath } = session.flags;
   const query = { ...options, limit, showStrings, stripPath, to: "text" };
-  // Most programs have nothing to map, and nobody asked.
-  const report = await lastValueFrom(session.run(files, query, ["no-match"]));
+  const report = await lastValueFrom(session.run(files, query));
   await print(report, session.preset.exporterOf(query) as Exporter, process.stderr);
 }

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { isProfpipeError, metrics, ProfpipeError } from "@profpipe/core";
+import { parseQuantity } from "@profpipe/core/internal";
 import {
   attach,
   type CaptureOptions,
@@ -11,7 +12,6 @@ import {
   type Recorded,
   type RecordOptions,
 } from "@profpipe/record";
-import { parseQuantity } from "@profpipe/reducer-budget";
 import { InvalidArgumentError, Option } from "commander";
 import type { CommandDefinition, ExitStatus } from "../command.js";
 import { byExtension } from "../emit.js";
@@ -133,7 +133,7 @@ export const command: CommandDefinition<RecordFlags> = {
       });
     }
     if (runs !== undefined) {
-      return endLikewise(await recordSeries(session, words, options, runs).catch(withFlagNames));
+      return endLikewise(await recordSeries(session, words, options, runs));
     }
     if (warmup !== undefined || session.flags.stripPath) {
       throw new ProfpipeError("usage", "--warmup and --strip-path need --runs");
@@ -143,7 +143,7 @@ export const command: CommandDefinition<RecordFlags> = {
         const hint = "With --pid, use --duration.";
         throw new ProfpipeError("usage", "--timeout needs a command", { hint });
       }
-      const recorded = await attachUntilSignal(session, pid, options).catch(withFlagNames);
+      const recorded = await attachUntilSignal(session, pid, options);
       return reportOn(session, recorded, `process ${pid} gave no capture`);
     }
     if (duration !== undefined) {
@@ -154,7 +154,7 @@ export const command: CommandDefinition<RecordFlags> = {
     const { ending, timedOut, ...recorded } = await record(words, {
       ...options,
       forwardSignals: true,
-    }).catch(withFlagNames);
+    });
     try {
       const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
       await reportOn(
@@ -197,9 +197,9 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
     throw new ProfpipeError("usage", "--every is the time between heap dumps", { hint });
   }
   const mode = flags.heap ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
-  const format = byExtension(preset.exporters, flags.output ?? "")?.name;
-  if (format !== undefined && !["json", "text", "markdown"].includes(format)) {
-    throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format}`, {
+  const format = byExtension(preset.exporters, flags.output ?? "");
+  if (format?.accepts.join() === "stacks") {
+    throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format.name}`, {
       hint: `Record first, then: profpipe convert CAPTURE -o ${flags.output}`,
     });
   }
@@ -235,17 +235,6 @@ async function attachUntilSignal(
   } finally {
     for (const signal of ENDING_SIGNALS) process.off(signal, stop);
   }
-}
-
-/** The library names its options, as in `sampleBytes`, where users know flags. */
-function withFlagNames(error: unknown): never {
-  if (!isProfpipeError(error, "usage")) throw error;
-  const spell = (text: string): string =>
-    text.replace(/`([a-z]+?)([A-Z][a-z]{2,})?(?:Ms)?`/g, (_, first: string, second?: string) =>
-      second ? `--${first}-${second.toLowerCase()}` : `--${first}`,
-    );
-  const { reason, source, hint } = error;
-  throw new ProfpipeError("usage", spell(reason), { source, hint: hint && spell(hint) });
 }
 
 /** Dies of the program's signal, so that a shell's loop stops on Ctrl-C as it would without us. */

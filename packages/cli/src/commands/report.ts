@@ -4,12 +4,13 @@ import {
   type Exporter,
   ProfpipeError,
   type Query,
+  type QueryOptions,
   type ReducerPlugin,
   type Report,
 } from "@profpipe/core";
 import type { Preset } from "@profpipe/preset";
 import { lastValueFrom, type Observable } from "rxjs";
-import type { CommandDefinition, ExitStatus } from "../command.js";
+import { type CommandDefinition, type ExitStatus, FAILED } from "../command.js";
 import { byExtension, emit, refuseTerminal } from "../emit.js";
 import { addReportFlags } from "../flags/flags.js";
 import type { Session } from "../session.js";
@@ -23,27 +24,29 @@ type Finish = (
   exporter: Exporter,
 ) => Promise<ExitStatus | void>;
 
-const HOW_TO_OPEN = new Map([
-  ["html", (path: string) => `Open ${path} in a browser; it needs no network.`],
-  ["pprof", (path: string) => `Open it with: go tool pprof -http=: ${path}`],
-  ["speedscope", (path: string) => `Open it with: npx speedscope ${path}`],
-]);
+/** What a command adds to its report. */
+interface Extension {
+  /** Flags of its own, which `queryOf` takes out. */
+  readonly options?: QueryOptions;
+  readonly queryOf?: (flags: Query) => Query;
+  readonly finish?: Finish;
+}
 
 /** The command for a reducer: it turns flags into a query, and the preset does the rest. */
 export function reportCommand(
   reducer: ReducerPlugin,
   preset: Preset,
-  finish: Finish = print,
+  { options, queryOf = (flags) => flags, finish = printer(reducer) }: Extension = {},
 ): CommandDefinition<ReportFlags> {
   const { name, description = "", details = description, examples = [] } = reducer;
   const declared = preset.optionsOf(name);
   const positional = declared.find((option) => option.positional);
-  const fileOptions = new Set(declared.flatMap(({ name, type }) => (type === "file" ? name : [])));
+  const fileOptions = declared.filter(({ type }) => type === "file");
   return {
     arguments: `${reducer.arguments ?? "<file...>"} ${positional?.argument ?? ""}`.trim(),
     description: details,
     examples,
-    addFlags: (command, plugins) => addReportFlags(command, reducer, plugins),
+    addFlags: (command, plugins) => addReportFlags(command, reducer, plugins, { own: options }),
     async run(session, args) {
       const { output, json, ...flags } = session.flags;
       const named = positional ? args.slice(0, 1) : args;
@@ -52,20 +55,37 @@ export function reportCommand(
         : named.map(filesIn);
       const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
-      const isForViewer = reducer.kinds?.[0] === "stacks" && !flags.style;
+      const hasLayout = declared.some(({ name, layout }) => layout && flags[name]);
+      const isForViewer = reducer.kinds?.[0] === "stacks" && !hasLayout;
       if (isForViewer && to === undefined) throw noFormat(name, preset, output);
-      const query: Query = { ...flags, ...word, report: name, to: to ?? "text" };
+      const given = fileOptions.filter(({ name }) => flags[name] !== undefined);
+      const further = new Map(given.map(({ name }) => [name, filesIn(String(flags[name]))]));
+      // For a report, a folder stands for its files here as it does among the inputs.
+      const lists = given.flatMap(({ name, shared }) =>
+        shared ? [] : [[name, further.get(name)] as const],
+      );
+      const query = queryOf({
+        ...flags,
+        ...word,
+        ...Object.fromEntries(lists),
+        report: name,
+        to: to ?? "text",
+      });
       const exporter = preset.exporterOf(query) as Exporter;
       refuseTerminal(exporter, output);
-      const further = [...fileOptions].flatMap((option) => query[option] ?? []).map(String);
-      for (const file of [...files.flat(), ...further.flatMap(filesIn)]) claimInput(session, file);
+      for (const file of [...files, ...further.values()].flat()) claimInput(session, file);
       return (isForViewer ? handOver : finish)(session, session.run(files, query), exporter);
     },
   };
 }
 
-const print: Finish = async (session, reports, exporter) =>
-  emit(session, await lastValueFrom(reports), exporter);
+function printer({ verdict }: ReducerPlugin): Finish {
+  return async (session, reports, exporter) => {
+    const report = await lastValueFrom(reports);
+    await emit(session, report, exporter);
+    return verdict && (report as { passed?: boolean }).passed !== true ? FAILED : 0;
+  };
+}
 
 /** Writes for another viewer, and says how to go on. */
 const handOver: Finish = async (session, reports, exporter) => {
@@ -75,7 +95,7 @@ const handOver: Finish = async (session, reports, exporter) => {
   if (report.kind === "stacks") report.notes?.forEach((note) => session.tell(note));
   await emit(session, report, exporter);
   if (output === "-" || !process.stderr.isTTY) return;
-  session.tell(`Wrote ${output}. ${HOW_TO_OPEN.get(exporter.name)?.(output) ?? ""}`.trim());
+  session.tell(`Wrote ${output}. ${exporter.howToOpen?.(output) ?? ""}`.trim());
 };
 
 /** A folder stands for the files in it, in the order of their numbers, or for its store. */

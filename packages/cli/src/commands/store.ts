@@ -1,8 +1,10 @@
 import { type Exporter, ProfpipeError, type Table } from "@profpipe/core";
+import { respelled } from "@profpipe/core/internal";
 import { parseTime, type Selection, type Store } from "@profpipe/store";
 import { type CommandDefinition, type ExitStatus, type Plugins, UNUSABLE } from "../command.js";
 import { emit } from "../emit.js";
 import { addReportFlags } from "../flags/flags.js";
+import { spell } from "../flags/spell.js";
 import type { Session } from "../session.js";
 import { add, type AddFlags, addOptionsOf } from "../store/add.js";
 import { type ClusterFlags, withStore } from "../store/open.js";
@@ -73,7 +75,7 @@ export const command: CommandDefinition<StoreFlags> = {
       repeated,
     );
     const options = addOptionsOf(plugins).map((option) => ({ ...option, group: "input" as const }));
-    addReportFlags(command, { name: "store" }, plugins, options);
+    addReportFlags(command, { name: "store" }, plugins, { only: options });
   },
   async run(session, [name, address, ...files]) {
     if (!Object.hasOwn(ACTIONS, name)) {
@@ -81,7 +83,7 @@ export const command: CommandDefinition<StoreFlags> = {
     }
     const allowed = ACTIONS[name].flags(session.preset as Plugins);
     const stray = Object.keys(session.flags).find((flag) => !allowed.includes(flag));
-    if (stray) throw usage(`${name} takes no --${stray.replace(/[A-Z]/g, "-$&").toLowerCase()}`);
+    if (stray) throw usage(`${name} takes no ${spell(stray)}`);
     if ((name === "add") !== files.length > 0) {
       throw usage(name === "add" ? "add needs a store, and then files" : `${name} takes one store`);
     }
@@ -103,9 +105,9 @@ async function compact(session: Session<StoreFlags>, store: Store): Promise<Exit
   const done = await store.compact({
     dropDamaged: session.flags.dropDamaged,
     onNote: ({ message }) => session.tell(message),
-    onDamage({ message }) {
+    onDamage(error) {
       isDamaged = true;
-      session.tell(`profpipe: ${message}`);
+      session.tell(`profpipe: ${respelled(error, spell).message}`);
     },
   });
   if (isDamaged) session.tell("The days with damage were left as they are.");

@@ -1,12 +1,13 @@
 import { once } from "node:events";
 import { type InputSource, type Query, sourceRoot } from "@profpipe/core";
+import { sourceFor } from "@profpipe/core/internal";
 import { createPreset, type DeclaredOption } from "@profpipe/preset";
 import { type SiteContent, type SiteFile, viewerSite } from "@profpipe/viewer";
 import { InvalidArgumentError } from "commander";
 import open from "open";
 import type { CommandDefinition, Plugins } from "../command.js";
 import { addReportFlags } from "../flags/flags.js";
-import { isAddress, STORES } from "../plugins/stores.js";
+import { STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
 import { lookUpSources, partsOf, refuseOverlap, siteFile, stacksFile } from "../view/files.js";
 import { serve } from "../view/server.js";
@@ -35,7 +36,7 @@ export const command: CommandDefinition<ViewFlags> = {
   addFlags(command, plugins) {
     command.option("--no-open", "only print the address");
     command.option("--port <n>", "the port to listen on (default: a free one)", parsePort);
-    addReportFlags(command, { name: "view" }, plugins, optionsOf(plugins));
+    addReportFlags(command, { name: "view" }, plugins, { only: optionsOf(plugins) });
   },
   async run(session, inputs) {
     const { open: opens, port = 0 } = session.flags;
@@ -78,7 +79,7 @@ async function contentOf(
   // The page has only our own importers and operators, so what needs any other is read here.
   const hasOthers = [...plugins.importers, ...plugins.operators].some((each) => modules.has(each));
   const fileOf = async (path: string): Promise<SiteFile> =>
-    hasOthers || isAddress(path, plugins.sources)
+    hasOthers || sourceFor(path, plugins.sources)
       ? stacksFile(session, path, onReading)
       : siteFile(path);
   // Two inputs are compared, and more are added up.

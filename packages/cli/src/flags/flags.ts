@@ -1,4 +1,10 @@
-import { isProfpipeError, ProfpipeError, type ReducerPlugin } from "@profpipe/core";
+import {
+  isProfpipeError,
+  ProfpipeError,
+  type QueryOptions,
+  type ReducerPlugin,
+} from "@profpipe/core";
+import { dashed } from "@profpipe/core/internal";
 import type { DeclaredOption } from "@profpipe/preset";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Plugins } from "../command.js";
@@ -6,41 +12,81 @@ import type { Plugins } from "../command.js";
 /** The names that only the command line has. */
 export const RESERVED: readonly string[] = ["output", "json", "plugin", "help", "report"];
 
-/**
- * Offers a report's options as flags, with those that say where it goes.
- *
- * @param only - In place of these, for a command that writes no report.
- */
+interface FlagChoice {
+  /** In place of the report's options, for a command that writes no report. */
+  readonly only?: DeclaredOption[];
+  /** The command's own, which come after the report's. */
+  readonly own?: QueryOptions;
+}
+
+/** Offers a report's options as flags: the usual ones first, and those of each format apart. */
 export function addReportFlags(
   command: Command,
-  reducer: Pick<ReducerPlugin, "name" | "filters">,
+  reducer: Pick<ReducerPlugin, "name" | "filters" | "verdict">,
   plugins: Plugins,
-  only?: DeclaredOption[],
+  { only, own = {} }: FlagChoice = {},
 ): void {
   const matched =
     reducer.filters === "objects" ? "the frames that `tree` shows" : "function and file";
-  const headings = {
-    report: "Report:",
-    filters: `Filters (a pattern is a regular expression on ${matched}):`,
-    output: "Output:",
-    input: "Input:",
-  };
-  const options = withoutTwins(only ?? plugins.optionsOf(reducer.name), plugins);
-  const json = new Option("--json", "exact numbers and every row, for programs").conflicts("to");
-  for (const [group, heading] of Object.entries(headings)) {
+  const ofCommand = Object.entries(own).map(([name, option]): DeclaredOption => {
+    return {
+      ...option,
+      name,
+      flag: dashed(name),
+      parse: String,
+      group: "report",
+      plugin: undefined,
+      shared: false,
+    };
+  });
+  const all = [...(only ?? plugins.optionsOf(reducer.name)), ...ofCommand];
+  const options = withoutTwins(all, plugins).filter(({ positional }) => !positional);
+  const isOfFormat = ({ group, plugin }: DeclaredOption): boolean =>
+    plugin !== undefined && (group === "input" || group === "output") && !("operator" in plugin);
+
+  function offer(heading: string, picks: (option: DeclaredOption) => boolean): void {
     command.optionsGroup(heading);
-    if (group === "output" && !only) {
-      command.option("-o, --output <file>", "write to a file; its ending picks the format");
-      command.addOption(json);
-    }
-    for (const option of options.filter((each) => each.group === group && !each.positional)) {
+    for (const option of options.filter(picks)) {
       const flag = addFlag(command, option);
-      // Our styles are formats of their own.
-      if (option.name === "style" && !plugins.modules.has(option.plugin))
-        flag.conflicts(["json", "to"]);
+      if (option.layout) flag.conflicts(["json", "to"]);
+      if (reducer.verdict && option.group !== "output") refuseTwice(command, option);
     }
   }
+  const usual =
+    (group: string) =>
+    (option: DeclaredOption): boolean =>
+      option.group === group && !isOfFormat(option);
+
+  offer("Report:", usual("report"));
+  if (!only) {
+    command.optionsGroup("Output:");
+    command.option("-o, --output <file>", "write to a file; its ending picks the format");
+    command.addOption(
+      new Option("--json", "exact numbers and every row, for programs").conflicts("to"),
+    );
+  }
+  offer("Output:", usual("output"));
+  offer(`Filters (a pattern is a regular expression on ${matched}):`, usual("filters"));
+  offer("Input:", usual("input"));
   addPluginFlag(command);
+  for (const { group, plugin } of options.filter(isOfFormat).filter(isFirstOfPlugin)) {
+    const verb = group === "input" ? "reading" : "writing";
+    offer(`Only for ${verb} ${plugin?.name}:`, (option) => option.plugin === plugin);
+  }
+}
+
+function isFirstOfPlugin({ plugin }: DeclaredOption, at: number, all: DeclaredOption[]): boolean {
+  return all.findIndex((option) => option.plugin === plugin) === at;
+}
+
+/** A second value must not silently replace one that decides a verdict. */
+function refuseTwice(command: Command, option: DeclaredOption): void {
+  if (option.repeatable || option.private) return;
+  const values = new Set<unknown>();
+  command.on(`option:${option.flag}`, (value) => {
+    if (values.add(value).size === 1) return;
+    throw new ProfpipeError("usage", `--${option.flag} is given twice, and takes one value`);
+  });
 }
 
 /** Offers an option as a flag. Its default is left to the plugin. */

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
+import { sourceFor } from "@profpipe/core/internal";
 import type { Command } from "commander";
-import { isAddress, STORES } from "../plugins/stores.js";
+import { STORES } from "../plugins/stores.js";
 
 /**
  * `--own` may take a pattern, so in `top --own run.json` it swallows the file. The word is given
@@ -16,7 +17,7 @@ export function reclaimFileFromOwn(command: Command): void {
     if (
       at < 0 ||
       word === undefined ||
-      !(word === "-" || existsSync(word) || isAddress(word, STORES))
+      !(word === "-" || existsSync(word) || sourceFor(word, STORES))
     ) {
       return parseOptions(argv);
     }

@@ -1,19 +1,18 @@
 import { isProfpipeError, type Plugin, ProfpipeError } from "@profpipe/core";
 import { createPreset } from "@profpipe/preset";
 import type { Plugins } from "../command.js";
-import { check } from "../commands/check.js";
 import { STORES } from "./stores.js";
 
 /** Our own plugins, those that were given in code, and the modules'. Nothing else is ever loaded. */
 export async function loadPlugins(given: readonly Plugin[], names: Set<string>): Promise<Plugins> {
   const modules = new Map(given.map((plugin) => [plugin, String(plugin?.name)]));
-  let preset = createPreset([check, ...STORES, ...given]);
+  let preset = createPreset([...STORES, ...given]);
   for (const name of names) {
     const { loadModule } = await import("./load-module.js");
     try {
       for (const plugin of await loadModule(name, process.cwd())) modules.set(plugin, name);
       // After each module, so that a refusal names the right one.
-      preset = createPreset([check, ...STORES, ...modules.keys()]);
+      preset = createPreset([...STORES, ...modules.keys()]);
     } catch (cause) {
       throw loadError(name, cause);
     }

@@ -29,7 +29,3 @@ export const STORES: readonly SourcePlugin[] = [
   ),
   lazily("clickhouses", "the same, with TLS", clickhouse),
 ];
-
-export function isAddress(input: string, sources: readonly SourcePlugin[]): boolean {
-  return sources.some(({ name }) => input.startsWith(`${name}:`));
-}

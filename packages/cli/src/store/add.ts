@@ -7,27 +7,30 @@ import {
   type ReducerPlugin,
   type ReportContext,
 } from "@profpipe/core";
+import { respelled, sourceFor } from "@profpipe/core/internal";
 import { createPreset, type DeclaredOption } from "@profpipe/preset";
 import { type NewCapture, parseTime, type Store } from "@profpipe/store";
 import { lastValueFrom, of } from "rxjs";
-import { type ExitStatus, type Plugins, UNUSABLE } from "../command.js";
 import { filesIn } from "../commands/report.js";
-import { isAddress, STORES } from "../plugins/stores.js";
+import { type ExitStatus, type Plugins, UNUSABLE } from "../command.js";
+import { spell } from "../flags/spell.js";
+import { STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
 import { withStore } from "./open.js";
 
 export type AddFlags = Query & { readonly label?: readonly string[]; readonly time?: string };
 
-/** These need the machine that made the capture. Any other filter can wait for a query. */
-const ON_ADDING = ["sourceMaps", "sourceRoot", "stripPath"];
 /** Without a terminal, a line says this often how far the work is. */
 const TELL_EVERY_MS = 2000;
 const MOST_NAMED = 5;
 
 export function addOptionsOf(plugins: Plugins): DeclaredOption[] {
-  const isOffered = ({ name, group, plugin }: DeclaredOption): boolean =>
-    group === "input" ||
-    (group === "filters" && (ON_ADDING.includes(name) || plugins.modules.has(plugin)));
+  // A filter with a private option needs the machine that made the capture. Others can wait for a query.
+  const isLocal = ({ plugin }: DeclaredOption): boolean =>
+    Object.values(plugin?.options ?? {}).some((option) => option.private);
+  const isOffered = (option: DeclaredOption): boolean =>
+    option.group === "input" ||
+    (option.group === "filters" && (isLocal(option) || plugins.modules.has(option.plugin)));
   return plugins.optionsOf("top").filter(isOffered);
 }
 
@@ -39,7 +42,7 @@ export async function add(
   const { label = [], time: when, ...query } = session.flags;
   const [labels, time] = [labelsOf(label), when === undefined ? when : parseTime(when, "--time")];
   const all = inputs.flatMap(filesIn);
-  const others = all.filter((input) => isAddress(input, STORES));
+  const others = all.filter((input) => sourceFor(input, STORES));
   const files = all.filter((input) => !others.includes(input));
   if (others.length > 0 && Object.keys(session.flags).length > 0) {
     throw new ProfpipeError("usage", "captures are copied from a store as they are, without flags");
@@ -71,7 +74,9 @@ export async function add(
     onError(error: unknown): void {
       if (!isProfpipeError(error)) throw error;
       if (!failed.includes(current)) failed.push(current);
-      session.tell(`profpipe: ${error.source === undefined ? `${current}: ` : ""}${error.message}`);
+      session.tell(
+        `profpipe: ${error.source === undefined ? `${current}: ` : ""}${respelled(error, spell).message}`,
+      );
     },
   };
 
@@ -119,6 +124,7 @@ async function eventsOf(session: Session, query: Query): Promise<ReportContext["
     { ...query, report: "store" },
     {
       onWarning: (warning) => session.warn(warning),
+      spell,
     },
   );
   await lastValueFrom(run);

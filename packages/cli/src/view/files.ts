@@ -4,11 +4,12 @@ import { access, constants, stat } from "node:fs/promises";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { ProfpipeError, type Query, type Report, type Stacks, unreadable } from "@profpipe/core";
+import { sourceFor } from "@profpipe/core/internal";
 import type { Preset } from "@profpipe/preset";
 import type { SiteFile, SiteTrend } from "@profpipe/viewer";
 import { lastValueFrom } from "rxjs";
 import { dumpsIn, filesIn } from "../commands/report.js";
-import { isAddress, STORES } from "../plugins/stores.js";
+import { STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
 import { withStore } from "../store/open.js";
 
@@ -32,14 +33,14 @@ export async function stacksFile(session: Session, name: string, flags: Query): 
   const stacks = await lastValueFrom(
     session.run([name], { ...flags, report: "convert", to: "html" }),
   );
-  const trend = isAddress(name, STORES) ? await trendOf(session, name, flags) : undefined;
+  const trend = sourceFor(name, STORES) ? await trendOf(session, name, flags) : undefined;
   return { name, stacks: async () => stacks as Stacks, trend };
 }
 
 /** The files of an input. A page compares runs by file, so for that each stored capture is one. */
 export async function partsOf(input: string, areRuns: boolean): Promise<string[]> {
   const files = areRuns ? filesIn(input) : await dumpsIn(input);
-  if (!areRuns || !isAddress(files[0], STORES)) return files;
+  if (!areRuns || !sourceFor(files[0], STORES)) return files;
   const captures = await withStore(files[0], {}, (store, selection) => store.list(selection));
   const [place] = files[0].split("?");
   return captures.length > 1 ? captures.map(({ id }) => `${place}?capture=${id}`) : files;
@@ -48,7 +49,7 @@ export async function partsOf(input: string, areRuns: boolean): Promise<string[]
 /** The page gets each address as a sum, and so could not count once what two of them select. */
 export async function refuseOverlap(inputs: readonly string[]): Promise<void> {
   const seen = new Set<string>();
-  for (const address of inputs.flatMap(filesIn).filter((each) => isAddress(each, STORES))) {
+  for (const address of inputs.flatMap(filesIn).filter((each) => sourceFor(each, STORES))) {
     for (const { id, time } of await withStore(address, {}, (store, selection) =>
       store.list(selection),
     )) {

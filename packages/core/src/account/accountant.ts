@@ -1,7 +1,14 @@
 import type { ProfileEvent } from "../events/event.js";
 import { isIdle } from "../events/idle.js";
 import { valueOf } from "../events/metrics.js";
-import { type Capture, capturesOf, type Metric, type Origin, readOf } from "../events/origin.js";
+import {
+  type Capture,
+  capturesOf,
+  type Metric,
+  type Origin,
+  readOf,
+  sectionName,
+} from "../events/origin.js";
 import { cached } from "../util/cached.js";
 import { type Account, accountOf } from "./account.js";
 import { Span } from "./span.js";
@@ -12,8 +19,7 @@ export class Accountant {
   #current = { weight: 0, span: new Span() };
   #metric = "";
 
-  /** Called whenever the origin of the events changes. */
-  meet(origin: Origin, metric: Metric): void {
+  switchOrigin(origin: Origin, metric: Metric): void {
     this.#metric = metric.name;
     this.#current = cached(this.#kept, origin, () => ({ weight: 0, span: new Span() }));
   }
@@ -29,10 +35,11 @@ export class Accountant {
     const origins = [...this.#kept.keys()];
     const byCapture = new Map<string, Origin[]>();
     for (const origin of origins) cached(byCapture, keyOf(origin), () => []).push(origin);
+    const sections = new Set(origins.map(sectionOf));
     const isOfSection = ({ origin }: Capture): boolean =>
-      origin.separate ? byCapture.has(keyOf(origin)) : !origins.every(({ separate }) => separate);
+      sections.size === 0 || sections.has(sectionOf(origin));
 
-    return (given ?? capturesOf(origins).filter(isOfSection)).map((capture) => {
+    return (given ?? capturesOf(origins)).filter(isOfSection).map((capture) => {
       const { origin } = capture;
       const own = (byCapture.get(keyOf(origin)) ?? []).filter(
         (each) => readOf(each) === readOf(origin),
@@ -44,6 +51,10 @@ export class Accountant {
       return accountOf(capture, metric, shown, { weight: kept, span });
     });
   }
+}
+
+function sectionOf(origin: Origin): string | undefined {
+  return origin.separate ? sectionName(origin) : undefined;
 }
 
 function keyOf({ source, name, ordinal }: Origin): string {

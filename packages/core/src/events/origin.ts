@@ -88,6 +88,8 @@ export interface Capture {
 /** What `read` returns, as far as reducers need it. */
 export interface CaptureSource {
   readonly captures: readonly Capture[];
+  /** True when a section counts even if the operators leave nothing of it. */
+  readonly keepsSections?: boolean | undefined;
 }
 
 /**

@@ -66,7 +66,7 @@ function theOnly(importers: readonly Importer[], source: string): Importer {
   if (importers.length === 1) return importers[0];
   throw new ProfpipeError("ambiguous-format", `this could be any of ${namesOf(importers)}`, {
     source,
-    hint: "Name the format (--format NAME).",
+    hint: (spell) => `Name the format (${spell("format", "NAME")}).`,
   });
 }
 
@@ -85,7 +85,8 @@ function unrecognised(source: string, head: Head, importers: readonly Importer[]
   return new ProfpipeError("unknown-format", `unknown format; it begins with ${start}`, {
     source,
     position,
-    hint: `Expected one of: ${namesOf(importers)}. If it is one, name it (--format NAME) to see where it goes wrong.`,
+    hint: (spell) =>
+      `Expected one of: ${namesOf(importers)}. If it is one, name it (${spell("format", "NAME")}) to see where it goes wrong.`,
   });
 }
 

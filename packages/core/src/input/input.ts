@@ -1,4 +1,4 @@
-import type { Position, ProfpipeError } from "../errors.js";
+import type { Position, ErrorDetails } from "../errors.js";
 import type { Limits } from "../limits.js";
 
 /**
@@ -25,7 +25,7 @@ export interface Input {
   checkLimit(name: keyof Limits, value: number, position?: Position): void;
 }
 
-export type FaultDetails = Partial<Pick<ProfpipeError, "position" | "hint">>;
+export type FaultDetails = Pick<ErrorDetails, "position" | "hint">;
 
 export interface LinesSummary {
   readonly count: number;

@@ -1,9 +1,10 @@
 import { Observable, type Subscriber } from "rxjs";
-import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
+import { blamed, isProfpipeError, ProfpipeError } from "../errors.js";
 import { CaptureLog } from "../events/capture-log.js";
 import type { ProfileEvent } from "../events/event.js";
 import { metrics } from "../events/metrics.js";
-import type { Capture, CaptureSource, Warning } from "../events/origin.js";
+import type { CaptureSource, Warning } from "../events/origin.js";
+import { type Reading, withCaptures } from "../events/reading.js";
 import { createInput, type TrackedInput } from "../input/create-input.js";
 import { detect, type Identify, selectFormat } from "../input/detect.js";
 import type { Input } from "../input/input.js";
@@ -12,19 +13,26 @@ import { assertImporter } from "../plugins/check.js";
 import type { Importer } from "../plugins/importer.js";
 import { type OptionValues, resolveOptions } from "../plugins/options.js";
 import { createLoggedOutput, type Output } from "../plugins/output.js";
+import type { Query } from "../plugins/query.js";
+import type { SourceNeeds, SourcePlugin } from "../plugins/source.js";
+import type { Spell } from "../wording.js";
 import { decodeSource, guardedReader, type Progress } from "./open-input.js";
 import type { OpenSource } from "./open-source.js";
 import { alreadyRead, openSource, type InputSource } from "./source.js";
 
 export interface ReadOptions {
-  /** Picks among the importers by name, or by family: `luau` for `luau-heap` and `luau-cpu`. */
+  /** Picks a plugin by name, or importers by family: `luau` for `luau-heap` and `luau-cpu`. */
   readonly format?: string;
   /** Reports on what a truncated input holds, marked as partial, instead of failing. */
   readonly partial?: boolean;
   /** Keeps the credentials, queries and bodies of URLs, and a heap's keys that may be data. */
   readonly showStrings?: boolean;
-  /** Values for the options that the importers declare. */
-  readonly options?: OptionValues;
+  /** Values for the options that the importers and sources declare. */
+  readonly options?: Query;
+  /** What the reducer needs of a source plugin. By default, every label. */
+  readonly needs?: SourceNeeds;
+  /** How warnings name options. By default, as code does. */
+  readonly spell?: Spell;
   readonly limits?: Partial<Limits>;
   readonly onWarning?: (warning: Warning) => void;
   readonly onProgress?: (progress: Progress) => void;
@@ -34,79 +42,111 @@ export interface ReadOptions {
   readonly resolve?: (path: string) => InputSource;
 }
 
-/** A cold stream of events. `captures` describes its latest subscription. */
-export type Reading<E extends ProfileEvent = ProfileEvent> = Observable<E> & CaptureSource;
-
 /**
  * Reads inputs, one after the other, into one stream. Given a list of importers, it picks one for
- * each input by content. Nothing is opened before a subscription, and unsubscribing closes it.
- * A stream or a pipe serves one subscription; a second is an error.
+ * each input by content, and an address goes to the source plugin that it names. Nothing is opened
+ * before a subscription, and unsubscribing closes it. A stream or a pipe serves one subscription; a
+ * second is an error.
  *
  * @example
  * ```ts
  * const samples = read("profile.out", luauCpu());
- * const events = read(["a.dump", "b.json.gz"], [hashlinkTrack(), juliaJson()]);
+ * const events = read(["a.dump", "store:builds?last=1"], [hashlinkTrack(), folderSource()]);
  * ```
  */
-export function read<I extends Importer>(
-  sources: InputSource | readonly InputSource[],
-  importers: I | readonly I[],
+export function read<P extends Importer | SourcePlugin<never>>(
+  inputs: InputSource | readonly InputSource[],
+  plugins: P | readonly P[],
   options?: ReadOptions,
-): Reading<I extends Importer<infer E> ? E : never>;
+): Reading<P extends Importer<infer E> ? E : ProfileEvent>;
 export function read(
-  sources: InputSource | readonly InputSource[],
-  importers: Importer | readonly Importer[],
+  inputs: InputSource | readonly InputSource[],
+  plugins: Importer | SourcePlugin | readonly (Importer | SourcePlugin)[],
   options: ReadOptions = {},
 ): Reading {
   let latest = new CaptureLog();
   const pipes = new Set<InputSource>();
   const events = new Observable<ProfileEvent>((sink) => {
-    const given = [importers].flat();
-    given.forEach(assertImporter);
+    const sources = [plugins].flat().filter(isSource);
+    const importers = [plugins].flat().filter((plugin): plugin is Importer => !isSource(plugin));
+    importers.forEach(assertImporter);
     const { format } = options;
-    const candidates = format === undefined ? given : selectFormat(given, format);
-    const isNamed = candidates.length === 1 && (format !== undefined || !Array.isArray(importers));
+    const isOfImporters = format !== undefined && !sources.some(({ name }) => name === format);
+    const candidates = isOfImporters ? selectFormat(importers, format) : importers;
     const abort = new AbortController();
-    const limits = { ...defaultLimits, ...options.limits };
     const log = (latest = new CaptureLog());
     const run: Run = {
       options,
-      limits,
+      limits: { ...defaultLimits, ...options.limits },
+      sources,
+      importers,
       candidates,
-      isNamed,
+      isNamed: candidates.length === 1 && (isOfImporters || !Array.isArray(plugins)),
       sink,
       signal: abort.signal,
       log,
       pipes,
+      seen: new Set(),
     };
-    importAll([sources].flat(), run).then(
-      () => sink.complete(),
+    readAll([inputs].flat(), run).then(
+      () => {
+        // Reducers look at the captures now, and another subscription may have begun meanwhile.
+        latest = log;
+        sink.complete();
+      },
       (error: unknown) => sink.error(error),
     );
     return () => abort.abort();
   });
-  return Object.defineProperty(events, "captures", {
-    get: (): Capture[] => latest.captures,
-  }) as Reading;
+  return withCaptures(events, {
+    get captures() {
+      return latest.captures;
+    },
+  });
+}
+
+function isSource(plugin: Importer | SourcePlugin): plugin is SourcePlugin {
+  return (
+    typeof (plugin as Partial<SourcePlugin> | undefined)?.open === "function" && !("read" in plugin)
+  );
+}
+
+/** The source plugin whose address an input is, if it is one. */
+export function sourceFor<S extends { readonly name: string }>(
+  input: InputSource,
+  sources: readonly S[],
+): S | undefined {
+  return sources.find(({ name }) => typeof input === "string" && input.startsWith(`${name}:`));
 }
 
 /** One subscription. */
 interface Run {
   readonly options: ReadOptions;
   readonly limits: Limits;
+  readonly sources: readonly SourcePlugin[];
+  readonly importers: readonly Importer[];
+  /** The importers that `format` leaves. */
   readonly candidates: readonly Importer[];
   /** True when the caller chose the one importer, so that there is nothing to detect. */
   readonly isNamed: boolean;
   readonly sink: Subscriber<ProfileEvent>;
   readonly signal: AbortSignal;
   readonly log: CaptureLog;
-  /** The sources that are no regular files and gave bytes before, in any subscription. */
+  /** The inputs that are no regular files and gave bytes before, in any subscription. */
   readonly pipes: Set<InputSource>;
+  /** The ids that source plugins have asked about. */
+  readonly seen: Set<string>;
 }
 
-async function importAll(sources: readonly InputSource[], run: Run): Promise<void> {
-  for (const source of sources) {
+async function readAll(inputs: readonly InputSource[], run: Run): Promise<void> {
+  const named = run.sources.find(({ name }) => name === run.options.format);
+  for (const input of inputs) {
     run.signal.throwIfAborted();
+    const plugin = named ?? sourceFor(input, run.sources);
+    if (plugin) {
+      await readAddress(plugin, input as string, run);
+      continue;
+    }
     const opened: OpenSource[] = [];
     const closeAll = async (): Promise<unknown> =>
       Promise.allSettled(opened.splice(0).map((each) => each.close()));
@@ -114,7 +154,7 @@ async function importAll(sources: readonly InputSource[], run: Run): Promise<voi
     const onAbort = (): void => void closeAll();
     run.signal.addEventListener("abort", onAbort);
     try {
-      await importOne(source, run, async (each) => {
+      await importOne(input, run, async (each) => {
         const { resolve } = run.options;
         const open = await openSource(resolve && typeof each === "string" ? resolve(each) : each);
         opened.push(open);
@@ -130,9 +170,10 @@ async function importAll(sources: readonly InputSource[], run: Run): Promise<voi
 
 async function importOne(
   from: InputSource,
-  { options, limits, candidates, isNamed, sink, signal, log, pipes }: Run,
+  run: Run,
   open: (source: InputSource) => Promise<OpenSource>,
 ): Promise<void> {
+  const { options, limits, candidates, isNamed, signal, pipes } = run;
   const opened = await open(from);
   const source = opened.name;
   let hasTrailingData = false;
@@ -146,24 +187,11 @@ async function importOne(
     ? candidates[0]
     : await detect(source, queue, candidates, options.identify);
 
-  const { onWarning, partial, showStrings } = options;
-  const out = createLoggedOutput(
-    {
-      format: importer.name,
-      runtime: importer.runtime,
-      source,
-      sink,
-      onWarning,
-      partial,
-      showStrings,
-      limits,
-    },
-    log,
-  );
+  const out = outputFor(importer, source, run);
   const warn: Output["warn"] = (...warning) => out.warn(...warning);
   const next = guardedReader(queue, signal);
   const input = createInput(source, next, limits, warn);
-  const values = resolveOptions(importer, options.options);
+  const values = resolveOptions(importer, options.options as OptionValues);
 
   async function file(option: string): Promise<Input | undefined> {
     const path = values.string(option);
@@ -183,18 +211,45 @@ async function importOne(
   if (hasTrailingData) {
     warn("trailing-data", "skipped what follows the end of the gzip data", { incomplete: true });
   }
+  finish(out, `the capture is empty. ${importer.whyEmpty ?? ""}`.trim());
+}
+
+async function readAddress(plugin: SourcePlugin, address: string, run: Run): Promise<void> {
+  const { options, seen, signal } = run;
+  const out = outputFor(plugin, address, run);
+  let hasRepeats = false;
+  function isFirst(id: string): boolean {
+    const isNew = seen.size < seen.add(id).size;
+    hasRepeats ||= !isNew;
+    return isNew;
+  }
+  try {
+    await plugin.open(address, out, options.options ?? {}, signal, isFirst, options.needs ?? {});
+  } catch (error) {
+    out.recover(blamed(error, "source", plugin));
+  }
+  if (!hasRepeats || out.captures.length > 0) finish(out, "there are no events at this address.");
+}
+
+function outputFor(
+  { name: format, runtime }: Pick<Importer, "name" | "runtime">,
+  source: string,
+  { options, limits, importers, sink, log }: Run,
+): Output & CaptureSource {
+  return createLoggedOutput({ ...options, format, runtime, source, sink, limits, importers }, log);
+}
+
+/** Every input has a capture, and one without events has a warning. */
+function finish(out: Output & CaptureSource, ifEmpty: string): void {
   if (out.captures.length === 0) out.begin({ metrics: [metrics.count] });
   if (out.captures.every((each) => each.events === 0 && !each.partial && !each.origin.conclusive)) {
-    out.warn("empty", `the capture is empty. ${importer.whyEmpty ?? ""}`.trim());
+    out.warn("empty", ifEmpty);
   }
 }
 
 function typedError(error: unknown, importer: Importer, input: TrackedInput): unknown {
   const place = { source: input.name, position: input.position() };
-  if (!isProfpipeError(error)) {
-    const reason = `the importer "${importer.name}" failed: ${messageOf(error)}`;
-    return new ProfpipeError("plugin", reason, { ...place, cause: error });
-  }
+  if (!isProfpipeError(error)) return blamed(error, "importer", importer, place);
   if (error.code !== "limit" || error.position) return error;
-  return new ProfpipeError("limit", error.reason, { ...place, hint: error.hint });
+  return new ProfpipeError("limit", error.reason, { ...place, hint: error.wording.hint });
 }

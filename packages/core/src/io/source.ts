@@ -2,12 +2,6 @@ import { openFile, standardInput } from "#platform";
 import { ProfpipeError } from "../errors.js";
 import { CHUNK_BYTES, type OpenSource, unreadable } from "./open-source.js";
 
-/** Bytes, or a stream of them: a Node.js stream, or any iterable of chunks. */
-export type Data = Uint8Array | AsyncIterable<Uint8Array | string>;
-
-/** A path (`-` is standard input), a `file:` URL, data, or data with a name for messages. */
-export type Source = string | URL | Data | { readonly name: string; readonly data: Data };
-
 /** What `read` needs of a `ReadableStream`. */
 export interface WebStream {
   getReader(): {
@@ -16,12 +10,18 @@ export interface WebStream {
   };
 }
 
-/** A web stream, a `Blob`, or a `File`, which has a name. */
-export type WebData =
-  WebStream | { readonly name?: string; readonly size: number; stream(): WebStream };
+/** Bytes, a Node.js or web stream, any iterable of chunks, a `Blob`, or a `File`, which has a name. */
+export type Data =
+  | Uint8Array
+  | AsyncIterable<Uint8Array | string>
+  | WebStream
+  | { readonly name?: string; readonly size: number; stream(): WebStream };
 
-/** Anything that `read` takes. Paths and URLs work only in Node.js. */
-export type InputSource = Source | WebData | { readonly name: string; readonly data: WebData };
+/**
+ * What `read` takes: a path (`-` is standard input), a source plugin's address, a `file:` URL, data,
+ * or data with a name for messages. Paths and URLs work only in Node.js.
+ */
+export type InputSource = string | URL | Data | { readonly name: string; readonly data: Data };
 
 export async function openSource(source: InputSource): Promise<OpenSource> {
   if (source === "-") return openData(standardInput(), "(standard input)");
@@ -32,10 +32,10 @@ export async function openSource(source: InputSource): Promise<OpenSource> {
     return { ...file, chunks: normalise(file.name, file.chunks) };
   }
   if (ArrayBuffer.isView(source) || [Symbol.asyncIterator, "getReader", "stream"].some(has)) {
-    return openData(source as Data | WebData);
+    return openData(source as Data);
   }
   if (has("data")) {
-    const { name, data } = source as { name: string; data: Data | WebData };
+    const { name, data } = source as { name: string; data: Data };
     return openData(data, name);
   }
   const got = source ? `some other ${typeof source}` : String(source);
@@ -52,7 +52,7 @@ export function alreadyRead(source: string): ProfpipeError {
   });
 }
 
-function openData(data: Data | WebData, given?: string): OpenSource {
+function openData(data: Data, given?: string): OpenSource {
   if (ArrayBuffer.isView(data)) {
     const name = given ?? "(bytes)";
     return { name, size: data.length, chunks: normalise(name, [data]), close: async () => {} };

@@ -13,9 +13,9 @@ import {
   takeUntil,
 } from "rxjs";
 import * as platform from "#platform";
-import { isProfpipeError, messageOf, ProfpipeError } from "../errors.js";
+import { blamed } from "../errors.js";
 import type { ProfileEvent } from "../events/event.js";
-import type { CaptureSource } from "../events/origin.js";
+import { captureSourceOf, withCaptures } from "../events/reading.js";
 import { concat } from "../input/chunk-queue.js";
 import { assertExporter } from "../plugins/check.js";
 import type { Exporter } from "../plugins/exporter.js";
@@ -77,7 +77,7 @@ export async function writeAll<T extends ProfileEvent | Report>(
 ): Promise<void> {
   targets.forEach(({ exporter }) => assertExporter(exporter));
   signal?.throwIfAborted();
-  const reading = "captures" in source ? (source as CaptureSource) : undefined;
+  const reading = captureSourceOf(source);
   const shared = connectable(source, { connector: () => new Subject<T>() });
   const outputs = new Map<Destination, PendingOutput>();
   let stopped = false;
@@ -98,8 +98,9 @@ export async function writeAll<T extends ProfileEvent | Report>(
     await open();
   }
 
+  const tied = reading ? withCaptures(shared, reading) : shared;
   const reports = targets.map((target) =>
-    (target.through ? shared.pipe(target.through) : shared).pipe(
+    (target.through ? tied.pipe(target.through) : tied).pipe(
       reportsFor(target.exporter, reading),
       map((report) => ({ target, report })),
     ),
@@ -161,9 +162,7 @@ async function* exportChunks(
   try {
     yield* exporter.export(report, resolveOptions(exporter, options));
   } catch (cause) {
-    if (isProfpipeError(cause)) throw cause;
-    const reason = `the exporter "${exporter.name}" failed: ${messageOf(cause)}`;
-    throw new ProfpipeError("plugin", reason, { cause });
+    throw blamed(cause, "exporter", exporter);
   }
 }
 

@@ -19,8 +19,7 @@ export class NoiseCollector {
     this.#runs = hasRuns ? new RunWeights() : undefined;
   }
 
-  /** Called whenever the origin of the events changes. */
-  meet(origin: Origin, metric: Metric): void {
+  switchOrigin(origin: Origin, metric: Metric): void {
     this.#metric = metric.name;
     this.#varianceOf = varianceOf(origin, metric, this.#runs !== undefined);
     this.#run = this.#runs?.of(origin);

@@ -63,6 +63,7 @@ function checkRates([first, ...others]: readonly Origin[]): void {
   if (!other) return;
   const [a, b] = [first, other].map((origin) => `${origin.source} at ${rateOf(origin)}`);
   throw new ProfpipeError("incompatible", `the runs were sampled at different rates: ${a}, ${b}`, {
-    hint: "Record them alike, or scale them up, by leaving out --no-estimate.",
+    hint: (spell) =>
+      `Record them alike, or scale them up, by leaving out ${spell("estimate", false)}.`,
   });
 }

@@ -14,6 +14,15 @@ export interface Exporter<R extends Report = Report> {
   readonly extensions?: readonly string[];
   /** True when the output is not text, and so is not fit for a terminal. */
   readonly binary?: boolean;
+  /** True when a person reads the output, who wants the top of a report and not every row. */
+  readonly forPeople?: boolean;
+  /**
+   * True for a page that answers further questions. Its stacks come with what it cannot work out
+   * from them: `related` reports, and what they were `madeWith`.
+   */
+  readonly interactive?: boolean;
+  /** What to do with a file of this format, as a sentence. */
+  readonly howToOpen?: (path: string) => string;
   /** True when several reports may follow each other in one output. */
   readonly repeatable?: boolean;
   /**

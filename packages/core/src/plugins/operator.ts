@@ -1,7 +1,9 @@
 import type { MonoTypeOperatorFunction } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
 import type { Warning } from "../events/origin.js";
+import type { Spell } from "../wording.js";
 import type { Query, QueryOptions } from "./query.js";
+import type { SourceNeeds } from "./source.js";
 
 /**
  * Offers an operator to queries, and so to the command line, where its options become flags. It
@@ -30,6 +32,14 @@ export interface OperatorPlugin<Q extends object = Query> {
   readonly stage?: "events" | "stacks" | "values";
   /** True to run for every query. */
   readonly always?: boolean;
+  /** True to offer it to every report, also to one that takes no filters. */
+  readonly everyReport?: boolean;
+  /** False when it does nothing for a report on a heap's graph, which then does not offer it. */
+  readonly picksObjects?: boolean;
+  /** True when it only scales values, and says so in the origin. A baseline then need not name it. */
+  readonly scales?: boolean;
+  /** What it needs of a source. By default, every label. */
+  needs?(query: Q): Pick<SourceNeeds, "labels" | "picks">;
   operator(query: Q, context: OperatorContext): MonoTypeOperatorFunction<ProfileEvent>;
 }
 
@@ -38,9 +48,15 @@ export interface OperatorContext {
   readonly stacks: boolean;
   /** True for a check. An option that shapes the figures, but finds nothing, should then throw. */
   readonly strict: boolean;
+  /** True when the query turns one of its flags on, rather than leaving it on. */
+  readonly asked: boolean;
+  /** True when the report passes or fails a build. Its baseline's events are not `strict`. */
+  readonly verdict: boolean;
   /**
    * Of two runs that are compared, a warning without a source is shown only if both give it, or
    * give one about the same `subject`.
    */
   readonly onWarning: (warning: Warning, subject?: string) => void;
+  /** How a message is to name an option. */
+  readonly spell: Spell;
 }

@@ -8,12 +8,16 @@ export type OptionValue = string | number | boolean;
 
 /** An option that a plugin declares. The command line offers `maxDepth` as `--max-depth`. */
 export interface OptionSpec {
-  /** A `file` is given as a path, which core opens. Only importers take files. */
+  /** A `file` is given as a path. Core opens an importer's; a reducer's may be a list, for a folder. */
   readonly type: "string" | "number" | "flag" | "file";
   readonly description: string;
   readonly choices?: readonly string[];
   /** The value unless the caller gives another. A plugin's factory puts its arguments here. */
   readonly value?: OptionValue | undefined;
+  /** True when its value is the user's own affair, such as a folder. No baseline or page has it. */
+  readonly private?: boolean;
+  /** An option of the query whose value it takes, unless it is given, where that is among its `choices`. */
+  readonly follows?: string;
 }
 
 export type OptionSpecs = Readonly<Record<string, OptionSpec>>;

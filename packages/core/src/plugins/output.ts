@@ -13,6 +13,7 @@ import {
 import { Tally, TALLY } from "../events/tally.js";
 import { countersFor, type Totals } from "../events/totals.js";
 import type { Heap } from "../heap/heap.js";
+import { emitObjects } from "../heap/objects.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
 import { HIDDEN_KEY, isFieldName } from "../privacy/field-name.js";
 import { redactHeap } from "../privacy/redact-heap.js";
@@ -21,6 +22,7 @@ import { redactSource, redactUrls } from "../privacy/urls.js";
 import { framesOf, type Stack, type StackNode, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
 import { checkMemory } from "../util/check-memory.js";
+import { type Spell, spelled, type Wording } from "../wording.js";
 import { RUNTIME, type Runtime } from "./runtime.js";
 
 /** `stack` and `labels` come from the same {@link Output}. */
@@ -67,7 +69,7 @@ export interface Output extends StackTable {
   /** For a frame that is named after the key of a map: that key, or `[*]` if it may be data. */
   key(name: string): string;
   /** Set `incomplete` if weight may have been lost, as with a line that could not be read. */
-  warn(code: string, message: string, details?: Pick<Warning, "incomplete">): void;
+  warn(code: string, message: Wording, details?: Pick<Warning, "incomplete">): void;
   /**
    * For importers that emit only at the end. Rethrows `error`, unless it says that the input is
    * truncated and the user has asked for partial results: then carry on and emit what there is.
@@ -81,6 +83,7 @@ export interface OutputOptions {
   /** Takes the events. An RxJS subscriber is one. */
   readonly sink: { readonly closed?: boolean; next(event: ProfileEvent): void };
   readonly onWarning?: (warning: Warning) => void;
+  readonly spell?: Spell;
   readonly partial?: boolean;
   /** Keeps the credentials, queries and bodies of URLs, and all of a heap's keys. */
   readonly showStrings?: boolean;
@@ -106,9 +109,6 @@ const SHOWING: typeof REDACTING = {
   source: AS_GIVEN,
 };
 
-/** How many heap objects go out before timers, signals and cancellation get a turn. */
-const HEAP_BATCH = 1 << 18;
-
 /** An {@link Output} outside `read`: for live sources and tests, which have no file. */
 export function createOutput(options: OutputOptions): Output & CaptureSource {
   return createLoggedOutput(options, new CaptureLog());
@@ -129,8 +129,8 @@ export function createLoggedOutput(
   const warnings: Warning[] = [];
   let partial = false;
 
-  function warn(code: string, text: string, details?: Pick<Warning, "incomplete">): void {
-    const message = shown.text(text);
+  function warn(code: string, text: Wording, details?: Pick<Warning, "incomplete">): void {
+    const message = shown.text(spelled(text, options.spell));
     const warning = { code, message, source, ...(details?.incomplete && { incomplete: true }) };
     warnings.push(warning);
     options.onWarning?.(warning);
@@ -269,12 +269,14 @@ class Writer implements CaptureWriter {
     });
   }
 
-  async heap(given: Heap): Promise<void> {
-    const heap = this.#shown(given);
-    for (let start = 0; start < heap.count && !this.#sink.closed; start += HEAP_BATCH) {
-      if (start > 0) await new Promise((resolve) => setTimeout(resolve));
-      this.#emitObjects(heap, start, Math.min(start + HEAP_BATCH, heap.count));
-    }
+  heap(heap: Heap): Promise<void> {
+    const sink = this.#sink;
+    return emitObjects(this.#shown(heap), this.origin, {
+      get closed() {
+        return sink.closed;
+      },
+      next: (event) => this.#emit(event),
+    });
   }
 
   counter(name: string, value: number): void {
@@ -283,25 +285,6 @@ class Writer implements CaptureWriter {
 
   totals(totals: Totals): void {
     Object.assign(this.#entry.counters, countersFor(totals));
-  }
-
-  #emitObjects(heap: Heap, start: number, end: number): void {
-    const { shapes, shapeOf, bytes } = heap;
-    for (let index = start; index < end; index++) {
-      const shape = shapes[shapeOf[index]];
-      this.#emit({
-        kind: "heap-object",
-        origin: this.origin,
-        stack: null,
-        labels: shape.labels,
-        type: shape.type,
-        class: shape.class,
-        count: 1,
-        bytes: bytes[index],
-        heap,
-        index,
-      });
-    }
   }
 
   #emit(event: ProfileEvent): void {

@@ -19,8 +19,24 @@ export interface QueryOption extends OptionSpec {
   readonly argument?: string;
   /** One letter, for a short flag. */
   readonly short?: string;
+  /** True for a filter of which two in a row are not the same as one with both values. */
+  readonly widens?: boolean;
+  /** True when it picks the layout of the output, and so goes with no other format. */
+  readonly layout?: boolean;
   /** True when the command line takes it after the one file, without a flag. */
   readonly positional?: boolean;
 }
 
 export type QueryOptions = Readonly<Record<string, QueryOption>>;
+
+export function parseNumber(text: string): number {
+  const value = text.trim() === "" ? NaN : Number(text);
+  if (!Number.isFinite(value)) throw new Error("Expected a number.");
+  return value;
+}
+
+export function parseNonNegative(text: string): number {
+  const value = parseNumber(text);
+  if (value < 0) throw new Error("Expected 0 or more.");
+  return value;
+}

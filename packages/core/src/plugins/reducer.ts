@@ -1,10 +1,14 @@
 import type { Observable } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
-import type { CaptureSource, Warning } from "../events/origin.js";
+import type { Warning } from "../events/origin.js";
+import type { Reading } from "../events/reading.js";
 import type { InputSource } from "../io/source.js";
-import type { Report } from "../reports/report.js";
+import type { MadeWith, Report } from "../reports/report.js";
+import type { Spell } from "../wording.js";
 import type { Exporter } from "./exporter.js";
+import type { Importer } from "./importer.js";
 import type { Query, QueryOptions } from "./query.js";
+import type { SourceNeeds } from "./source.js";
 
 /**
  * Offers a report to queries, and so to the command line, where it becomes a command.
@@ -14,16 +18,17 @@ import type { Query, QueryOptions } from "./query.js";
  * const threads: ReducerPlugin = {
  *   apiVersion: 1,
  *   name: "threads",
- *   report(query, context) {
- *     const from = context.events();
- *     return from.pipe(flat({ by: "thread", from }));
- *   },
+ *   report: (query, context) => context.events().pipe(flat({ by: "thread" })),
  * };
  * ```
  */
-export interface ReducerPlugin<Q extends object = Query> {
+export interface ReducerPlugin<
+  Q extends object = Query,
+  R extends Report = Report,
+  Name extends string = string,
+> {
   readonly apiVersion: 1;
-  readonly name: string;
+  readonly name: Name;
   /** One line on what it reports. */
   readonly description?: string;
   /** More than that, for its own help. */
@@ -39,22 +44,35 @@ export interface ReducerPlugin<Q extends object = Query> {
   readonly kinds?: readonly Report["kind"][];
   /**
    * Which operators a query for it may use, if not all: `none`, or for a report on a heap's graph
-   * the added ones and those that pick `objects`. Every report takes `from` and `until`.
+   * those that pick `objects`.
    */
   readonly filters?: "objects" | "none";
   /** True when a folder of recorded heap dumps stands for those of every thread, not only the first. */
   readonly everyThread?: boolean;
+  /**
+   * True when its report has `passed`, which decides the exit status. The command line then refuses
+   * a flag of one value that is given twice.
+   */
+  readonly verdict?: boolean;
+  /** What it needs of a source. `labels` are those beside the query's `by`. By default, every label. */
+  needs?(query: Q, exporter?: Exporter): Pick<SourceNeeds, "labels" | "apart" | "oneRun">;
+  /** A layout of its own for the query, in place of the exporter that `to` names. */
+  exporter?(query: Q): Exporter | undefined;
   report(query: Q, context: ReportContext): Observable<Report>;
+  /** Never set. It carries `R`, the report that a query without `to` gets, so that `run` can type it. */
+  readonly gives?: R;
 }
 
 export interface ReportContext {
   readonly sources: readonly InputSource[];
   /** The same sources as they were named: the files of one folder stay together. */
   readonly groups: readonly (readonly InputSource[])[];
-  /** The events of the sources, behind the query's operators. Pass the result on as `from`. */
-  readonly events: (needs?: EventNeeds) => Observable<ProfileEvent> & CaptureSource;
+  /** The events of the sources, behind the query's operators. */
+  readonly events: (needs?: EventNeeds) => Reading;
   /** Names the operators in effect, as flags, less those that only scale the values. */
   readonly filters: readonly string[];
+  /** The inputs, and the query's options on input and filters, but for the private ones. */
+  readonly madeWith: MadeWith;
   /** What the query asks the report to be written with, if it says. */
   readonly exporter: Exporter | undefined;
   /** True when a person will read the report, who wants the top of it and not every row. */
@@ -62,11 +80,15 @@ export interface ReportContext {
   /** True when only a part of a tree will be looked at, so that nodes are best made on demand. */
   readonly lazy?: boolean;
   readonly onWarning: (warning: Warning) => void;
+  /** How a note or a warning is to name an option. */
+  readonly spell: Spell;
 }
 
 export interface EventNeeds {
   /** In place of all the sources. */
   readonly sources?: readonly InputSource[];
+  /** One to try before all the others, whatever `format` says. */
+  readonly importer?: Importer;
   /**
    * True when the report shows stacks. A heap then gets those of its owners, and other data without
    * stacks those that its types imply. By default, when the query's `by` names frames.

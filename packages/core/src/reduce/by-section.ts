@@ -1,6 +1,7 @@
 import { EMPTY, forkJoin, groupBy, map, mergeMap, type Observable, of, pipe, toArray } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
 import { type CaptureSource, type Origin, sectionName } from "../events/origin.js";
+import { captureSourceOf, capturesWith, withCaptures } from "../events/reading.js";
 import type { Report, Sections } from "../reports/report.js";
 import { cached } from "../util/cached.js";
 import type { Reducer, ReducerOptions } from "./reducer.js";
@@ -10,47 +11,53 @@ const TOGETHER = "";
 
 /**
  * Runs a reducer once for each separate section, pairing those of several inputs by name and
- * ordinal. All other events make one section without a name. With `from`, sections come in the
- * order of their file, empty ones included.
+ * ordinal. All other events make one section without a name. Sections come in the order of their
+ * file, with those that are empty there.
  *
  * @example
  * ```ts
- * events.pipe(bySection((from) => flat({ from }), { from: events }));
+ * events.pipe(bySection(() => flat()));
  * ```
  */
 export function bySection<R extends Report, E extends ProfileEvent = ProfileEvent>(
   reducer: (from: CaptureSource | undefined) => Reducer<R, E>,
-  { from }: ReducerOptions = {},
+  options: ReducerOptions = {},
 ): Reducer<Sections<R>, E> {
   const keys = new WeakMap<Origin, string>();
   const keyOf = (origin: Origin): string => cached(keys, origin, sectionKey);
 
-  function reduceSection(key: string, events: Observable<E>): Observable<[string, R]> {
-    const ofSection = from && {
-      get captures() {
-        return from.captures.filter(({ origin }) => keyOf(origin) === key);
-      },
-    };
-    return events.pipe(
-      reducer(ofSection),
-      map((report) => [key, key === TOGETHER ? report : { ...report, name: key.slice(1) }]),
-    );
-  }
+  return (source) => {
+    const from = options.from ?? captureSourceOf(source);
 
-  function complete(found: Map<string, R>): Observable<[string, R][]> {
-    const stated = from?.captures.map(({ origin }) => keyOf(origin)) ?? [];
-    const all = new Set([...stated, ...found.keys()]);
-    if (all.size === 0) all.add(TOGETHER);
-    return forkJoin(
-      [...all].map((key) => {
-        const report = found.get(key);
-        return report ? of<[string, R]>([key, report]) : reduceSection(key, EMPTY);
-      }),
-    );
-  }
+    function reduceSection(key: string, events: Observable<E>): Observable<[string, R]> {
+      const ofSection = from && {
+        get captures() {
+          return from.captures.filter(({ origin }) => keyOf(origin) === key);
+        },
+      };
+      return (ofSection ? withCaptures(events, ofSection) : events).pipe(
+        reducer(ofSection),
+        map((report) => [key, key === TOGETHER ? report : { ...report, name: key.slice(1) }]),
+      );
+    }
 
-  return (source) =>
-    source.pipe(
+    function complete(found: Map<string, R>): Observable<[string, R][]> {
+      // A program picks a section by filtering the others out.
+      const keepsAll = options.from ?? from?.keepsSections ?? found.size === 0;
+      const stated = (from?.captures ?? [])
+        .filter(({ origin, events }) => keepsAll || events === 0 || found.has(keyOf(origin)))
+        .map(({ origin }) => keyOf(origin));
+      const all = new Set([...stated, ...found.keys()]);
+      if (all.size === 0) all.add(TOGETHER);
+      return forkJoin(
+        [...all].map((key) => {
+          const report = found.get(key);
+          return report ? of<[string, R]>([key, report]) : reduceSection(key, EMPTY);
+        }),
+      );
+    }
+
+    return source.pipe(
       groupBy((event) => keyOf(event.origin)),
       mergeMap((events) => reduceSection(events.key, events)),
       toArray(),
@@ -58,9 +65,11 @@ export function bySection<R extends Report, E extends ProfileEvent = ProfileEven
       map((pairs) => {
         const sections = pairs.map(([, report]) => report);
         const origins = sections.flatMap((section) => section.origins);
-        return { kind: "sections", sections, origins, ...(from && { captures: from.captures }) };
+        const captures = from && capturesWith(from, origins);
+        return { kind: "sections", sections, origins, ...(captures && { captures }) };
       }),
     );
+  };
 }
 
 /** As {@link bySection}, but data with a single section gives the reducer's own report. */

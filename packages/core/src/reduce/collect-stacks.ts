@@ -9,5 +9,5 @@ import type { StacksOptions } from "./stacks-options.js";
  * sections that must stay apart, are an error.
  */
 export function collectStacks(options: StacksOptions = {}): Reducer<Stacks> {
-  return createReducer(() => new StackCollector(options));
+  return createReducer((from) => new StackCollector({ ...options, from }), options);
 }

@@ -3,6 +3,7 @@ import type { HeapObject, ProfileEvent } from "../events/event.js";
 import type { Labels } from "../events/labels.js";
 import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
+import { capturesWith } from "../events/reading.js";
 import { NoiseCollector } from "../noise/noise-collector.js";
 import type { Stacks, WeightedStack } from "../reports/report.js";
 import { createStackImplier } from "../stacks/implied.js";
@@ -62,7 +63,7 @@ export class StackCollector implements Accumulator<Stacks> {
   }
 
   add(event: ProfileEvent): void {
-    if (event.origin !== this.#origin) this.#meet(event);
+    if (event.origin !== this.#origin) this.#switchOrigin(event);
     const entry = event.kind === "heap-object" ? this.#entryOfObject(event) : this.#entryOf(event);
 
     const metrics = this.#metrics;
@@ -80,8 +81,8 @@ export class StackCollector implements Accumulator<Stacks> {
   }
 
   report(): Stacks {
-    const captures = this.#options.from?.captures;
     const { origins } = this.#origins;
+    const captures = this.#options.from && capturesWith(this.#options.from, origins);
     const described = origins.length > 0 ? this.#origins : new OriginSet(this.#options.metric);
     if (origins.length === 0 && captures?.[0]) described.add(captures[0].origin);
     const kept = this.#origins.shared.map((metric) => this.#metrics.indexOf(metric));
@@ -119,12 +120,12 @@ export class StackCollector implements Accumulator<Stacks> {
     });
   }
 
-  #meet({ origin, kind }: ProfileEvent): void {
+  #switchOrigin({ origin, kind }: ProfileEvent): void {
     this.#isHeap ||= kind === "heap-object" || origin.heapSums === true;
     this.#origins.add(origin);
     this.#origin = origin;
-    this.#noise?.meet(origin, this.#origins.metric);
-    this.#accountant?.meet(origin, this.#origins.metric);
+    this.#noise?.switchOrigin(origin, this.#origins.metric);
+    this.#accountant?.switchOrigin(origin, this.#origins.metric);
     this.#byShape = [];
     this.#isTimeline = origin.ordered && this.#options.keepOrder === true;
     this.#metrics = this.#origins.origins[0].metrics;
@@ -133,7 +134,7 @@ export class StackCollector implements Accumulator<Stacks> {
     );
   }
 
-  #bringHome(stack: NonNullable<Stack>): Stack {
+  #internStack(stack: NonNullable<Stack>): Stack {
     if (this.#table === undefined) {
       this.#table = stack.frame.table;
       return stack;
@@ -152,7 +153,7 @@ export class StackCollector implements Accumulator<Stacks> {
 
   #entryOf(event: ProfileEvent): number {
     let stack = this.#implied && !event.origin.hasStacks ? this.#implied(event) : event.stack;
-    if (stack !== null && stack.frame.table !== this.#table) stack = this.#bringHome(stack);
+    if (stack !== null && stack.frame.table !== this.#table) stack = this.#internStack(stack);
     const labels = this.#pickLabels(event);
     return this.#isTimeline && event.kind === "sample"
       ? this.#nextInTime(stack, labels)

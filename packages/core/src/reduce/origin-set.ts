@@ -2,7 +2,7 @@ import { ProfpipeError } from "../errors.js";
 import { metricOf, metrics } from "../events/metrics.js";
 import { type Metric, type Origin, sectionName } from "../events/origin.js";
 
-/** The origins that a reducer has met. It refuses one that cannot be added to the others. */
+/** The origins that have reached a reducer. It refuses one that cannot be added to the others. */
 export class OriginSet {
   readonly origins: Origin[] = [];
   /** The metric asked for or, failing that, the first origin's default. */
@@ -40,7 +40,8 @@ export class OriginSet {
     const names = `"${sectionName(first)}" and "${sectionName(origin)}"`;
     throw new ProfpipeError("incompatible", `the sections ${names} must not be added together`, {
       source: origin.source,
-      hint: "Pick one (--section NAME), or report them one by one with bySection().",
+      hint: (spell) =>
+        `Pick one (${spell("section", "NAME")}), or report them one by one with bySection().`,
     });
   }
 
@@ -53,9 +54,9 @@ export class OriginSet {
       `cannot add ${origin.source} (${origin.metrics.map(describe).join(", ")}) ` +
         `to ${this.origins[0].source} (${describe(this.metric)})`,
       {
-        hint:
+        hint: (spell) =>
           common.length > 0
-            ? `Choose a metric that both have (--metric NAME): ${common.join(", ")}.`
+            ? `Choose a metric that both have (${spell("metric", "NAME")}): ${common.join(", ")}.`
             : "They have no metric in common, so report on them one at a time.",
       },
     );

@@ -1,7 +1,9 @@
 import { defer, map, type OperatorFunction, reduce } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
 import type { CaptureSource } from "../events/origin.js";
+import { captureSourceOf } from "../events/reading.js";
 import type { Report } from "../reports/report.js";
+import type { Spell } from "../wording.js";
 
 /** An operator that emits one report when its source completes. */
 export type Reducer<R extends Report, E extends ProfileEvent = ProfileEvent> = OperatorFunction<
@@ -12,10 +14,12 @@ export type Reducer<R extends Report, E extends ProfileEvent = ProfileEvent> = O
 /** What every reducer takes. */
 export interface ReducerOptions {
   /**
-   * What `read` returned. The report then carries its captures, and knows its metric even when no
-   * event arrives.
+   * What `read` returned, for a stream that is not piped from it, such as the one inside `connect`.
+   * The report then carries its captures, and knows its metric even when no event arrives.
    */
   readonly from?: CaptureSource;
+  /** How its notes name options. By default, as code does. */
+  readonly spell?: Spell;
 }
 
 /** A reducer's state for one subscription. */
@@ -25,7 +29,8 @@ export interface Accumulator<R extends Report, E extends ProfileEvent = ProfileE
 }
 
 /**
- * Makes a reducer. `start` runs once per subscription, so the reducer can be used again.
+ * Makes a reducer. `start` runs once per subscription, so the reducer can be used again. It gets
+ * the captures behind the stream, if they are known.
  *
  * @example
  * ```ts
@@ -39,15 +44,19 @@ export interface Accumulator<R extends Report, E extends ProfileEvent = ProfileE
  * ```
  */
 export function createReducer<R extends Report, E extends ProfileEvent = ProfileEvent>(
-  start: () => Accumulator<R, E>,
+  start: (from: CaptureSource | undefined) => Accumulator<R, E>,
+  { from }: ReducerOptions = {},
 ): Reducer<R, E> {
   return (source) =>
     defer(() =>
       source.pipe(
-        reduce((accumulator, event) => {
-          accumulator.add(event);
-          return accumulator;
-        }, start()),
+        reduce(
+          (accumulator, event) => {
+            accumulator.add(event);
+            return accumulator;
+          },
+          start(from ?? captureSourceOf(source)),
+        ),
         map((accumulator) => accumulator.report()),
       ),
     );

@@ -51,7 +51,7 @@ export interface ReportBase {
   readonly name?: string;
   /** Where the events came from, as the reducer saw them. */
   readonly origins: readonly Origin[];
-  /** What `read` knew, if the reducer was given it as `from`. */
+  /** What `read` knew, also of inputs that gave no event. */
   readonly captures?: readonly Capture[];
   /** The report's own properties that make its headline. */
   readonly summary?: readonly Field[];
@@ -142,13 +142,16 @@ export interface Stacks extends ReportBase {
   readonly heap?: boolean;
   /** True when every entry has `before`. */
   readonly diff?: boolean;
-  /** For a page that shows command lines: the inputs, each a file or a folder's, and the flags. */
-  readonly madeWith?: {
-    readonly inputs: readonly (readonly string[])[];
-    readonly flags: Query;
-    /** The files that the flags name. */
-    readonly files?: readonly string[];
-  };
+  /** For a page that shows command lines. */
+  readonly madeWith?: MadeWith;
+}
+
+export interface MadeWith {
+  /** Each is a file, or the files of a folder. */
+  readonly inputs: readonly (readonly string[])[];
+  readonly flags: Query;
+  /** The files that the flags name. */
+  readonly files?: readonly string[];
 }
 
 export type Report = Table | Tree | Sections | Stacks;

@@ -36,6 +36,8 @@ export function html({ title }: HtmlOptions = {}): Exporter<Stacks> {
     name: "html",
     description: "The viewer and its data, as one page that works offline",
     accepts: ["stacks"],
+    interactive: true,
+    howToOpen: (path) => `Open ${path} in a browser; it needs no network.`,
     extensions: [".html", ".htm"],
     collect: {
       labels: ({ breakdowns }) => [...LABELS, ...breakdowns],

@@ -23,6 +23,7 @@ export function pprof({ qualifyNames }: PprofOptions = {}): Exporter<Stacks> {
   return {
     apiVersion: 1,
     name: "pprof",
+    howToOpen: (path) => `Open it with: go tool pprof -http=: ${path}`,
     description: "A gzipped pprof profile, for go tool pprof",
     accepts: ["stacks"],
     extensions: [".pb.gz", ".pprof"],

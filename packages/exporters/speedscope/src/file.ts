@@ -6,9 +6,9 @@ import {
   type Func,
   groupingOf,
   marksOf,
-  restsOf,
   type Stacks,
 } from "@profpipe/core";
+import { restsOf } from "@profpipe/core/internal";
 import { limitDepth, usedNodes } from "./fit.js";
 import { type Profile, profilesOf } from "./profiles.js";
 

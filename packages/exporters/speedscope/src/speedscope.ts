@@ -28,6 +28,7 @@ export function speedscope(options: SpeedscopeOptions = {}): Exporter<Stacks> {
   return {
     apiVersion: 1,
     name: "speedscope",
+    howToOpen: (path) => `Open it with: npx speedscope ${path}`,
     description: "A speedscope file, in time order where the capture has it",
     accepts: ["stacks"],
     extensions: [".speedscope.json", ".speedscope"],

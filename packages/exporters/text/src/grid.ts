@@ -4,13 +4,13 @@ import {
   formatLocation,
   formatName,
   formatValue,
-  MINIFIED_COLUMN,
   NONE,
   type Place,
   printable,
   type Table,
   type Tree,
 } from "@profpipe/core";
+import { MINIFIED_COLUMN } from "@profpipe/core/internal";
 import { type Line, linesOf } from "./lines.js";
 
 /** What a cell holds, which decides how it is aligned, cut and coloured. */

@@ -19,6 +19,7 @@ export function markdown(): Exporter<Table | Tree | Sections> {
   return {
     apiVersion: 1,
     name: "markdown",
+    forPeople: true,
     description: "Tables and trees for a pull request",
     accepts: ["table", "tree", "sections"],
     extensions: [".md"],

@@ -36,6 +36,7 @@ export function text(defaults: TextOptions = {}): Exporter<Table | Tree | Sectio
   return {
     apiVersion: 1,
     name: "text",
+    forPeople: true,
     description: "Tables and trees for people",
     accepts: ["table", "tree", "sections"],
     extensions: [".txt"],

@@ -1,4 +1,5 @@
-import { cached, checkMemory } from "@profpipe/core";
+import { checkMemory } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import type { Thread } from "./threads.js";
 
 /** The begin or the end of an asynchronous event. */

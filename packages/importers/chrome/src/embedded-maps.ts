@@ -1,4 +1,5 @@
-import { type Input, redactFile, type Runtime, scriptPath } from "@profpipe/core";
+import { type Input, type Runtime, scriptPath } from "@profpipe/core";
+import { redactFile } from "@profpipe/core/internal";
 import { fieldsOf } from "./shapes.js";
 
 type EmbeddedMap = NonNullable<ReturnType<NonNullable<Runtime["sourceMapOf"]>>>;

@@ -1,6 +1,5 @@
 // Begin, end and complete events, as stacks that change over time.
 import {
-  cached,
   type CaptureWriter,
   Column,
   type Frame,
@@ -8,6 +7,7 @@ import {
   type Output,
   type Stack,
 } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { Faults } from "./faults.js";
 import { BATCH, nanosecondsOf, pause } from "./shapes.js";
 import type { Thread, Writer } from "./threads.js";

@@ -1,4 +1,5 @@
-import { cached, checkMemory, type Labels } from "@profpipe/core";
+import { checkMemory, type Labels } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 
 /** Some writers give a name in place of a number. */
 export type Id = number | string;

@@ -1,4 +1,5 @@
-import { cached, type Input, metrics, type Output } from "@profpipe/core";
+import { type Input, metrics, type Output } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { ASYNC_PHASES, AsyncMarks, type Mark } from "./async-events.js";
 import { EmbeddedMaps } from "./embedded-maps.js";
 import { emitProfiles, Profile } from "./profile.js";

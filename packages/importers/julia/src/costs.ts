@@ -1,6 +1,5 @@
 // Tells from the runtime's own frames what it was doing on the program's behalf.
 import {
-  cached,
   type Frame,
   type Labels,
   type Output,
@@ -8,6 +7,7 @@ import {
   perPrefixId,
   type Stack,
 } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 
 /** Entry points, and the libraries too: a stack that is cut short in LLVM has nothing else. */
 const COMPILER = /^i?jl_(compile_method_internal|type_infer|generate_fptr\w*|compile_codeinst\w*)$/;

@@ -1,6 +1,5 @@
 import {
   type Demangler,
-  EMPTY_STACK,
   formatValue,
   type Frame,
   isMangled,
@@ -12,6 +11,7 @@ import {
   prefixesOf,
   type Stack,
 } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 import { eventTypesOf, periodOf } from "./event-types.js";
 import { UNKNOWN } from "./frames.js";
 import type { Who } from "./lines.js";

@@ -1,5 +1,6 @@
 // What each type of event measures, and how often it was sampled.
-import { cached, Column, type Metric, metrics, type Origin } from "@profpipe/core";
+import { Column, type Metric, metrics, type Origin } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import type { Samples } from "./samples.js";
 
 export interface EventType {

@@ -1,4 +1,5 @@
-import { cached, type Input, type Output } from "@profpipe/core";
+import type { Input, Output } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import {
   type Call,
   type Header,

@@ -1,4 +1,5 @@
-import { cached, Column, PairIndex } from "@profpipe/core";
+import { Column, PairIndex } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { framesOfCall, type Site, Sources } from "./frames.js";
 import { type Call, type Header, parseWho, type Who } from "./lines.js";
 

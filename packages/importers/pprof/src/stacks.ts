@@ -1,5 +1,4 @@
 import {
-  EMPTY_STACK,
   type Frame,
   type FrameId,
   type Input,
@@ -8,6 +7,7 @@ import {
   prefixesOf,
   type Stack,
 } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 import type { Dialect } from "./dialect.js";
 import type { Id } from "./fields.js";
 import type { Names } from "./names.js";

@@ -54,6 +54,7 @@ export function robloxHeap({ breakdown }: RobloxHeapOptions = {}): Importer<Samp
           "read this table of a Roblox heap report in place of its tree (default: that of --by)",
         choices: Object.keys(BREAKDOWNS),
         value: breakdown,
+        follows: "by",
       },
     },
     detect: ({ text }) =>

@@ -1,15 +1,6 @@
 // What a section's rows leave out of the program, run by run.
-import {
-  type Account,
-  elapsedOf,
-  isIdle,
-  isTime,
-  type MeasuredStack,
-  type Metric,
-  NOT_SAMPLED,
-  overRuns,
-  type Stacks,
-} from "@profpipe/core";
+import { type Account, isIdle, type MeasuredStack, type Metric, type Stacks } from "@profpipe/core";
+import { elapsedOf, isTime, NOT_SAMPLED, overRuns } from "@profpipe/core/internal";
 import { type Figure, figureOf, resolutionOf, sumOf } from "./figure.js";
 import { columnOf } from "./fitness.js";
 import { type BaselineRow, exceeds, merged } from "./rows.js";

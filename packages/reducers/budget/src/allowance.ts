@@ -1,5 +1,5 @@
 import { formatValue, ProfpipeError, type Unit } from "@profpipe/core";
-import { amountIn, parseAmount, type Quantity } from "./quantity.js";
+import { amountIn, parseAmount, type Quantity } from "@profpipe/core/internal";
 import { exceeds } from "./rows.js";
 import type { Run } from "./run.js";
 

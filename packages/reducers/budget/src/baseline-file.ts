@@ -1,4 +1,5 @@
-import { encodeText, type Exporter, isTime, ProfpipeError } from "@profpipe/core";
+import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
+import { isTime } from "@profpipe/core/internal";
 import type { BaselineAccount } from "./account.js";
 import { type Baseline, type BaselineSection, sectionOf } from "./baseline.js";
 import { type Figure, meanOf } from "./figure.js";

@@ -9,13 +9,13 @@ import {
   type Unit,
   type Warning,
 } from "@profpipe/core";
+import type { Quantity } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
 import { type Check, type Contributor, type RunsCheck, titleOf } from "./check.js";
 import { growthChecker } from "./growth.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
 import { notesOn } from "./notes.js";
-import type { Quantity } from "./quantity.js";
 import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
 export interface BudgetOptions extends BaselineOptions {

@@ -1,4 +1,4 @@
-import { isTime, NOT_SAMPLED } from "@profpipe/core";
+import { isTime, NOT_SAMPLED } from "@profpipe/core/internal";
 import { isExact, statesElapsed } from "./account.js";
 import { type Allowance, type AllowanceOptions, parseAllowance } from "./allowance.js";
 import { type Baseline, baselineOf } from "./baseline.js";

@@ -6,7 +6,12 @@ export type { Check, Contributor, LeftOut, RunsCheck } from "./check.js";
 export type { Figure } from "./figure.js";
 export type { BudgetRule } from "./limits.js";
 export type { Period } from "./period.js";
-export { parseQuantity, parseThreshold, type Quantity, type Threshold } from "./quantity.js";
+export {
+  parseQuantity,
+  parseThreshold,
+  type Quantity,
+  type Threshold,
+} from "@profpipe/core/internal";
 export type { BaselineRow } from "./rows.js";
 export type { BaselineOptions, RunsOptions } from "./run.js";
 export { assertPassed, formatVerdict } from "./summary.js";

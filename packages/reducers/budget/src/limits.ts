@@ -1,19 +1,18 @@
 import {
   formatValue,
   type Frame,
-  isTime,
   perFrame,
   perPrefixId,
   ProfpipeError,
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
+import { amountIn, isTime, parseAmount, type Quantity } from "@profpipe/core/internal";
 import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
 import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
 import { resolutionOf, sumOf, zeroOf } from "./figure.js";
 import { doubts, exactly, judge, plusMinus } from "./judge.js";
 import { resumedWeight, withoutItsFrame } from "./lost-frames.js";
-import { amountIn, parseAmount, type Quantity } from "./quantity.js";
 import { type BaselineRow, exceeds, sharesOf, totalOf } from "./rows.js";
 import type { Run } from "./run.js";
 import { narrowed, selectRuns } from "./selection.js";

@@ -1,5 +1,6 @@
 // What a verdict's reader must know of what was compared, and what to do about an undecided check.
-import { formatValue, NOT_SAMPLED, sumOfTotals, type Warning } from "@profpipe/core";
+import { formatValue, type Warning } from "@profpipe/core";
+import { NOT_SAMPLED, sumOfTotals } from "@profpipe/core/internal";
 import { statesElapsed } from "./account.js";
 import type { Baseline } from "./baseline.js";
 import { type RunsCheck, titleOf } from "./check.js";

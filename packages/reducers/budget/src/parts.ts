@@ -1,4 +1,5 @@
-import { cached, type Capture, capturesOf, sectionName } from "@profpipe/core";
+import { type Capture, capturesOf, sectionName } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import type { Baseline } from "./baseline.js";
 
 /** How many captures a baseline or a run is the sum of. */

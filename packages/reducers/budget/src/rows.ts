@@ -1,5 +1,4 @@
 import {
-  cached,
   checkMemory,
   type FrameKey,
   type Grouping,
@@ -10,12 +9,11 @@ import {
   type Place,
   placeOf,
   placeOfLabels,
-  redactFrame,
-  redactUrls,
   stableName,
   stableNamesOf,
   type Stacks,
 } from "@profpipe/core";
+import { cached, redactFrame, redactUrls } from "@profpipe/core/internal";
 import { addTo, type Figure, type Sum } from "./figure.js";
 import { columnOf } from "./fitness.js";
 

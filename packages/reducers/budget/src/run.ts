@@ -1,15 +1,11 @@
 import {
-  bySampleRate,
   bySection,
   type Capture,
-  type CaptureSource,
   collectStacks,
-  divide,
   type Grouping,
   groupingOf,
   type GroupKey,
   isIdle,
-  isTime,
   type Metric,
   type Origin,
   type ProfileEvent,
@@ -18,6 +14,7 @@ import {
   type Sections,
   type Stacks,
 } from "@profpipe/core";
+import { bySampleRate, divide, isTime } from "@profpipe/core/internal";
 import { identity, map, type OperatorFunction } from "rxjs";
 import { type Section, withAccount } from "./account.js";
 import { placeCollections } from "./collections.js";
@@ -113,15 +110,13 @@ export function collectRun(
     };
   }
 
-  return (source) => {
-    const from = options.from ?? ("captures" in source ? (source as CaptureSource) : undefined);
-    return source.pipe(
+  return (source) =>
+    source.pipe(
       scales ? divide(bySampleRate) : identity,
       placeCollections,
-      bySection((from) => collectStacks({ ...measure, labels, from }), { from }),
+      bySection(() => collectStacks({ ...measure, labels }), options),
       map(runOf),
     );
-  };
 }
 
 /** A run of fixed length always takes the same time, however much of it is work. */

@@ -1,5 +1,5 @@
 // Which of a side's runs a figure is judged by.
-import { outliersAmong } from "@profpipe/core";
+import { outliersAmong } from "@profpipe/core/internal";
 import { type Figure, meanOf, over, resolutionOf } from "./figure.js";
 import { latestLevel } from "./step.js";
 

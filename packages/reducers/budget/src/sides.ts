@@ -1,5 +1,5 @@
 // Puts a section of a baseline and of a run side by side, like against like.
-import { NOT_SAMPLED, PADDING } from "@profpipe/core";
+import { NOT_SAMPLED, PADDING } from "@profpipe/core/internal";
 import { type BaselineAccount, isCountedWhole } from "./account.js";
 import type { Baseline, BaselineSection } from "./baseline.js";
 import { type Figure, resolutionOf, sumOf, zeroOf } from "./figure.js";

@@ -1,5 +1,5 @@
 // Finds where a series of runs last changed its level, by binary segmentation.
-import { outliersAmong } from "@profpipe/core";
+import { outliersAmong } from "@profpipe/core/internal";
 import { meanOf } from "./figure.js";
 
 /** One run alone is an outlier, and no level. */

@@ -1,13 +1,6 @@
 // How much weight a figure may lack, because nobody knows where that weight belongs.
-import {
-  compareRuns,
-  NOT_SAMPLED,
-  PADDING,
-  samplingErrorOf,
-  type Stacks,
-  sumOfTotals,
-  type WeightedStack,
-} from "@profpipe/core";
+import { compareRuns, samplingErrorOf, type Stacks, type WeightedStack } from "@profpipe/core";
+import { NOT_SAMPLED, PADDING, sumOfTotals } from "@profpipe/core/internal";
 import type { Contributor } from "./check.js";
 import { type Figure, over, resolutionOf } from "./figure.js";
 import { type BaselineRow, merged, totalOf } from "./rows.js";

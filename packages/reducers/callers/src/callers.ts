@@ -2,7 +2,6 @@ import {
   CallTree,
   collectStacks,
   type Field,
-  functionPicker,
   groupingOf,
   NONE,
   type Place,
@@ -13,6 +12,7 @@ import {
   type Unit,
   weigh,
 } from "@profpipe/core";
+import { functionPicker } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 
 export interface CallersOptions extends ReducerOptions {

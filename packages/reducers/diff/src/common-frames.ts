@@ -2,7 +2,6 @@ import {
   checkMemory,
   Column,
   createStackTable,
-  EMPTY_STACK,
   formatName,
   type Frame,
   type FrameId,
@@ -12,6 +11,7 @@ import {
   prefixesOf,
   type Stack,
 } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 import { pairFunctions } from "./pair-functions.js";
 import type { Sighting } from "./survey.js";
 

@@ -1,7 +1,6 @@
 import {
   formatValue,
   groupingOf,
-  noteLines,
   type GroupKey,
   type Labels,
   type Metric,
@@ -11,6 +10,7 @@ import {
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
+import { noteLines } from "@profpipe/core/internal";
 import type { Change } from "./change.js";
 import { commonFrames } from "./common-frames.js";
 import { aboutElapsed, elapsedChange } from "./elapsed.js";

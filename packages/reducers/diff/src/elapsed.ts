@@ -1,4 +1,5 @@
-import { compareRuns, elapsedOf, formatValue, type Stacks, usualFigures } from "@profpipe/core";
+import { compareRuns, formatValue, type Stacks } from "@profpipe/core";
+import { elapsedOf, usualFigures } from "@profpipe/core/internal";
 import { type Change, changeOf } from "./change.js";
 
 /** The change of elapsed time, where it is known of all captures and no filter has picked a part of them. */

@@ -1,4 +1,5 @@
-import { checkMemory, type Func, partitionPoint } from "@profpipe/core";
+import { checkMemory, type Func } from "@profpipe/core";
+import { partitionPoint } from "@profpipe/core/internal";
 import { align } from "./align.js";
 import type { Context, Sighting } from "./survey.js";
 

@@ -1,15 +1,13 @@
 // Makes each side of a diff stand for its program: with its rests, and for runs as `check` sees it.
+import { formatValue, isIdle, type Stacks } from "@profpipe/core";
 import {
   explainRest,
-  formatValue,
-  isIdle,
   isTime,
   largeRests,
   restsOf,
-  type Stacks,
   withoutOutliers,
   withRests,
-} from "@profpipe/core";
+} from "@profpipe/core/internal";
 
 export interface SideOptions {
   /** With runs, counts the time of idle and sleeping threads too. */

@@ -1,7 +1,6 @@
 import {
   CallTree,
   checkMemory,
-  EMPTY_STACK,
   type Frame,
   type Func,
   groupingOf,
@@ -9,6 +8,7 @@ import {
   prefixesOf,
   type Stacks,
 } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 
 /** What one run shows of a function, to recognise it by in another. */
 export interface Sighting {

@@ -1,17 +1,17 @@
 import {
-  ACROSS_THE_BOARD,
   CallTree,
   type Field,
   formatValue,
   type Grouping,
   groupingOf,
-  isAcrossTheBoard,
   type Place,
   pruneReport,
   sortReport,
   type Table,
 } from "@profpipe/core";
+import { ACROSS_THE_BOARD, isAcrossTheBoard } from "@profpipe/core/internal";
 import { type Change, changeOf, type DiffStatus, statusOf } from "./change.js";
+import type { Diff } from "./diff-stacks.js";
 import {
   changeColumns,
   type DiffReport,
@@ -20,7 +20,6 @@ import {
   measuresOf,
   statusColumn,
 } from "./head.js";
-import type { Diff } from "./diff-stacks.js";
 import { marginsOf, realFirst } from "./margins.js";
 
 export interface DiffTableOptions {

@@ -3,18 +3,19 @@ import {
   type Grouping,
   groupingOf,
   type GroupKey,
+  type LabelOptions,
   type Origin,
   pruneReport,
-  reconcile,
   type Reducer,
   type ReducerOptions,
   sortReport,
   type Stacks,
 } from "@profpipe/core";
+import { reconcile, requireLabels } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import { type FlatTable, tabulate } from "./table.js";
 
-export interface FlatOptions extends ReducerOptions {
+export interface FlatOptions extends ReducerOptions, LabelOptions {
   /**
    * What makes a row. By default the function or, for data without stacks, the type; the labels
    * that such an origin suggests then get tables of their own, in `related`.
@@ -48,6 +49,7 @@ export function flat(options: FlatOptions = {}): Reducer<FlatTable> {
   const grouping = by === undefined ? undefined : groupingOf(by);
   const labels = grouping?.labels ?? defaultLabels;
   return pipe(
+    requireLabels(grouping?.labels ?? [], options),
     collectStacks({ metric, from, labels, implyStacks: false, accounts: options.reconcile }),
     map((collected) => {
       const stacks = reconcile(collected, grouping?.labels ?? ["type"]);

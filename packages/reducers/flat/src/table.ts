@@ -2,7 +2,6 @@ import {
   CallTree,
   type Field,
   type Grouping,
-  noteLines,
   type Place,
   type Stacks,
   type Table,
@@ -10,6 +9,7 @@ import {
   weigh,
   type Weighed,
 } from "@profpipe/core";
+import { noteLines } from "@profpipe/core/internal";
 
 export interface FlatRow extends Place {
   readonly self: number;

@@ -1,12 +1,12 @@
 import {
   createRowIndex,
-  EMPTY_STACK,
   type Frame,
   PairIndex,
   perFrame,
   rewriteStacks,
   type Stack,
 } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 
 /** Julia's two modes: `flat` folds the program's frames, and `flatc` internal ones as well. */
 export type JuliaMode = "flat" | "flatc";

@@ -1,6 +1,5 @@
 import {
   createRowIndex,
-  EMPTY_STACK,
   mapStacks,
   perStack,
   type ProfileEvent,
@@ -9,6 +8,7 @@ import {
   type Stack,
   withFields,
 } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 import { defer, map, type MonoTypeOperatorFunction } from "rxjs";
 import { type Calls, createCalls, type JuliaMode } from "./calls.js";
 import { IndexedPath } from "./indexed-path.js";

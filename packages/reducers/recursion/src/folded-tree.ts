@@ -1,10 +1,9 @@
 import {
   collectStacks,
   groupingOf,
-  noteLines,
   type GroupKey,
+  type LabelOptions,
   type PruneOptions,
-  reconcile,
   type Reducer,
   type ReducerOptions,
   type Stacks,
@@ -14,12 +13,13 @@ import {
   type Weighed,
   type WeightedStack,
 } from "@profpipe/core";
+import { noteLines, reconcile, requireLabels } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import { checkMode } from "./fold-recursion.js";
 import { type FoldedNode, foldTree } from "./fold-tree.js";
 
 /** The options of {@link foldedTree}. Pruning goes by `total`. */
-export interface FoldedTreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
+export interface FoldedTreeOptions extends ReducerOptions, LabelOptions, Omit<PruneOptions, "by"> {
   /** `flat`, the default, folds the program's frames; `flatc` folds internal frames too. */
   readonly mode?: "flat" | "flatc";
   /** True to show internal frames. Leave them in the events either way: `flatc` folds on them. */
@@ -66,6 +66,7 @@ export function foldedTree(options: FoldedTreeOptions = {}): Reducer<FoldedTree>
   checkMode(mode, ["flat", "flatc"]);
 
   return pipe(
+    requireLabels(labels, options),
     collectStacks({ metric, from, labels, implyStacks, accounts: options.reconcile }),
     map((stacks): FoldedTree => {
       const weighed = weigh(noteLines(reconcile(stacks, labels), frames));

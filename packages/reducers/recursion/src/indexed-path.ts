@@ -1,4 +1,5 @@
-import { EMPTY_STACK, type Frame, type Prefixes } from "@profpipe/core";
+import type { Frame, Prefixes } from "@profpipe/core";
+import { EMPTY_STACK } from "@profpipe/core/internal";
 
 /**
  * Finds a frame on a stack at once, by its key. Moving from one stack to the next costs only the

@@ -3,8 +3,6 @@ import {
   collectStacks,
   type Field,
   type Frame,
-  functionPicker,
-  noteLines,
   type Origin,
   type Place,
   placeOf,
@@ -18,6 +16,7 @@ import {
   type Warning,
   weigh,
 } from "@profpipe/core";
+import { functionPicker, noteLines } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import { placeCalls } from "./calls.js";
 import { excerptOf } from "./excerpt.js";

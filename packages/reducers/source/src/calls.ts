@@ -1,12 +1,6 @@
 // V8 gives no line for a call, so its total is on the caller's definition until a line is inferred.
-import {
-  cached,
-  EMPTY_STACK,
-  type Frame,
-  type Func,
-  rewriteStacks,
-  type Weighed,
-} from "@profpipe/core";
+import { type Frame, type Func, rewriteStacks, type Weighed } from "@profpipe/core";
+import { cached, EMPTY_STACK } from "@profpipe/core/internal";
 import { type WeighedFunction, weighLines } from "./functions.js";
 
 /** The line on which one function calls another, if its text tells. */

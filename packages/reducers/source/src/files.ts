@@ -1,11 +1,5 @@
-import {
-  cached,
-  type Frame,
-  type Func,
-  type Origin,
-  type SourceFile,
-  type SourceRoot,
-} from "@profpipe/core";
+import type { Frame, Func, Origin, SourceFile, SourceRoot } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { confine, findMisfit } from "./fit.js";
 import { type Embedded, embeddedSource, type WeighedFunction } from "./functions.js";
 import { Script } from "./javascript.js";

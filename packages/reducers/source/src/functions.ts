@@ -1,5 +1,4 @@
 import {
-  cached,
   CallTree,
   type Frame,
   type Func,
@@ -11,6 +10,7 @@ import {
   runtimeOf,
   type Weighed,
 } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 
 export interface Weights {
   self: number;

@@ -1,5 +1,6 @@
 // Finds a call in JavaScript or TypeScript by its callee's name. It does not parse, and gives up when in doubt.
-import { cached, type Func, partitionPoint } from "@profpipe/core";
+import type { Func } from "@profpipe/core";
+import { cached, partitionPoint } from "@profpipe/core/internal";
 
 const TEMPLATE = /`(?:[^`\\]|\\[^])*`/;
 /** Templates are matched so that no quote or slash in them begins one of the others. */

@@ -1,11 +1,5 @@
-import {
-  type Field,
-  formatBar,
-  formatLocation,
-  formatValue,
-  NONE,
-  type Table,
-} from "@profpipe/core";
+import { type Field, formatLocation, formatValue, NONE, type Table } from "@profpipe/core";
+import { formatBar } from "@profpipe/core/internal";
 import type { Slice } from "./slices.js";
 import type { Spike, Timeline } from "./timeline.js";
 

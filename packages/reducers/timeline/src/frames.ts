@@ -1,4 +1,4 @@
-import { numberIn } from "@profpipe/core";
+import { numberIn } from "@profpipe/core/internal";
 import type { EventLog } from "./log.js";
 import { MOST_SLICES } from "./slices.js";
 

@@ -1,6 +1,5 @@
 import {
   Column,
-  durationOf,
   isIdle,
   labelOf,
   type Labels,
@@ -9,6 +8,7 @@ import {
   type Stack,
   valueOf,
 } from "@profpipe/core";
+import { durationOf } from "@profpipe/core/internal";
 import { createBlame } from "./states.js";
 
 /** Every event in a few numbers, since how to slice them is known only at the end. */

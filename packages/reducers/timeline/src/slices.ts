@@ -1,4 +1,5 @@
-import { checkMemory, formatValue, numberIn, type Place, ProfpipeError } from "@profpipe/core";
+import { checkMemory, formatValue, type Place, ProfpipeError } from "@profpipe/core";
+import { numberIn } from "@profpipe/core/internal";
 import type { EventLog } from "./log.js";
 
 /** A stretch of time, or the events with one value of a label. */

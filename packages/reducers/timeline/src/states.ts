@@ -1,6 +1,7 @@
 // The collector and the compiler run on top of whichever call happened to start them. That call is
 // not the cause of a spike, so their samples get a path of their own.
-import { cached, createStackTable, type ProfileEvent, type Stack } from "@profpipe/core";
+import { createStackTable, type ProfileEvent, type Stack } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 
 const NAMES: ReadonlyMap<unknown, string> = new Map([
   ["gc", "(garbage collector)"],

@@ -4,10 +4,9 @@ import {
   type Field,
   type Grouping,
   groupingOf,
-  noteLines,
   type GroupKey,
+  type LabelOptions,
   type PruneOptions,
-  reconcile,
   type Reducer,
   type ReducerOptions,
   type Tree,
@@ -16,9 +15,10 @@ import {
   weigh,
   type Weighed,
 } from "@profpipe/core";
+import { noteLines, reconcile, requireLabels } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 
-export interface TreeOptions extends ReducerOptions, Omit<PruneOptions, "by"> {
+export interface TreeOptions extends ReducerOptions, LabelOptions, Omit<PruneOptions, "by"> {
   /**
    * What makes a node; the function by default. Each label in it adds a level at the top, so
    * `by: "thread"` gives the tree of each thread.
@@ -67,6 +67,7 @@ export function tree(options: TreeOptions = {}): Reducer<CallTree> {
   const implyStacks = frames !== undefined || labels.length === 0;
 
   return pipe(
+    requireLabels(labels, options),
     collectStacks({ metric, from, labels, implyStacks, accounts: options.reconcile }),
     map((stacks): CallTree => {
       const weighed = weigh(noteLines(reconcile(stacks, labels), frames));

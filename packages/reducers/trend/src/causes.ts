@@ -1,10 +1,5 @@
-import {
-  cached,
-  isAcrossTheBoard,
-  largestChanges,
-  type Metric,
-  stableNamesOf,
-} from "@profpipe/core";
+import { type Metric, stableNamesOf } from "@profpipe/core";
+import { cached, isAcrossTheBoard, largestChanges } from "@profpipe/core/internal";
 import type { FuncWeights } from "./func-weights.js";
 import type { Point, Points } from "./points.js";
 

@@ -1,7 +1,8 @@
-import { ACROSS_THE_BOARD, formatBar, formatValue, type Table } from "@profpipe/core";
+import { formatValue, type ReducerOptions, type Table } from "@profpipe/core";
+import { ACROSS_THE_BOARD, formatBar } from "@profpipe/core/internal";
 import type { Change, Trend } from "./trend.js";
 
-export interface ChartOptions {
+export interface ChartOptions extends Pick<ReducerOptions, "spell"> {
   /** The most bars to draw; 50 unless given. They are the latest, or without an order the highest. */
   readonly bars?: number;
 }

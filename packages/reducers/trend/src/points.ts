@@ -1,7 +1,5 @@
 // Adds events up by point, and within a point by capture and by function.
 import {
-  Accountant,
-  cached,
   type Capture,
   type Func,
   labelOf,
@@ -14,6 +12,7 @@ import {
   ProfpipeError,
   valueOf,
 } from "@profpipe/core";
+import { Accountant, cached } from "@profpipe/core/internal";
 import { FuncWeights } from "./func-weights.js";
 
 export interface Point {
@@ -80,7 +79,7 @@ export class Points {
     if (this.#last?.origin !== origin || this.#last.name !== name) {
       this.#check(origin);
       this.#last = { origin, name, part: this.#partOf(origin, name ?? this.#nameOf(origin)) };
-      this.#accountant.meet(origin, this.metric as Metric);
+      this.#accountant.switchOrigin(origin, this.metric as Metric);
     }
     const value = valueOf(event, (this.metric as Metric).name);
     const { part } = this.#last;

@@ -73,10 +73,13 @@ const FEWEST = 4;
  * ```
  */
 export function trend(options: TrendOptions = {}): Reducer<Trend> {
-  return createReducer(() => {
+  return createReducer((from) => {
     const points = new Points(options);
-    return { add: (event) => points.add(event), report: () => reportOf(points, options) };
-  });
+    return {
+      add: (event) => points.add(event),
+      report: () => reportOf(points, { ...options, from }),
+    };
+  }, options);
 }
 
 function reportOf(points: Points, options: TrendOptions): Trend {

@@ -1,9 +1,9 @@
-import { type Importer, read, type Source } from "@profpipe/core";
+import { type Importer, read, type InputSource } from "@profpipe/core";
 import { lastValueFrom } from "rxjs";
 import type { Trial } from "./run.js";
 
 /** A sample's name, and its bytes as an importer would get them. */
-export async function loadSample(source: Source): Promise<Pick<Trial, "name" | "bytes">> {
+export async function loadSample(source: InputSource): Promise<Pick<Trial, "name" | "bytes">> {
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let path = "";
   const copier: Importer = {

@@ -1,4 +1,5 @@
-import { formatName, nameTest, type Place, toRegExp } from "@profpipe/core";
+import { formatName, type Place } from "@profpipe/core";
+import { nameTest, toRegExp } from "@profpipe/core/internal";
 
 export interface Search {
   readonly pattern: string;

@@ -1,5 +1,4 @@
 import {
-  cached,
   type CallTree,
   type Frame,
   type Labels,
@@ -7,6 +6,7 @@ import {
   runtimeOf,
   type Stacks,
 } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { isOwnCode } from "@profpipe/operators";
 import { type Columns, encodeColumns, MERGED, type Pack, type PackedFrame } from "./format.js";
 import type { Measure, PartWeights } from "./weights.js";

@@ -1,6 +1,7 @@
 // An event stops the sampler and starts it again. Where the two share a core, the thread then waits
 // for milliseconds, and is sampled meanwhile.
-import { cached, type Frame, type Stack } from "@profpipe/core";
+import type { Frame, Stack } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 
 /** A sample of one thread. Times are in nanoseconds. */
 export interface Observed {

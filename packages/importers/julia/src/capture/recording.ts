@@ -1,5 +1,6 @@
 // What a capture's totals and stacks tell beyond its records.
-import { cached, type Labels, type Output, perPrefixId, type Stack } from "@profpipe/core";
+import { type Labels, type Output, perPrefixId, type Stack } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { beginAllocations, beginCpu, type EmitRecord } from "../profile.js";
 import type { Header } from "./header.js";
 import { paddingOf } from "./padding.js";

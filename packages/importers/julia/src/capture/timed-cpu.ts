@@ -1,6 +1,7 @@
 // Julia's sampler waits its delay after each sample, and longer on a busy machine, so a sample
 // stands for more than the delay.
-import { cached, isIdle, type Output } from "@profpipe/core";
+import { isIdle, type Output } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { beginCpu, type CpuSample, type Profile } from "../profile.js";
 import type { Header } from "./header.js";
 

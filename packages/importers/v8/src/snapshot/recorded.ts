@@ -1,5 +1,6 @@
 // The member `profpipe`, which `profpipe record` adds to a snapshot's header.
-import { type Input, partitionPoint, type Totals } from "@profpipe/core";
+import type { Input, Totals } from "@profpipe/core";
+import { partitionPoint } from "@profpipe/core/internal";
 import { isCount, isListOf, isRecord } from "../json-shapes.js";
 
 export interface RecordedDump {

@@ -1,4 +1,4 @@
-import { partitionPoint } from "@profpipe/core";
+import { partitionPoint } from "@profpipe/core/internal";
 import type { Header } from "./header.js";
 import type { StringTable } from "./string-table.js";
 import { type EdgeTable, type LocationTable, NO_POSITION, type NodeTable } from "./tables.js";

@@ -1,4 +1,5 @@
-import { cached, type Func, redactFile, scriptPath } from "@profpipe/core";
+import { type Func, scriptPath } from "@profpipe/core";
+import { cached, redactFile } from "@profpipe/core/internal";
 import { originalLine } from "./recorded.js";
 import type { Snapshot } from "./snapshot.js";
 

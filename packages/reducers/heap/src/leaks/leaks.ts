@@ -112,10 +112,13 @@ const SUMMARY: readonly Field[] = [
  * ```
  */
 export function leaks(options: LeaksOptions = {}): Reducer<LeaksTable> {
-  return createReducer(() => {
+  return createReducer((from) => {
     const series = new Series();
-    return { add: (event) => series.add(event), report: () => compare(series, options) };
-  });
+    return {
+      add: (event) => series.add(event),
+      report: () => compare(series, { ...options, from }),
+    };
+  }, options);
 }
 
 /** What grew over some dumps. */

@@ -1,5 +1,6 @@
 // Holds the growth of the heap's objects against that of the process's resident memory.
-import { formatValue, OUTSIDE_HEAP } from "@profpipe/core";
+import { formatValue } from "@profpipe/core";
+import { OUTSIDE_HEAP } from "@profpipe/core/internal";
 import type { DumpFacts } from "../dump-facts.js";
 import { change } from "./blame.js";
 import type { Outline } from "./survey.js";

@@ -1,5 +1,4 @@
 import {
-  cached,
   type Heap,
   type HeapObject,
   type Origin,
@@ -7,6 +6,7 @@ import {
   type Stack,
   withFields,
 } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { defer, map, type MonoTypeOperatorFunction } from "rxjs";
 import { ownershipStacks } from "./stacks.js";
 

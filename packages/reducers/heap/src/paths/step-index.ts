@@ -1,4 +1,5 @@
-import { Column, EdgeKind, type Heap, HIDDEN_KEY, PairIndex } from "@profpipe/core";
+import { Column, EdgeKind, type Heap, PairIndex } from "@profpipe/core";
+import { HIDDEN_KEY } from "@profpipe/core/internal";
 import { ROOT } from "../graph/forest.js";
 import type { ShortestPaths } from "../graph/shortest-paths.js";
 import { hash, HIGH, LOW } from "../hash.js";

@@ -78,7 +78,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
   const { internal = view !== "holder" } = options;
   const leavesOut = ({ heap, index }: HeapObject): boolean =>
     !internal && view !== "holder" && heap.shapes[heap.shapeOf[index]].internal === true;
-  return createReducer(() => {
+  return createReducer((from) => {
     const selection: Selection = new Selection();
     const labelKeys = new LabelKeys(keys);
     let leftOut = 0;
@@ -109,7 +109,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         ];
         return {
           kind: "table",
-          ...provenance([selection.origin], options),
+          ...provenance([selection.origin], { from }),
           ...amounts,
           summary: SUMMARY,
           ...(resident !== undefined && { resident }),
@@ -120,7 +120,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         };
       },
     };
-  });
+  }, options);
 }
 
 function aboutResident(reachable: number, resident: number): string {

@@ -57,10 +57,13 @@ const COLUMNS: readonly Field[] = [
  * ```
  */
 export function why(options: WhyOptions = {}): Reducer<WhyTable> {
-  return createReducer(() => {
+  return createReducer((from) => {
     const selection: Selection = new Selection();
-    return { add: (event) => selection.add(event), report: () => explain(selection, options) };
-  });
+    return {
+      add: (event) => selection.add(event),
+      report: () => explain(selection, { ...options, from }),
+    };
+  }, options);
 }
 
 function explain(selection: Selection, options: WhyOptions): WhyTable {

@@ -1,8 +1,6 @@
 import { printable, type Query } from "@profpipe/core";
+import { dashed } from "@profpipe/core/internal";
 import type { DeclaredOption } from "@profpipe/engine";
-
-/** These widen when they are given twice, where one after the other narrows. */
-const NOT_ADDITIVE = ["focus", "showFrom", "show", "where", "own", "recursion", "from", "until"];
 
 /** For a POSIX shell. */
 export function quoted(word: string): string {
@@ -27,18 +25,21 @@ export function commandLine(
   options: readonly DeclaredOption[],
 ): string | undefined {
   const isSet = (value: Query[string]): boolean => [value ?? []].flat().length > 0;
-  if (NOT_ADDITIVE.some((name) => isSet(query[name]) && isSet(applied[name]))) return undefined;
+  // Given twice, these would widen, where one after the other narrows.
+  if (options.some(({ name, widens }) => widens && isSet(query[name]) && isSet(applied[name])))
+    return undefined;
   const { report, ...own } = query;
   const earlier = { ...applied, ...(own.metric !== undefined && { metric: undefined }) };
   const flags = [earlier, own]
     .flatMap((each) => Object.entries(each))
     .flatMap(([name, value]) => {
       const option = options.find((each) => each.name === name);
-      const flag = option?.flag ?? name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+      const flag = dashed(name);
       // A flag of another report is no option here, but a plugin's is.
       if (value === undefined || (!option && !isSet(applied.plugin)) || (!option && name in own))
         return [];
-      const isOn = option?.value ?? name === "estimate";
+      // The data has been through a flag only if that made a difference.
+      const isOn = option?.value ?? (name in own ? false : !value);
       if (typeof value === "boolean") return value === isOn ? [] : `--${value ? "" : "no-"}${flag}`;
       const join = option?.argument?.startsWith("[") ? "=" : " ";
       return [value].flat().map((each) => `--${flag}${join}${quoted(String(each))}`);

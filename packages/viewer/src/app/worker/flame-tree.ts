@@ -1,5 +1,6 @@
 // A report's tree as a flame graph sees it: nodes with widths, widest first, and found by their paths.
-import { cached, type Tree, type TreeNode } from "@profpipe/core";
+import type { Tree, TreeNode } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { hash } from "../hash.js";
 import { type Direction, type Figures, KEY_LENGTH } from "../protocol.js";
 

@@ -1,6 +1,5 @@
 // The engine, on the page's inputs.
 import {
-  cached,
   caveatsOf,
   type Frame,
   type InputSource,
@@ -10,15 +9,17 @@ import {
   type SourcePlugin,
   type Warning,
 } from "@profpipe/core";
+import { asFlag, cached } from "@profpipe/core/internal";
 import { createEngine, type Engine } from "@profpipe/engine";
 import { lastValueFrom } from "rxjs";
 import type { Content, InputFile } from "../../content.js";
 import { type Columns, decodeColumns, MERGED, type Pack } from "../../pack/format.js";
 import type { Answer, Question, Survey } from "../protocol.js";
+import { builtIn } from "./built-in.js";
 import { match } from "./match.js";
 import { replay } from "./replay.js";
 import { download, lookupsOf, servedRoot } from "./server.js";
-import { amend, heapAnswer, storedOf, storedTrend, trendIn } from "./stored.js";
+import { amend, heapAnswer, type PackQuery, storedOf, storedTrend, trendIn } from "./stored.js";
 import { survey, type Surveyed } from "./survey.js";
 import { timeOrder } from "./time-order.js";
 
@@ -53,7 +54,7 @@ export class Inputs {
         replay(pack, columns, this.#files.get(name)?.part ?? 0, out);
       },
     };
-    this.engine = createEngine([packs, match, survey, timeOrder], {
+    this.engine = createEngine(builtIn(), [packs, match, survey, timeOrder], {
       interactive: true,
       resolve: (name) => this.#dataOf(name),
       sourceRoot: content.hasSources ? servedRoot() : undefined,
@@ -67,11 +68,14 @@ export class Inputs {
 
   /** Options that the report does not have are left out, so that one set of filters serves every view. */
   async ask<R extends Report>({ sources, query: given }: Question): Promise<Answer<R>> {
-    const known = new Set(this.engine.optionsOf(String(given.report)).map(({ name }) => name));
+    const options = this.engine.optionsOf(String(given.report));
+    const known = new Set(options.map(({ name }) => name));
     // A page that was made to show them must not hide them again.
     const showStrings = given.showStrings ?? this.#content.applied?.showStrings;
     // A pack was scaled up when it was made, or is meant not to be.
-    const isPacked = given.report !== "trend" && sources.flat().every((name) => this.#packOf(name));
+    const isPacked =
+      given.report !== "trend" &&
+      sources.flat().every((name) => this.#files.get(name)?.part !== undefined);
     const estimate = isPacked ? false : this.#content.applied?.estimate;
     const query: Query = Object.fromEntries(
       Object.entries({ ...given, showStrings, estimate }).filter(
@@ -82,22 +86,30 @@ export class Inputs {
       await Promise.all(sources.flat().flatMap((name) => this.#packOf(name) ?? [])),
     );
     const only = packs.size === 1 ? [...packs][0] : undefined;
+    const isFiltered =
+      query.normalize === true ||
+      options.some(
+        ({ name, group, value }) =>
+          group === "filters" && [query[name] ?? []].flat().some((each) => each && each !== value),
+      );
+    const asked = { ...query, isFiltered };
     const warnings: Warning[] = [];
     let report: Report;
     if (only && (query.report === "retained" || query.report === "why"))
-      report = heapAnswer(only, query);
+      report = heapAnswer(only, asked);
     else if (only && query.report === "trend")
-      report = await this.#trend(sources[0][0], only, query);
+      report = await this.#trend(sources[0][0], only, asked);
     else {
       const named = sources.map((side) =>
         side.map((name) => (this.#files.get(name)?.part === undefined ? name : `pack:${name}`)),
       );
       const listeners = {
+        spell: asFlag,
         onProgress: this.#onProgress,
         onWarning: (warning: Warning) => void warnings.push(warning),
       };
       report = await lastValueFrom(this.engine.run(named, query, listeners));
-      if (only) report = amend(only, query, report);
+      if (only) report = amend(only, asked, report);
     }
     const said = warnings.map(({ source, message }) =>
       source === undefined || packs.size > 0 ? message : `${source}: ${message}`,
@@ -141,7 +153,7 @@ export class Inputs {
   }
 
   /** A pack is the sum of its captures, so only the server can tell them apart. */
-  async #trend(name: string, pack: Pack, query: Query): Promise<Report> {
+  async #trend(name: string, pack: Pack, query: PackQuery): Promise<Report> {
     const url = this.#files.get(name)?.trend?.url;
     if (url === undefined) return storedTrend(pack, query);
     const response = await download(`${url};${encodeURIComponent(JSON.stringify(query))}`, name);

@@ -1,5 +1,6 @@
 // The worker's requests, all of which go to the server of its own page.
-import { cached, ProfpipeError, type SourceRoot } from "@profpipe/core";
+import { ProfpipeError, type SourceRoot } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { lookupKey, type Lookups, SOURCE_STAGES } from "../../content.js";
 
 let base = "";

@@ -1,34 +1,14 @@
 // The answers that a pack has ready, because its stacks cannot give them.
-import {
-  formatValue,
-  isRest,
-  ProfpipeError,
-  type Query,
-  type Report,
-  type Table,
-} from "@profpipe/core";
+import { formatValue, ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
+import { isRest } from "@profpipe/core/internal";
 import type { RetainedRow } from "@profpipe/reducer-heap";
 import type { SourceFunction, SourceRow, SourceTable } from "@profpipe/reducer-source";
 import type { Trend } from "@profpipe/reducer-trend";
 import type { ExactTable, Pack } from "../../pack/format.js";
 import type { Survey } from "../protocol.js";
 
-const FILTERS = [
-  "focus",
-  "ignore",
-  "showFrom",
-  "show",
-  "hide",
-  "own",
-  "where",
-  "busy",
-  "recursion",
-  "from",
-  "until",
-  "normalize",
-];
-const isFiltered = (query: Query): boolean =>
-  FILTERS.some((name) => [query[name] ?? []].flat().some(Boolean));
+/** A query, and whether it has a filter, which the stored answers know nothing of. */
+export type PackQuery = Query & { readonly isFiltered: boolean };
 
 export function storedOf<T extends Table>(pack: Pack, name: string): T | undefined {
   return pack.related.find((table) => table.name === name) as T | undefined;
@@ -39,20 +19,20 @@ export function trendIn(pack: Pack): Survey["trend"] {
   return by === undefined ? by : { labels: by === "time" ? [] : [by], isFixed: true };
 }
 
-export function storedTrend(pack: Pack, query: Query): Trend {
-  if (!isFiltered(query) && query.metric === undefined) return storedOf(pack, "trend") as Trend;
+export function storedTrend(pack: Pack, query: PackQuery): Trend {
+  if (!query.isFiltered && query.metric === undefined) return storedOf(pack, "trend") as Trend;
   const hint = "Undo the filters, or use profpipe view on the store.";
   throw new ProfpipeError("usage", "This page has only the trend that it was made with", { hint });
 }
 
 /** For `retained` and `why`. */
-export function heapAnswer(pack: Pack, query: Query): Table {
+export function heapAnswer(pack: Pack, query: PackQuery): Table {
   const tableOf = (name: string): Table<RetainedRow> => storedOf(pack, name) as Table<RetainedRow>;
   const objects = tableOf("object");
   const held = `only the ${formatValue(objects.rows.length, "count")} objects that retain the most`;
   const hint = "Use profpipe view to see them all.";
   const { report, by, under, id } = query;
-  if (report === "retained" && !isFiltered(query)) {
+  if (report === "retained" && !query.isFiltered) {
     if (under === undefined) return tableOf(String(by));
     const rows = objects.rows.filter(({ dominator }) => (dominator ?? "roots") === under);
     return {
@@ -78,13 +58,13 @@ export function heapAnswer(pack: Pack, query: Query): Table {
 }
 
 /** Adds what the pack knows better to a report on its stacks. */
-export function amend(pack: Pack, query: Query, report: Report): Report {
+export function amend(pack: Pack, query: PackQuery, report: Report): Report {
   if (report.kind !== "table") return report;
   if (query.report === "source")
     return withText(storedOf(pack, "source"), query, report as SourceTable);
   const isDiff = query.report === "diff";
   const isPlain =
-    (isDiff || query.report === "top") && String(query.by) === "function" && !isFiltered(query);
+    (isDiff || query.report === "top") && String(query.by) === "function" && !query.isFiltered;
   const exact =
     pack.exact?.[pack.metrics.findIndex(({ name }) => name === (query.metric ?? pack.metric))];
   return exact && isPlain && isDiff === pack.sideOfPart.includes(1)
@@ -129,8 +109,12 @@ function blocksOf({ functions, rows }: SourceTable): [SourceFunction, SourceRow[
   return functions.map((func) => [func, rows.slice(end, (end += func.rowCount))]);
 }
 
-function withText(stored: SourceTable | undefined, query: Query, live: SourceTable): SourceTable {
-  const isSame = stored?.metric === live.metric && !isFiltered(query);
+function withText(
+  stored: SourceTable | undefined,
+  query: PackQuery,
+  live: SourceTable,
+): SourceTable {
+  const isSame = stored?.metric === live.metric && !query.isFiltered;
   const known = stored
     ? blocksOf(stored).filter(([func, rows]) => rows.length === func.rowCount)
     : [];

@@ -1,7 +1,5 @@
 import {
-  cached,
   createReducer,
-  durationOf,
   type Frame,
   isIdle,
   labelOf,
@@ -17,6 +15,7 @@ import {
   type Table,
   valueOf,
 } from "@profpipe/core";
+import { cached, durationOf } from "@profpipe/core/internal";
 import { takeWhile } from "rxjs";
 import type { Survey, Thread } from "../protocol.js";
 import { VARIANCE } from "./replay.js";
@@ -35,14 +34,13 @@ export const survey: ReducerPlugin = {
   report(_, { events }) {
     // The first object of a heap leads to all there is to know of it.
     const untilHeap = takeWhile((event: ProfileEvent) => event.kind !== "heap-object", true);
-    const from = events({ stacks: false });
-    return from.pipe(
+    return events({ stacks: false }).pipe(
       untilHeap,
-      createReducer(() => {
+      createReducer((from) => {
         const surveyor = new Surveyor();
         return {
           add: (event) => surveyor.add(event),
-          report: () => surveyor.report(from.captures.map(({ origin }) => origin)),
+          report: () => surveyor.report(from?.captures.map(({ origin }) => origin) ?? []),
         };
       }),
     );

@@ -1,9 +1,7 @@
 // One thread's calls in the order of time: samples that follow each other and share a caller are one call.
 import {
-  cached,
   CallTree,
   collectStacks,
-  durationOf,
   groupingOf,
   ProfpipeError,
   type ReducerPlugin,
@@ -13,6 +11,7 @@ import {
   type Table,
   weigh,
 } from "@profpipe/core";
+import { cached, durationOf } from "@profpipe/core/internal";
 import { map } from "rxjs";
 import type { Box } from "../protocol.js";
 import { threadOf } from "./survey.js";
@@ -34,10 +33,12 @@ export const timeOrder: ReducerPlugin = {
   name: "time-order",
   options: { metric: { type: "string", description: "" } },
   report(query, { events }) {
-    const from = events({ stacks: true });
     const labels = ["process", "thread", "source"];
     const metric = query.metric as string | undefined;
-    return from.pipe(collectStacks({ metric, from, labels, keepTimes: Infinity }), map(chartOf));
+    return events({ stacks: true }).pipe(
+      collectStacks({ metric, labels, keepTimes: Infinity }),
+      map(chartOf),
+    );
   },
 };
 

@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { firstValueFrom, lastValueFrom } from "rxjs";
 import { expect, test } from "vitest";
 import { matcherOf, patternOf } from "../search.js";
+import { builtIn } from "./built-in.js";
 import { commandLine, quoted } from "./command-line.js";
 import { FlameTree, pathOf } from "./flame-tree.js";
 import { layOut, zoomOf } from "./layout.js";
@@ -13,7 +14,10 @@ import { patternFor } from "./pattern.js";
 
 async function treeOf(folded) {
   const source = { name: "in.folded", data: new TextEncoder().encode(folded) };
-  return new FlameTree(await lastValueFrom(createEngine().run(source, { report: "tree" })), false);
+  return new FlameTree(
+    await lastValueFrom(createEngine(builtIn()).run(source, { report: "tree" })),
+    false,
+  );
 }
 
 test("frames are laid out widest first, and a zoom fills the width", async () => {
@@ -78,7 +82,7 @@ test("a shell reads a quoted word as it was", () => {
 });
 
 test("a command has the flags that a page was made with, unless they do not add up", () => {
-  const options = createEngine().optionsOf("top");
+  const options = createEngine(builtIn()).optionsOf("top");
   const lineOf = (query, applied) =>
     commandLine(["-a b.out"], { report: "top", ...query }, applied, options);
   expect(lineOf({ hide: ["^x$"], own: true, busy: false }, { hide: ["y"] })).toBe(

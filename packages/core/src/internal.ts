@@ -1,0 +1,49 @@
+// What profpipe's own packages share. It may change in any release, so they pin their core.
+export { NOT_SAMPLED, OUTSIDE_HEAP, PADDING } from "./account/account.js";
+export { Accountant } from "./account/accountant.js";
+export { elapsedOf, overRuns } from "./account/over-runs.js";
+export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";
+export { type RestOptions, restsOf, withRests } from "./account/with-rests.js";
+export { blamed, messageOf, notAmong, respelled } from "./errors.js";
+export { durationOf } from "./events/duration.js";
+export { expectLabels, requireLabels } from "./events/expect-labels.js";
+export { numberIn } from "./events/labels.js";
+export { isTime } from "./events/metrics.js";
+export { captureSourceOf, capturesWith, fanOut, withCaptures } from "./events/reading.js";
+export { bySampleRate, divide, type Division } from "./events/scale.js";
+export { sumOfTotals } from "./events/totals.js";
+export { emitObjects } from "./heap/objects.js";
+export { selectFormat } from "./input/detect.js";
+export { sourceFor } from "./io/read.js";
+export {
+  ACROSS_THE_BOARD,
+  isAcrossTheBoard,
+  largestChanges,
+  type SelfWeights,
+} from "./noise/across-the-board.js";
+export { outliersAmong, usualFigures, withoutOutliers } from "./noise/outliers.js";
+export { withRuntime } from "./plugins/runtime.js";
+export { HIDDEN_KEY } from "./privacy/field-name.js";
+export { redactFrame } from "./privacy/redact.js";
+export { redactFile, redactSource, redactUrls } from "./privacy/urls.js";
+export { formatBar } from "./reports/format.js";
+export { noteLines } from "./reports/note-lines.js";
+export {
+  type Amount,
+  amountIn,
+  parseAmount,
+  parseQuantity,
+  parseThreshold,
+  type Quantity,
+  type Threshold,
+} from "./reports/quantity.js";
+export { perPrefix } from "./stacks/memo.js";
+export { functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
+export { EMPTY_STACK } from "./stacks/prefix-tree.js";
+export { MINIFIED_COLUMN } from "./stacks/stack.js";
+export { cached } from "./util/cached.js";
+export { partitionPoint } from "./util/partition-point.js";
+export { parseNonNegative, parseNumber } from "./plugins/query.js";
+export { chain, warningsAsErrors } from "./plugins/steps.js";
+export { byFirst } from "./reduce/by-first.js";
+export { asFlag, asOption, dashed, spelled } from "./wording.js";

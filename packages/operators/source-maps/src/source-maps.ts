@@ -1,0 +1,193 @@
+import {
+  type Func,
+  type Heap,
+  type Origin,
+  type ProfileEvent,
+  rewriteFrames,
+  type Runtime,
+  runtimeOf,
+  type SourceRoot,
+  sourceRoot,
+  type Warning,
+  withFields,
+} from "@profpipe/core";
+import { cached, redactUrls, withRuntime } from "@profpipe/core/internal";
+import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
+import { createMapFinder } from "./find-map.js";
+import type { FoundMap } from "./found-map.js";
+import { Gaps } from "./gaps.js";
+import { originalFrame, originalFunction } from "./original.js";
+import { byScript, createScriptIndex, originals } from "./scripts-of.js";
+import { isTopLevel } from "./script.js";
+import { SourceMap } from "./source-map.js";
+
+export interface SourceMapOptions {
+  /** Where to look for scripts and maps that have moved. By default, the current folder. */
+  readonly sourceRoot?: string | SourceRoot;
+  /** The text that ran, for a script that was compiled in memory and so differs from its file. */
+  readonly scriptOf?: (file: string) => string | undefined;
+  /**
+   * Gets the code `source-map` for each script whose map is missing, broken or stale, `unmapped`
+   * for a map with gaps, or else `no-match` on completion if nothing was mapped.
+   */
+  readonly onWarning?: (warning: Warning) => void;
+}
+
+/** Gives the map of a script that has these functions, or what is wrong with it. */
+type OpenMap = (
+  file: string,
+  funcs: readonly Func[],
+  runtime: Runtime,
+) => SourceMap | string | undefined;
+
+/**
+ * Gives the functions of bundled or compiled JavaScript their original names, files and lines, in
+ * stacks and in the closures of a heap. A frame without a usable map stays as it was, and no weight
+ * changes. Nothing is fetched.
+ *
+ * @example Turns `Wce dist/server.js:25` into `findDuplicates src/orders.ts:14`.
+ * ```ts
+ * samples.pipe(sourceMaps(), own(), flat());
+ * ```
+ */
+export function sourceMaps<E extends ProfileEvent>(
+  options: SourceMapOptions = {},
+): MonoTypeOperatorFunction<E> {
+  const { onWarning = () => {} } = options;
+  return (source) =>
+    defer(() => {
+      const open = createMapOpener(sourceRoot(options.sourceRoot), options.scriptOf);
+      const mappers = new WeakMap<Origin, (event: E) => E>();
+      let origin: Origin | undefined;
+      let mapEvent: (event: E) => E;
+      const gaps = new Gaps();
+      let hasActed = false;
+      const onMapped = (): void => void (hasActed = true);
+      const warn = (warning: Warning): void => (onMapped(), onWarning(warning));
+
+      function next(event: E): E {
+        if (event.origin !== origin) {
+          origin = event.origin;
+          mapEvent = cached(mappers, origin, (given) =>
+            createEventMapper<E>(given, open, warn, onMapped, gaps),
+          );
+        }
+        return mapEvent(event);
+      }
+      function complete(): void {
+        gaps.warnings().forEach(warn);
+        if (hasActed || !origin) return;
+        const message =
+          "no frame has a source map. If the scripts have moved, give the source root.";
+        onWarning({ code: "no-match", message });
+      }
+      return source.pipe(map(next), tap({ complete }));
+    });
+}
+
+function createMapOpener(root: SourceRoot, scriptOf: SourceMapOptions["scriptOf"]): OpenMap {
+  const find = createMapFinder(root, false, scriptOf);
+  const opened = new Map<FoundMap, SourceMap | string>();
+  function parse(found: FoundMap): SourceMap | string {
+    try {
+      return new SourceMap(found, root);
+    } catch (error) {
+      // Not the error's own words, which may quote a file outside the source root.
+      return `its source map is broken (${error instanceof SyntaxError ? "not JSON" : "no usable mappings"})`;
+    }
+  }
+  return (file, funcs, runtime) => {
+    const found = find(file, funcs, runtime);
+    if (typeof found !== "object") return found;
+    const mapping = cached(opened, found, parse);
+    if (typeof mapping === "string" || funcs.every((func) => mapping.fits(func))) return mapping;
+    return "its source map is stale: it was made for another build";
+  };
+}
+
+/** Maps the events of one capture. Another capture may be of another build, so each is judged alone. */
+function createEventMapper<E extends ProfileEvent>(
+  given: Origin,
+  open: OpenMap,
+  warn: (warning: Warning) => void,
+  onMapped: () => void,
+  gaps: Gaps,
+): (event: E) => E {
+  const runtime = runtimeOf(given);
+  const mappings = new Map<string, SourceMap | undefined>();
+  const libraries = new Set<string>();
+  function mappingOf(file: string, funcs: readonly Func[] | undefined): SourceMap | undefined {
+    if (!funcs || mappings.has(file)) return mappings.get(file);
+    const isMapped = runtime.isMapped?.(file);
+    if (isMapped) onMapped();
+    const result = isMapped ? undefined : open(file, funcs, runtime);
+    const mapping = typeof result === "object" ? result : undefined;
+    if (typeof result === "string") {
+      warn({
+        code: "source-map",
+        message: redactUrls(`${file} is not mapped: ${result}.`),
+        source: given.source,
+      });
+    }
+    for (const library of mapping?.libraries ?? []) libraries.add(library);
+    mappings.set(file, mapping);
+    return mapping;
+  }
+
+  /** A bundler's own functions lie where its map has nothing. The top level may be anyone's. */
+  function isBundlers(func: Func): boolean {
+    const mapping = mappings.get(func.file);
+    return (
+      mapping?.files.includes(func.file) === false &&
+      !isTopLevel(func) &&
+      !mapping.at(func.line, func.column)
+    );
+  }
+
+  const { isLibrary } = runtime;
+  const origin = withRuntime(given, {
+    ...runtime,
+    isLibrary:
+      isLibrary &&
+      ((path, frame) => libraries.has(path) || isBundlers(frame.func) || isLibrary(path, frame)),
+    sourceOf: (file) =>
+      [...mappings.values()]
+        .map((each) => each?.embeddedSource(file))
+        .find((text) => text !== undefined) ?? runtime.sourceOf?.(file),
+  });
+
+  const scriptsOf = createScriptIndex();
+  const stackOf = rewriteFrames((frame) => {
+    const { table, func } = frame;
+    const mapping = mappingOf(func.file, scriptsOf(table).get(func.file));
+    const original = mapping && originalFrame(mapping, frame);
+    if (!original && mapping && !isTopLevel(func) && !isBundlers(func)) gaps.funcs.add(func);
+    if (!original) return frame;
+    onMapped();
+    const mapped = table.frame(original);
+    if (mapped.func !== func) originals.add(mapped.func);
+    return mapped;
+  });
+
+  function mapHeap(heap: Heap): Heap {
+    const funcs = heap.functions?.list() ?? [];
+    const scripts = byScript(funcs);
+    const mapped = funcs.map((func) => {
+      const mapping = mappingOf(func.file, scripts.get(func.file));
+      return mapping ? originalFunction(mapping, func) : func;
+    });
+    if (!heap.functions || mapped.every((func, i) => func === funcs[i])) return heap;
+    onMapped();
+    return heap.functions.replace(mapped);
+  }
+  const heaps = new WeakMap<Heap, Heap>();
+
+  return (event) => {
+    const copy = withFields(event, stackOf(event.stack), origin);
+    gaps.add(event);
+    if (copy.kind !== "heap-object") return copy;
+    // The copy is ours, and a spread for each of millions of objects would be slow.
+    (copy as { heap: Heap }).heap = cached(heaps, copy.heap, mapHeap);
+    return copy;
+  };
+}

@@ -1,0 +1,182 @@
+// The reports on a heap's graph.
+import {
+  type EventNeeds,
+  metrics,
+  ProfpipeError,
+  type Reading,
+  type ReducerPlugin,
+  type ReportContext,
+} from "@profpipe/core";
+import { parseQuantity } from "@profpipe/core/internal";
+import * as heap from "@profpipe/reducer-heap";
+import { concatAll, concatMap, map, type Observable, of, toArray } from "rxjs";
+import type { Filters } from "./filters/filters.js";
+import { type Thread, type ThreadReport, threadsIn, worstOfThreads } from "./leak-threads.js";
+import { flag, limitOf, text, type View, viewOptions } from "./options.js";
+
+type Targets = Pick<heap.WhyOptions, "id" | "class" | "type">;
+
+interface HeapQuery extends View, Filters {
+  readonly showStrings?: boolean;
+}
+
+type WhyQuery = HeapQuery & Targets & { readonly target?: string };
+
+const USUAL_ROWS = 20;
+const USUAL_LEAKS = 10;
+
+export const retained: ReducerPlugin<
+  HeapQuery & { readonly under?: string },
+  heap.RetainedTable,
+  "retained"
+> = {
+  apiVersion: 1,
+  name: "retained",
+  description: "what keeps the most memory alive in a heap",
+  details:
+    "What keeps the most memory alive in a heap dump. An object retains all that would be freed " +
+    "with it. Text lists holders, whose rows do not overlap, so the container at fault comes first " +
+    "rather than its ancestors. With --json or a filter, each object has a row.",
+  examples: [
+    ["retained heap.json", "the containers that hold the most"],
+    ["retained app.heapsnapshot --by class", "what the instances of each class retain together"],
+    ["retained heap.json --under roots", "the top of the dominator tree"],
+    ["retained heap.json --where type=string --show-strings", "the largest strings"],
+    ["retained hlmemory.dump --bytecode game.hl", "a HashLink heap, with the names of its types"],
+  ],
+  arguments: "<file>",
+  options: {
+    ...viewOptions({
+      by: "what makes a row: holder, object, or type, class and labels, several with commas",
+      limit: `show this many rows (text: ${USUAL_ROWS})`,
+    }),
+    under: text("<id>", "one level of the dominator tree: below this object, or below `roots`"),
+    internal: flag("also list the runtime's own objects, such as compiled code"),
+  },
+  kinds: ["table"],
+  filters: "objects",
+  report(query, context) {
+    const { under } = query;
+    const isOverview =
+      context.forPeople &&
+      under === undefined &&
+      context.filters.length === (query.sourceMaps ? 0 : 1);
+    const { by = [isOverview ? "holder" : "object"], showStrings } = query;
+    const { internal = isOverview ? false : undefined } = query;
+    const limit = limitOf(query, context, USUAL_ROWS);
+    const labels = by.filter((key) => key !== "holder" && key !== "object");
+    const objects = objectsOf(query, context, { overrides: { by: labels } });
+    return objects.pipe(
+      heap.retained({ by, limit, showStrings, internal, under, spell: context.spell }),
+    );
+  },
+};
+
+export const why: ReducerPlugin<WhyQuery, heap.WhyTable, "why"> = {
+  apiVersion: 1,
+  name: "why",
+  description: "why an object or a class is alive: its paths from a root",
+  details:
+    "Why objects in a heap dump are alive: their shortest strong paths from a root, like paths " +
+    "together. For a single object it also shows each step on the way, and the other holders.",
+  examples: [
+    ["why app.heapsnapshot Visitor", "what holds the instances of a class"],
+    ["why heap.json 0x557c0864ad80", "the way to one object, by an id that `retained` gave"],
+    ["why heap.json --type buffer", "what holds the objects of a type"],
+    ["why heap.json --where category=players", "what holds the objects with a label"],
+  ],
+  arguments: "<file>",
+  options: {
+    target: text("[id-or-class]", "an object's id, or a class", { positional: true }),
+    id: text("<id>", "the object with this id or address"),
+    class: text("<name>", "the instances of a class, or the closures with this name"),
+    type: text("<name>", "the objects of one of the runtime's types, such as table"),
+    ...viewOptions({ limit: `show this many paths (text: ${USUAL_ROWS})` }),
+  },
+  kinds: ["table"],
+  filters: "objects",
+  report(query, context) {
+    const limit = limitOf(query, context, USUAL_ROWS);
+    const { showStrings } = query;
+    return objectsOf(query, context).pipe(heap.why({ ...targetsOf(query), limit, showStrings }));
+  },
+};
+
+export const leaks: ReducerPlugin<HeapQuery & { readonly min?: string }, heap.LeaksTable, "leaks"> =
+  {
+    apiVersion: 1,
+    name: "leaks",
+    description: "what grows from one heap dump to the next, and who holds it",
+    details:
+      "What grows over two or more heap dumps of one program, oldest first, and the deepest holder " +
+      "that explains it. A container that churns without growing is no leak. A third dump tells " +
+      "steady growth from a cache that has filled up.",
+    examples: [
+      ["leaks before.json after.json", "the holders that grew, worst first"],
+      ["leaks 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "and whether they keep growing"],
+      ["leaks profpipe-heaps", "the report of `record --heap` again, over all its threads"],
+      [
+        "leaks before.dump after.dump --bytecode game.hl",
+        "HashLink heaps, with the names of types",
+      ],
+    ],
+    options: {
+      ...viewOptions({ limit: `show this many holders (text: ${USUAL_LEAKS})` }),
+      min: text("<bytes>", "hide holders that grew by less, such as 1MiB (default: up to 4KiB)"),
+      internal: flag("also list the runtime's own growth, such as compiled code"),
+    },
+    kinds: ["table"],
+    filters: "objects",
+    everyThread: true,
+    report(query, context) {
+      const threads = threadsIn(context.groups);
+      if (threads.every(({ dumps }) => dumps.length < 2)) {
+        throw new ProfpipeError("usage", "leaks compares two or more heap dumps, oldest first", {
+          hint: "For what holds the memory in a single dump, use `profpipe retained`.",
+        });
+      }
+      const { min: size, internal } = query;
+      const min = size === undefined ? size : parseQuantity(size, metrics.bytes);
+      const limit = limitOf(query, context, USUAL_LEAKS);
+      function reportOn(thread: Thread): Observable<ThreadReport> {
+        if (thread.dumps.length < 2) return of({ ...thread, table: undefined });
+        return objectsOf(query, context, { sources: thread.dumps }).pipe(
+          heap.leaks({ limit, min, internal, spell: context.spell }),
+          map((table) => ({ ...thread, table })),
+        );
+      }
+      return of(threads).pipe(concatAll(), concatMap(reportOn), toArray(), map(worstOfThreads));
+    },
+  };
+
+function objectsOf(query: HeapQuery, { events }: ReportContext, needs?: EventNeeds): Reading {
+  const { focus, ignore, metric = "bytes" } = query;
+  if (metric !== "bytes") {
+    throw new ProfpipeError(
+      "usage",
+      (spell) => `${spell("metric", metric)} does not apply: rows are ranked by bytes`,
+    );
+  }
+  return events({ stacks: Boolean(focus ?? ignore), overrides: { by: undefined }, ...needs });
+}
+
+/** `1234`, `@1234`, `0x55accdc74aa0`, or an address as Windows prints it. */
+const ID = /^(?:@?\d+|0x[\da-f]+|(?=.*\d)[\da-f]{8,})$/i;
+
+function targetsOf(query: WhyQuery): Targets {
+  const word = query.target;
+  const targets = { id: query.id, class: query.class, type: query.type };
+  if (word !== undefined) {
+    const key = ID.test(word) ? "id" : "class";
+    if (targets[key] === undefined) return { ...targets, [key]: word };
+    throw new ProfpipeError(
+      "usage",
+      (spell) => `"${word}" and ${spell(key)} both say which ${key} to look for`,
+    );
+  }
+  if (query.id ?? query.class ?? query.type ?? query.where ?? query.focus) return targets;
+  throw new ProfpipeError("usage", "say which objects to ask about", {
+    hint: (spell) =>
+      `Give ${spell("id")}, ${spell("class")} or ${spell("type")}; \`profpipe retained\` lists ids, and with ${spell("by", "class")}, classes.`,
+  });
+}
