@@ -71,7 +71,9 @@ export class Inputs {
     // A page that was made to show them must not hide them again.
     const showStrings = given.showStrings ?? this.#content.applied?.showStrings;
     // A pack was scaled up when it was made, or is meant not to be.
-    const isPacked = given.report !== "trend" && sources.flat().every((name) => this.#packOf(name));
+    const isPacked =
+      given.report !== "trend" &&
+      sources.flat().every((name) => this.#files.get(name)?.part !== undefined);
     const estimate = isPacked ? false : this.#content.applied?.estimate;
     const query: Query = Object.fromEntries(
       Object.entries({ ...given, showStrings, estimate }).filter(
