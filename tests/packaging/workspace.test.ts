@@ -32,9 +32,9 @@ it("takes a change to an importer to affect its dependents, and no other plugin"
   const files = "--files=packages/importers/zig/src/index.ts";
   const affected = JSON.parse(nx("show", "projects", "--affected", files, "-t", "test", "--json"));
   expect(affected.map((name) => name.replace("@profpipe/", "")).sort()).toEqual([
-    "engine",
     "examples",
     "exporter-html",
+    "formats",
     "importer-zig",
     "preset",
     "profpipe",

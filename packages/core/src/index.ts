@@ -41,7 +41,7 @@ export { type Account, type Rest } from "./account/account.js";
 
 export { implyStacks } from "./stacks/implied.js";
 export { mapFrames, mapStacks, rewriteFrames } from "./stacks/map-stacks.js";
-export { perFrame, perStack } from "./stacks/memo.js";
+export { perFrame, perPrefix, perStack } from "./stacks/memo.js";
 export { perPrefixId, prefixesOf, type PrefixStep, rewriteStacks } from "./stacks/prefixes.js";
 export {
   type Frame,

@@ -1,4 +1,4 @@
-// What profpipe's own packages share. It may change in any release, so they pin their core.
+// What profpipe's own packages share. Nothing here is promised to other programs.
 export { NOT_SAMPLED, OUTSIDE_HEAP, PADDING } from "./account/account.js";
 export { Accountant } from "./account/accountant.js";
 export { elapsedOf, overRuns } from "./account/over-runs.js";
@@ -37,7 +37,6 @@ export {
   type Quantity,
   type Threshold,
 } from "./reports/quantity.js";
-export { perPrefix } from "./stacks/memo.js";
 export { functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
 export { EMPTY_STACK } from "./stacks/prefix-tree.js";
 export { MINIFIED_COLUMN } from "./stacks/stack.js";

@@ -17,7 +17,7 @@ import { createFilters, describeFilters, isAskedFor, sourceNeedsOf } from "./ope
 import { checkedQuery, type DeclaredOption, isOffered, optionsOf } from "./options.js";
 import { type BuiltIn, type Plugins, register } from "./plugins.js";
 import { pickSection } from "./sections.js";
-import type { CheckedQuery, ReportOf } from "./typed-query.js";
+import type { QueryOf, Reports, ResultOf, UntypedQuery } from "./typed-query.js";
 
 export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress" | "spell">;
 
@@ -41,11 +41,21 @@ export interface Engine<P = Plugin, Shared = unknown> extends Plugins {
    * `to`, the report is made for that: the top rows for text, or stacks for a flame graph.
    * A list among the sources stands for a folder, such as one side of a diff.
    */
-  run<const Q extends Query = Record<never, never>>(
+  run<
+    Name extends keyof Reports<P, Shared> = "summary" & keyof Reports<P, Shared>,
+    To extends string = never,
+  >(
     sources: Inputs,
-    query?: Q & CheckedQuery<Q, P, Shared>,
+    query?: { readonly report?: Name; readonly to?: To; readonly style?: To } & NoInfer<
+      QueryOf<Reports<P, Shared>[Name]>
+    >,
     options?: RunOptions,
-  ): Observable<ReportOf<Q, P>>;
+  ): Observable<NoInfer<[To] extends [never] ? ResultOf<Reports<P, Shared>[Name]> : Report>>;
+  run<const Q extends Query>(
+    sources: Inputs,
+    query: UntypedQuery<Q>,
+    options?: RunOptions,
+  ): Observable<Report>;
   /** The exporter that a query names, with `to` or an option of its report, if any. */
   exporterOf(query: Query): Exporter | undefined;
   /** What a query for this report may have, beside `report`. Plugins may declare the same name. */

@@ -2,41 +2,26 @@
 import type { OperatorPlugin, Query, ReducerPlugin, Report, SourcePlugin } from "@profpipe/core";
 import type { InputQuery } from "./open.js";
 
-/** `Q`, if it has no option that its report lacks. `Shared` has those of all reports. */
-export type CheckedQuery<Q, P, Shared> = [ReducerFor<Q, P>] extends [never]
-  ? Query & (string extends NameIn<Q> | NameOf<P> ? unknown : { readonly report: NameOf<P> })
-  : Only<Q, OwnOptions<ReducerFor<Q, P>> & AddedOptions<P> & Shared & InputQuery & Frame>;
+/** For each report among the plugins `P`, its query and its result. `Shared` has the options of all. */
+export type Reports<P, Shared> = {
+  [Reducer in P as Reducer extends ReducerPlugin<never, Report, infer Name> ? Name : never]: {
+    readonly query: Given<OwnOptions<Reducer> & AddedOptions<P> & Shared & InputQuery>;
+    readonly result: Reducer extends ReducerPlugin<never, infer Result> ? Result : never;
+  };
+};
 
-/** The report that `Q` gives. One that is made for an exporter or a style may be of any kind. */
-export type ReportOf<Q, P> = [ReducerFor<Q, P>] extends [never]
-  ? Report
-  : Q extends { readonly to: string } | { readonly style: string }
-    ? Report
-    : ReducerFor<Q, P> extends ReducerPlugin<never, infer R>
-      ? R
-      : Report;
+export type QueryOf<Entry> = Entry extends { readonly query: infer Q } ? Q : never;
+export type ResultOf<Entry> = Entry extends { readonly result: infer R } ? R : never;
 
-interface Frame {
-  readonly report?: string;
-  readonly to?: string;
-}
-
-type NameIn<Q> = "report" extends keyof Q ? Q["report"] : "summary";
-type NameOf<P> = P extends ReducerPlugin<never, Report, infer Name> ? Name : never;
-type ReducerFor<Q, P> =
-  P extends ReducerPlugin<never, Report, infer Name>
-    ? string extends Name
-      ? never
-      : NameIn<Q> extends Name
-        ? P
-        : never
-    : never;
+/** A query whose report is not known until it runs. */
+export type UntypedQuery<Q> = Q &
+  (string extends Q["report" & keyof Q] ? unknown : { readonly report: never });
 
 type OwnOptions<P> = P extends { report(query: infer Q, context: never): unknown }
   ? Typed<Q>
   : never;
 
-/** The options of the plugins that are no reducers. One that does not type them allows any. */
+/** The options of all the plugins that are no reducers. One that does not type them allows any. */
 type AddedOptions<P> = (P extends unknown ? (options: OptionsOf<P>) => void : never) extends (
   options: infer All,
 ) => void
@@ -50,14 +35,10 @@ type OptionsOf<P> =
       : Query;
 type Typed<Q> = [Q] extends [never] ? Query : [keyof Q] extends [never] ? Query : Q;
 
-type Only<Q, Options> = {
-  readonly [Key in keyof Q]: Key extends keyof Options ? Given<Options[Key]> : never;
-};
-
 /** A query may give a value as the command line would, and a list of one as that one. */
-type Given<Value> =
+type Given<Options> = { readonly [Key in keyof Options]?: GivenValue<Options[Key]> | undefined };
+type GivenValue<Value> =
   | Value
-  | undefined
   | (Value extends readonly string[] ? string : never)
   | (Value extends number ? `${number}` | "all" : never)
   | (string extends Value ? number : never);

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
+import ours from "../../package.json" with { type: "json" };
 import { pluginTemplate } from "../plugin-template.js";
 import type { PluginName } from "./name.js";
 
 /** The releases of our packages that the template works with. */
-const RANGE = "^1.0.0";
+const RANGE = ours.devDependencies["@profpipe/core"];
 
 /** Where npm is to get our packages, if not from a registry. */
 export interface Tarballs {

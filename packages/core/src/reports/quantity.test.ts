@@ -35,6 +35,6 @@ it.each([
 it("suggests a metric that suits", () => {
   const amount = parseAmount("max", "1MiB");
   expect(() => amountIn(amount, metrics.time, [metrics.time, metrics.bytes])).toThrow(
-    "--metric bytes",
+    "`metric: bytes`",
   );
 });

@@ -3,10 +3,10 @@ import {
   type HeapObject,
   type Origin,
   perFrame,
+  perPrefix,
   type ProfileEvent,
   type Stack,
 } from "@profpipe/core";
-import { perPrefix } from "@profpipe/core/internal";
 import { stackText } from "../weights.js";
 import { describeOutcome, type Outcome } from "./run.js";
 import { findFlaw } from "./well-formed.js";

@@ -1,14 +1,14 @@
-import type {
-  Allocation,
-  Capture,
-  Heap,
-  HeapObject,
-  Origin,
-  ProfileEvent,
-  Sample,
-  StackNode,
+import {
+  type Allocation,
+  type Capture,
+  type Heap,
+  type HeapObject,
+  type Origin,
+  perPrefix,
+  type ProfileEvent,
+  type Sample,
+  type StackNode,
 } from "@profpipe/core";
-import { perPrefix } from "@profpipe/core/internal";
 import type { Outcome } from "./run.js";
 
 export interface Flaw {
