@@ -1,3 +1,4 @@
+import { spelled } from "@profpipe/core/internal";
 import { expect, test } from "vitest";
 import { identify } from "./identify.js";
 
@@ -34,7 +35,7 @@ test.each([
   ["desc: (none)\ncmd: ./a\ntime_unit: i\n", "massif"],
 ])("%j is named, with a hint", (content, what) => {
   expect(identified(content)?.what).toContain(what);
-  expect(identified(content)?.hint).toMatch(/\w/);
+  expect(spelled(identified(content)?.hint)).toMatch(/\w/);
 });
 
 // A format that is named here is refused even when an importer thinks that it may be its own.

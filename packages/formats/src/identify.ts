@@ -1,9 +1,9 @@
-import type { Head, Identify } from "@profpipe/core";
+import type { Head, Identify, Wording } from "@profpipe/core";
 
 /** A format that people will hand us, and that no importer reads. */
 interface Foreign {
   readonly is: (head: Head) => boolean;
-  readonly hint: string;
+  readonly hint: Wording;
 }
 
 const UNPACK = "Unpack it, and give the capture that is inside.";
@@ -140,7 +140,7 @@ const FOREIGN: Record<string, Foreign> = {
   },
   "the output of Valgrind's massif": {
     is: matches(/^(?:desc|cmd): /, /^time_unit: /m),
-    hint: "A plugin can read it (--plugin); profpipe's examples include one.",
+    hint: (spell) => `A plugin can read it (${spell("plugin")}); profpipe's examples include one.`,
   },
   "a log with a time before each line": {
     is: matches(/^(?:\d{4}-\d\d-\d\dT[\d:.]+Z [^\n]*(?:\n|$)){2}/),

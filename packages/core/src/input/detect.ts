@@ -1,5 +1,6 @@
 import { messageOf, ProfpipeError } from "../errors.js";
 import type { Head, Importer } from "../plugins/importer.js";
+import type { Wording } from "../wording.js";
 import type { ChunkQueue } from "./chunk-queue.js";
 import { decodeUtf8 } from "./window.js";
 
@@ -7,7 +8,7 @@ import { decodeUtf8 } from "./window.js";
 const HEAD_SIZES = [1 << 16, 1 << 22];
 
 /** Says what an input is, when no importer reads it, or `undefined`. */
-export type Identify = (head: Head) => { what: string; hint?: string } | undefined;
+export type Identify = (head: Head) => { what: string; hint?: Wording } | undefined;
 
 /** The importers that `format` names: the one with that name, or the family `format-*`. */
 export function selectFormat<I extends Importer>(importers: readonly I[], format: string): I[] {

@@ -72,7 +72,7 @@ describe("two numbers at the end of a line", () => {
     const { weights, warnings } = await parse("exit status 1\na;b 1 2\n");
     expect(weights).toEqual({ "a;b": 2 });
     expect(warnings).toEqual([
-      expect.stringContaining("--weight-columns 1"),
+      expect.stringContaining("`weightColumns: 1`"),
       expect.stringContaining('line 1 ("exit status 1")'),
     ]);
   });
@@ -81,7 +81,7 @@ describe("two numbers at the end of a line", () => {
     await expect(parse(`${"a;b 1 2\n".repeat(1000)}a;c 3\n`)).rejects.toMatchObject({
       code: "malformed",
       position: { line: 1001 },
-      hint: expect.stringContaining("--weight-columns 1"),
+      hint: expect.stringContaining("`weightColumns: 1`"),
     });
   });
 });

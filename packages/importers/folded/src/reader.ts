@@ -103,15 +103,15 @@ export class FoldedReader {
     if (rows.every(({ text }) => splitWeight(splitWeight(text)?.text ?? ""))) {
       this.#input.fail("each stack ends in three numbers or more, and at most two can be weights", {
         position: { line: rows[0].line },
-        hint:
+        hint: (spell) =>
           "If they are all weights, as in Austin's full mode, keep one: sed -E 's/( -?[0-9]+){2}$//' FILE " +
-          "keeps the first of three. If names end in numbers, say how many weights follow (--weight-columns N).",
+          `keeps the first of three. If names end in numbers, say how many weights follow (${spell("weightColumns", "N")}).`,
       });
     }
     this.#out.warn(
       "weight-columns",
-      'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
-        "If the first belongs to the name, say so (--weight-columns 1); --weight-columns 2 confirms the guess.",
+      (spell) => 'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
+        `If the first belongs to the name, say so (${spell("weightColumns", 1)}); ${spell("weightColumns", 2)} confirms the guess.`,
     );
     return this.#begin(2);
   }
@@ -146,7 +146,7 @@ export class FoldedReader {
       if (!first) {
         this.#input.fail("this stack has one weight, where two were expected", {
           position: { line },
-          hint: "If the number before each weight belongs to a name, say so (--weight-columns 1).",
+          hint: (spell) => `If the number before each weight belongs to a name, say so (${spell("weightColumns", 1)}).`,
         });
       }
       values.unshift(first.weight * factor);
