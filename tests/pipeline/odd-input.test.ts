@@ -42,7 +42,6 @@ const SAVED = {
   "two byte-order marks": (text) => utf16(`\uFEFF${text}`),
   "UTF-16 from PowerShell": utf16,
   "UTF-16 BE": (text) => utf16(text).swap16(),
-  "UTF-16 without a mark": (text) => utf16(text).subarray(2),
   "no final newline": (text) => text.trimEnd(),
   "blank lines": (text) => `\n\n${text.replaceAll("\n", "\n \n")}\n\n`,
   "trailing spaces": (text) => text.replaceAll("\n", "  \n"),

@@ -16,6 +16,8 @@ test.each([
   ["\x1f\xc3\xaf\x08\0\0", "saved as text"],
   ["\x1f?\x08\0\0", "saved as text"],
   ["\xff\xfe\0\0a\0\0\0", "UTF-32"],
+  ["m\0a\0i\0n\0 \x001\0\n\0", "UTF-16 without a byte-order mark"],
+  ["\0m\0a\0i\0n\0 \x001\0\n", "UTF-16 without a byte-order mark"],
   ['{"id":4,"result":{"profile":{"nodes":[{', "inspector"],
   ["2024-05-01T12:00:01.1Z a;b 1\r\n2024-05-01T12:00:01.2Z a;c 1", "a time before each line"],
   ["\x7fELF\x02", "a program"],

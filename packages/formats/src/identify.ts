@@ -61,6 +61,10 @@ const FOREIGN: Record<string, Foreign> = {
     is: startsWith("\xff\xfe\0\0", "\0\0\xfe\xff"),
     hint: "Convert it first: iconv -f UTF-32 -t UTF-8 FILE | profpipe -",
   },
+  "text in UTF-16 without a byte-order mark": {
+    is: matches(/^\0?(?:[\t-~]\0){6}/),
+    hint: "Convert it first, from UTF-16LE or UTF-16BE: iconv -f UTF-16LE -t UTF-8 FILE | profpipe -",
+  },
   "a program or a core dump": {
     is: startsWith("\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\0"),
     hint: "Give the capture that its profiler wrote; `profpipe formats` says how to get one.",

@@ -1,11 +1,8 @@
 import { ChunkQueue } from "./chunk-queue.js";
 
-/** Enough to tell unmarked UTF-16 from a binary format that happens to have zeros. */
-const SNIFF_BYTES = 24;
-
-/** Drops a byte-order mark and turns UTF-16 into UTF-8. Anything else passes untouched. */
+/** Drops a byte-order mark and turns marked UTF-16 into UTF-8. Anything else passes untouched. */
 export async function toUtf8(queue: ChunkQueue): Promise<ChunkQueue> {
-  const encoding = utf16Encoding(await queue.peek(SNIFF_BYTES));
+  const encoding = utf16Encoding(await queue.peek(4));
   const utf8 = encoding ? new ChunkQueue(transcode(queue, encoding)) : queue;
   // A tool that takes the mark for text writes its own in front of it.
   while (isMark(await utf8.peek(3))) utf8.drop(3);
@@ -19,12 +16,7 @@ function isMark(bytes: Uint8Array): boolean {
 function utf16Encoding(start: Uint8Array): string | undefined {
   const isUtf32 = start[2] === 0 && start[3] === 0;
   if (start[0] === 0xff && start[1] === 0xfe && !isUtf32) return "utf-16le";
-  if (start[0] === 0xfe && start[1] === 0xff) return "utf-16be";
-  if (start.length < SNIFF_BYTES) return undefined;
-  const isAsciiAt = (parity: number): boolean =>
-    start.every((byte, i) => (i % 2 === parity ? byte >= 9 && byte < 127 : byte === 0));
-  if (isAsciiAt(0)) return "utf-16le";
-  return isAsciiAt(1) ? "utf-16be" : undefined;
+  return start[0] === 0xfe && start[1] === 0xff ? "utf-16be" : undefined;
 }
 
 async function* transcode(queue: ChunkQueue, encoding: string): AsyncIterable<Uint8Array> {

@@ -2,8 +2,8 @@ import type { Position, ErrorDetails } from "../errors.js";
 import type { Limits } from "../limits.js";
 
 /**
- * One input, already unzipped and, if it is UTF-16 or has a byte-order mark, turned into plain
- * UTF-8. Read it in one of four ways: `lines`, `json`, `binary` or `chunks`.
+ * One input, already unzipped and, if it has a byte-order mark, turned into plain UTF-8.
+ * Read it in one of four ways: `lines`, `json`, `binary` or `chunks`.
  */
 export interface Input {
   readonly name: string;

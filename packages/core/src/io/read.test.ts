@@ -58,7 +58,6 @@ describe("lines", () => {
     "UTF-8 with a mark": (text) => Buffer.from(`\ufeff${text}`),
     "UTF-16 LE": (text) => Buffer.from(`\ufeff${text}`, "utf16le"),
     "UTF-16 BE": (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
-    "UTF-16 without a mark": (text) => Buffer.from(text, "utf16le"),
     "gzipped UTF-16": (text) => gzipSync(Buffer.from(`\ufeff${text}`, "utf16le")),
   };
 
