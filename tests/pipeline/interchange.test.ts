@@ -13,17 +13,17 @@ describe("mangled names", () => {
   // main calls game::World::step, which calls operator new, which the profile says to drop.
   const profile = join(import.meta.dirname, "fixtures/pprof/mangled.pb");
 
-  it("of pprof stay unless asked for, but frames are dropped as pprof drops them", () => {
+  it("of pprof are demangled unless that is turned off, and frames are dropped as pprof drops them", () => {
     expect(selves(json("top", profile))).toEqual([
-      ["_ZN4game5World4stepEv", 1e9],
-      ["main", 0],
-    ]);
-    expect(run("top", profile).stderr).toContain("--demangle");
-    expect(selves(json("top", profile, "--demangle"))).toEqual([
       ["game::World::step", 1e9],
       ["main", 0],
     ]);
-    expect(run("top", profile, "--demangle").stderr).toBe("");
+    expect(run("top", profile).stderr).toBe("");
+    expect(selves(json("top", profile, "--no-demangle"))).toEqual([
+      ["_ZN4game5World4stepEv", 1e9],
+      ["main", 0],
+    ]);
+    expect(run("top", profile, "--no-demangle").stderr).toBe("");
   });
 
   it("of perf are always demangled", () => {

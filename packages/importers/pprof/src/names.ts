@@ -11,11 +11,11 @@ export interface Names {
 
 const asItIs = (name: string): string => name;
 
-/** pprof demangles before it drops frames. Names are shown that way only if asked, so that stored rows keep theirs. */
+/** pprof demangles before it drops frames, so the pattern sees demangled names even where they are not shown. */
 export async function namesOf(
   profile: Profile,
   demangler: Demangler | undefined,
-  isAsked: boolean,
+  showsDemangled: boolean,
   out: Output,
 ): Promise<Names> {
   const isDropped = await dropRuleOf(profile, out);
@@ -23,13 +23,15 @@ export async function namesOf(
   for (const { name, systemName } of profile.functions.values()) {
     if (isMangled(profile.text(name) || profile.text(systemName))) mangled++;
   }
-  if (mangled > 0 && !(isAsked && demangler)) {
-    const remedy = demangler ? "--demangle shows" : "the demangler of @profpipe/demangle shows";
-    out.warn("mangled", `${mangled} name(s) are mangled; ${remedy} them as in the source`);
+  if (mangled > 0 && showsDemangled && !demangler) {
+    out.warn(
+      "mangled",
+      `${mangled} name(s) are mangled; the demangler of @profpipe/demangle shows them as in the source`,
+    );
   }
-  const isNeeded = mangled > 0 && (isAsked || profile.textOfField(Field.dropFrames) !== "");
+  const isNeeded = mangled > 0 && (showsDemangled || profile.textOfField(Field.dropFrames) !== "");
   if (!demangler || !isNeeded) return { shown: asItIs, isDropped };
   const demangle = await demangler();
-  if (isAsked) return { shown: demangle, isDropped };
+  if (showsDemangled) return { shown: demangle, isDropped };
   return { shown: asItIs, isDropped: (name) => isDropped(demangle(name)) };
 }

@@ -169,6 +169,17 @@ describe("drop_frames", () => {
   });
 });
 
+test.each([
+  [{ demangler: async () => () => "beta" }, "beta", []],
+  [{ demangler: async () => () => "beta", demangle: false }, "_Z4betav", []],
+  [{}, "_Z4betav", ["mangled"]],
+])("with %o, a mangled name is shown as %s", async (options, name, warnings) => {
+  const bytes = encode({ ...simple, ...tables("_Z4betav"), 2: sample([1], [5]) });
+  const reading = read(bytes, pprofImporter(options));
+  expect(await weightsOf(reading)).toEqual({ [name]: 5 });
+  expect(warningsOf(reading)).toEqual(warnings);
+});
+
 describe("PProf.jl", () => {
   const TYPE = String.raw`var\"#1#2\"`;
   const allocations = (labels, ids) => ({

@@ -6,9 +6,9 @@ import { readProfile } from "./read-profile.js";
 
 /** Options of {@link pprofImporter}. */
 export interface PprofImporterOptions {
-  /** With one, the profile's pattern of frames to drop sees C++ and Rust names as in the source. */
+  /** With one, C++ and Rust names are shown as in the source. */
   readonly demangler?: Demangler;
-  /** Shows the names that way too. It needs a `demangler`. */
+  /** False keeps the names mangled. The profile's pattern of frames to drop still sees them demangled. */
   readonly demangle?: boolean;
 }
 
@@ -21,7 +21,7 @@ export interface PprofImporterOptions {
  * read("cpu.pb.gz", pprofImporter()).pipe(flat());
  * ```
  */
-export function pprofImporter({ demangler, demangle }: PprofImporterOptions = {}): Importer<
+export function pprofImporter({ demangler, demangle = true }: PprofImporterOptions = {}): Importer<
   Sample | Allocation
 > {
   return {
