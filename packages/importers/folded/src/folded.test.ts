@@ -68,6 +68,13 @@ describe("two numbers at the end of a line", () => {
     expect((await parse("a 2\na;worker 1 5\n")).weights).toEqual({ a: 2, "a;worker 1": 5 });
   });
 
+  test("are a name and a weight when a stack of one frame has one weight", async () => {
+    expect(await parse("idle 3\na;worker 1 5\n")).toMatchObject({
+      weights: { idle: 3, "a;worker 1": 5 },
+      warnings: [],
+    });
+  });
+
   test("are not undone by console text", async () => {
     const { weights, warnings } = await parse("exit status 1\na;b 1 2\n");
     expect(weights).toEqual({ "a;b": 2 });
@@ -119,11 +126,19 @@ describe("lines that are not stacks", () => {
   });
 
   test("are counted and pointed out when they may as well be a stack", async () => {
-    expect(await parse("Web Content 2\na;c 1\nreal 1.5\n")).toMatchObject({
+    expect(await parse("Web Content 2\na;c 1\nreal 1.5\nDone\n")).toMatchObject({
       weights: { "Web Content": 2, "a;c": 1, real: 1.5 },
-      warnings: [expect.stringMatching(/^counted .*line 1 \("Web Content 2"\), line 3 /)],
+      warnings: [expect.stringMatching(/^skipped .*line 4 /), expect.stringMatching(/^counted .*line 1 \("Web Content 2"\), line 3 /)],
     });
   });
+
+  test.each(["Web Content 2\na;c 1\nreal 1.5\n", "$ run 2\nidle 1\nexit code 1.5\n"])(
+    "are not suspected in %j, which an exporter may have written",
+    async (text) => {
+      const { weights, warnings } = await parse(text);
+      expect([Object.values(weights), warnings]).toEqual([[2, 1, 1.5], []]);
+    },
+  );
 
   test.each([
     ["calls something", "exit code 1\na;b 1\nexit code;c 1\n"],

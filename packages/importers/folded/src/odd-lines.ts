@@ -61,7 +61,8 @@ export class OddLines {
         incomplete: lost !== undefined,
       });
     }
-    if (this.#doubtful.length > 0) {
+    // A file of nothing but stacks, such as profpipe's own export, shows no sign of a console.
+    if (skipped.length > 0 && this.#doubtful.length > 0) {
       const message = `counted as a stack, but may be console text: ${named(this.#doubtful)}`;
       out.warn("doubtful-lines", message);
     }

@@ -86,14 +86,13 @@ export class FoldedReader {
     if (hasOneWeight || this.#undecided.length === LOOK_AHEAD) this.#beginByGuess();
   }
 
-  /** Beside rows of several frames, one that is not their root may be console text, and is ignored. */
+  /** Two if every stack ends in two numbers. Beside stacks of several frames, console text is none. */
   #guessColumns(): number {
-    const texts = this.#undecided.map(({ text }) => text);
-    const roots = new Set(texts.flatMap((text) => /^[^;]*(?=;)/.exec(text) ?? []));
-    const stacks = texts.filter(
-      (text) => roots.size === 0 || text.includes(";") || roots.has(text),
+    const roots = new Set(this.#undecided.flatMap(({ text }) => /^[^;]*(?=;)/.exec(text) ?? []));
+    const stacks = this.#undecided.filter(
+      (row) => roots.size === 0 || roots.has(row.text.split(";", 1)[0]) || isPlainFrame(row),
     );
-    return stacks.length > 0 && stacks.every(splitWeight) ? 2 : 1;
+    return stacks.length > 0 && stacks.every(({ text }) => splitWeight(text)) ? 2 : 1;
   }
 
   /** Begins with the number of columns that the rows suggest, and says so unless it is one. */
@@ -185,4 +184,9 @@ export class FoldedReader {
     }
     return frame;
   }
+}
+
+/** True for a row such as `idle 3`, which reads neither like console text nor like weights alone. */
+function isPlainFrame({ text, weight }: Row): boolean {
+  return !looksLikeConsole(text) && !isNumber(text) && Number.isInteger(weight);
 }
