@@ -14,6 +14,8 @@ export { bySampleRate, divide, type Division } from "./events/scale.js";
 export { sumOfTotals } from "./events/totals.js";
 export { emitObjects } from "./heap/objects.js";
 export { selectFormat } from "./input/detect.js";
+export { JsonSurroundings } from "./input/json-surroundings.js";
+export { ByteWindow, decodeUtf8 } from "./input/window.js";
 export { sourceFor } from "./io/read.js";
 export {
   ACROSS_THE_BOARD,
@@ -40,7 +42,9 @@ export {
 export { perPrefix } from "./stacks/memo.js";
 export { functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
 export { EMPTY_STACK } from "./stacks/prefix-tree.js";
+export { stableNameBy } from "./stacks/stable-name.js";
 export { MINIFIED_COLUMN } from "./stacks/stack.js";
+export { findCutV8Stacks, V8_WAIT, v8StateOf, v8Tick } from "./stacks/v8.js";
 export { cached } from "./util/cached.js";
 export { partitionPoint } from "./util/partition-point.js";
 export { parseNonNegative, parseNumber } from "./plugins/query.js";
