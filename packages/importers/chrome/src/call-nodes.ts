@@ -2,7 +2,6 @@
 import {
   checkMemory,
   type FrameInit,
-  framesOf,
   type Input,
   type Output,
   scriptPath,
@@ -39,17 +38,6 @@ export function addNode(nodes: CallNodes, value: unknown, input: Input): void {
   for (const child of listOf(children).filter(isId)) {
     nodes.set(child, { ...nodes.get(child), parent: id });
   }
-}
-
-/** V8 keeps the innermost 255 frames, less those without a name: a few or, under `forEach`, half. */
-const [FULL, HALF] = [253, 120];
-
-/** True for a stack that is as deep as V8 records, or nearly so and begins amid a recursion. */
-export function isCut(stack: Stack): boolean {
-  if (stack === null || stack.depth < HALF) return false;
-  if (stack.depth >= FULL) return true;
-  const [first, ...others] = framesOf(stack);
-  return others.some(({ func }) => func === first.func);
 }
 
 export interface Place {

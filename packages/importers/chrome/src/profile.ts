@@ -8,17 +8,11 @@ import {
   PairIndex,
   type Stack,
 } from "@profpipe/core";
-import { addNode, type CallNodes, createPlacer, isCut, isId } from "./call-nodes.js";
-import { BATCH, listOf, nanosecondsOf, pause, timeOf } from "./shapes.js";
+import { findCutV8Stacks, v8StateOf, v8Tick } from "@profpipe/core/internal";
+import { addNode, type CallNodes, createPlacer, isId } from "./call-nodes.js";
+import { BATCH, listOf, pause, timeOf } from "./shapes.js";
 import { Tape } from "./tape.js";
 import type { Thread } from "./threads.js";
-
-/** The stand-in frames for time that was not spent in a function. */
-const STATES = new Map([
-  ["(garbage collector)", "gc"],
-  ["(idle)", "idle"],
-  ["(program)", "program"],
-]);
 
 /** V8 logs ticks from two threads, so a few come late: by a handful of places, and not by this many. */
 const WINDOW = 256;
@@ -103,14 +97,14 @@ export class Profile {
   /** Where the ticks of each site go. */
   sitesOf(who: Labels, out: Output): Site[] {
     const placeOf = createPlacer(this.nodes, this.#input, out);
-    return Array.from({ length: this.#sites.size }, (_, site) => {
-      const { stack, isLost } = placeOf(this.#sites.first(site));
+    const places = Array.from({ length: this.#sites.size }, (_, site) => placeOf(this.#sites.first(site)));
+    const cut = findCutV8Stacks(places.map(({ stack }) => stack));
+    return places.map(({ stack, isLost }, site) => {
       const position = this.#sites.second(site);
       const [line, column] = [this.#positions.first(position), this.#positions.second(position)];
       const func = stack?.frame.func;
-      const state = (func?.file === "" && STATES.get(func.name)) || "running";
-      const unplaced = isCut(stack) ? "cut stacks" : undefined;
-      const labels = out.labels({ ...who, state, unplaced });
+      const unplaced = cut.has(stack) ? "cut stacks" : undefined;
+      const labels = out.labels({ ...who, state: v8StateOf(stack), unplaced });
       // A built-in function is given the line of its caller, and a line above a function is not its own.
       if (!stack || !func || func.line < 1 || line < func.line) return { stack, labels, isLost };
       return { stack: out.push(stack.parent, out.frame({ func, line, column })), labels, isLost };
@@ -201,11 +195,8 @@ export async function emitProfiles(
     let end = covered;
     await profile.forEach((site, from, until) => {
       if (from < covered) return void repeated++;
-      const { stack, labels, isLost } = sites[site];
-      const timestamp = Math.max(0, nanosecondsOf(from - zero));
-      const time = Math.max(0, nanosecondsOf(until - zero) - timestamp);
-      capture.sample({ stack, labels, timestamp, values: [time, 1] });
-      if (isLost) lost++;
+      capture.sample(v8Tick(sites[site], from - zero, until - zero));
+      if (sites[site].isLost) lost++;
       end = until;
     });
     ends.set(profile.thread, end);

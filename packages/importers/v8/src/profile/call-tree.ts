@@ -1,4 +1,5 @@
 import { type Frame, type Output, scriptPath, type Stack } from "@profpipe/core";
+import { V8_WAIT } from "@profpipe/core/internal";
 import { type Fail, isRecord } from "../json-shapes.js";
 
 /** A function, as the inspector protocol describes it. Lines and columns start at 0. */
@@ -32,12 +33,11 @@ export function parseCallFrame(value: unknown, fail: Fail): CallFrame {
 
 /** V8 shows no frame for a wait, so profpipe's recorders wrap it in a function of this name. */
 const WAIT_WRAPPER = "profpipeWait";
-export const WAIT = "Atomics.wait";
 
 /** `parent` with a call added. The root of V8's trees stands for no function, and adds nothing. */
 export function pushCall(table: Interner, parent: Stack, call: CallFrame): Stack {
   if (parent === null && call.functionName === "(root)" && !call.url) return null;
-  if (call.functionName === WAIT_WRAPPER) return pushCall(table, parent, { functionName: WAIT });
+  if (call.functionName === WAIT_WRAPPER) return pushCall(table, parent, { functionName: V8_WAIT });
   return table.push(parent, frameOf(table, call, fileOf(call.url ?? "", parent)));
 }
 

@@ -6,8 +6,9 @@ import {
   type Stack,
   type StackTable,
 } from "@profpipe/core";
+import { v8StateOf, v8Tick } from "@profpipe/core/internal";
 import type { Fail } from "../json-shapes.js";
-import { type CallFrame, type Interner, pushCall, WAIT } from "./call-tree.js";
+import { type CallFrame, type Interner, pushCall } from "./call-tree.js";
 import { markCutSites } from "./cut-stacks.js";
 import { createDealer, certainStacks, type Site, type SitesOf, splitByLine } from "./hot-lines.js";
 import type { RecordedThread } from "./recording.js";
@@ -36,14 +37,6 @@ export interface CpuProfile {
 }
 
 export const NANOSECONDS_PER_MICROSECOND = 1000;
-
-/** The stand-in frames for time that was not spent in a function. */
-const STATES = new Map([
-  ["(garbage collector)", "gc"],
-  ["(idle)", "idle"],
-  ["(program)", "program"],
-  [WAIT, "sleeping"],
-]);
 
 /**
  * Calls `visit` with each tick of a CPU profile that is in memory, in order of time. The values
@@ -112,11 +105,9 @@ export function ticksOf(
     forEach(visit) {
       const deal = createDealer(shares);
       for (let i = 0; i < count; i++) {
-        const timestamp = nanoseconds(times[order[i]]);
+        const tick = order[i];
         const following = i + 1 < count ? times[order[i + 1]] : endTime - startTime;
-        const next = nanoseconds(ends ? ends[order[i]] : following);
-        const { stack, labels } = deal(nodeOf[order[i]]);
-        visit({ stack, labels, timestamp, values: [Math.max(0, next - timestamp), 1] });
+        visit(v8Tick(deal(nodeOf[tick]), times[tick], ends ? ends[tick] : following));
       }
     },
     knowsLine(stack, from, until) {
@@ -149,7 +140,6 @@ export function sitesOf(nodes: readonly CpuNode[], interner: Interner, fail: Fai
     for (const child of node.children ?? []) link(child, node.id);
   }
 
-  const running = interner.labels({ state: "running" });
   const sites = new Map<number, Site>();
 
   function resolve(id: number): Site {
@@ -162,8 +152,7 @@ export function sitesOf(nodes: readonly CpuNode[], interner: Interner, fail: Fai
     let stack: Stack = above === undefined ? null : (sites.get(above) as Site).stack;
     for (const { id: each, callFrame } of path.reverse()) {
       stack = pushCall(interner, stack, callFrame);
-      const state = stack?.frame.func.file === "" && STATES.get(stack.frame.func.name);
-      sites.set(each, { stack, labels: state ? interner.labels({ state }) : running });
+      sites.set(each, { stack, labels: interner.labels({ state: v8StateOf(stack) }) });
     }
     return sites.get(id) as Site;
   }
