@@ -1,4 +1,5 @@
 import type { Runtime } from "@profpipe/core";
+import { stableNameBy } from "@profpipe/core/internal";
 
 const LIBRARIES: readonly RegExp[] = [
   // The files of Base are named from `./`, and the user's from the root.
@@ -8,8 +9,7 @@ const LIBRARIES: readonly RegExp[] = [
 ];
 
 export const runtime: Runtime = {
-  // #12, #12#13, #sort#4, #main##0, var"#12#13"
-  stableName: (name) => (/^#|var"#/.test(name) ? name.replace(/(?<=#)\d+/g, "N") : name),
+  stableName: (name) => stableNameBy(["julia"], name),
   isLibrary: (path, { displayPath = "" }) =>
     displayPath.startsWith("@Base/") || LIBRARIES.some((library) => library.test(path)),
 };

@@ -1,10 +1,9 @@
 import type { Runtime } from "@profpipe/core";
+import { stableNameBy } from "@profpipe/core/internal";
 
-/** print__anon_2381, grow__func_109, Parser__struct_77 */
-const SERIAL_NUMBERS = /(?<=__(?:anon|func|struct|enum|union|opaque)_)\d+/g;
 const LIBRARY = /^std\/|\/lib\/(zig|std|compiler_rt)\/|\/zig\/p\/|\/zig-pkg\//;
 
 export const runtime: Runtime = {
-  stableName: (name) => name.replace(SERIAL_NUMBERS, "N"),
+  stableName: (name) => stableNameBy(["zig"], name),
   isLibrary: (path) => path.endsWith(".zig") && LIBRARY.test(path),
 };
