@@ -1,5 +1,5 @@
 import type { Input } from "./input.js";
-import { END, type JsonCursor } from "./json-cursor.js";
+import { END, JsonCursor } from "./json-cursor.js";
 import { LF, OPEN_ARRAY, OPEN_OBJECT } from "./json-scanner.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
@@ -8,6 +8,8 @@ const SPACE = 0x20;
 
 /** An object on a longer line than this is data, whatever its keys. */
 const LONGEST_LOG_LINE = 4096;
+/** Enough for a brace, an indent and a key. */
+const START_BYTES = 64;
 /** How Node.js and Python print an object: `{ port: 80 }`, `{'port': 80}`. */
 const NOT_JSON = /^\{[ \t]*[^\s"}].*\}\s*$/;
 /** Unlike `[INFO] listening`. */
@@ -24,24 +26,27 @@ export class JsonSurroundings {
   readonly #cursor: JsonCursor;
   readonly #input: Input;
   readonly #warn: (code: string, message: string) => void;
+  readonly #starts: readonly string[] | undefined;
   #skipped = 0;
 
+  /** @param firstKeys - If the document begins with one of these, any other object is console text. */
   constructor(
     window: ByteWindow,
-    cursor: JsonCursor,
     input: Input,
     warn: (code: string, message: string) => void,
+    firstKeys?: readonly string[],
   ) {
     this.#window = window;
-    this.#cursor = cursor;
+    this.#cursor = new JsonCursor(window, input);
     this.#input = input;
     this.#warn = warn;
+    this.#starts = firstKeys?.map((key) => `{"${key}"`);
   }
 
   /** Moves to the next line that begins a JSON object. False if there is none. */
   async findObject(): Promise<boolean> {
     for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
-      if (next === OPEN_OBJECT && !NOT_JSON.test((await this.#shortLine()) ?? "")) return true;
+      if (next === OPEN_OBJECT && (await this.#mayBeDocument())) return true;
       if (await this.#isArray(next)) return true;
       await this.#skipLine();
     }
@@ -49,10 +54,10 @@ export class JsonSurroundings {
   }
 
   /** Moves to the first such line. */
-  async expectObject(): Promise<void> {
+  async expectObject(expected = "a JSON object"): Promise<void> {
     if (await this.findObject()) return;
     if (this.#skipped === 0) this.#cursor.endsEarly("an object");
-    this.#input.fail("expected a JSON object", { position: { offset: 0 } });
+    this.#input.fail(`expected ${expected}`, { position: { offset: 0 } });
   }
 
   /** The keys of the object at the cursor, if it is all that a short line holds. */
@@ -104,7 +109,17 @@ export class JsonSurroundings {
   async #isLogLine(keysRead: ReadonlySet<string>): Promise<boolean> {
     const keys = keysRead.size > 0 || this.takesArray ? await this.keysOfLine() : undefined;
     if (keys) return !keys.some((key) => keysRead.has(key));
-    return NOT_JSON.test((await this.#shortLine()) ?? "");
+    return !(await this.#mayBeDocument());
+  }
+
+  /** Judges the object at the cursor by its beginning, which may be cut short. */
+  async #mayBeDocument(): Promise<boolean> {
+    if (!this.#starts) return !NOT_JSON.test((await this.#shortLine()) ?? "");
+    const window = this.#window;
+    await window.fill(START_BYTES);
+    const end = Math.min(window.start + START_BYTES, window.end);
+    const text = decodeUtf8(window.bytes, window.start, end).replace(/\s/g, "");
+    return this.#starts.some((start) => text.startsWith(start) || start.startsWith(text));
   }
 
   /** Besides blanks, the last line may end in the NUL of a C string or the Ctrl-Z of DOS. */

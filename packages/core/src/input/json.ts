@@ -43,7 +43,7 @@ export class WindowJsonReader implements JsonReader {
     this.#window = window;
     this.#input = input;
     this.#cursor = new JsonCursor(window, input);
-    this.#surroundings = new JsonSurroundings(window, this.#cursor, input, warn);
+    this.#surroundings = new JsonSurroundings(window, input, warn);
   }
 
   async peek(): Promise<JsonType> {

@@ -32,6 +32,11 @@ export class ByteWindow {
     });
   }
 
+  /** Looks ahead until `count` bytes are unread, or there are no more. */
+  async fill(count: number): Promise<void> {
+    while (this.end - this.start < count && (await this.lookAhead()));
+  }
+
   /** Appends a chunk; false at the end of the input. It may move the unread bytes and `start`. */
   async extend(): Promise<boolean> {
     if (this.#failure) throw this.#failure.error;

@@ -1,5 +1,5 @@
 import type { Input } from "@profpipe/core";
-import { decodeUtf8 } from "./texts.js";
+import { type ByteWindow, decodeUtf8 } from "@profpipe/core/internal";
 
 /** Room behind the last byte, for reads of several bytes at once. */
 const SLACK = 32;
@@ -37,28 +37,17 @@ export class ByteBuffer {
     return this.#base + this.at;
   }
 
-  /** The bytes of the step in hand and beyond. */
-  get unread(): number {
-    return this.end - this.mark;
-  }
-
-  /** Adds a chunk, and goes back to the mark. */
-  append(chunk: Uint8Array): void {
-    const { unread } = this;
-    const needed = unread + chunk.length + SLACK;
-    if (needed > this.bytes.length) {
-      const grown = new Uint8Array(needed * 2);
-      grown.set(this.bytes.subarray(this.mark, this.end));
-      this.bytes = grown;
-      this.view = new DataView(grown.buffer);
-    } else if (this.mark > 0) {
-      this.bytes.copyWithin(0, this.mark, this.end);
+  /** Starts over with a copy of the window's unread bytes. */
+  load({ bytes, start, end, offset }: ByteWindow): void {
+    this.end = end - start;
+    if (this.end + SLACK > this.bytes.length) {
+      this.bytes = new Uint8Array((this.end + SLACK) * 2);
+      this.view = new DataView(this.bytes.buffer);
     }
-    this.bytes.set(chunk, unread);
-    this.#base += this.mark;
-    this.at = this.mark = 0;
-    this.end = unread + chunk.length;
+    this.bytes.set(bytes.subarray(start, end));
     this.bytes[this.end] = 0;
+    this.#base = offset;
+    this.at = this.mark = 0;
   }
 
   decode(start: number, end: number): string {

@@ -85,6 +85,13 @@ describe("the same dump", () => {
     expect(await load(text)).toEqual({ ...(await load(tiny)), codes: ["skipped-text"] });
   });
 
+  test("takes a logger's object for console text, whatever its later keys", async () => {
+    const line = '{"level":"info","objects":{"players":3}}';
+    const text = `${line}\r${tiny}${line}\n`;
+    const events = await load(text, { importers: luauHeap() });
+    expect(events).toEqual({ ...(await load(tiny)), codes: ["skipped-text"] });
+  });
+
   test.each([1, 7, 100])("reads alike in chunks of %i bytes", async (chunk) => {
     // Behind the 64 KiB that are joined to detect the format.
     const text = " ".repeat(70_000) + fixture("invalid-classes.json");

@@ -1,35 +1,49 @@
 import type { Input, Output } from "@profpipe/core";
+import { ByteWindow, JsonSurroundings } from "@profpipe/core/internal";
 import { AddressReader } from "./address-reader.js";
 import { Starved } from "./byte-buffer.js";
 import type { Category, Dump, Root } from "./dump.js";
 import { ObjectParser } from "./object-parser.js";
 import { NameReader } from "./raw-names.js";
-import { CLOSE_OBJECT, COLON, isBlank, LF, OPEN_OBJECT, Scanner } from "./scanner.js";
+import { CLOSE_OBJECT, COLON, OPEN_OBJECT, Scanner } from "./scanner.js";
+
+const SECTIONS = ["objects", "roots", "stats"];
 
 /** Fills `dump`. If the input is cut short, `dump` has the objects that were complete. */
 export async function parseDump(input: Input, out: Output, dump: Dump): Promise<void> {
+  const chunks: AsyncIterator<Uint8Array, undefined> = input.chunks()[Symbol.asyncIterator]();
+  const window = new ByteWindow(async () => (await chunks.next()).value, input);
+  const warn: Output["warn"] = (...warning) => out.warn(...warning);
+  const surroundings = new JsonSurroundings(window, input, warn, SECTIONS);
+  await surroundings.expectObject('a heap dump, which begins with {"objects":');
+
   const scanner = new Scanner(input);
   const parser = new DumpParser(scanner, dump);
-  let leftOver = 0;
-  for await (const chunk of input.chunks()) {
-    scanner.append(chunk);
+  for (;;) {
+    scanner.load(window);
+    const expected = parser.run();
+    window.start += scanner.mark;
+    if (expected === undefined) break;
+    const leftOver = window.end - window.start;
+    const position = { offset: scanner.offset };
+    input.checkLimit("tokenBytes", leftOver, position);
+    if (!(await window.extend())) {
+      input.truncated(`the heap dump ends early, where ${expected} was expected`, { position });
+    }
     // Waiting for twice the bytes keeps a very long string from being scanned again and again.
-    if (scanner.unread < Math.min(leftOver * 2, input.limits.tokenBytes)) continue;
-    parser.run();
-    leftOver = scanner.unread;
-    input.checkLimit("tokenBytes", leftOver, { offset: scanner.offset });
+    await window.fill(Math.min(leftOver * 2, input.limits.tokenBytes));
   }
+  await surroundings.finish();
   parser.finish(out);
 }
 
-/** Reads the outline of a dump, with any console lines around it, in steps like {@link ObjectParser}. */
+/** Reads the outline of a dump, in steps like {@link ObjectParser}. */
 class DumpParser {
   readonly #scanner: Scanner;
   readonly #dump: Dump;
   readonly #names: NameReader;
   readonly #objects: ObjectParser;
-  #next: "above" | "section" | "objects" | "afterSection" | "endOfLine" | "below" = "above";
-  #skippedLines = 0;
+  #next: "start" | "section" | "objects" | "afterSection" | "end" = "start";
   #hasObjects = false;
 
   constructor(scanner: Scanner, dump: Dump) {
@@ -39,13 +53,14 @@ class DumpParser {
     this.#objects = new ObjectParser(scanner, this.#names, dump);
   }
 
-  /** Reads as far as the bytes go, and says what it would read next. */
-  run(): string {
+  /** Reads as far as the bytes go, and says what it would read next, unless the dump has ended. */
+  run(): string | undefined {
     try {
-      for (;;) {
+      while (this.#next !== "end") {
         this.#step();
         this.#scanner.mark = this.#scanner.at;
       }
+      return undefined;
     } catch (error) {
       if (error instanceof Starved) return error.expected;
       throw error;
@@ -53,22 +68,7 @@ class DumpParser {
   }
 
   finish(out: Output): void {
-    const scanner = this.#scanner;
-    scanner.at = scanner.mark;
-    const expected = this.run();
-    const position = { offset: scanner.offset };
-    const hasTextLeft = scanner.decode(scanner.mark, scanner.end).trim() !== "";
-    if (this.#next === "above" && this.#skippedLines > 0 && !hasTextLeft) {
-      scanner.input.fail('expected a heap dump, which begins with {"objects":', { position });
-    }
-    if (this.#next !== "below" && this.#next !== "endOfLine") {
-      scanner.input.truncated(`the heap dump ends early, where ${expected} was expected`, {
-        position,
-      });
-    }
-    if (!this.#hasObjects) scanner.fail('the heap dump has no "objects"');
-    const skipped = this.#skippedLines + Number(hasTextLeft);
-    if (skipped > 0) out.warn("skipped-text", `skipped ${skipped} line(s) of text around the dump`);
+    if (!this.#hasObjects) this.#scanner.fail('the heap dump has no "objects"');
     const { unknownField } = this.#objects;
     if (unknownField !== undefined) {
       const field = JSON.stringify(unknownField.slice(0, 40));
@@ -79,9 +79,8 @@ class DumpParser {
   #step(): void {
     const scanner = this.#scanner;
     switch (this.#next) {
-      case "above":
-        if (this.#atDump()) this.#next = scanner.open(OPEN_OBJECT) ? "section" : "endOfLine";
-        else this.#skipLine();
+      case "start":
+        this.#next = scanner.open(OPEN_OBJECT) ? "section" : "end";
         break;
       case "section":
         this.#readSection();
@@ -91,50 +90,8 @@ class DumpParser {
         this.#next = "afterSection";
         break;
       case "afterSection":
-        this.#next = scanner.more(CLOSE_OBJECT) ? "section" : "endOfLine";
-        break;
-      case "endOfLine":
-        if (scanner.at === scanner.end) scanner.unexpected("nothing");
-        if (!isBlank(scanner.bytes[scanner.at])) this.#refuseMore();
-        if (scanner.bytes[scanner.at++] === LF) this.#next = "below";
-        break;
-      case "below":
-        if (this.#atDump() || '}],"'.includes(String.fromCharCode(scanner.peek()))) {
-          this.#refuseMore();
-        }
-        this.#skipLine();
+        this.#next = scanner.more(CLOSE_OBJECT) ? "section" : "end";
     }
-  }
-
-  /** Tells a dump from a console line, even from one that is JSON itself. */
-  #atDump(): boolean {
-    const scanner = this.#scanner;
-    if (scanner.peek() !== OPEN_OBJECT) return false;
-    const brace = scanner.at++;
-    scanner.peek();
-    const key = scanner.decode(scanner.at, Math.min(scanner.at + 9, scanner.end));
-    const sections = ['"objects"', '"roots"', '"stats"'];
-    scanner.at = brace;
-    if (sections.some((section) => key.startsWith(section))) return true;
-    if (sections.some((section) => section.startsWith(key))) {
-      scanner.unexpected('"objects"', scanner.end);
-    }
-    return false;
-  }
-
-  #skipLine(): void {
-    const scanner = this.#scanner;
-    const length = scanner.bytes.subarray(scanner.at, scanner.end).indexOf(LF);
-    if (length < 0) scanner.unexpected('{"objects":', scanner.end);
-    scanner.at += length;
-    this.#skippedLines++;
-  }
-
-  #refuseMore(): never {
-    return this.#scanner.fail(
-      "there is more data after the end of the heap dump",
-      "If several dumps were written to one file, split it.",
-    );
   }
 
   #readSection(): void {

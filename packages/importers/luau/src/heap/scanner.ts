@@ -1,5 +1,5 @@
+import { decodeUtf8 } from "@profpipe/core/internal";
 import { ByteBuffer } from "./byte-buffer.js";
-import { decodeUtf8 } from "./texts.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 export const LF = 0x0a;

@@ -1,13 +1,8 @@
+import { decodeUtf8 } from "@profpipe/core/internal";
+
 /** No report shows more of one string than this, and a heap can hold gigabytes of them. */
 const KEPT_BYTES = 1024;
 const PAGE_BYTES = 1 << 18;
-
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-
-/** A bad byte becomes U+FFFD. */
-export function decodeUtf8(bytes: Uint8Array, start: number, end: number): string {
-  return decoder.decode(bytes.subarray(start, end));
-}
 
 /** Strings as undecoded bytes, each behind its length. A page and an offset name one. */
 export class Texts {
