@@ -97,7 +97,9 @@ export class Profile {
   /** Where the ticks of each site go. */
   sitesOf(who: Labels, out: Output): Site[] {
     const placeOf = createPlacer(this.nodes, this.#input, out);
-    const places = Array.from({ length: this.#sites.size }, (_, site) => placeOf(this.#sites.first(site)));
+    const places = Array.from({ length: this.#sites.size }, (_, site) =>
+      placeOf(this.#sites.first(site)),
+    );
     const cut = findCutV8Stacks(places.map(({ stack }) => stack));
     return places.map(({ stack, isLost }, site) => {
       const position = this.#sites.second(site);

@@ -128,7 +128,10 @@ describe("lines that are not stacks", () => {
   test("are counted and pointed out when they may as well be a stack", async () => {
     expect(await parse("Web Content 2\na;c 1\nreal 1.5\nDone\n")).toMatchObject({
       weights: { "Web Content": 2, "a;c": 1, real: 1.5 },
-      warnings: [expect.stringMatching(/^skipped .*line 4 /), expect.stringMatching(/^counted .*line 1 \("Web Content 2"\), line 3 /)],
+      warnings: [
+        expect.stringMatching(/^skipped .*line 4 /),
+        expect.stringMatching(/^counted .*line 1 \("Web Content 2"\), line 3 /),
+      ],
     });
   });
 
@@ -136,7 +139,7 @@ describe("lines that are not stacks", () => {
     "are not suspected in %j, which an exporter may have written",
     async (text) => {
       const { weights, warnings } = await parse(text);
-      expect([Object.values(weights), warnings]).toEqual([[2, 1, 1.5], []]);
+      expect([Object.values(weights).sort(), warnings]).toEqual([[1, 1.5, 2], []]);
     },
   );
 

@@ -109,7 +109,8 @@ export class FoldedReader {
     }
     this.#out.warn(
       "weight-columns",
-      (spell) => 'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
+      (spell) =>
+        'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
         `If the first belongs to the name, say so (${spell("weightColumns", 1)}); ${spell("weightColumns", 2)} confirms the guess.`,
     );
     return this.#begin(2);
@@ -145,7 +146,8 @@ export class FoldedReader {
       if (!first) {
         this.#input.fail("this stack has one weight, where two were expected", {
           position: { line },
-          hint: (spell) => `If the number before each weight belongs to a name, say so (${spell("weightColumns", 1)}).`,
+          hint: (spell) =>
+            `If the number before each weight belongs to a name, say so (${spell("weightColumns", 1)}).`,
         });
       }
       values.unshift(first.weight * factor);

@@ -74,7 +74,8 @@ function warnOfGaps(memory: Memory, program: Program | undefined, out: Output): 
   } else if (!program) {
     out.warn(
       "no-names",
-      (spell) => `types and fields are shown as numbers. For their names, give the program's .hl file (${spell("bytecode", "FILE")}).`,
+      (spell) =>
+        `types and fields are shown as numbers. For their names, give the program's .hl file (${spell("bytecode", "FILE")}).`,
     );
   } else if (memory.types.length / 2 > program.types.length) {
     out.warn("no-names", "the program loaded further modules, whose types are shown as numbers");

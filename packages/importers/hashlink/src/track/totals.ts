@@ -41,6 +41,7 @@ export class Totals {
 function compare(input: Input, found: number, stated: number, noun: string): void {
   if (found === stated) return;
   input.truncated(`the rows add up to ${found} ${noun}, but the header says ${stated}`, {
-    hint: (spell) => `The dump was cut short or edited; to report on what is there, ask for a partial result (${spell("partial")}).`,
+    hint: (spell) =>
+      `The dump was cut short or edited; to report on what is there, ask for a partial result (${spell("partial")}).`,
   });
 }

@@ -62,7 +62,7 @@ export class ByteBuffer {
     this.fail(`expected ${expected}, but found ${JSON.stringify(this.decode(at, at + 1))}`);
   }
 
-  fail(reason: string, hint?: string): never {
-    this.input.fail(reason, { position: { offset: this.offset }, hint });
+  fail(reason: string): never {
+    this.input.fail(reason, { position: { offset: this.offset } });
   }
 }
