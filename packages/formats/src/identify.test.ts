@@ -1,3 +1,4 @@
+import { spelled } from "@profpipe/core/internal";
 import { expect, test } from "vitest";
 import { identify } from "./identify.js";
 
@@ -15,6 +16,8 @@ test.each([
   ["\x1f\xc3\xaf\x08\0\0", "saved as text"],
   ["\x1f?\x08\0\0", "saved as text"],
   ["\xff\xfe\0\0a\0\0\0", "UTF-32"],
+  ["m\0a\0i\0n\0 \x001\0\n\0", "UTF-16 without a byte-order mark"],
+  ["\0m\0a\0i\0n\0 \x001\0\n", "UTF-16 without a byte-order mark"],
   ['{"id":4,"result":{"profile":{"nodes":[{', "inspector"],
   ["2024-05-01T12:00:01.1Z a;b 1\r\n2024-05-01T12:00:01.2Z a;c 1", "a time before each line"],
   ["\x7fELF\x02", "a program"],
@@ -34,7 +37,7 @@ test.each([
   ["desc: (none)\ncmd: ./a\ntime_unit: i\n", "massif"],
 ])("%j is named, with a hint", (content, what) => {
   expect(identified(content)?.what).toContain(what);
-  expect(identified(content)?.hint).toMatch(/\w/);
+  expect(spelled(identified(content)?.hint)).toMatch(/\w/);
 });
 
 // A format that is named here is refused even when an importer thinks that it may be its own.

@@ -1,9 +1,9 @@
-import type { Head, Identify } from "@profpipe/core";
+import type { Head, Identify, Wording } from "@profpipe/core";
 
 /** A format that people will hand us, and that no importer reads. */
 interface Foreign {
   readonly is: (head: Head) => boolean;
-  readonly hint: string;
+  readonly hint: Wording;
 }
 
 const UNPACK = "Unpack it, and give the capture that is inside.";
@@ -60,6 +60,10 @@ const FOREIGN: Record<string, Foreign> = {
   "text in UTF-32": {
     is: startsWith("\xff\xfe\0\0", "\0\0\xfe\xff"),
     hint: "Convert it first: iconv -f UTF-32 -t UTF-8 FILE | profpipe -",
+  },
+  "text in UTF-16 without a byte-order mark": {
+    is: matches(/^\0?(?:[\t-~]\0){6}/),
+    hint: "Convert it first, from UTF-16LE or UTF-16BE: iconv -f UTF-16LE -t UTF-8 FILE | profpipe -",
   },
   "a program or a core dump": {
     is: startsWith("\x7fELF", "\xcf\xfa\xed\xfe", "MZ\x90\0"),
@@ -140,7 +144,7 @@ const FOREIGN: Record<string, Foreign> = {
   },
   "the output of Valgrind's massif": {
     is: matches(/^(?:desc|cmd): /, /^time_unit: /m),
-    hint: "A plugin can read it (--plugin); profpipe's examples include one.",
+    hint: (spell) => `A plugin can read it (${spell("plugin")}); profpipe's examples include one.`,
   },
   "a log with a time before each line": {
     is: matches(/^(?:\d{4}-\d\d-\d\dT[\d:.]+Z [^\n]*(?:\n|$)){2}/),

@@ -86,14 +86,13 @@ export class FoldedReader {
     if (hasOneWeight || this.#undecided.length === LOOK_AHEAD) this.#beginByGuess();
   }
 
-  /** Beside rows of several frames, one that is not their root may be console text, and is ignored. */
+  /** Two if every stack ends in two numbers. Beside stacks of several frames, console text is none. */
   #guessColumns(): number {
-    const texts = this.#undecided.map(({ text }) => text);
-    const roots = new Set(texts.flatMap((text) => /^[^;]*(?=;)/.exec(text) ?? []));
-    const stacks = texts.filter(
-      (text) => roots.size === 0 || text.includes(";") || roots.has(text),
+    const roots = new Set(this.#undecided.flatMap(({ text }) => /^[^;]*(?=;)/.exec(text) ?? []));
+    const stacks = this.#undecided.filter(
+      (row) => roots.size === 0 || roots.has(row.text.split(";", 1)[0]) || isPlainFrame(row),
     );
-    return stacks.length > 0 && stacks.every(splitWeight) ? 2 : 1;
+    return stacks.length > 0 && stacks.every(({ text }) => splitWeight(text)) ? 2 : 1;
   }
 
   /** Begins with the number of columns that the rows suggest, and says so unless it is one. */
@@ -103,15 +102,16 @@ export class FoldedReader {
     if (rows.every(({ text }) => splitWeight(splitWeight(text)?.text ?? ""))) {
       this.#input.fail("each stack ends in three numbers or more, and at most two can be weights", {
         position: { line: rows[0].line },
-        hint:
+        hint: (spell) =>
           "If they are all weights, as in Austin's full mode, keep one: sed -E 's/( -?[0-9]+){2}$//' FILE " +
-          "keeps the first of three. If names end in numbers, say how many weights follow (--weight-columns N).",
+          `keeps the first of three. If names end in numbers, say how many weights follow (${spell("weightColumns", "N")}).`,
       });
     }
     this.#out.warn(
       "weight-columns",
-      'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
-        "If the first belongs to the name, say so (--weight-columns 1); --weight-columns 2 confirms the guess.",
+      (spell) =>
+        'each stack ends in two numbers, which are taken for the weights "before" and "after". ' +
+        `If the first belongs to the name, say so (${spell("weightColumns", 1)}); ${spell("weightColumns", 2)} confirms the guess.`,
     );
     return this.#begin(2);
   }
@@ -146,7 +146,8 @@ export class FoldedReader {
       if (!first) {
         this.#input.fail("this stack has one weight, where two were expected", {
           position: { line },
-          hint: "If the number before each weight belongs to a name, say so (--weight-columns 1).",
+          hint: (spell) =>
+            `If the number before each weight belongs to a name, say so (${spell("weightColumns", 1)}).`,
         });
       }
       values.unshift(first.weight * factor);
@@ -185,4 +186,9 @@ export class FoldedReader {
     }
     return frame;
   }
+}
+
+/** True for a row such as `idle 3`, which reads neither like console text nor like weights alone. */
+function isPlainFrame({ text, weight }: Row): boolean {
+  return !looksLikeConsole(text) && !isNumber(text) && Number.isInteger(weight);
 }
