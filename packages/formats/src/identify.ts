@@ -144,7 +144,7 @@ const FOREIGN: Record<string, Foreign> = {
   },
   "the output of Valgrind's massif": {
     is: matches(/^(?:desc|cmd): /, /^time_unit: /m),
-    hint: (spell) => `A plugin can read it (${spell("plugin")}); profpipe's examples include one.`,
+    hint: "A plugin can read it (profpipe --plugin); profpipe's examples include one.",
   },
   "a log with a time before each line": {
     is: matches(/^(?:\d{4}-\d\d-\d\dT[\d:.]+Z [^\n]*(?:\n|$)){2}/),

@@ -77,8 +77,10 @@ export class Inputs {
       given.report !== "trend" &&
       sources.flat().every((name) => this.#files.get(name)?.part !== undefined);
     const estimate = isPacked ? false : this.#content.applied?.estimate;
+    // An offline page has no demangler.
+    const demangle = this.#content.pack ? false : given.demangle;
     const query: Query = Object.fromEntries(
-      Object.entries({ ...given, showStrings, estimate }).filter(
+      Object.entries({ ...given, showStrings, estimate, demangle }).filter(
         ([name]) => name === "report" || known.has(name),
       ),
     );
