@@ -22,10 +22,13 @@ export {
   type SelfWeights,
 } from "./noise/across-the-board.js";
 export { outliersAmong, usualFigures, withoutOutliers } from "./noise/outliers.js";
+export { type MappedRuntime, type MapUse, mapUseOf } from "./plugins/map-use.js";
 export { withRuntime } from "./plugins/runtime.js";
 export { HIDDEN_KEY } from "./privacy/field-name.js";
 export { redactFrame } from "./privacy/redact.js";
 export { redactFile, redactSource, redactUrls } from "./privacy/urls.js";
+export { AS_TABLE } from "./reduce/reports-for.js";
+export { changeOf, deltaOf } from "./reports/change.js";
 export { formatBar } from "./reports/format.js";
 export { noteLines } from "./reports/note-lines.js";
 export {

@@ -3,8 +3,16 @@ import { ProfpipeError } from "../errors.js";
 import type { ProfileEvent } from "../events/event.js";
 import type { CaptureSource } from "../events/origin.js";
 import type { Exporter } from "../plugins/exporter.js";
-import type { Report } from "../reports/report.js";
+import type { Report, Table } from "../reports/report.js";
 import { StackCollector } from "./collector.js";
+
+/**
+ * A report's function for making a table of it, for exporters that do not take its own kind. Under
+ * a registered symbol, it survives a spread, stays out of JSON, and is known to every copy of core.
+ */
+export const AS_TABLE: unique symbol = Symbol.for("profpipe.asTable");
+
+type Convertible = Report & { readonly [AS_TABLE]?: (report: Report) => Table };
 
 /** Passes on reports that the exporter takes, and turns events into weighted stacks. */
 export function reportsFor(
@@ -20,7 +28,10 @@ export function reportsFor(
       let collector: StackCollector | undefined;
       let count = 0;
 
-      function pass(report: Report): void {
+      function pass(given: Convertible): void {
+        const needsTable =
+          !exporter.accepts.includes(given.kind) && exporter.accepts.includes("table");
+        const report = (needsTable && given[AS_TABLE]?.(given)) || given;
         if (!exporter.accepts.includes(report.kind)) {
           throw new ProfpipeError("usage", `${takes}, not a ${report.kind} report`);
         }
