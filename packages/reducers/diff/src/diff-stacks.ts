@@ -5,39 +5,31 @@ import {
   type Labels,
   type Metric,
   PairIndex,
+  type ReducerOptions,
+  type Spell,
   stableNamesOf,
   type Stack,
   type Stacks,
-  type WeightedStack,
 } from "@profpipe/core";
-import { noteLines } from "@profpipe/core/internal";
-import type { Change } from "./change.js";
+import { AS_TABLE, asOption, noteLines } from "@profpipe/core/internal";
 import { commonFrames } from "./common-frames.js";
+import type { Diff } from "./diff-report.js";
 import { aboutElapsed, elapsedChange } from "./elapsed.js";
 import { originsOf, sharedMetrics } from "./shared-metrics.js";
-import { programSides, type SideOptions } from "./sides.js";
-import { type Spread, spreadsOf } from "./spread.js";
+import { programSides } from "./sides.js";
+import { spreadsOf } from "./spread.js";
 import { survey } from "./survey.js";
+import { diffTable } from "./table.js";
 
-export interface DiffStacksOptions extends SideOptions {
+export interface DiffStacksOptions extends Pick<ReducerOptions, "spell"> {
   /** What makes a row or a node. By default the function or, for data without stacks, the type. */
   readonly by?: GroupKey | readonly GroupKey[];
   /** By default, the first run's. */
   readonly metric?: string;
   /** Scales the first run to the second one's total, to compare runs of different length. */
   readonly normalize?: boolean;
-}
-
-/** Two runs on one set of stacks. Any exporter of stacks takes it. */
-export interface Diff extends Stacks {
-  readonly diff: true;
-  readonly entries: readonly Required<WeightedStack>[];
-  /** The keys that were asked for, if any. */
-  readonly by: readonly GroupKey[];
-  /** What `collectStacks` kept about the noise of each side, in the metric shown. */
-  readonly spread?: { readonly before: Spread; readonly after: Spread };
-  /** The change of elapsed time, where the captures state it. */
-  readonly elapsed?: Change;
+  /** With runs, counts the time of idle and sleeping threads too. */
+  readonly includeIdle?: boolean;
 }
 
 /**
@@ -47,8 +39,9 @@ export interface Diff extends Stacks {
  * With `accounts`, what the samples miss is compared too.
  */
 export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions = {}): Diff {
+  const { spell = asOption } = options;
   const by = [options.by ?? []].flat();
-  const programs = programSides([old, now], groupingOf(by).labels, options);
+  const programs = programSides([old, now], groupingOf(by).labels, options.includeIdle);
   const [before, after] = programs.sides;
   const elapsed = options.normalize ? undefined : elapsedChange(old, now);
   const { metrics, metric } = sharedMetrics(before, after, options.metric);
@@ -102,7 +95,7 @@ export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions 
     ...onLines,
     ...notesOnRuns(before, after),
     ...programs.notes,
-    ...notesOn(before, after, scale),
+    ...notesOn(before, after, scale, spell),
   ];
   const captures = [before, after].flatMap((run) => run.captures ?? []);
   return {
@@ -113,12 +106,14 @@ export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions 
     metric: metric.name,
     entries,
     ...(spread && { spread }),
+    ...(spread && !spread.after.runs && { marginNotes: [aboutSampling(spell)] }),
     ...(elapsed && { elapsed }),
     ordered: false,
     ...((before.heap || after.heap) && { heap: true }),
     origins,
     ...(captures.length > 0 && { captures }),
     ...(notes.length > 0 && { notes }),
+    ...{ [AS_TABLE]: diffTable },
   };
 }
 
@@ -167,12 +162,16 @@ function labelPicker(
   return (labels) => byIdentity.get(labels) ?? pick(labels);
 }
 
+function aboutSampling(spell: Spell): string {
+  return `Sampling alone can cause a change within its ±. Runs differ in other ways too, which ${spell("runs")} measures.`;
+}
+
 function notesOnRuns(before: Stacks, after: Stacks): string[] {
   const [old, now] = [before, after].map(({ runs }) => runs?.length);
   return old && now ? [`Means of ${old} runs before and ${now} after.`] : [];
 }
 
-function notesOn(before: Stacks, after: Stacks, scale: number): string[] {
+function notesOn(before: Stacks, after: Stacks, scale: number, spell: Spell): string[] {
   if (scale !== 1) {
     return [`Normalized: "before" is multiplied by ${formatValue(scale, "count")}.`];
   }
@@ -180,6 +179,6 @@ function notesOn(before: Stacks, after: Stacks, scale: number): string[] {
   const rates = [old?.sampleRate ?? 1, now?.sampleRate ?? 1];
   if (!old || !now || rates[0] === rates[1]) return [];
   return [
-    `The sample rates differ (${rates.join(" and ")}): leave out --no-estimate, or use --normalize.`,
+    `The sample rates differ (${rates.join(" and ")}): leave out ${spell("estimate", false)}, or use ${spell("normalize")}.`,
   ];
 }

@@ -1,4 +1,4 @@
-import { metrics } from "@profpipe/core";
+import { encodeText, metrics, toBytes } from "@profpipe/core";
 import { checkReducer, emit, samples, stackText } from "@profpipe/testing";
 import fc from "fast-check";
 import { EMPTY, lastValueFrom } from "rxjs";
@@ -25,6 +25,49 @@ function outline({ name, before: old, after: now, status = "", children }: DiffN
     ...children.flatMap(outline).map((line) => `  ${line}`),
   ];
 }
+
+describe("an exporter", () => {
+  async function given(accepts, reports = after.pipe(diff(before))) {
+    let report;
+    const take = (each) => ((report = each), encodeText([]));
+    await toBytes(reports, { apiVersion: 1, name: "spy", accepts, export: take });
+    return report;
+  }
+
+  it("of tables gets the table, also of a copy", async () => {
+    const changes = await compare(before, after);
+    expect((await given(["table", "tree"])).rows).toEqual(diffTable(changes).rows);
+    const copy = { ...changes, notes: ["Mine."] };
+    expect(await given(["table"], copy)).toEqual(diffTable(copy));
+  });
+
+  it("of stacks gets the stacks, and one of neither is refused", async () => {
+    expect((await given(["table", "stacks"])).kind).toBe("stacks");
+    await expect(given(["tree"])).rejects.toThrow("not a stacks report");
+  });
+});
+
+it("fails on a label only if neither side has it", async () => {
+  const plain = samples("main 1");
+  const by = "thread";
+  await expect(compare(plain, plain, { by })).rejects.toThrow('no event has the label "thread"');
+  await expect(compare(EMPTY, plain, { by })).rejects.toThrow('no event has the label "thread"');
+  for (const sides of [
+    [plain, after],
+    [before, plain],
+  ]) {
+    expect(diffTable(await compare(...sides, { by })).rows).toHaveLength(3);
+  }
+  expect((await compare(plain, plain, { by, optionalLabels: true })).entries).toHaveLength(1);
+});
+
+it("spells the options in the notes of tables and trees as it is told", async () => {
+  const period = { value: 1, unit: "count" };
+  const sampled = samples("main 9", { period });
+  const spell = (option) => `<${option}>`;
+  expect(diffTable(await compare(sampled, sampled)).notes.join()).toContain("`runs` measures");
+  expect(diffTree(await compare(sampled, sampled, { spell })).notes.join()).toContain("<runs>");
+});
 
 describe("a table", () => {
   it("has what changed, the largest change in self weight first", async () => {

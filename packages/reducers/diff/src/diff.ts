@@ -1,13 +1,17 @@
 import {
   collectStacks,
+  groupingOf,
+  type LabelOptions,
   type ProfileEvent,
   type Reducer,
   type ReducerOptions,
 } from "@profpipe/core";
-import { forkJoin, map, type Observable } from "rxjs";
-import { type Diff, diffStacks, type DiffStacksOptions, labelsFor } from "./diff-stacks.js";
+import { requireLabels } from "@profpipe/core/internal";
+import { defer, forkJoin, ignoreElements, map, merge, type Observable, Subject, tap } from "rxjs";
+import type { Diff } from "./diff-report.js";
+import { diffStacks, type DiffStacksOptions, labelsFor } from "./diff-stacks.js";
 
-export interface DiffOptions extends DiffStacksOptions, ReducerOptions {
+export interface DiffOptions extends DiffStacksOptions, LabelOptions, ReducerOptions {
   /** Takes each input of a side as one run, and tells real changes of the means from noise. */
   readonly runs?: boolean;
 }
@@ -18,17 +22,24 @@ export interface DiffOptions extends DiffStacksOptions, ReducerOptions {
  *
  * @example
  * ```ts
- * const changes = await lastValueFrom(after.pipe(diff(before)));
- * await write(diffTable(changes), text(), process.stdout);
+ * await write(after.pipe(diff(before)), text(), process.stdout);
  * ```
  */
 export function diff(before: Observable<ProfileEvent>, options: DiffOptions = {}): Reducer<Diff> {
-  const { metric, runs, from } = options;
-  const labels = [...labelsFor(options.by), "state"];
+  const { by, metric, runs, from } = options;
+  const labels = [...labelsFor(by), "state"];
   const measure = { metric, labels, runs, variance: true, accounts: true };
   return (after) =>
-    forkJoin([
-      before.pipe(collectStacks(measure)),
-      after.pipe(collectStacks({ ...measure, from })),
-    ]).pipe(map(([old, now]) => diffStacks(old, now, options)));
+    defer(() => {
+      // A label is required of the two sides together: one that only one of them has is a change.
+      const both = new Subject<ProfileEvent>();
+      const watch = tap((event: ProfileEvent) => both.next(event));
+      return merge(
+        both.pipe(requireLabels(groupingOf(by).labels, options), ignoreElements()),
+        forkJoin([
+          before.pipe(watch, collectStacks(measure)),
+          after.pipe(watch, collectStacks({ ...measure, from })),
+        ]).pipe(tap(() => both.complete())),
+      ).pipe(map(([old, now]) => diffStacks(old, now, options)));
+    });
 }

@@ -1,6 +1,6 @@
 import { compareRuns, formatValue, type Stacks } from "@profpipe/core";
-import { elapsedOf, usualFigures } from "@profpipe/core/internal";
-import { type Change, changeOf } from "./change.js";
+import { changeOf, elapsedOf, usualFigures } from "@profpipe/core/internal";
+import type { Change } from "./change.js";
 
 /** The change of elapsed time, where it is known of all captures and no filter has picked a part of them. */
 export function elapsedChange(before: Stacks, after: Stacks): Change | undefined {
@@ -9,7 +9,7 @@ export function elapsedChange(before: Stacks, after: Stacks): Change | undefined
   const [from, to] = [old, now].map((runs) => runs.reduce((a, b) => a + b) / runs.length);
   if (!after.runs) return changeOf(from, to);
   const { noise, significant } = compareRuns(old, now);
-  return changeOf(from, to, { noise, significant });
+  return { ...changeOf(from, to), noise, significant };
 }
 
 export function aboutElapsed({ before, after, ratio, noise, significant }: Change): string {

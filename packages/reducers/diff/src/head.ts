@@ -1,7 +1,8 @@
 // What a table and a tree of changes have in common.
 import { type Field, marginFields, type ReportBase, type Unit } from "@profpipe/core";
-import { type Change, changeOf } from "./change.js";
-import type { Diff } from "./diff-stacks.js";
+import { changeOf } from "@profpipe/core/internal";
+import type { Change } from "./change.js";
+import type { Diff } from "./diff-report.js";
 import { marginOfTotal } from "./margins.js";
 
 /** The change of the total. */
@@ -29,14 +30,11 @@ export function measuresOf({ entries, metrics, metric }: Diff): Measures {
   ];
 }
 
-const ABOUT_SAMPLING =
-  "Sampling alone can cause a change within its ±. Runs differ in other ways too, which --runs measures.";
-
 export function headOf(diff: Diff, before: number, after: number): DiffReport {
-  const { metric, origins, captures, spread, elapsed } = diff;
-  const total = changeOf(before, after, marginOfTotal(diff));
+  const { metric, origins, captures, spread, marginNotes = [], elapsed } = diff;
+  const total = { ...changeOf(before, after), ...marginOfTotal(diff) };
   const [old, now] = [spread?.before.runs?.length, spread?.after.runs?.length];
-  const notes = [...(diff.notes ?? []), ...(spread && !now ? [ABOUT_SAMPLING] : [])];
+  const notes = [...(diff.notes ?? []), ...marginNotes];
   const unit = diff.metrics.find(({ name }) => name === metric)?.unit ?? "count";
   return {
     metric,

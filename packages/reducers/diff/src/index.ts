@@ -1,8 +1,8 @@
 export type { Change, DiffStatus } from "./change.js";
 export type { DiffReport } from "./head.js";
-export { type Diff, diffStacks, type DiffStacksOptions } from "./diff-stacks.js";
+export type { Diff } from "./diff-report.js";
+export { diffStacks, type DiffStacksOptions } from "./diff-stacks.js";
 export { diff, type DiffOptions } from "./diff.js";
-export type { SideOptions } from "./sides.js";
 export type { Spread } from "./spread.js";
 export { type DiffRow, type DiffTable, diffTable, type DiffTableOptions } from "./table.js";
 export { type DiffNode, type DiffTree, diffTree, type DiffTreeOptions } from "./tree.js";

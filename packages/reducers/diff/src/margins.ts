@@ -1,5 +1,5 @@
 import { compareRuns, type Margin, samplingErrorOf } from "@profpipe/core";
-import type { Diff } from "./diff-stacks.js";
+import type { Diff } from "./diff-report.js";
 
 /** Turns a figure of each entry into one of each row or node. */
 type Weigh = (weightOf: (entry: number) => number) => Float64Array;

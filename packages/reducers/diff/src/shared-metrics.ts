@@ -25,9 +25,9 @@ export function sharedMetrics(
     `cannot compare ${describe(before, "before")} with ${describe(after, "after")}` +
       (asked === undefined ? "" : ` by ${asked}`),
     {
-      hint:
+      hint: (spell) =>
         metrics.length > 0
-          ? `Choose a metric that both have (--metric NAME): ${metrics.map(({ name }) => name).join(", ")}.`
+          ? `Choose a metric that both have (${spell("metric", "NAME")}): ${metrics.map(({ name }) => name).join(", ")}.`
           : "They have no metric in common.",
     },
   );

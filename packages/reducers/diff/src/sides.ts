@@ -9,18 +9,13 @@ import {
   withRests,
 } from "@profpipe/core/internal";
 
-export interface SideOptions {
-  /** With runs, counts the time of idle and sleeping threads too. */
-  readonly includeIdle?: boolean;
-}
-
 type Sides = readonly [before: Stacks, after: Stacks];
 
 /** @param labels - Those that make rows. */
 export function programSides(
   sides: Sides,
   labels: readonly string[],
-  { includeIdle = labels.includes("state") }: SideOptions,
+  includeIdle: boolean = labels.includes("state"),
 ): { sides: Stacks[]; notes: string[] } {
   const hasRuns = sides.some(({ runs }) => runs);
   const idle = sides.map((side) => (hasRuns && !includeIdle ? idleWeightOf(side) : 0));

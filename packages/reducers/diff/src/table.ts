@@ -9,9 +9,9 @@ import {
   sortReport,
   type Table,
 } from "@profpipe/core";
-import { ACROSS_THE_BOARD, isAcrossTheBoard } from "@profpipe/core/internal";
-import { type Change, changeOf, type DiffStatus, statusOf } from "./change.js";
-import type { Diff } from "./diff-stacks.js";
+import { ACROSS_THE_BOARD, changeOf, isAcrossTheBoard } from "@profpipe/core/internal";
+import { type Change, type DiffStatus, statusOf } from "./change.js";
+import type { Diff } from "./diff-report.js";
 import {
   changeColumns,
   type DiffReport,
@@ -116,11 +116,17 @@ function rowsOf(diff: Diff, calls: CallTree, measures: Measures, keepsAll: boole
   }
   const rows: DiffRow[] = [];
   for (let row = 0; row < calls.rowCount; row++) {
-    const self = changeOf(before.self[row], after.self[row], selfMargin(row));
-    const total = changeOf(before.total[row], after.total[row], totalMargin(row));
+    const self = changeOf(before.self[row], after.self[row]);
+    const total = changeOf(before.total[row], after.total[row]);
     if (self.delta === 0 && total.delta === 0 && !keepsAll) continue;
     const status = statusAt(row);
-    rows.push({ ...calls.placeOfRow(row), ...self, total, ...(status && { status }) });
+    rows.push({
+      ...calls.placeOfRow(row),
+      ...self,
+      ...selfMargin(row),
+      total: { ...total, ...totalMargin(row) },
+      ...(status && { status }),
+    });
   }
   return rows;
 }
@@ -137,7 +143,7 @@ function columnsOf(
   return [
     ...changeColumns(head),
     { key: "total.delta", title: isHeap ? "retained" : "with callees", unit, signed: true },
-    // A function whose callees slowed is news too, but only its margin can say so.
+    // A function whose callees slowed has changed too, but only its margin shows whether that is real.
     ...(head.runs ? [{ key: "total.noise", title: "noise", unit, margin: true }] : []),
     ...marks,
     ...labels.map((label) => ({ key: `labels.${label}`, title: label })),

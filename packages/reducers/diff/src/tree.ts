@@ -1,7 +1,8 @@
 import { CallTree, groupingOf, type Tree, type TreeNode } from "@profpipe/core";
-import { type Change, changeOf, deltaOf, type DiffStatus, statusOf } from "./change.js";
+import { changeOf, deltaOf } from "@profpipe/core/internal";
+import { type Change, type DiffStatus, statusOf } from "./change.js";
 import { changeColumns, type DiffReport, headOf, measuresOf, statusColumn } from "./head.js";
-import type { Diff } from "./diff-stacks.js";
+import type { Diff } from "./diff-report.js";
 import { marginOfTotal, marginsOf, realFirst } from "./margins.js";
 import type { DiffTableOptions } from "./table.js";
 
@@ -53,11 +54,8 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
     includes: (node) =>
       changes[node] > 0 || (options.unchanged === true && wasSeen[node] + isSeen[node] > 0),
     figuresOf: (node, hasSelf) => ({
-      ...changeOf(
-        before.total[node],
-        after.total[node],
-        node > 0 ? marginAt(node) : marginOfTotal(diff),
-      ),
+      ...changeOf(before.total[node], after.total[node]),
+      ...(node > 0 ? marginAt(node) : marginOfTotal(diff)),
       self: hasSelf ? changeOf(before.self[node], after.self[node]) : NO_CHANGE,
       ...(statusAt(node) && { status: statusAt(node) }),
     }),
