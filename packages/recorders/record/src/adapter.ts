@@ -42,8 +42,9 @@ export function checkSupport(adapter: Adapter, options: CaptureOptions): string 
   }
   for (const option of ["sampleRate", "sampleBytes"] as const) {
     if (options[option] === undefined || option === allocationOption) continue;
-    const hint = allocationOption && `Use \`${allocationOption}\`.`;
-    throw new ProfpipeError("usage", `${name} has no \`${option}\``, { hint });
+    throw new ProfpipeError("usage", (spell) => `${name} has no ${spell(option)}`, {
+      hint: allocationOption && ((spell) => `Use ${spell(allocationOption)}.`),
+    });
   }
   return output;
 }

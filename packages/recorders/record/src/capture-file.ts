@@ -33,7 +33,7 @@ export async function prepareCaptureFile(name: string): Promise<CaptureFile> {
   if (before?.size && !(await isCapture(name))) {
     throw new ProfpipeError("usage", "this file is no capture, and will not be overwritten", {
       source: name,
-      hint: "Name another with `output`.",
+      hint: (spell) => `Name another with ${spell("output")}.`,
     });
   }
   // The current folder itself may be removed.

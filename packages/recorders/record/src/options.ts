@@ -85,6 +85,9 @@ export function checkRanges(options: Partial<Record<Quantity, number>>): void {
   for (const [name, [least, most]] of Object.entries(RANGES)) {
     const value = options[name as Quantity];
     if (value === undefined || (value >= least && value <= most)) continue;
-    throw new ProfpipeError("usage", `\`${name}\` must be a number from ${least} to ${most}`);
+    throw new ProfpipeError(
+      "usage",
+      (spell) => `${spell(name)} must be a number from ${least} to ${most}`,
+    );
   }
 }

@@ -63,6 +63,6 @@ function refuseOwnFile(path: string, command: readonly string[]): void {
   if (!existsSync(path) || !command.some(isSame)) return;
   throw new ProfpipeError("usage", "the capture would replace a file of the command", {
     source: path,
-    hint: "Name another with `output`.",
+    hint: (spell) => `Name another with ${spell("output")}.`,
   });
 }

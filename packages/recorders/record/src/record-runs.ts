@@ -110,9 +110,14 @@ export async function recordRuns(
 function checkOptions(options: RunsOptions): void {
   checkRanges(options);
   if (![options.runs, options.warmup ?? 0].every(Number.isInteger)) {
-    throw new ProfpipeError("usage", "`runs` and `warmup` must be whole numbers");
+    throw new ProfpipeError(
+      "usage",
+      (spell) => `${spell("runs")} and ${spell("warmup")} must be whole numbers`,
+    );
   }
-  if (options.mode === "heap") throw new ProfpipeError("usage", "`runs` cannot repeat heap dumps");
+  if (options.mode === "heap") {
+    throw new ProfpipeError("usage", (spell) => `${spell("runs")} cannot repeat heap dumps`);
+  }
 }
 
 /**

@@ -88,7 +88,8 @@ export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<Run
   }
   if (checkers.length === 0) {
     throw new ProfpipeError("usage", "there is nothing to check", {
-      hint: "Give a budget (--max 50MiB) or a baseline (--baseline FILE).",
+      hint: (spell) =>
+        `Give a budget (${spell("max", "50MiB")}) or a baseline (${spell("baseline", "FILE")}).`,
     });
   }
   return pipe(

@@ -35,7 +35,7 @@ export function checkCounts(before: Baseline, after: Baseline, areParts = false)
   if (after.runs && !runs) {
     throw new ProfpipeError("usage", "the baseline has one run, which says nothing of its noise", {
       source,
-      hint: "Save it again from a folder of repeats, with --runs.",
+      hint: (spell) => `Save it again from a folder of repeats, with ${spell("runs")}.`,
     });
   }
   const [old, now] = [before, after].map(partsOf);
@@ -44,8 +44,8 @@ export function checkCounts(before: Baseline, after: Baseline, areParts = false)
     ? `the baseline is the mean of ${runs} runs, but these captures would be added up`
     : `the baseline has ${old === 1 ? "1 capture" : `${old} captures added up`}, but this run has ${now}`;
   throw new ProfpipeError("incompatible", reason, {
-    hint:
-      "Say whether they are repeats of one run (--runs) or its parts (--parts), " +
+    hint: (spell) =>
+      `Say whether they are repeats of one run (${spell("runs")}) or its parts (${spell("parts")}), ` +
       "or pick one capture, in a store with last=1.",
   });
 }

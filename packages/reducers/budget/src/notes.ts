@@ -1,6 +1,6 @@
 // What a verdict's reader must know of what was compared, and what to do about an undecided check.
-import { formatValue, type Warning } from "@profpipe/core";
-import { NOT_SAMPLED, sumOfTotals } from "@profpipe/core/internal";
+import { formatValue, type Spell, type Warning } from "@profpipe/core";
+import { asOption, NOT_SAMPLED, sumOfTotals } from "@profpipe/core/internal";
 import { statesElapsed } from "./account.js";
 import type { Baseline } from "./baseline.js";
 import { type RunsCheck, titleOf } from "./check.js";
@@ -13,6 +13,7 @@ import type { Run } from "./run.js";
 interface NoteOptions {
   readonly baseline?: Baseline;
   readonly parts?: boolean;
+  readonly spell?: Spell;
   readonly onWarning?: (warning: Warning) => void;
 }
 
@@ -25,7 +26,7 @@ export function notesOn(checks: readonly RunsCheck[], run: Run, options: NoteOpt
     ...aboutIdle(checks, run, options),
     ...aboutWaiting(checks, run),
     ...aboutElapsed(checks, run, options.baseline),
-    ...precisionNotes(checks, run),
+    ...precisionNotes(checks, run, options.spell),
   ];
   return [...new Set(notes)];
 }
@@ -62,12 +63,13 @@ function aboutCount(checks: readonly RunsCheck[], { origins }: Run): string[] {
     : [];
 }
 
-function aboutRuns(run: Run, { baseline, parts }: NoteOptions): string[] {
+function aboutRuns(run: Run, { baseline, parts, spell = asOption }: NoteOptions): string[] {
   const against = baseline?.runs ? `, against the mean of the baseline's ${baseline.runs}` : "";
   if (run.runs) return [`The mean of ${run.runs} runs${against}. Each ± is a 95% interval.`];
-  if (against) return [`One run${against}. To allow for noise, record several and give --runs.`];
+  if (against)
+    return [`One run${against}. To allow for noise, record several and give ${spell("runs")}.`];
   return baseline && partsOf(run) > 1 && !parts
-    ? ["The captures are added up. If they are repeats, give --runs."]
+    ? [`The captures are added up. If they are repeats, give ${spell("runs")}.`]
     : [];
 }
 

@@ -1,11 +1,18 @@
 // What a verdict's reader must know about how finely it could judge.
-import { formatValue, type Origin } from "@profpipe/core";
+import { formatValue, type Origin, type Spell } from "@profpipe/core";
+import { asOption } from "@profpipe/core/internal";
 import { type RunsCheck, titleOf } from "./check.js";
 import type { Run } from "./run.js";
 
-export function precisionNotes(checks: readonly RunsCheck[], run: Run): string[] {
+export function precisionNotes(
+  checks: readonly RunsCheck[],
+  run: Run,
+  spell: Spell = asOption,
+): string[] {
   const decided = checks.filter(({ result }) => result !== "undecided");
-  return decided.flatMap((check) => (run.runs ? aboutNoise(check) : aboutSampling(check, run)));
+  return decided.flatMap((check) =>
+    run.runs ? aboutNoise(check) : aboutSampling(check, run, spell),
+  );
 }
 
 /** How far a figure may move before its verdict does: the growth allowed, or the way to its budget. */
@@ -23,14 +30,14 @@ function aboutNoise(check: RunsCheck): string[] {
   ];
 }
 
-function aboutSampling(check: RunsCheck, { metric, origins }: Run): string[] {
+function aboutSampling(check: RunsCheck, { metric, origins }: Run, spell: Spell): string[] {
   const { samplingError: error, value = 0, before = value, contributors } = check;
   if (error === undefined) {
     const isWithin =
       !check.exact &&
       contributors.some(({ delta = Infinity, samplingError = 0 }) => delta <= samplingError);
     return isWithin
-      ? [`Sampling alone can explain the growth of some rows. ${advice(origins[0], 4)}`]
+      ? [`Sampling alone can explain the growth of some rows. ${advice(origins[0], 4, spell)}`]
       : [];
   }
   if (error === 0) return [];
@@ -44,20 +51,20 @@ function aboutSampling(check: RunsCheck, { metric, origins }: Run): string[] {
   // The error falls with the root of the number of samples, and should be half the leeway.
   const factor = Math.ceil(((2 * error) / leeway) ** 2);
   const room = check.before === undefined ? "the distance to its budget" : "the growth allowed";
-  return [`${stated} That is as large as ${room}. ${advice(origins[0], factor)}`];
+  return [`${stated} That is as large as ${room}. ${advice(origins[0], factor, spell)}`];
 }
 
 /** How to get `factor` times as many samples. */
-function advice({ period, sampleRate }: Origin, factor: number): string {
+function advice({ period, sampleRate }: Origin, factor: number, spell: Spell): string {
   if (period?.unit === "bytes") {
     const bytes = 2 ** Math.max(0, Math.floor(Math.log2(period.value / factor)));
-    return `Record at a finer rate (--sample-bytes ${bytes}), or use --runs.`;
+    return `Record at a finer rate (${spell("sampleBytes", bytes)}), or use ${spell("runs")}.`;
   }
   const rate = period?.unit === "count" ? 1 / period.value : sampleRate;
   if (rate !== undefined) {
     const finer = Math.min(1, Number((rate * factor).toPrecision(2)));
-    return `Record at a finer rate (--sample-rate ${finer}), or use --runs.`;
+    return `Record at a finer rate (${spell("sampleRate", finer)}), or use ${spell("runs")}.`;
   }
   const times = formatValue(factor, "count");
-  return `Take ${times} times as many samples, by a longer run or a finer rate (--frequency), or use --runs.`;
+  return `Take ${times} times as many samples, by a longer run or a finer rate (${spell("frequency")}), or use ${spell("runs")}.`;
 }

@@ -140,7 +140,8 @@ function applyIdleRule(
   if (!sections.some(hasWeight) && !isCounted(sections)) {
     throw new ProfpipeError("usage", "every sample is idle, so there is nothing to judge", {
       source: withIdle[0].origins.at(0)?.source,
-      hint: "Record while the program works, or count idle time too (--include-idle).",
+      hint: (spell) =>
+        `Record while the program works, or count idle time too (${spell("includeIdle")}).`,
     });
   }
   return { sections, idle: "excluded", withIdle, idleWeight };

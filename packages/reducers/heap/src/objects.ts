@@ -1,4 +1,5 @@
-import { checkMemory, formatValue, type Heap } from "@profpipe/core";
+import { checkMemory, formatValue, type Heap, type Spell } from "@profpipe/core";
+import { asOption } from "@profpipe/core/internal";
 import { shorten } from "./paths/step.js";
 
 /** What a row says of the object that it stands for. */
@@ -30,9 +31,9 @@ export function factsOf(heap: Heap, object: number, showStrings: boolean = false
 }
 
 /** The note for a report that leaves out the runtime's machinery. */
-export function notListed(bytes: number, more: "" | " more" = ""): string {
+export function notListed(bytes: number, spell: Spell = asOption, more: "" | " more" = ""): string {
   const size = formatValue(bytes, "bytes");
-  return `Not listed: ${size}${more} of the runtime's own, such as compiled code (--internal).`;
+  return `Not listed: ${size}${more} of the runtime's own, such as compiled code (${spell("internal")}).`;
 }
 
 /** `150 × Visitor`. */

@@ -14,6 +14,7 @@ import {
   type ReducerOptions,
   sortReport,
   type Warning,
+  type Wording,
 } from "@profpipe/core";
 import { Audit, type Fault } from "./audit.js";
 import { Rows } from "./rows.js";
@@ -39,7 +40,7 @@ export interface LedgerOptions extends ReducerOptions {
  * @example
  * ```ts
  * const events = read("report.txt", zig());
- * await write(events.pipe(ledger({ from: events })), text(), process.stdout);
+ * await write(events.pipe(ledger()), text(), process.stdout);
  * ```
  */
 export function ledger(options: LedgerOptions = {}): Reducer<Ledger> {
@@ -107,7 +108,8 @@ class Bookkeeper implements Accumulator<LedgerTable> {
   #onFault({ kind, reason, source }: Fault): void {
     const { lenient, onWarning } = this.#options;
     if (!lenient) {
-      const hint = "To count it all the same, with a warning, be lenient (--lenient).";
+      const hint: Wording = (spell) =>
+        `To count it all the same, with a warning, be lenient (${spell("lenient")}).`;
       throw new ProfpipeError("inconsistent", reason, { source, hint });
     }
     this.#faults.push(`Inconsistent: ${reason}.`);

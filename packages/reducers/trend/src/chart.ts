@@ -1,5 +1,5 @@
 import { formatValue, type ReducerOptions, type Table } from "@profpipe/core";
-import { ACROSS_THE_BOARD, formatBar } from "@profpipe/core/internal";
+import { ACROSS_THE_BOARD, asOption, changeOf, formatBar } from "@profpipe/core/internal";
 import type { Change, Trend } from "./trend.js";
 
 export interface ChartOptions extends Pick<ReducerOptions, "spell"> {
@@ -10,7 +10,7 @@ export interface ChartOptions extends Pick<ReducerOptions, "spell"> {
 const MOST_EXPLAINED = 10;
 
 /** Lays a trend out for people: a bar for each row, and then each change with its causes. */
-export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
+export function chart(trend: Trend, { bars = 50, spell = asOption }: ChartOptions = {}): Table {
   const { by, find, unit, steps, outliers } = trend;
   const shown =
     find === "steps"
@@ -58,7 +58,7 @@ export function chart(trend: Trend, { bars = 50 }: ChartOptions = {}): Table {
   const more = changes.length - MOST_EXPLAINED;
   const none = `No ${find === "steps" ? "step" : "outlier"} was found that noise does not explain.`;
   const last = [
-    ...(more > 0 ? [`… ${more} more; --json lists all.`] : []),
+    ...(more > 0 ? [`… ${more} more; ${spell("json")} lists all.`] : []),
     ...(changes.length === 0 ? [none] : []),
   ];
   return {
@@ -95,6 +95,6 @@ export function markOf({ steps, outliers }: Trend, name: string): string {
 }
 
 function shareOf({ before, after }: Change): string {
-  if (before === 0) return "from 0";
-  return (after > before ? "+" : "") + formatValue((after - before) / Math.abs(before), "ratio");
+  const { ratio } = changeOf(before, after);
+  return ratio === null ? "from 0" : (ratio > 0 ? "+" : "") + formatValue(ratio, "ratio");
 }

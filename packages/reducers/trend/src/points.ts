@@ -11,6 +11,7 @@ import {
   type ProfileEvent,
   ProfpipeError,
   valueOf,
+  type Wording,
 } from "@profpipe/core";
 import { Accountant, cached } from "@profpipe/core/internal";
 import { FuncWeights } from "./func-weights.js";
@@ -152,7 +153,8 @@ export class Points {
     if (by !== undefined) return by === "source" ? source : undefined;
     if (time === undefined) {
       if (every === undefined) return source;
-      const hint = "Add it to a store with its time, or leave --every out for a point a file.";
+      const hint: Wording = (spell) =>
+        `Add it to a store with its time, or leave ${spell("every")} out for a point a file.`;
       throw new ProfpipeError("usage", "this capture has no time", { source, hint });
     }
     const length = every ?? DAY_MS;
@@ -183,7 +185,7 @@ export class Points {
       const reason = `it was sampled at another rate than ${first.source}`;
       throw new ProfpipeError("incompatible", reason, {
         source,
-        hint: "Scale them up, by leaving out --no-estimate.",
+        hint: (spell) => `Scale them up, by leaving out ${spell("estimate", false)}.`,
       });
     }
     this.origins.add(origin);

@@ -9,6 +9,7 @@ import {
   type Table,
   type Unit,
 } from "@profpipe/core";
+import { asOption } from "@profpipe/core/internal";
 import { type Cause, causeFinder } from "./causes.js";
 import { type Level, levelsOf } from "./levels.js";
 import { inOwnOrder } from "./order.js";
@@ -68,8 +69,8 @@ const FEWEST = 4;
  *
  * @example
  * ```ts
- * const from = folderStore("builds").read({}, { apart: true });
- * const { steps } = await lastValueFrom(from.pipe(trend({ by: "release", from })));
+ * const builds = folderStore("builds").read({}, { apart: true });
+ * const { steps } = await lastValueFrom(builds.pipe(trend({ by: "release" })));
  * ```
  */
 export function trend(options: TrendOptions = {}): Reducer<Trend> {
@@ -86,7 +87,7 @@ function reportOf(points: Points, options: TrendOptions): Trend {
   const captures = options.from?.captures ?? capturesOf([...points.origins]);
   points.finish(captures);
   const hasTimes = captures.some(({ origin }) => origin.time !== undefined);
-  const { by = hasTimes ? "time" : "source" } = options;
+  const { by = hasTimes ? "time" : "source", spell = asOption } = options;
   const { find = UNORDERED.test(by) ? "outliers" : "steps" } = options;
   const { name: metric = "count", unit = "count" } = points.metric ?? {};
   const named = [...points.all.values()].filter(({ name }) => name !== NONE);
@@ -95,7 +96,7 @@ function reportOf(points: Points, options: TrendOptions): Trend {
   const ordered = numbered ?? named.toSorted((a, b) => (a.time ?? 0) - (b.time ?? 0));
   const sources = ordered.flatMap(({ parts }) => [...parts.keys()]);
   const count = sources.length;
-  // One type is not the next one's past, and its size is no news to the others.
+  // Rows that are parts of the same captures, such as types, are no series.
   const areKinds = new Set(sources).size < count && !numbered && find === "steps" && !options.find;
   const changes =
     ordered.length > 1 && !areKinds
@@ -109,7 +110,7 @@ function reportOf(points: Points, options: TrendOptions): Trend {
     points.lacksRests &&
       "These are totals of samples. Some captures have much that was not sampled, which their summaries show.",
     areKinds &&
-      `These rows are parts of the same captures, so they are not compared. To follow one: --where ${by}=VALUE.`,
+      `These rows are parts of the same captures, so they are not compared. To follow one: ${spell("where", `${by}=VALUE`)}.`,
     !areKinds &&
       !numbered &&
       find === "steps" &&

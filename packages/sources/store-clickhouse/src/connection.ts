@@ -2,7 +2,7 @@
 import { addAbortSignal, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ClickHouseClient, ClickHouseLogLevel, createClient } from "@clickhouse/client";
-import { isProfpipeError, ProfpipeError } from "@profpipe/core";
+import { isProfpipeError, ProfpipeError, type Wording } from "@profpipe/core";
 import { type Json, readRows, reasonOf, ServerError } from "./answer.js";
 import { Settings, type Values } from "./settings.js";
 
@@ -132,7 +132,7 @@ export class Connection {
     }
   }
 
-  #faultOf(error: NodeJS.ErrnoException): { reason: string; mayPass: boolean; hint?: string } {
+  #faultOf(error: NodeJS.ErrnoException): { reason: string; mayPass: boolean; hint?: Wording } {
     if (error instanceof NoAnswer) {
       const hint = "CLICKHOUSE_TIMEOUT sets the seconds to wait.";
       return { reason: `no answer within ${this.timeout} s`, mayPass: true, hint };
@@ -151,8 +151,8 @@ export class Connection {
       return { reason: `the user or the password is wrong (${reason})`, mayPass: false, hint };
     }
     if (/keeper|DDL background thread/i.test(reason)) {
-      const hint =
-        "Without ClickHouse Keeper, name each further server of the cluster (--node HOST:PORT).";
+      const hint: Wording = (spell) =>
+        `Without ClickHouse Keeper, name each further server of the cluster (${spell("nodes", "HOST:PORT")}).`;
       return { reason, mayPass: false, hint };
     }
     return {

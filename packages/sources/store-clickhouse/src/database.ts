@@ -1,5 +1,5 @@
 // A store's database on its servers: whether it is ours and has no replicas, and making it.
-import { ProfpipeError } from "@profpipe/core";
+import { ProfpipeError, type Wording } from "@profpipe/core";
 import { checkVersion } from "@profpipe/store";
 import { type Connection, failedWith } from "./connection.js";
 import { type Definition, LAYOUT, quote, type Statements } from "./sql.js";
@@ -71,7 +71,7 @@ export class Database {
     return { servers: [...(cluster ? this.#nodes : []), this.server], on };
   }
 
-  error(code: ProfpipeError["code"], reason: string, hint: string): ProfpipeError {
+  error(code: ProfpipeError["code"], reason: string, hint: Wording): ProfpipeError {
     return new ProfpipeError(code, reason, { source: this.server.name, hint });
   }
 

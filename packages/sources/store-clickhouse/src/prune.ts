@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isProfpipeError, ProfpipeError } from "@profpipe/core";
+import { isProfpipeError, ProfpipeError, type Wording } from "@profpipe/core";
+import { spelled } from "@profpipe/core/internal";
 import type { TableName } from "@profpipe/store";
 import { type Connection, failedWith } from "./connection.js";
 import type { Database } from "./database.js";
@@ -44,8 +45,9 @@ export async function prune(database: Database, before: string): Promise<string[
     const deadline = Date.now() + database.server.timeout * 1000;
     while ((await daysLeft()).length > 0) {
       if (isDone || Date.now() > deadline) {
-        const hint = isDone
-          ? "Name every server of the cluster (--node), and add no such old captures meanwhile."
+        const hint: Wording = isDone
+          ? (spell) =>
+              `Name every server of the cluster (${spell("nodes")}), and add no such old captures meanwhile.`
           : "It may still be deleting them.";
         throw database.error(
           "unwritable",
@@ -64,8 +66,11 @@ export async function prune(database: Database, before: string): Promise<string[
     if (!isProfpipeError(error) || removed.size === 0) throw error;
     const parts = [...removed].map(([table, days]) => `${table} of ${[...days].join(", ")}`);
     const account = `Deleted so far: ${parts.join("; ")}. Prune again to finish.`;
-    const hint = error.hint ? `${error.hint} ${account}` : account;
-    throw new ProfpipeError(error.code, error.reason, { source: error.source, hint });
+    const { reason, hint } = error.wording;
+    throw new ProfpipeError(error.code, reason, {
+      source: error.source,
+      hint: (spell) => (hint ? `${spelled(hint, spell)} ${account}` : account),
+    });
   }
   return [...new Set([...removed.values()].flatMap((days) => [...days]))].sort();
 }

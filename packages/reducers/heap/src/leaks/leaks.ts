@@ -171,7 +171,7 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     summary: SUMMARY,
     notes: [
       ...(findings === all ? [] : [LAST_LEFT_OUT]),
-      ...notesOn(findings, after < before * SHRUNK),
+      ...notesOn(findings, after < before * SHRUNK, options),
       ...rows.slice(0, ROWS_WITH_CLUES).flatMap((row) => (row.keepsSliced ? aboutSlices(row) : [])),
     ],
     columns: available > 0 ? columnsFor(dumps.length) : [],
@@ -192,7 +192,7 @@ function growthOf(all: readonly { readonly bytes: readonly number[] }[]): number
   return all.reduce((sum, { bytes }) => sum + change(bytes), 0);
 }
 
-function notesOn(findings: Findings, hasShrunk: boolean): string[] {
+function notesOn(findings: Findings, hasShrunk: boolean, { spell }: LeaksOptions): string[] {
   const { dumps, culprits, rests, machinery } = findings;
   const atExit = dumps[dumps.length - 1].facts?.atExit;
   const isClear = culprits.length + rests.length === 0;
@@ -201,7 +201,7 @@ function notesOn(findings: Findings, hasShrunk: boolean): string[] {
     ...(isBlind ? [ONLY_AT_EXIT] : isClear ? ["No holder grew by more than noise."] : []),
     ...(hasShrunk && !atExit ? ["The heap shrank. Are the dumps given oldest first?"] : []),
     ...findings.notes,
-    ...(machinery > 0 ? [notListed(machinery, " more")] : []),
+    ...(machinery > 0 ? [notListed(machinery, spell, " more")] : []),
   ];
 }
 

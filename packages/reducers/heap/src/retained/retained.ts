@@ -105,7 +105,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
         const resident = selection.origin && factsOfDump(selection.origin).resident;
         const notes = [
           ...(resident ? [aboutResident(amounts.reachable.bytes, resident)] : []),
-          ...(machinery > 0 ? [notListed(machinery)] : []),
+          ...(machinery > 0 ? [notListed(machinery, options.spell)] : []),
         ];
         return {
           kind: "table",

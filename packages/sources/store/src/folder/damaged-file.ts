@@ -1,13 +1,13 @@
-import { isProfpipeError, ProfpipeError } from "@profpipe/core";
+import { isProfpipeError, ProfpipeError, type Wording } from "@profpipe/core";
 
-const HOW_TO_MEND =
+const HOW_TO_MEND: Wording = (spell) =>
   "Copy it from a backup, or add its captures again. " +
-  "If they are gone for good, compact the store and drop what is damaged (--drop-damaged).";
+  `If they are gone for good, compact the store and drop what is damaged (${spell("dropDamaged")}).`;
 
 /** A file of a store that is not as it was written. */
 export class DamagedFile extends ProfpipeError {
   /** @param fault - Such as "is missing". */
-  constructor(path: string, fault: string, hint: string = HOW_TO_MEND) {
+  constructor(path: string, fault: string, hint: Wording = HOW_TO_MEND) {
     super("malformed", `this file of the store ${fault}`, { source: path, hint });
   }
 }
