@@ -3,7 +3,9 @@ import { type Runtime, runtimeOf } from "./runtime.js";
 
 /** What source maps did to a capture. Final once its stream has completed. */
 export interface MapUse {
-  /** The files of the frames that were mapped while it was read. */
+  /** True when a map changed a frame while it was read. */
+  isApplied: boolean;
+  /** The files that those maps led to, other than the scripts themselves. */
   readonly originals: Set<string>;
   /** True when it has scripts that were mapped before it was saved. */
   wasMapped: boolean;
