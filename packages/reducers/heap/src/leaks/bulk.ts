@@ -1,5 +1,5 @@
-import { change, type Suspect } from "./blame.js";
 import type { History } from "./history.js";
+import { change, type Suspect } from "./suspects.js";
 
 /** A place below a holder, and the growth of all that lies there and beyond. */
 export interface Branch {

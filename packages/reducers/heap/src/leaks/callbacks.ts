@@ -2,9 +2,9 @@
 import { EdgeKind } from "@profpipe/core";
 import { isPlumbing } from "../paths/machinery.js";
 import { parseTitle } from "../paths/step.js";
-import { addPart, change, createSuspect, newMembers, type Suspect } from "./blame.js";
 import type { History } from "./history.js";
 import type { Survey } from "./survey.js";
+import { addPart, change, createSuspect, newMembers, type Suspect } from "./suspects.js";
 
 /** One suspect for each callback that multiplies in the holder's plumbing, and one for the rest. */
 export function splitByCallback(suspect: Suspect): Suspect[] {

@@ -1,12 +1,12 @@
 import { type Heap, PairIndex } from "@profpipe/core";
 import type { PathGroup, PathGroups } from "../paths/groups.js";
 import { skipPlumbing } from "../paths/machinery.js";
-import { change, newMembers, type Suspect } from "./blame.js";
+import { change, newMembers, type Suspect } from "./suspects.js";
 
 const MOST_CO_HOLDERS = 3;
 
 /**
- * For each suspect, what else refers to its new objects in the last dump. Growth is blamed on the
+ * For each suspect, what else refers to its new objects in the last dump. Growth is attributed to the
  * shortest path, but the memory stays until every holder lets go.
  */
 export function findCoHolders(

@@ -36,7 +36,8 @@ export function alignDumps(dumps: readonly Outline[]): History[] {
   for (const group of dumps[last].groups) {
     record(create(group.holder && histories[group.holder.index], group), group, last, dumps[last]);
   }
-  for (let dump = last - 1; dump >= 0; dump--) graft(histories, dumps[dump], dump, create);
+  for (let dump = last - 1; dump >= 0; dump--)
+    alignEarlierDump(histories, dumps[dump], dump, create);
   return histories;
 }
 
@@ -46,13 +47,13 @@ interface Placement {
   readonly holder: History;
 }
 
-function graft(
+function alignEarlierDump(
   histories: readonly History[],
   outline: Outline,
   dump: number,
   create: (holder: History, group: PathGroup) => History,
 ): void {
-  const strays: Placement[] = [];
+  const unmatched: Placement[] = [];
   const place = (start: PathGroup, at: History): void => {
     const pending = [{ group: start, history: at }];
     for (let next = pending.pop(); next; next = pending.pop()) {
@@ -60,7 +61,7 @@ function graft(
       for (const group of next.group.children) {
         const history = successorOf(group, next.history);
         if (history) pending.push({ group, history });
-        else strays.push({ group, holder: next.history });
+        else unmatched.push({ group, holder: next.history });
       }
     }
   };
@@ -68,13 +69,13 @@ function graft(
 
   // The shortest path to something can change while the thing does not: a variable is reached
   // through another closure, a key is renamed. Its new path must not pass for growth.
-  const newcomers = new Newcomers(histories, dump);
-  while (strays.length > 0) {
-    const wave = strays.splice(0).sort((a, b) => b.group.totalBytes - a.group.totalBytes);
+  const newHistories = new NewHistories(histories, dump);
+  while (unmatched.length > 0) {
+    const wave = unmatched.splice(0).sort((a, b) => b.group.totalBytes - a.group.totalBytes);
     for (const { group, holder } of wave) {
       place(
         group,
-        successorOf(group, holder) ?? newcomers.match(group, holder) ?? create(holder, group),
+        successorOf(group, holder) ?? newHistories.match(group, holder) ?? create(holder, group),
       );
     }
   }
@@ -99,31 +100,31 @@ function record(history: History, group: PathGroup, dump: number, { ids }: Outli
   }
 }
 
-/** How many lookalikes are compared. Only a crowd of tiny groups has more. */
+/** How many similar groups are compared. Only tiny groups come in greater numbers. */
 const MOST_CANDIDATES = 32;
 
-/** The histories that have no group yet in a dump, by what they look like. */
-class Newcomers {
+/** The histories that have no group yet in a dump, by their signatures. */
+class NewHistories {
   readonly #dump: number;
   /** Largest last. */
-  readonly #byLooks = new Map<string, History[]>();
+  readonly #bySignature = new Map<string, History[]>();
 
   constructor(histories: readonly History[], dump: number) {
     this.#dump = dump;
-    const newcomers = histories.filter(({ holder, count }) => holder && count[dump] === 0);
-    for (const history of newcomers.sort((a, b) => a.group.totalBytes - b.group.totalBytes)) {
+    const newHistories = histories.filter(({ holder, count }) => holder && count[dump] === 0);
+    for (const history of newHistories.sort((a, b) => a.group.totalBytes - b.group.totalBytes)) {
       checkMemory(2);
-      for (const looks of looksOf(history.group)) {
-        const alike = this.#byLooks.get(looks);
+      for (const signature of signaturesOf(history.group)) {
+        const alike = this.#bySignature.get(signature);
         if (alike) alike.push(history);
-        else this.#byLooks.set(looks, [history]);
+        else this.#bySignature.set(signature, [history]);
       }
     }
   }
 
   /** The one that a group has most likely become: of the same name, or a sibling, or the same size. */
   match(group: PathGroup, holder: History): History | undefined {
-    const [named, nameless] = looksOf(group);
+    const [named, nameless] = signaturesOf(group);
     const hasName = group.step.kind !== EdgeKind.element;
     const mayBe = (other: History): boolean => !this.#wasAddedElsewhere(other, holder);
     return (
@@ -154,11 +155,11 @@ class Newcomers {
   }
 
   #closest(
-    looks: string,
+    signature: string,
     group: PathGroup,
     fits: (other: History, ratio: number) => boolean,
   ): History | undefined {
-    const alike = this.#byLooks.get(looks) ?? [];
+    const alike = this.#bySignature.get(signature) ?? [];
     const isFree = (other: History): boolean => other.count[this.#dump] === 0;
     while (alike.length > 0 && !isFree(alike[alike.length - 1])) alike.pop();
     let best: History | undefined;
@@ -174,7 +175,7 @@ class Newcomers {
 }
 
 /** A group's class and what it mostly holds, with and without its own name. */
-function looksOf({ step, children }: PathGroup): [string, string] {
+function signaturesOf({ step, children }: PathGroup): [string, string] {
   let heaviest: PathGroup | undefined;
   for (const child of children)
     if (child.totalBytes > (heaviest?.totalBytes ?? -1)) heaviest = child;

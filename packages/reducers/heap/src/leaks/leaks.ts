@@ -10,16 +10,16 @@ import type { PathGroup } from "../paths/groups.js";
 import { isPlumbing } from "../paths/machinery.js";
 import { pathText, targetText } from "../paths/step.js";
 import { provenance } from "../selection.js";
-import { change, findSuspects, type Suspect } from "./blame.js";
 import { findBulk } from "./bulk.js";
 import { findCallbacks, splitByCallback } from "./callbacks.js";
 import { alignDumps, type History } from "./history.js";
 import { type Trend, trendOf } from "./ranking.js";
 import { reconcile, type Reconciliation, type ResidentGrowth, type Rest } from "./resident.js";
+import { type Gain, type Leak, selectLeaks } from "./select-leaks.js";
 import { Series, type Span } from "./series.js";
 import { keepsSlicedStrings } from "./slices.js";
 import type { Survey } from "./survey.js";
-import { convict, type Culprit, type Gain } from "./verdict.js";
+import { change, findSuspects, type Suspect } from "./suspects.js";
 
 export interface LeaksOptions extends ReducerOptions {
   /** Keeps the first so many rows. */
@@ -90,10 +90,10 @@ const ONLY_AT_EXIT =
 const SHRUNK = 0.9;
 
 /** A dump at exit is left out if it lacks either share. */
-const LET_GO = { ofGrowth: 0.1, ofHeap: 0.01 };
+const FREED_AT_EXIT = { ofGrowth: 0.1, ofHeap: 0.01 };
 
 /** How many rows get their details in text. JSON has them in every row. */
-const ROWS_WITH_CLUES = 3;
+const ROWS_WITH_DETAILS = 3;
 
 const SUMMARY: readonly Field[] = [
   { key: "before", title: "before", unit: "bytes" },
@@ -123,7 +123,7 @@ export function leaks(options: LeaksOptions = {}): Reducer<LeaksTable> {
 
 /** What grew over some dumps. */
 interface Findings extends Span, Reconciliation {
-  readonly culprits: readonly Culprit[];
+  readonly found: readonly Leak[];
   /** The bytes by which they grew, and those that were left out as the runtime's own. */
   readonly growth: number;
   readonly machinery: number;
@@ -133,27 +133,27 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const { limit = Infinity, min = 0 } = options;
   function examine(span: Span): Findings {
     const suspects = findSuspects(alignDumps(span.dumps)).flatMap(splitByCallback);
-    const { culprits, machinery } = convict(suspects, span.last, series.census, options);
-    const growth = growthOf(culprits.map(({ suspect }) => suspect));
-    return { ...span, culprits, growth, machinery, ...reconcile(span.dumps, growth, machinery) };
+    const { found, machinery } = selectLeaks(suspects, span.last, series.census, options);
+    const growth = growthOf(found.map(({ suspect }) => suspect));
+    return { ...span, found, growth, machinery, ...reconcile(span.dumps, growth, machinery) };
   }
   const { whole, beforeExit } = series.finish(options.from);
   const [all, early] = [examine(whole), beforeExit && examine(beforeExit)];
-  const findings = early && hasLetGo(early, all) ? early : all;
-  const { dumps, last, culprits, growth, resident } = findings;
+  const findings = early && wasFreedAtExit(early, all) ? early : all;
+  const { dumps, last, found, growth, resident } = findings;
 
-  const listed = culprits.slice(0, limit);
+  const listed = found.slice(0, limit);
   const callbacks = findCallbacks(
     last,
     listed.map(({ suspect }) => suspect),
   );
-  const holders = listed.map((culprit, i) => ({
-    ...rowOf(culprit, callbacks[i]),
-    ...idIn(last, culprit.suspect.holder.group),
+  const holders = listed.map((leak, i) => ({
+    ...rowOf(leak, callbacks[i]),
+    ...idIn(last, leak.suspect.holder.group),
   }));
   const rests = findings.rests.map(restRow).filter(({ bytes }) => bytes >= min);
   const rows = rests.reduce(insertBySize, holders).slice(0, limit);
-  const available = culprits.length + rests.length;
+  const available = found.length + rests.length;
 
   const before = dumps[0].groups[0].totalBytes;
   const after = dumps[dumps.length - 1].groups[0].totalBytes;
@@ -172,20 +172,24 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     notes: [
       ...(findings === all ? [] : [LAST_LEFT_OUT]),
       ...notesOn(findings, after < before * SHRUNK, options),
-      ...rows.slice(0, ROWS_WITH_CLUES).flatMap((row) => (row.keepsSliced ? aboutSlices(row) : [])),
+      ...rows
+        .slice(0, ROWS_WITH_DETAILS)
+        .flatMap((row) => (row.keepsSliced ? aboutSlices(row) : [])),
     ],
     columns: available > 0 ? columnsFor(dumps.length) : [],
     rows,
-    ...(rows.length > 0 && { related: cluesTo(rows.slice(0, ROWS_WITH_CLUES)) }),
+    ...(rows.length > 0 && { related: detailsOf(rows.slice(0, ROWS_WITH_DETAILS)) }),
     ...(available > rows.length && { omitted: available - rows.length }),
   };
 }
 
 /** True when much growth is missing from the dump at exit. What grew only then must not be lost either. */
-function hasLetGo(early: Findings, all: Findings): boolean {
+function wasFreedAtExit(early: Findings, all: Findings): boolean {
   const [before, after] = [early, all].map(({ growth, rests }) => growth + growthOf(rests));
   const heapBytes = early.dumps[early.dumps.length - 1].reachable;
-  return before - after > Math.min(before * LET_GO.ofGrowth, heapBytes * LET_GO.ofHeap);
+  return (
+    before - after > Math.min(before * FREED_AT_EXIT.ofGrowth, heapBytes * FREED_AT_EXIT.ofHeap)
+  );
 }
 
 function growthOf(all: readonly { readonly bytes: readonly number[] }[]): number {
@@ -193,12 +197,12 @@ function growthOf(all: readonly { readonly bytes: readonly number[] }[]): number
 }
 
 function notesOn(findings: Findings, hasShrunk: boolean, { spell }: LeaksOptions): string[] {
-  const { dumps, culprits, rests, machinery } = findings;
+  const { dumps, found, rests, machinery } = findings;
   const atExit = dumps[dumps.length - 1].facts?.atExit;
-  const isClear = culprits.length + rests.length === 0;
-  const isBlind = atExit && dumps.length === 2 && (isClear || hasShrunk);
+  const isClear = found.length + rests.length === 0;
+  const isInconclusive = atExit && dumps.length === 2 && (isClear || hasShrunk);
   return [
-    ...(isBlind ? [ONLY_AT_EXIT] : isClear ? ["No holder grew by more than noise."] : []),
+    ...(isInconclusive ? [ONLY_AT_EXIT] : isClear ? ["No holder grew by more than noise."] : []),
     ...(hasShrunk && !atExit ? ["The heap shrank. Are the dumps given oldest first?"] : []),
     ...findings.notes,
     ...(machinery > 0 ? [notListed(machinery, spell, " more")] : []),
@@ -229,7 +233,7 @@ function restRow(rest: Rest): LeakRow {
   };
 }
 
-function rowOf({ suspect, coHolders, gainOf }: Culprit, callbacks: readonly string[]): LeakRow {
+function rowOf({ suspect, coHolders, gainOf }: Leak, callbacks: readonly string[]): LeakRow {
   const { holder, objects, bytes } = suspect;
   const { trunk, branches } = findBulk(suspect);
   return {
@@ -275,7 +279,7 @@ function gainText({ members, parts }: Suspect, gainOf: Gain): string {
 }
 
 /** What else there is to know of the first rows, which would not fit in them. */
-function cluesTo(rows: readonly LeakRow[]): Table[] {
+function detailsOf(rows: readonly LeakRow[]): Table[] {
   const holder: Field = { key: "holder", title: "holder" };
   // Programs that read the JSON know the first holder's rows by this property.
   const clue = (row: number, text: string): object => (row === 0 ? { clue: text } : {});

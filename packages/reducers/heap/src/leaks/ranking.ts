@@ -1,10 +1,10 @@
-import { change, type Suspect } from "./blame.js";
+import { change, type Suspect } from "./suspects.js";
 
 /** `steady` if a holder grew from each dump to the next; `stopped` if only to the second. */
 export type Trend = "steady" | "uneven" | "stopped";
 
 /** Steady growth goes first, unless it is less than this share of the largest. */
-const TRICKLE = 0.01;
+const LEAST_STEADY_SHARE = 0.01;
 
 /** Worst first: steady growth before the rest, and then by bytes. */
 export function rank(suspects: readonly Suspect[]): Suspect[] {
@@ -12,7 +12,7 @@ export function rank(suspects: readonly Suspect[]): Suspect[] {
   const tier = (suspect: Suspect): number => {
     const trend = trendOf(suspect);
     if (trend === "stopped") return 2;
-    return trend === "steady" && change(suspect.bytes) >= largest * TRICKLE ? 0 : 1;
+    return trend === "steady" && change(suspect.bytes) >= largest * LEAST_STEADY_SHARE ? 0 : 1;
   };
   return suspects.toSorted((a, b) => tier(a) - tier(b) || change(b.bytes) - change(a.bytes));
 }

@@ -2,8 +2,8 @@
 import { formatValue } from "@profpipe/core";
 import { OUTSIDE_HEAP } from "@profpipe/core/internal";
 import type { DumpFacts } from "../dump-facts.js";
-import { change } from "./blame.js";
 import type { Outline } from "./survey.js";
+import { change } from "./suspects.js";
 
 /** The process's resident memory, in bytes. */
 export interface ResidentGrowth {

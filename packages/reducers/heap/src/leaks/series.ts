@@ -36,9 +36,12 @@ export class Series {
       });
     }
     const [previous, final] = dumps.slice(-2);
-    const hasLetGo = dumps === seen && dumps.length > 2 && final.reachable < previous.reachable;
+    const wasFreedAtExit =
+      dumps === seen && dumps.length > 2 && final.reachable < previous.reachable;
     const beforeExit =
-      hasLetGo && this.#previous ? { dumps: dumps.slice(0, -1), last: this.#previous } : undefined;
+      wasFreedAtExit && this.#previous
+        ? { dumps: dumps.slice(0, -1), last: this.#previous }
+        : undefined;
     return { whole: { dumps, last }, beforeExit };
   }
 

@@ -1,5 +1,5 @@
-import { change, type Suspect } from "./blame.js";
 import type { History } from "./history.js";
+import { change, type Suspect } from "./suspects.js";
 
 /** True when most of the growth is in long strings that are alive only through V8's slices of them. */
 export function keepsSlicedStrings({ parts, bytes }: Suspect): boolean {

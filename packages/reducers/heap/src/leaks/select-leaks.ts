@@ -1,14 +1,14 @@
 import { EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "../paths/groups.js";
 import { belongsToRuntime } from "../paths/machinery.js";
-import { change, type Suspect } from "./blame.js";
 import type { Census, Fresh } from "./census.js";
 import { findCoHolders } from "./co-holders.js";
 import type { History } from "./history.js";
 import { rank } from "./ranking.js";
 import type { Survey } from "./survey.js";
+import { change, type Suspect } from "./suspects.js";
 
-export interface Culprit {
+export interface Leak {
   readonly suspect: Suspect;
   readonly coHolders: readonly PathGroup[];
   readonly gainOf: Gain;
@@ -22,7 +22,7 @@ const NOISE_BYTES = 4096;
 const NOISE_SHARE = 1 / 500;
 /** Records that grow by this share of the heap are listed, whoever holds them. */
 const LARGE_SHARE = 1 / 100;
-/** So many more members are no noise, however small they are. */
+/** So many more members are not noise, however small they are. */
 const MANY_MEMBERS = 10;
 /** A holder with no more members than before must grow by this share to be more than churn. */
 const CHURN = 0.1;
@@ -31,12 +31,12 @@ const CHURN = 0.1;
  * The suspects whose growth is neither noise, churn nor old objects with a new path, worst first;
  * and the bytes of those that were left out as the runtime's own.
  */
-export function convict(
+export function selectLeaks(
   suspects: readonly Suspect[],
   last: Survey,
   census: Census | undefined,
   { min, internal }: { readonly min?: number; readonly internal?: boolean },
-): { culprits: Culprit[]; machinery: number } {
+): { found: Leak[]; machinery: number } {
   const heapBytes = last.groups.all[0].totalBytes;
   const floor = min ?? Math.min(NOISE_BYTES, heapBytes * NOISE_SHARE);
   const fresh = census?.freshIn(last);
@@ -59,9 +59,9 @@ export function convict(
   const coHolders = findCoHolders(last.heap, last.groups, ranked);
   const byHolder = new Map(suspects.map((suspect) => [suspect.holder.group, suspect]));
   return {
-    culprits: ranked
+    found: ranked
       .map((suspect, position) => ({ suspect, coHolders: coHolders[position], gainOf }))
-      .filter((culprit) => !tookOver(culprit, byHolder)),
+      .filter((leak) => !onlyChangedPath(leak, byHolder)),
     machinery: [...machinery].reduce((sum, { bytes }) => sum + change(bytes), 0),
   };
 }
@@ -89,7 +89,7 @@ function isMachinery(
   return own.reduce((sum, part) => sum + change(part.bytes), 0) * 2 > change(bytes);
 }
 
-/** The bytes that are new in what a suspect answers for, and those of them that are the runtime's. */
+/** The bytes that are new in the parts of a suspect, and those of them that are the runtime's. */
 function freshBytes(
   { parts }: Suspect,
   fresh: ReadonlyMap<PathGroup, Fresh>,
@@ -113,7 +113,7 @@ function isRecord({ step, children }: PathGroup): boolean {
 }
 
 /** True when others that still hold its new members seem to have lost as much: only paths changed. */
-function tookOver({ suspect, coHolders }: Culprit, byHolder: Map<PathGroup, Suspect>): boolean {
+function onlyChangedPath({ suspect, coHolders }: Leak, byHolder: Map<PathGroup, Suspect>): boolean {
   let lost = 0;
   for (const holder of coHolders) lost -= Math.min(0, change(byHolder.get(holder)?.bytes ?? [0]));
   return lost >= change(suspect.bytes) * (1 - CHURN);

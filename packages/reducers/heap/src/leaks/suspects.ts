@@ -2,7 +2,7 @@ import { checkMemory, EdgeKind } from "@profpipe/core";
 import { isPlumbing, skipPlumbing } from "../paths/machinery.js";
 import type { History } from "./history.js";
 
-/** A holder, and everything whose growth is laid at its door. The arrays are by dump. */
+/** A holder, and everything whose growth is attributed to it. The arrays are by dump. */
 export interface Suspect {
   readonly holder: History;
   /** The groups of like objects that it holds: its entries, or the links of its chain. */
@@ -15,13 +15,13 @@ export interface Suspect {
 
 /** So many new names with like values are entries of a map, however few they are in all. */
 const NEW_KEYS = 3;
-/** Less growth than this, inside a crowd, is the difference between one member and another. */
+/** Less growth than this, inside a container, is the difference between one member and another. */
 const NOISE = 1.02;
 
 /**
- * Divides the groups among suspects. Growth is blamed where objects multiply: if there is one
- * `connections` in each dump but ever more `connections[*]`, then `connections` answers for those
- * and for all that they hold. Blame moves further down only where each member grows in its turn,
+ * Divides the groups among suspects. Growth is attributed where objects multiply: if there is one
+ * `connections` in each dump but ever more `connections[*]`, then `connections` gets those
+ * and all that they hold. It moves further down only where each member grows in its turn,
  * and faster than the members multiply.
  */
 export function findSuspects(histories: readonly History[]): Suspect[] {
@@ -35,29 +35,30 @@ export function findSuspects(histories: readonly History[]): Suspect[] {
   };
 
   /** For members and what they hold: the suspect whose members they are. */
-  const crowdOf = new Map<History, Suspect>();
+  const containerOf = new Map<History, Suspect>();
   for (const holder of histories) {
-    const crowd = crowdOf.get(holder);
-    const keys = crowd ? undefined : newKeysOf(holder);
+    const container = containerOf.get(holder);
+    const keys = container ? undefined : newKeysOf(holder);
     for (const child of holder.children.values()) {
-      // What the runtime keeps on one member of a crowd, such as its hidden class, is no new crowd.
-      const multiplies = crowd
-        ? !child.group.step.internal && outgrows(child, holder)
-        : isCrowd(child) || keys?.has(child);
+      // What the runtime keeps on one member, such as its hidden class, is not a new container.
+      const multiplies = container
+        ? !child.group.step.internal && growsPerHolder(child, holder)
+        : hasManyInstances(child) || keys?.has(child);
       if (multiplies) {
         const suspect = suspectAt(holder);
         suspect.members.push(child);
-        crowdOf.set(child, suspect);
-      } else if (crowd && !standsApart(child, holder)) crowdOf.set(child, crowd);
+        containerOf.set(child, suspect);
+      } else if (container && !isUniqueToHolder(child, holder)) containerOf.set(child, container);
     }
   }
 
   for (const history of histories) {
-    const crowd = crowdOf.get(history);
+    const container = containerOf.get(history);
     const holder = skipPlumbing(history);
-    // A backing store goes with its holder, unless it is one of a crowd of its own.
-    const answersItself = suspects.has(holder) && crowdOf.get(holder) === crowd;
-    const suspect = crowd && !answersItself && !swells(history) ? crowd : suspectAt(history);
+    // A backing store goes with its holder, unless it is a member of another container.
+    const staysWithHolder = suspects.has(holder) && containerOf.get(holder) === container;
+    const suspect =
+      container && !staysWithHolder && !growsInSize(history) ? container : suspectAt(history);
     addPart(suspect, history);
   }
   return [...suspects.values()];
@@ -84,18 +85,20 @@ export function newMembers({ members }: Suspect): number {
   return members.reduce((sum, { count }) => sum + change(count), 0);
 }
 
-function isCrowd({ count, group }: History): boolean {
-  const comesAndGoes = group.step.kind === EdgeKind.element && count.includes(0);
-  return count.some((each) => each > 1) || (comesAndGoes && group.children.length === 0);
+function hasManyInstances({ count, group }: History): boolean {
+  const isTransient = group.step.kind === EdgeKind.element && count.includes(0);
+  return count.some((each) => each > 1) || (isTransient && group.children.length === 0);
 }
 
 /** True for what just one of many holders has, which may be a suspect in its own right. */
-function standsApart(child: History, holder: History): boolean {
-  return !isCrowd(child) && !isPlumbing(child.group) && holder.count.some((each) => each > 1);
+function isUniqueToHolder(child: History, holder: History): boolean {
+  return (
+    !hasManyInstances(child) && !isPlumbing(child.group) && holder.count.some((each) => each > 1)
+  );
 }
 
-/** True when a crowd's members hold more and more of these, beyond what their own number explains. */
-function outgrows({ count }: History, { count: holders }: History): boolean {
+/** True when a container's members hold more and more of these, beyond what their own number explains. */
+function growsPerHolder({ count }: History, { count: holders }: History): boolean {
   if (holders[0] === 0 || change(count) < 2) return false;
   const last = count.length - 1;
   if (change(holders) <= 0) return count[last] > count[0] * NOISE;
@@ -104,7 +107,7 @@ function outgrows({ count }: History, { count: holders }: History): boolean {
 }
 
 /** True when objects get larger, such as buffers, and faster than they multiply. */
-function swells({ count, bytes }: History): boolean {
+function growsInSize({ count, bytes }: History): boolean {
   const last = count.length - 1;
   if (count[0] === 0 || count[last] === 0) return false;
   const factor = count[last] / count[0];
