@@ -24,7 +24,7 @@ import { leaks, ownership, retained, why } from "@profpipe/reducer-heap";
 import { ledger } from "@profpipe/reducer-ledger";
 import { foldedTree, foldRecursion } from "@profpipe/reducer-recursion";
 import { tree } from "@profpipe/reducer-tree";
-import { noticeSourceMaps, sourceMaps } from "@profpipe/source-maps";
+import { sourceMaps } from "@profpipe/source-maps";
 import { checkExporter, checkOperator, checkReducer, samples } from "@profpipe/testing";
 import { concat, firstValueFrom, map, type Observable, pipe } from "rxjs";
 import { describe, test } from "vitest";
@@ -43,7 +43,6 @@ describe("operators", () => {
     ["estimate", operators.estimate()],
     ["ownership", ownership()],
     ["sourceMaps", sourceMaps()],
-    ["noticeSourceMaps", noticeSourceMaps()],
     ...["direct", "collapse", "flat", "flatc"].map((mode) => [mode, foldRecursion(mode)]),
   ])("%s passes the kit, and conserves weight", (_, operator) =>
     checkOperator(operator, { conservesWeight: true }),

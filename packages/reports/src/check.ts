@@ -13,7 +13,6 @@ import {
   type BaselineOptions,
   budget,
   type BudgetRule,
-  type Check,
   formatVerdict,
   parseBaseline,
   type RunsOptions,
@@ -39,7 +38,7 @@ interface CheckQuery extends Pick<View, "metric" | "by">, Filters {
   readonly withBaseline?: boolean;
 }
 
-export const check: ReducerPlugin<CheckQuery, Verdict<Check>, "check"> = {
+export const check: ReducerPlugin<CheckQuery, Verdict, "check"> = {
   apiVersion: 1,
   name: "check",
   description: "fail a build that is over its budget or has outgrown its baseline",
@@ -149,7 +148,7 @@ function parseRule(text: string): BudgetRule {
 }
 
 /** A few lines suit a log better than the tables that `text` would make. */
-const LOG_LINES: Exporter<Verdict<Check>> = {
+const LOG_LINES: Exporter<Verdict> = {
   apiVersion: 1,
   name: "text",
   accepts: ["table"],

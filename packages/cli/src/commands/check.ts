@@ -39,7 +39,7 @@ async function finish(
   const { saveBaseline, output = "-" } = session.flags;
   if (saveBaseline !== undefined) await checkReplaceable(saveBaseline);
   const results = await lastValueFrom(reports.pipe(toArray()));
-  const verdict = results.find((report): report is Verdict<Check> => report.kind === "table");
+  const verdict = results.find((report): report is Verdict => report.kind === "table");
   const current = results.find(({ kind }) => kind === "sections");
   if (saveBaseline !== undefined && current) {
     // A baseline may replace the one that it was compared with.
@@ -65,7 +65,7 @@ async function finish(
   return statusOf(session, verdict);
 }
 
-function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict<Check>): ExitStatus {
+function statusOf(session: Session<CheckFlags>, { passed, rows }: Verdict): ExitStatus {
   if (passed) return 0;
   const { warnOnly } = session.flags;
   const has = (wanted: Check["result"]): boolean => rows.some(({ result }) => result === wanted);

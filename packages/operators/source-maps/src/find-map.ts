@@ -16,7 +16,7 @@ export type FindMap = (
 
 const JAVASCRIPT = /\.[cm]?jsx?([?#]|$)/;
 const TYPESCRIPT = /\.[cm]?tsx?([?#]|$)/;
-export const IN_PACKAGE: RegExp = /(^|[/\\])node_modules[/\\]/;
+const IN_PACKAGE = /(^|[/\\])node_modules[/\\]/;
 
 /** Only V8 gives columns, and it also runs scripts with no extension. */
 export function isScript({ file, column }: Func): boolean {
@@ -24,10 +24,8 @@ export function isScript({ file, column }: Func): boolean {
   return JAVASCRIPT.test(file) || TYPESCRIPT.test(file) || column > 0;
 }
 
-/** @param exact - True to look only where the capture says. */
 export function createMapFinder(
   root: SourceRoot,
-  exact: boolean,
   scriptOf?: (file: string) => string | undefined,
 ): FindMap {
   const fromTsx = createTsxCache();
@@ -39,7 +37,7 @@ export function createMapFinder(
     map?: FoundMap | string;
     guess?: FoundMap;
   } {
-    const found = root.find(file, { exact });
+    const found = root.find(file);
     const text = scriptOf?.(file) ?? found?.read();
     const script = text === undefined ? undefined : new Script(text);
     const link = text === undefined ? undefined : linkIn(text);
@@ -61,9 +59,7 @@ export function createMapFinder(
     const place = found?.path ?? file.split(/[?#]/, 1)[0];
     const path = link?.split(/[?#]/, 1)[0];
     const name = path === undefined || isAbsolute(path) ? path : decoded(path);
-    const holder = root.find(name === undefined ? `${place}.map` : resolvePath(place, name), {
-      exact,
-    });
+    const holder = root.find(name === undefined ? `${place}.map` : resolvePath(place, name));
     if (!holder) return { script, map: link && `its source map ${link} is missing` };
     const map = mapIn(holder, name === undefined ? file : resolvePath(file, name), () =>
       holder.read(),

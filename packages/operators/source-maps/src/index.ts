@@ -1,2 +1,1 @@
-export { noticeSourceMaps } from "./notice.js";
 export { sourceMaps, type SourceMapOptions } from "./source-maps.js";

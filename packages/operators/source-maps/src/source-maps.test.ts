@@ -1,10 +1,11 @@
 import { framesOf, metrics, runtimeOf } from "@profpipe/core";
+import { mapUseOf } from "@profpipe/core/internal";
 import { emit } from "@profpipe/testing";
 import { transformSync } from "esbuild";
 import fc from "fast-check";
 import { lastValueFrom, toArray } from "rxjs";
 import { describe, expect, it } from "vitest";
-import { noticeSourceMaps, sourceMaps } from "./index.js";
+import { sourceMaps } from "./index.js";
 
 const SOURCE = `// Prices.
 interface Line { price: number }
@@ -62,18 +63,14 @@ const eventsOf = (stacks) =>
     made.forEach((stack, i) => capture.sample({ stack, values: [i + 1], timestamp: i }));
   });
 
-async function mapped(
-  files,
-  frames = functionsIn(code),
-  { isInside = true, operator = sourceMaps } = {},
-) {
+async function mapped(files, frames = functionsIn(code), { isInside = true } = {}) {
   const warnings = [];
   const options = {
     sourceRoot: rootOf(files, isInside),
     onWarning: ({ message }) => warnings.push(message),
   };
   const events = await lastValueFrom(
-    eventsOf(frames.map((frame) => [frame])).pipe(operator(options), toArray()),
+    eventsOf(frames.map((frame) => [frame])).pipe(sourceMaps(options), toArray()),
   );
   const places = events.map(
     ({ stack: { frame } }) => `${frame.func.name} ${frame.func.file}:${frame.func.line}`,
@@ -240,13 +237,11 @@ it.each([true, false])("offers a map's sources only from under the root: %s", as
   ]);
 });
 
-it("notices a map, and changes nothing", async () => {
-  const notice = (files) => mapped(files, functionsIn(code), { operator: noticeSourceMaps });
-  expect(await notice(LINKED)).toMatchObject({
-    places: UNMAPPED,
-    warnings: [expect.stringContaining("has a source map")],
-  });
-  expect((await notice({ [SCRIPT]: code })).warnings).toEqual([]);
+it("tells through the origin which files it mapped to", async () => {
+  const useWith = async (files) => mapUseOf((await mapped(files)).events[0].origin);
+  const originals = new Set(["/app/src/cart.ts"]);
+  expect(await useWith(LINKED)).toEqual({ isApplied: true, originals, wasMapped: false });
+  expect(await useWith({ [SCRIPT]: code })).toMatchObject({ isApplied: false });
 });
 
 it("conserves every event's weight, time and depth, whatever the frames and the map are", () => {

@@ -11,7 +11,13 @@ import {
   type Warning,
   withFields,
 } from "@profpipe/core";
-import { cached, redactUrls, withRuntime } from "@profpipe/core/internal";
+import {
+  cached,
+  type MappedRuntime,
+  type MapUse,
+  redactUrls,
+  withRuntime,
+} from "@profpipe/core/internal";
 import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
 import { createMapFinder } from "./find-map.js";
 import type { FoundMap } from "./found-map.js";
@@ -86,7 +92,7 @@ export function sourceMaps<E extends ProfileEvent>(
 }
 
 function createMapOpener(root: SourceRoot, scriptOf: SourceMapOptions["scriptOf"]): OpenMap {
-  const find = createMapFinder(root, false, scriptOf);
+  const find = createMapFinder(root, scriptOf);
   const opened = new Map<FoundMap, SourceMap | string>();
   function parse(found: FoundMap): SourceMap | string {
     try {
@@ -116,10 +122,19 @@ function createEventMapper<E extends ProfileEvent>(
   const runtime = runtimeOf(given);
   const mappings = new Map<string, SourceMap | undefined>();
   const libraries = new Set<string>();
+  const mapUse: MapUse = { isApplied: false, originals: new Set(), wasMapped: false };
+  function noteMapped(from: Func, to: Func): void {
+    mapUse.isApplied = true;
+    if (to.file !== from.file) mapUse.originals.add(to.file);
+    onMapped();
+  }
   function mappingOf(file: string, funcs: readonly Func[] | undefined): SourceMap | undefined {
     if (!funcs || mappings.has(file)) return mappings.get(file);
     const isMapped = runtime.isMapped?.(file);
-    if (isMapped) onMapped();
+    if (isMapped) {
+      mapUse.wasMapped = true;
+      onMapped();
+    }
     const result = isMapped ? undefined : open(file, funcs, runtime);
     const mapping = typeof result === "object" ? result : undefined;
     if (typeof result === "string") {
@@ -145,8 +160,9 @@ function createEventMapper<E extends ProfileEvent>(
   }
 
   const { isLibrary } = runtime;
-  const origin = withRuntime(given, {
+  const mappedRuntime: MappedRuntime = {
     ...runtime,
+    mapUse,
     isLibrary:
       isLibrary &&
       ((path, frame) => libraries.has(path) || isBundlers(frame.func) || isLibrary(path, frame)),
@@ -154,7 +170,8 @@ function createEventMapper<E extends ProfileEvent>(
       [...mappings.values()]
         .map((each) => each?.embeddedSource(file))
         .find((text) => text !== undefined) ?? runtime.sourceOf?.(file),
-  });
+  };
+  const origin = withRuntime(given, mappedRuntime);
 
   const scriptsOf = createScriptIndex();
   const stackOf = rewriteFrames((frame) => {
@@ -163,8 +180,8 @@ function createEventMapper<E extends ProfileEvent>(
     const original = mapping && originalFrame(mapping, frame);
     if (!original && mapping && !isTopLevel(func) && !isBundlers(func)) gaps.funcs.add(func);
     if (!original) return frame;
-    onMapped();
     const mapped = table.frame(original);
+    noteMapped(func, mapped.func);
     if (mapped.func !== func) originals.add(mapped.func);
     return mapped;
   });
@@ -174,10 +191,11 @@ function createEventMapper<E extends ProfileEvent>(
     const scripts = byScript(funcs);
     const mapped = funcs.map((func) => {
       const mapping = mappingOf(func.file, scripts.get(func.file));
-      return mapping ? originalFunction(mapping, func) : func;
+      const original = mapping ? originalFunction(mapping, func) : func;
+      if (original !== func) noteMapped(func, original);
+      return original;
     });
     if (!heap.functions || mapped.every((func, i) => func === funcs[i])) return heap;
-    onMapped();
     return heap.functions.replace(mapped);
   }
   const heaps = new WeakMap<Heap, Heap>();

@@ -36,6 +36,23 @@ it("writes a time as version 2, without its idle time, and reads that", async ()
   expect(verdict).toMatchObject({ passed: true, rows: [{ before: 400, value: 400 }] });
 });
 
+it("holds a run to a time of version 1 with its idle time, and to a budget without", async () => {
+  const time = samples("serve 300\nwait 900 state=idle", { metrics: [metrics.time] });
+  const file = JSON.parse(await save(time, { includeIdle: true }));
+  const v1 = parseBaseline(JSON.stringify({ ...file, baselineVersion: 1, idle: undefined }));
+  const codes = [];
+  const check = budget({
+    filters,
+    baseline: v1,
+    max: 300,
+    onWarning: ({ code }) => codes.push(code),
+  });
+  const { rows, notes } = await lastValueFrom(time.pipe(check));
+  expect(rows).toMatchObject([{ value: 300 }, { before: 1200, value: 1200 }]);
+  expect(notes.join()).toMatch(/Only busy time counts.*Growth is measured with idle time/);
+  expect(codes).toEqual(["idle-baseline"]);
+});
+
 it("writes several runs as version 3, and reads that", async () => {
   const texts = [
     "serve@app.js 290\ncollect 180",

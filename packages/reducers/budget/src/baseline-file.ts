@@ -3,6 +3,7 @@ import { isTime } from "@profpipe/core/internal";
 import type { BaselineAccount } from "./account.js";
 import { type Baseline, type BaselineSection, sectionOf } from "./baseline.js";
 import { type Figure, meanOf } from "./figure.js";
+import { migrate } from "./older-baselines.js";
 import { partsOf } from "./parts.js";
 import type { Period } from "./period.js";
 import { exceeds, keyOf, redactedRows, type BaselineRow, totalOf } from "./rows.js";
@@ -115,7 +116,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     }
   }
   const tables = sections.map((each) => sectionOf(each.name, redactedRows(each.rows), unit, each));
-  return {
+  const baseline: Baseline = {
     kind: "sections",
     source,
     metric,
@@ -129,6 +130,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     sections: tables,
     origins: [],
   };
+  return migrate(baseline, file.baselineVersion);
 }
 
 function hasRuns({ self, runs }: Figure, count: number | undefined): boolean {

@@ -1,10 +1,12 @@
 import type { Reducer, Sections, Table, Unit } from "@profpipe/core";
+import { mapUseOf } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import type { BaselineAccount } from "./account.js";
 import { sumOf } from "./figure.js";
 import { type Period, periodOf } from "./period.js";
 import { type BaselineRow, sharesOf, stableShares, totalOf } from "./rows.js";
 import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
+import { MAPPED } from "./scope.js";
 
 /** The rows of one section of a run, sorted by file and name. */
 export interface BaselineSection extends Table<BaselineRow> {
@@ -23,7 +25,7 @@ export interface Baseline extends Sections<BaselineSection> {
   readonly metric: string;
   readonly unit: Unit;
   readonly by: readonly string[];
-  /** The filters that were named, and how the values were sampled or scaled. */
+  /** The filters that were named, how the values were sampled or scaled, and whether a source map was applied. */
   readonly conditions: readonly string[];
   /** Whether a time has idle time in it. A file of version 1 does not say, and always has. */
   readonly idle?: "excluded" | "included";
@@ -54,13 +56,14 @@ export function baselineOf(run: Run): Baseline {
   const { metric, grouping, conditions, idle, runs, origins, captures } = run;
   const { frames, labels } = grouping;
   const period = periodOf(run);
+  const isMapped = origins.some((origin) => mapUseOf(origin)?.isApplied);
   return {
     kind: "sections",
     source: origins[0].source,
     metric: metric.name,
     unit: metric.unit,
     by: frames ? [frames, ...labels] : labels,
-    conditions,
+    conditions: isMapped ? [...conditions, MAPPED].sort() : conditions,
     ...(idle && { idle }),
     ...(runs && { runs, sources: run.sections[0].runs }),
     ...(period && { period }),

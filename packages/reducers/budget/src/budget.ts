@@ -12,13 +12,13 @@ import {
 import type { Quantity } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import type { Baseline } from "./baseline.js";
-import { type Check, type Contributor, type RunsCheck, titleOf } from "./check.js";
+import { type Check, type Contributor, titleOf } from "./check.js";
 import { growthChecker } from "./growth.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
 import { notesOn } from "./notes.js";
 import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
 
-export interface BudgetOptions extends BaselineOptions {
+export interface BudgetOptions extends BaselineOptions, RunsOptions {
   /** The most that the total may be. */
   readonly max?: Quantity;
   /** Further budgets, for the rows that match. */
@@ -35,16 +35,12 @@ export interface BudgetOptions extends BaselineOptions {
   readonly parts?: boolean;
   /** Hears of inconclusive checks, and of a baseline that includes idle time. The verdict says so too. */
   readonly onWarning?: (warning: Warning) => void;
-}
-
-export interface RunsBudgetOptions extends BudgetOptions, RunsOptions {
-  readonly runs: boolean | undefined;
-  /** Lets no inconclusive check pass. */
+  /** With `runs`, lets no inconclusive check pass. */
   readonly failInconclusive?: boolean;
 }
 
 /** A row for each check. `related` repeats the contributors of each failure, as tables. */
-export interface Verdict<Row extends RunsCheck = Check> extends Table<Row> {
+export interface Verdict extends Table<Check> {
   /** True when every check passed or, without `failInconclusive`, was inconclusive. */
   readonly passed: boolean;
   /** How many runs the figures are the mean of, if several. */
@@ -54,23 +50,18 @@ export interface Verdict<Row extends RunsCheck = Check> extends Table<Row> {
 }
 
 /**
- * Holds the mean of several runs to budgets and to a baseline of several. A check fails when it is
- * over its limit and noise cannot explain that.
- */
-export function budget(options: RunsBudgetOptions): Reducer<Verdict<RunsCheck>>;
-/**
  * Holds a run to budgets and to a baseline. Separate sections are checked one by one. A capture
  * that is empty or was not read whole is an error, and a rule that matches nothing does not pass.
  * Nor does one that unplaced weight could break. A total is the runtime's own count, where there is
- * one. Of time, only busy time counts, but elapsed time is held to a baseline too.
+ * one. Of time, only busy time counts, but elapsed time is held to a baseline too. With `runs`, a
+ * check fails only when noise cannot explain how far their mean is over its limit.
  *
  * @example
  * ```ts
  * assertPassed(await lastValueFrom(events.pipe(budget({ max: "50MiB" }))));
  * ```
  */
-export function budget(options: BudgetOptions): Reducer<Verdict>;
-export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<RunsCheck>> {
+export function budget(options: BudgetOptions): Reducer<Verdict> {
   const { max, rules = [], baseline, maxGrowth, minDelta, eachRow, failInconclusive } = options;
   if (failInconclusive && !options.runs) {
     throw new ProfpipeError(
@@ -109,9 +100,9 @@ export function budget(options: Partial<RunsBudgetOptions>): Reducer<Verdict<Run
 
 function verdictOf(
   { metric, grouping, runs, origins, captures }: Run,
-  checks: readonly RunsCheck[],
+  checks: readonly Check[],
   failInconclusive: boolean | undefined,
-): Verdict<RunsCheck> {
+): Verdict {
   const { unit } = metric;
   const results = new Set(checks.map(({ result }) => result));
   const isFailed = results.has("fail") || results.has("unmatched");
@@ -156,11 +147,7 @@ function verdictOf(
   };
 }
 
-function contributorsOf(
-  check: RunsCheck,
-  unit: Unit,
-  labels: readonly string[],
-): Table<Contributor> {
+function contributorsOf(check: Check, unit: Unit, labels: readonly string[]): Table<Contributor> {
   const { finding, contributors } = check;
   const figures: Field[] =
     contributors[0].delta === undefined

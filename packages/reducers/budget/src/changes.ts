@@ -1,7 +1,7 @@
 // How each row changed from the baseline.
 import { formatValue } from "@profpipe/core";
 import { type Allowance, describeAllowance, isBroken } from "./allowance.js";
-import { type Contributor, contributorOf, largest, type LeftOut, type RunsCheck } from "./check.js";
+import { type Check, type Contributor, contributorOf, largest, type LeftOut } from "./check.js";
 import { type Figure, resolutionOf } from "./figure.js";
 import { doubts, judge, type Outcome } from "./judge.js";
 import { type BaselineRow, keyOf } from "./rows.js";
@@ -41,7 +41,7 @@ export function changesOf({ old, now }: Sides, terms: RowTerms): Change[] {
   });
 }
 
-export function checkRows(sides: Sides, terms: RowTerms): RunsCheck {
+export function checkRows(sides: Sides, terms: RowTerms): Check {
   const { allowance, unplaced = [] } = terms;
   const show = (figure: number): string => formatValue(figure, allowance.unit);
   const all = changesOf(sides, { ...terms, findsSteps: true });

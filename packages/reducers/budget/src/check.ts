@@ -23,9 +23,12 @@ export interface Check extends Margin {
   readonly section?: string;
   /**
    * `unmatched` is a rule or a section of the baseline for which the run has nothing. `undecided`
-   * is a figure that the data can neither pass nor fail.
+   * is a figure that the data can neither pass nor fail. With runs, `inconclusive` is over its limit
+   * by so little that noise can explain it, or only in an outlier.
    */
-  readonly result: "pass" | "fail" | "unmatched" | "undecided";
+  readonly result: "pass" | "fail" | "unmatched" | "undecided" | "inconclusive";
+  /** If it is inconclusive: about how many runs of each side would settle it. */
+  readonly runsNeeded?: number;
   readonly value?: number;
   /** The unit of its figures, where that need not be the metric's. */
   readonly unit?: Unit;
@@ -50,14 +53,6 @@ export interface Check extends Margin {
   readonly contributors: readonly Contributor[];
 }
 
-/** The outcome of one rule over several runs. */
-export interface RunsCheck extends Omit<Check, "result"> {
-  /** `inconclusive` is over its limit by so little that noise can explain it, or only in an outlier. */
-  readonly result: Check["result"] | "inconclusive";
-  /** If it is inconclusive: about how many runs of each side would settle it. */
-  readonly runsNeeded?: number;
-}
-
 const MOST_CONTRIBUTORS = 5;
 
 export function largest(rows: readonly Contributor[]): Contributor[] {
@@ -75,7 +70,7 @@ export function contributorOf({ runs, variance, ...row }: BaselineRow): Contribu
   return row;
 }
 
-export function titleOf({ name, section }: RunsCheck): string {
+export function titleOf({ name, section }: Check): string {
   return section === undefined ? name : `${name} in ${section}`;
 }
 

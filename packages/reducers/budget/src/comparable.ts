@@ -4,13 +4,14 @@ import type { Baseline } from "./baseline.js";
 import { partsOf } from "./parts.js";
 import { areAlike } from "./period.js";
 import type { BaselineRow } from "./rows.js";
+import { withoutMapFlags } from "./scope.js";
 
 /** Refuses to compare figures that were not measured alike. */
 export function checkComparable(before: Baseline, after: Baseline): void {
   const aspects: ((each: Baseline) => string)[] = [
     ({ metric, unit }) => `the metric ${metric}${metric === unit ? "" : ` in ${unit}`}`,
     ({ by }) => `rows by ${by.join(",")}`,
-    ({ conditions }) => conditions.toSorted().join(", ") || "no filters or scaling",
+    ({ conditions }) => withoutMapFlags(conditions).sort().join(", ") || "no filters or scaling",
     ({ idle }) => (idle === "excluded" ? "busy time only" : "idle time too"),
   ];
   const refuse = (old: string, now: string, hint: string): never => {

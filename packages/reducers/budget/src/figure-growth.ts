@@ -2,7 +2,7 @@
 import { formatValue } from "@profpipe/core";
 import { describeAllowance, isBroken, limitOf } from "./allowance.js";
 import type { RowTerms } from "./changes.js";
-import { contributorOf, type RunsCheck } from "./check.js";
+import { type Check, contributorOf } from "./check.js";
 import { type Figure, over, resolutionOf, sumOf } from "./figure.js";
 import { doubts, judge, type Outcome, plusMinus } from "./judge.js";
 import { type BaselineRow, exceeds, totalOf } from "./rows.js";
@@ -11,7 +11,7 @@ import type { Sides } from "./sides.js";
 import { describeUnplaced } from "./unplaced.js";
 
 export interface Growth {
-  readonly check: RunsCheck;
+  readonly check: Check;
   /** The runs that it was judged by, of the baseline and of the run. */
   readonly runs: RowTerms["runs"];
 }
@@ -50,7 +50,7 @@ export function checkGrowth(
   const { judged, reference, value, leftOut, runs, unplaced } = lower;
   const allowed = `allowed: ${describeAllowance(allowance)}`;
   const { level } = runs[0];
-  const check: RunsCheck = {
+  const check: Check = {
     name,
     ...judged,
     value,

@@ -3,14 +3,16 @@ import { isExact, statesElapsed } from "./account.js";
 import { type Allowance, type AllowanceOptions, parseAllowance } from "./allowance.js";
 import { type Baseline, baselineOf } from "./baseline.js";
 import { type Change, changesOf, checkRows, contributorsAmong, type RowTerms } from "./changes.js";
-import { inSection, type RunsCheck } from "./check.js";
+import { type Check, inSection } from "./check.js";
 import { checkComparable, checkCounts, checkHasRows } from "./comparable.js";
 import { checkGrowth, type Growth } from "./figure-growth.js";
 import { over } from "./figure.js";
-import { asInVersion1, scaledUpBaseline } from "./older-baselines.js";
+import { checkMapping } from "./mapping.js";
+import { migrationOf } from "./older-baselines.js";
 import { partsOf } from "./parts.js";
 import { totalOf } from "./rows.js";
 import type { Run } from "./run.js";
+import { scaledUpBaseline } from "./scale-baseline.js";
 import { type Sides, sidesOf, unplacedGrowth } from "./sides.js";
 import { growthOf } from "./unplaced.js";
 
@@ -21,14 +23,15 @@ interface GrowthOptions extends AllowanceOptions {
 }
 
 /** Checks the options' own spelling at once, and a run later. */
-export function growthChecker(given: Baseline, options: GrowthOptions): (run: Run) => RunsCheck[] {
+export function growthChecker(given: Baseline, options: GrowthOptions): (run: Run) => Check[] {
   const allowanceFor = parseAllowance(options);
   const before = options.estimate === false ? given : scaledUpBaseline(given);
   return (run) => {
-    const isOld = before.idle === undefined && run.idle !== undefined;
-    const after = baselineOf(isOld ? asInVersion1(run) : run);
+    const after = baselineOf(migrationOf(before)?.adapt(run) ?? run);
     checkCounts(before, after, options.parts);
     checkComparable(before, after);
+    // A run without events has no names.
+    if (!run.isClean) checkMapping(before, after, options.eachRow);
     if (options.eachRow) checkHasRows(after);
     const allowance = allowanceFor(run);
     const canStall = isTime(run.metric);
@@ -50,7 +53,7 @@ export function growthChecker(given: Baseline, options: GrowthOptions): (run: Ru
     // A log that ends between two sections looks whole, and only the baseline can tell.
     const missing = before.sections
       .filter(({ name }) => !after.sections.some((section) => section.name === name))
-      .map(({ name, total }): RunsCheck => ({
+      .map(({ name, total }): Check => ({
         name: "total",
         ...inSection(name),
         result: "unmatched",
@@ -60,11 +63,6 @@ export function growthChecker(given: Baseline, options: GrowthOptions): (run: Ru
       }));
     return [...checks, ...missing];
   };
-}
-
-/** True when the run leaves idle time out, but the baseline was saved with it in version 1. */
-export function predatesIdleRule(before: Baseline, run: Run): boolean {
-  return before.idle === undefined && run.idle === "excluded";
 }
 
 function checkTotal(sides: Sides, allowance: Allowance, { metric, runs: count }: Run): Growth {
@@ -99,12 +97,7 @@ function missedGrowth({ old, now, areWhole, sampled }: Sides, runs: RowTerms["ru
 const JITTER_NANOSECONDS = 50e6;
 const JITTER_SHARE = 0.01;
 
-function checkElapsed(
-  sides: Sides,
-  ofMetric: Allowance,
-  { period }: Baseline,
-  run: Run,
-): RunsCheck[] {
+function checkElapsed(sides: Sides, ofMetric: Allowance, { period }: Baseline, run: Run): Check[] {
   const [before, after] = [sides.old.account.elapsed, sides.now.account.elapsed];
   if (!before || !after) return [];
   const unit = "nanoseconds";

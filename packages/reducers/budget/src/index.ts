@@ -1,8 +1,8 @@
 export type { BaselineAccount } from "./account.js";
 export { baselineFile, parseBaseline } from "./baseline-file.js";
 export { type Baseline, baseline, type BaselineSection } from "./baseline.js";
-export { budget, type BudgetOptions, type RunsBudgetOptions, type Verdict } from "./budget.js";
-export type { Check, Contributor, LeftOut, RunsCheck } from "./check.js";
+export { budget, type BudgetOptions, type Verdict } from "./budget.js";
+export type { Check, Contributor, LeftOut } from "./check.js";
 export type { Figure } from "./figure.js";
 export type { BudgetRule } from "./limits.js";
 export type { Period } from "./period.js";

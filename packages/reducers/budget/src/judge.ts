@@ -1,11 +1,11 @@
 import { compareRuns, formatValue, type Margin, samplingErrorOf } from "@profpipe/core";
-import type { LeftOut, RunsCheck } from "./check.js";
+import type { Check, LeftOut } from "./check.js";
 import { type Figure, over, resolutionOf } from "./figure.js";
 import type { BaselineRow } from "./rows.js";
 import type { Selection } from "./selection.js";
 import { withUnplaced } from "./unplaced.js";
 
-export type Judgement = Margin & Pick<RunsCheck, "result" | "runsNeeded">;
+export type Judgement = Margin & Pick<Check, "result" | "runsNeeded">;
 
 /** A figure in all its runs, and those of them that count. */
 export interface Measured extends Selection {
@@ -100,7 +100,7 @@ function compare(reference: Figure, now: Figure, terms: Terms): Judgement {
 const MOST_RUNS = 1000;
 
 /** Ends a finding that is inconclusive. */
-export function settling({ runsNeeded }: Pick<RunsCheck, "runsNeeded">): string {
+export function settling({ runsNeeded }: Pick<Check, "runsNeeded">): string {
   if (runsNeeded === undefined) return "";
   const most = formatValue(MOST_RUNS, "count");
   const runs = runsNeeded > MOST_RUNS ? `more than ${most}` : `about ${runsNeeded}`;

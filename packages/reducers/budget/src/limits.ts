@@ -9,7 +9,7 @@ import {
 } from "@profpipe/core";
 import { amountIn, isTime, parseAmount, type Quantity } from "@profpipe/core/internal";
 import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
-import { contributorOf, inSection, largest, type RunsCheck } from "./check.js";
+import { type Check, contributorOf, inSection, largest } from "./check.js";
 import { resolutionOf, sumOf, zeroOf } from "./figure.js";
 import { doubts, exactly, judge, plusMinus } from "./judge.js";
 import { resumedWeight, withoutItsFrame } from "./lost-frames.js";
@@ -29,7 +29,7 @@ export interface BudgetRule {
 }
 
 /** Checks the rule's own spelling at once, and a run later. */
-export function limitChecker({ match, max }: BudgetRule): (run: Run) => RunsCheck[] {
+export function limitChecker({ match, max }: BudgetRule): (run: Run) => Check[] {
   const amount = parseAmount("max", max);
   const pattern = match === undefined ? undefined : toRegExp(match);
   const name =
@@ -37,7 +37,7 @@ export function limitChecker({ match, max }: BudgetRule): (run: Run) => RunsChec
 
   return (run) => {
     const limit = amountIn(amount, run.metric, run.origins[0].metrics);
-    const checks = run.sections.flatMap((section): RunsCheck[] => {
+    const checks = run.sections.flatMap((section): Check[] => {
       const check = checkLimit(section, run, limit, pattern);
       return check ? [{ name, ...inSection(section.name), ...check }] : [];
     });
@@ -53,7 +53,7 @@ function checkLimit(
   run: Run,
   limit: number,
   pattern: RegExp | undefined,
-): Omit<RunsCheck, "name"> | undefined {
+): Omit<Check, "name"> | undefined {
   const { metric, grouping } = run;
   const { account, sampled, runs } = section;
   const show = (figure: number): string => formatValue(figure, metric.unit);

@@ -3,9 +3,9 @@ import { formatValue, type Spell, type Warning } from "@profpipe/core";
 import { asOption, NOT_SAMPLED, sumOfTotals } from "@profpipe/core/internal";
 import { statesElapsed } from "./account.js";
 import type { Baseline } from "./baseline.js";
-import { type RunsCheck, titleOf } from "./check.js";
-import { predatesIdleRule } from "./growth.js";
+import { type Check, titleOf } from "./check.js";
 import { CALLERS } from "./lost-frames.js";
+import { migrationOf } from "./older-baselines.js";
 import { partsOf } from "./parts.js";
 import { precisionNotes } from "./precision.js";
 import type { Run } from "./run.js";
@@ -17,13 +17,14 @@ interface NoteOptions {
   readonly onWarning?: (warning: Warning) => void;
 }
 
-export function notesOn(checks: readonly RunsCheck[], run: Run, options: NoteOptions): string[] {
+export function notesOn(checks: readonly Check[], run: Run, options: NoteOptions): string[] {
   const notes = [
     ...checks.flatMap((check) => adviceOn(check, options.baseline)),
     ...aboutCount(checks, run),
     ...aboutRuns(run, options),
     ...checks.flatMap((check) => aboutSelection(check, run)),
-    ...aboutIdle(checks, run, options),
+    ...aboutIdle(checks, run, options.baseline),
+    ...(migrationOf(options.baseline)?.notesOn(run, options.onWarning) ?? []),
     ...aboutWaiting(checks, run),
     ...aboutElapsed(checks, run, options.baseline),
     ...precisionNotes(checks, run, options.spell),
@@ -31,7 +32,7 @@ export function notesOn(checks: readonly RunsCheck[], run: Run, options: NoteOpt
   return [...new Set(notes)];
 }
 
-function adviceOn(check: RunsCheck, baseline: Baseline | undefined): string[] {
+function adviceOn(check: Check, baseline: Baseline | undefined): string[] {
   const { result, unplaced, name, before } = check;
   if (result !== "undecided") return [];
   if (!unplaced) return ["Add a run to the baseline, or pick its runs on one side of the step."];
@@ -54,7 +55,7 @@ function adviceOn(check: RunsCheck, baseline: Baseline | undefined): string[] {
   return [`To get a verdict, ${isSparse ? "record at a finer rate, " : ""}${advice}`];
 }
 
-function aboutCount(checks: readonly RunsCheck[], { origins }: Run): string[] {
+function aboutCount(checks: readonly Check[], { origins }: Run): string[] {
   const exact = checks.filter((check) => check.exact);
   const hasRows =
     exact.length < checks.length || exact.some((each) => each.contributors.length > 0);
@@ -73,7 +74,7 @@ function aboutRuns(run: Run, { baseline, parts, spell = asOption }: NoteOptions)
     : [];
 }
 
-function aboutSelection(check: RunsCheck, { metric }: Run): string[] {
+function aboutSelection(check: Check, { metric }: Run): string[] {
   const { level, leftOut = [], unit = metric.unit, name } = check;
   const title = name === "each row" ? "some rows" : titleOf(check);
   const runs = leftOut.map(({ run, value }) => `${run} (${formatValue(value, unit)})`);
@@ -84,34 +85,19 @@ function aboutSelection(check: RunsCheck, { metric }: Run): string[] {
   ].filter((note) => typeof note === "string");
 }
 
-function aboutIdle(
-  checks: readonly RunsCheck[],
-  run: Run,
-  { baseline, onWarning }: NoteOptions,
-): string[] {
-  const notes: string[] = [];
-  const isOld = baseline !== undefined && predatesIdleRule(baseline, run);
+function aboutIdle(checks: readonly Check[], run: Run, baseline: Baseline | undefined): string[] {
   const hasBudget = checks.some(({ before, name }) => before === undefined && name !== "each row");
-  if (run.idle === "excluded" && run.idleWeight > 0 && (!isOld || hasBudget)) {
-    const idle = formatValue(run.idleWeight, run.metric.unit);
-    const where = checks.some(({ name }) => name === "elapsed") ? " in the total" : "";
-    notes.push(`Only busy time counts${where}. Left out as idle: ${idle}.`);
-  }
-  const hadIdle = baseline?.sections.some(({ rows }) => rows.some(({ name }) => name === "(idle)"));
-  if (isOld && (run.idleWeight > 0 || hadIdle)) {
-    const message =
-      "the baseline includes idle time, so growth is measured with idle time too, which can hide " +
-      "more work. Save the baseline again to compare busy time.";
-    onWarning?.({ code: "idle-baseline", message, source: baseline.source });
-    notes.push("Growth is measured with idle time, as the baseline was saved.");
-  }
-  return notes;
+  const isBusyOnly = hasBudget ? run.idle === "excluded" : baseline?.idle === "excluded";
+  if (!isBusyOnly || run.idleWeight === 0) return [];
+  const idle = formatValue(run.idleWeight, run.metric.unit);
+  const where = checks.some(({ name }) => name === "elapsed") ? " in the total" : "";
+  return [`Only busy time counts${where}. Left out as idle: ${idle}.`];
 }
 
 /** Busy time beyond the CPU time by this factor is more than sampling explains. */
 const WAITED = 1.25;
 
-function aboutWaiting(checks: readonly RunsCheck[], { metric, sections }: Run): string[] {
+function aboutWaiting(checks: readonly Check[], { metric, sections }: Run): string[] {
   const accounts = sections.flatMap((section) => section.accounts ?? []);
   const { cpu } = sumOfTotals(accounts.map(({ totals }) => totals));
   if (metric.name !== "time" || !cpu || checks.every(({ result }) => result === "pass")) return [];
@@ -126,7 +112,7 @@ function aboutWaiting(checks: readonly RunsCheck[], { metric, sections }: Run): 
 }
 
 function aboutElapsed(
-  checks: readonly RunsCheck[],
+  checks: readonly Check[],
   run: Run,
   baseline: Baseline | undefined,
 ): string[] {

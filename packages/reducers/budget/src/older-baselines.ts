@@ -1,14 +1,46 @@
-import type { WeightedStack } from "@profpipe/core";
-import { type Baseline, sectionOf } from "./baseline.js";
-import type { BaselineRow } from "./rows.js";
+// Migrates baselines as they are read. Versions 2 and 3 only lack members that are optional.
+import type { Warning, WeightedStack } from "@profpipe/core";
+import { isTime } from "@profpipe/core/internal";
+import type { Baseline } from "./baseline.js";
 import type { Run } from "./run.js";
 
+/** Where a file lacks what it would take to convert its rows, the run is converted to match them. */
+interface Migration {
+  adapt(run: Run): Run;
+  notesOn(run: Run, onWarning?: (warning: Warning) => void): string[];
+}
+
+const MIGRATION = Symbol.for("profpipe.migration");
+
+type Migrated = Baseline & { readonly [MIGRATION]?: Migration };
+
+export function migrationOf(baseline: Baseline | undefined): Migration | undefined {
+  return (baseline as Migrated | undefined)?.[MIGRATION];
+}
+
+export function migrate(baseline: Baseline, version: number): Baseline {
+  const { metric, unit, sections, source } = baseline;
+  if (version > 1 || !isTime({ name: metric, unit })) return baseline;
+  const hadIdle = sections.some(({ rows }) => rows.some(({ name }) => name === "(idle)"));
+  const migration: Migration = {
+    adapt: asInVersion1,
+    notesOn({ idle, idleWeight }, onWarning) {
+      if (idle !== "excluded" || (idleWeight === 0 && !hadIdle)) return [];
+      const message =
+        "the baseline includes idle time, so growth is measured with idle time too, which can hide " +
+        "more work. Save the baseline again to compare busy time.";
+      onWarning?.({ code: "idle-baseline", message, source });
+      return ["Growth is measured with idle time, as the baseline was saved."];
+    },
+  };
+  return { ...baseline, [MIGRATION]: migration } as Migrated;
+}
+
 /**
- * A run of time as it was read when version 1 of the baseline was written, so that such a file gives
- * the verdicts that it gave: with idle time, without V8's executing lines, and with Julia's
- * collector and compiler as `running`.
+ * A run of time as version 1 measured it: with idle time, without V8's executing lines, and with
+ * Julia's collector and compiler as `running`.
  */
-export function asInVersion1(run: Run): Run {
+function asInVersion1(run: Run): Run {
   const isFrom = (formats: RegExp): boolean =>
     run.origins.every(({ format }) => formats.test(format));
   const [isV8, isJulia] = [/^(v8-cpuprofile|live-cpu)$/, /^julia-/].map(isFrom);
@@ -26,27 +58,4 @@ export function asInVersion1(run: Run): Run {
     entries: stacks.entries.map(asRead),
   }));
   return { ...run, sections, idle: "included" };
-}
-
-/** A baseline that holds a sample as it was recorded, on the scale of the whole program. */
-export function scaledUpBaseline(baseline: Baseline): Baseline {
-  const { conditions, sections, unit } = baseline;
-  const sampled = conditions.filter((each) => each.startsWith("sampled at "));
-  const rate = Number(sampled.at(0)?.split(" ").at(-1));
-  // Nothing says which weight is from which of several rates.
-  if (sampled.length !== 1 || !(rate > 0)) return baseline;
-  const scaled = ({ self, runs, variance, ...place }: BaselineRow): BaselineRow => ({
-    ...place,
-    self: self / rate,
-    runs: runs?.map((weight) => weight / rate),
-  });
-  return {
-    ...baseline,
-    conditions: conditions.filter((each) => each !== sampled[0]),
-    sections: sections.map(({ name, rows, account: { unplaced, dropped } = {} }) =>
-      sectionOf(name, rows.map(scaled), unit, {
-        account: { unplaced: unplaced?.map(scaled), dropped: dropped?.map(scaled) },
-      }),
-    ),
-  };
 }

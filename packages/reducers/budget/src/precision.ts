@@ -1,11 +1,11 @@
 // What a verdict's reader must know about how finely it could judge.
 import { formatValue, type Origin, type Spell } from "@profpipe/core";
 import { asOption } from "@profpipe/core/internal";
-import { type RunsCheck, titleOf } from "./check.js";
+import { type Check, titleOf } from "./check.js";
 import type { Run } from "./run.js";
 
 export function precisionNotes(
-  checks: readonly RunsCheck[],
+  checks: readonly Check[],
   run: Run,
   spell: Spell = asOption,
 ): string[] {
@@ -16,11 +16,11 @@ export function precisionNotes(
 }
 
 /** How far a figure may move before its verdict does: the growth allowed, or the way to its budget. */
-function leewayOf({ value = 0, limit = 0, before = value }: RunsCheck): number {
+function leewayOf({ value = 0, limit = 0, before = value }: Check): number {
   return Math.abs(limit - before);
 }
 
-function aboutNoise(check: RunsCheck): string[] {
+function aboutNoise(check: Check): string[] {
   const { result, noise = 0, value = 0, limit = Infinity } = check;
   // With no growth allowed, any noise is more than that.
   if (result !== "pass" || value + noise <= limit || noise < leewayOf(check) || !leewayOf(check))
@@ -30,7 +30,7 @@ function aboutNoise(check: RunsCheck): string[] {
   ];
 }
 
-function aboutSampling(check: RunsCheck, { metric, origins }: Run, spell: Spell): string[] {
+function aboutSampling(check: Check, { metric, origins }: Run, spell: Spell): string[] {
   const { samplingError: error, value = 0, before = value, contributors } = check;
   if (error === undefined) {
     const isWithin =

@@ -13,7 +13,7 @@ import {
   stableNamesOf,
   type Stacks,
 } from "@profpipe/core";
-import { cached, redactFrame, redactUrls } from "@profpipe/core/internal";
+import { cached, deltaOf, redactFrame, redactUrls } from "@profpipe/core/internal";
 import { addTo, type Figure, type Sum } from "./figure.js";
 import { columnOf } from "./fitness.js";
 
@@ -125,10 +125,6 @@ export function totalOf(shares: readonly BaselineRow[]): number {
   return shares.reduce((sum, { self }) => sum + self, 0);
 }
 
-/** Scaled values that were added in another order differ by less than this fraction. */
-const ROUNDING = 1e-9;
-
 export function exceeds(value: number, limit: number): boolean {
-  const isExact = Number.isInteger(value) && Number.isInteger(limit);
-  return value - limit > (isExact ? 0 : ROUNDING * Math.abs(limit));
+  return deltaOf(limit, value) > 0;
 }

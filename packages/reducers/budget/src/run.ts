@@ -26,7 +26,7 @@ import {
   hasWeight,
   isCounted,
 } from "./fitness.js";
-import { scopeOf } from "./scope.js";
+import { scopeOf, withoutMapFlags } from "./scope.js";
 
 /** What is measured. A baseline is only compared with a run for which all of it is the same. */
 export interface BaselineOptions extends ReducerOptions {
@@ -81,7 +81,8 @@ export function collectRun(
     "unplaced",
   ];
   const scales = options.estimate !== false;
-  const scope = scopeOf(options.filters);
+  const filters = withoutMapFlags(options.filters);
+  const scope = scopeOf(filters);
 
   function runOf(collected: Sections<Stacks>): Run {
     checkCaptures(collected);
@@ -97,7 +98,7 @@ export function collectRun(
     const metric = isClean ? first.metrics[columnOf(first)] : checkedMetric(collected);
     if (!isClean) checkLabels(collected, groupingOf(asked).labels);
     const sections = collected.sections.map((each) => withAccount(each, metric, scope));
-    const stated = [...(options.filters ?? []), ...origins.flatMap(scalingOf)];
+    const stated = [...filters, ...origins.flatMap(scalingOf)];
     return {
       metric,
       grouping: groupingOf(keysFor(origins[0])),

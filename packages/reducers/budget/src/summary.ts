@@ -8,7 +8,7 @@ import {
   type Unit,
 } from "@profpipe/core";
 import type { Verdict } from "./budget.js";
-import { type Contributor, type RunsCheck, titleOf } from "./check.js";
+import { type Contributor, titleOf } from "./check.js";
 
 /** A longer name overflows rather than padding every other line. */
 const WIDEST_PADDING = 40;
@@ -22,7 +22,7 @@ const MARKS = {
 };
 
 /** A verdict in a few lines for a log: one for each check, and the contributors to each failure. */
-export function formatVerdict(verdict: Verdict<RunsCheck>): string {
+export function formatVerdict(verdict: Verdict): string {
   const { metric, unit, rows } = verdict;
   const lines = rows.flatMap((check) => [
     `${MARKS[check.result]}  ${(check.unit ?? unit) === unit ? metric : "time"}: ${titleOf(check)} ${check.finding}`,
@@ -32,7 +32,7 @@ export function formatVerdict(verdict: Verdict<RunsCheck>): string {
 }
 
 /** Throws an error that says what did not pass, which any test runner shows as a failed test. */
-export function assertPassed(verdict: Verdict<RunsCheck>): void {
+export function assertPassed(verdict: Verdict): void {
   if (verdict.passed) return;
   const rows = verdict.rows.filter(({ result }) => result !== "pass");
   throw new Error(formatVerdict({ ...verdict, rows }).trimEnd());

@@ -1,6 +1,7 @@
 // A verdict is about the program, of which the samples are only a part.
 import { readFileSync } from "node:fs";
 import { metrics, toBytes } from "@profpipe/core";
+import { withCaptures } from "@profpipe/core/internal";
 import { emit, parseStack } from "@profpipe/testing";
 import { concat, filter, lastValueFrom } from "rxjs";
 import { describe, expect, it } from "vitest";
@@ -48,7 +49,11 @@ function allocated(stacks, totals = {}, origin = { sampleRate: 0.1 }) {
 function capture(origin, fill) {
   let latest;
   const events = emit((out) => fill((latest = out).begin(origin), out));
-  return Object.defineProperty(events, "captures", { get: () => latest.captures });
+  return withCaptures(events, {
+    get captures() {
+      return latest.captures;
+    },
+  });
 }
 
 const only = (name) => filter(({ stack }) => stack.frame.func.name === name);
@@ -134,6 +139,8 @@ describe("unplaced weight", () => {
     [[], "undecided"],
     [["--focus handler"], "undecided"],
     [["--ignore leaf"], "pass"],
+    [["--no-source-maps"], "undecided"],
+    [["--no-source-maps", "--ignore leaf"], "pass"],
   ])("behind the filters %j gives: %s", async (filters, result) => {
     const { rows } = await judge(cut.pipe(only("handler")), { max: "200ms", filters });
     expect(rows).toMatchObject([{ result }]);
