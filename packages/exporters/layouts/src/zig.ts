@@ -32,7 +32,7 @@ const INTERNED = "interned_";
 
 /**
  * The layout of the Zig stage1 compiler's `-fmem-report`, with its interning report. It takes what
- * `ledger()` makes; give that `from`, since empty profiles and counters belong to no event.
+ * `ledger()` makes.
  */
 export function zigLayout(): Exporter<Table | Sections> {
   const description = "Memory per type, as the Zig stage1 compiler's -fmem-report prints it";
