@@ -4,13 +4,14 @@ import type { Baseline } from "./baseline.js";
 import { partsOf } from "./parts.js";
 import { areAlike } from "./period.js";
 import type { BaselineRow } from "./rows.js";
+import { withoutMapFlags } from "./scope.js";
 
 /** Refuses to compare figures that were not measured alike. */
 export function checkComparable(before: Baseline, after: Baseline): void {
   const aspects: ((each: Baseline) => string)[] = [
     ({ metric, unit }) => `the metric ${metric}${metric === unit ? "" : ` in ${unit}`}`,
     ({ by }) => `rows by ${by.join(",")}`,
-    ({ conditions }) => conditions.toSorted().join(", ") || "no filters or scaling",
+    ({ conditions }) => withoutMapFlags(conditions).sort().join(", ") || "no filters or scaling",
     ({ idle }) => (idle === "excluded" ? "busy time only" : "idle time too"),
   ];
   const refuse = (old: string, now: string, hint: string): never => {
@@ -35,7 +36,7 @@ export function checkCounts(before: Baseline, after: Baseline, areParts = false)
   if (after.runs && !runs) {
     throw new ProfpipeError("usage", "the baseline has one run, which says nothing of its noise", {
       source,
-      hint: "Save it again from a folder of repeats, with --runs.",
+      hint: (spell) => `Save it again from a folder of repeats, with ${spell("runs")}.`,
     });
   }
   const [old, now] = [before, after].map(partsOf);
@@ -44,8 +45,8 @@ export function checkCounts(before: Baseline, after: Baseline, areParts = false)
     ? `the baseline is the mean of ${runs} runs, but these captures would be added up`
     : `the baseline has ${old === 1 ? "1 capture" : `${old} captures added up`}, but this run has ${now}`;
   throw new ProfpipeError("incompatible", reason, {
-    hint:
-      "Say whether they are repeats of one run (--runs) or its parts (--parts), " +
+    hint: (spell) =>
+      `Say whether they are repeats of one run (${spell("runs")}) or its parts (${spell("parts")}), ` +
       "or pick one capture, in a store with last=1.",
   });
 }
