@@ -15,7 +15,6 @@ import {
   type BudgetRule,
   formatVerdict,
   parseBaseline,
-  type RunsOptions,
   type Verdict,
 } from "@profpipe/reducer-budget";
 import { first, map, merge, mergeMap, type Observable, of, Subject } from "rxjs";
@@ -102,12 +101,10 @@ export const check: ReducerPlugin<CheckQuery, Verdict, "check"> = {
   },
 };
 
-type Measure = BaselineOptions & RunsOptions;
-
 /** The baseline, and whether it was made from captures. An input is read once, as it may be a pipe. */
 function baselineOf(
   query: CheckQuery,
-  measure: Measure,
+  measure: BaselineOptions,
   context: ReportContext,
 ): Observable<[Baseline | undefined, compared: boolean]> {
   const sources = [query.baseline ?? []].flat();
@@ -126,7 +123,7 @@ function baselineOf(
 
 function reducersOf(
   { max = [], maxGrowth, minDelta, eachRow, parts, failInconclusive, withBaseline }: CheckQuery,
-  measure: Measure,
+  measure: BaselineOptions,
   earlier: Baseline | undefined,
   { onWarning }: ReportContext,
 ): Reducer<Report>[] {

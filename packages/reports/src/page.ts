@@ -34,7 +34,7 @@ export function forPage(
   context: ReportContext,
 ): OperatorFunction<ProfileEvent, Stacks> {
   const { metric, sourceRoot, showStrings, withSource } = query;
-  const { sources, onWarning } = context;
+  const { sources, onWarning, spell } = context;
   const limit = MOST_ROWS;
 
   function extrasFor(
@@ -52,6 +52,7 @@ export function forPage(
         by: "class",
         limit: MOST_GROUPS,
         internal: false,
+        spell,
         showStrings,
         explain: true,
       }),

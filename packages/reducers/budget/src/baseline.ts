@@ -5,7 +5,7 @@ import type { BaselineAccount } from "./account.js";
 import { sumOf } from "./figure.js";
 import { type Period, periodOf } from "./period.js";
 import { type BaselineRow, sharesOf, stableShares, totalOf } from "./rows.js";
-import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
+import { collectRun, type BaselineOptions, type Run } from "./run.js";
 import { MAPPED } from "./scope.js";
 
 /** The rows of one section of a run, sorted by file and name. */
@@ -48,7 +48,7 @@ export interface Baseline extends Sections<BaselineSection> {
  * await write(events.pipe(baseline()), baselineFile(), "baseline.json");
  * ```
  */
-export function baseline(options: BaselineOptions & RunsOptions = {}): Reducer<Baseline> {
+export function baseline(options: BaselineOptions = {}): Reducer<Baseline> {
   return pipe(collectRun(options), map(baselineOf));
 }
 

@@ -16,9 +16,9 @@ import { type Check, type Contributor, titleOf } from "./check.js";
 import { growthChecker } from "./growth.js";
 import { limitChecker, type BudgetRule } from "./limits.js";
 import { notesOn } from "./notes.js";
-import { collectRun, type BaselineOptions, type Run, type RunsOptions } from "./run.js";
+import { collectRun, type BaselineOptions, type Run } from "./run.js";
 
-export interface BudgetOptions extends BaselineOptions, RunsOptions {
+export interface BudgetOptions extends BaselineOptions {
   /** The most that the total may be. */
   readonly max?: Quantity;
   /** Further budgets, for the rows that match. */

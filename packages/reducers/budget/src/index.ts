@@ -13,5 +13,5 @@ export {
   type Threshold,
 } from "@profpipe/core/internal";
 export type { BaselineRow } from "./rows.js";
-export type { BaselineOptions, RunsOptions } from "./run.js";
+export type { BaselineOptions } from "./run.js";
 export { assertPassed, formatVerdict } from "./summary.js";

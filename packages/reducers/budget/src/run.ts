@@ -39,9 +39,6 @@ export interface BaselineOptions extends ReducerOptions {
   readonly includeIdle?: boolean;
   /** False to judge sampled allocations as they were recorded. By default they are scaled up. */
   readonly estimate?: boolean;
-}
-
-export interface RunsOptions {
   /** Takes each input as one run of the same work. The figures are then means, with their noise. */
   readonly runs?: boolean;
 }
@@ -69,7 +66,7 @@ export interface Run {
 
 /** Collects a run. One that is cut short or empty is an error, since it would be within any budget. */
 export function collectRun(
-  options: BaselineOptions & RunsOptions,
+  options: BaselineOptions,
 ): OperatorFunction<ProfileEvent, Run> {
   const measure = { metric: options.metric, runs: options.runs, variance: true, accounts: true };
   const asked = [options.by ?? []].flat();

@@ -1,5 +1,5 @@
 import { metrics } from "@profpipe/core";
-import { parseQuantity } from "@profpipe/reducer-budget";
+import { parseQuantity } from "@profpipe/core/internal";
 import type { View } from "./address.js";
 
 /** The power of ten to which the ends of a stretch of time are given. */

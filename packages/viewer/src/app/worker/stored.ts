@@ -1,6 +1,6 @@
 // The answers that a pack has ready, because its stacks cannot give them.
 import { formatValue, ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
-import { isRest } from "@profpipe/core/internal";
+import { changeOf, isRest } from "@profpipe/core/internal";
 import type { RetainedRow } from "@profpipe/reducer-heap";
 import type { SourceFunction, SourceRow, SourceTable } from "@profpipe/reducer-source";
 import type { Trend } from "@profpipe/reducer-trend";
@@ -73,14 +73,6 @@ export function amend(pack: Pack, query: PackQuery, report: Report): Report {
 }
 
 function exactly(table: Table, { rows, omitted }: ExactTable): Table {
-  const change = (before: number, after: number): object => {
-    return {
-      before,
-      after,
-      delta: after - before,
-      ratio: before ? (after - before) / Math.abs(before) : null,
-    };
-  };
   // What the samples miss comes from the capture's totals, and not from its stacks.
   const rests = (table.rows as { name: string; self?: number }[]).flatMap(
     ({ name, self }): ExactTable["rows"] =>
@@ -97,7 +89,7 @@ function exactly(table: Table, { rows, omitted }: ExactTable): Table {
     rows: ranked.map(([place, self, total, ...before]) =>
       before.length === 0
         ? { ...place, self, total }
-        : { ...place, ...change(before[0], self), total: change(before[1], total) },
+        : { ...place, ...changeOf(before[0], self), total: changeOf(before[1], total) },
     ),
     omitted,
   };
