@@ -155,7 +155,9 @@ describe("today's ClickHouse, as chdb", async () => {
 });
 
 it("gives DuckDB the sums of top, with the SQL in the manual", () => {
-  const [, sql] = /```sql\n([^]*?)```/.exec(readFileSync(join(root, "docs/store.md"), "utf8"));
+  const [, sql] = /```sql\n([^]*?)```/.exec(
+    readFileSync(join(root, "docs/reference/store.md"), "utf8"),
+  );
   const store = join(folder, "builds");
   const files = ["v8/tsc.cpuprofile.gz", "luau/cpu/mixed.out", "luau/cpu/recursion.out"].map(
     corpus,

@@ -137,7 +137,7 @@ it("installs a third party's operator and reducer, and uses them as a flag and a
 });
 
 it("gives what the plugin guide shows, when it is followed word for word", () => {
-  const guide = readFileSync(join(root, "docs/plugins.md"), "utf8");
+  const guide = readFileSync(join(root, "docs/reference/plugins.md"), "utf8");
   const steps = guide.slice(guide.indexOf("## An importer in ten minutes"));
   const [setUp, log, source, failure, test, session] = Array.from(
     steps.matchAll(/^```\w+\n([^]*?)^```$/gm),

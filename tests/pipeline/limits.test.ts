@@ -47,7 +47,7 @@ describe.each(Object.keys(defaultLimits))("the limit %s", (name) => {
 
   it("is in the manual with its default", () => {
     const row = new RegExp(`^\\| \`${name}\` .*\\| ([\\d,]+) (MiB|GiB)?`, "m");
-    const [, figure, unit] = row.exec(readFileSync(join(root, "docs/input.md"), "utf8"));
+    const [, figure, unit] = row.exec(readFileSync(join(root, "docs/reference/input.md"), "utf8"));
     const factor = { MiB: 2 ** 20, GiB: 2 ** 30 }[unit] ?? 1;
     expect(Number(figure.replaceAll(",", "")) * factor).toBe(defaultLimits[name]);
   });

@@ -7,7 +7,7 @@ import { root, scratchFolder, writerIn } from "../support/paths.js";
 
 const folder = scratchFolder();
 const section = /### History in a git branch[^]*?\n## /.exec(
-  readFileSync(join(root, "docs/store.md"), "utf8"),
+  readFileSync(join(root, "docs/reference/store.md"), "utf8"),
 )[0];
 const [begin, checkOut, save] = [...section.matchAll(/```sh\n([^]*?)```/g)].map(([, code]) => code);
 const script = (path: string, code: string) =>

@@ -6,7 +6,7 @@
 //     play();
 //     Profpipe.dumpTracking("track.dump");
 //
-// See profpipe's docs/hashlink.md.
+// See profpipe's docs/reference/hashlink.md.
 #if hl
 class Profpipe {
 	/** The VM collects a stack in a buffer of this size, and does not check the depth against it. **/

@@ -5,7 +5,7 @@
 #     Profpipe.allocs(work, "allocs.jlprofile"; sample_rate = 0.1)
 #     Profpipe.cpu(work, "cpu.jlprofile")
 #
-# The format is described in profpipe's docs/julia.md.
+# The format is described in profpipe's docs/reference/julia.md.
 module Profpipe
 
 import Profile

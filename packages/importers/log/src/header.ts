@@ -1,7 +1,7 @@
 import { type Input, metrics, type OriginInit } from "@profpipe/core";
 
 export const MAGIC = "profpipe-log";
-/** Raise it with any change that an older reader would get wrong. See docs/interchange.md. */
+/** Raise it with any change that an older reader would get wrong. See docs/reference/interchange.md. */
 const VERSION = 2;
 
 const HEADER = new RegExp(`^${MAGIC} ([1-${VERSION}]) (?:exact|(cpu|sampled) (\\d{1,15}))$`);

@@ -12,7 +12,7 @@ export function logImporter(): Importer<Allocation | Sample> {
     description: "CPU samples or allocations, one to a line (.proflog)",
     howToCapture:
       "For Zig and Luau, see `profpipe formats zig` and `profpipe formats luau`.\n" +
-      "To write one from another language, see docs/interchange.md.",
+      "To write one from another language, see docs/reference/interchange.md.",
     whyEmpty: "Nothing was sampled. Run for longer, or sample more often.",
     detect: (head) => HEADER.test(head.text),
     async read(input, out) {

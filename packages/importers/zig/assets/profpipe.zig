@@ -255,7 +255,7 @@ const Recorder = struct {
     }
 };
 
-/// Buffers and counts lines. The format is in profpipe's docs/interchange.md.
+/// Buffers and counts lines. The format is in profpipe's docs/reference/interchange.md.
 const LogFile = struct {
     file: std.fs.File,
     buffer: std.Io.Writer.Allocating = .init(pages),

@@ -2,7 +2,7 @@ import type { Totals } from "@profpipe/core";
 import { amount } from "../json/fields.js";
 
 export const MAGIC = "profpipe-julia";
-/** Raise it with any change that an older reader would get wrong. The layout is in docs/julia.md. */
+/** Raise it with any change that an older reader would get wrong. The layout is in docs/reference/julia.md. */
 const VERSION = 2;
 
 const TOTAL = /^([a-z]\w*)=(\d{1,19})$/i;

@@ -1,4 +1,4 @@
-// The member `profpipe`, which `profpipe record` adds to V8's profiles. docs/record.md has its layout.
+// The member `profpipe`, which `profpipe record` adds to V8's profiles. docs/reference/record.md has its layout.
 import type { Labels, OriginInit, Output, Runtime, Totals, Warning } from "@profpipe/core";
 import { type Fail, isCount, isListOf, isRecord } from "../json-shapes.js";
 

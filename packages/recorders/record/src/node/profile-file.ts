@@ -1,5 +1,5 @@
 // A `.cpuprofile` or `.heapprofile` that any viewer opens, with all threads in one tree. The member
-// `profpipe` says which part is whose; docs/record.md has its layout.
+// `profpipe` says which part is whose; docs/reference/record.md has its layout.
 import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { framesOf, type Func, type Stack, type Totals, type Warning } from "@profpipe/core";
