@@ -137,10 +137,9 @@ it("installs a third party's operator and reducer, and uses them as a flag and a
 });
 
 it("gives what the plugin guide shows, when it is followed word for word", () => {
-  const guide = readFileSync(join(root, "docs/reference/plugins.md"), "utf8");
-  const steps = guide.slice(guide.indexOf("## An importer in ten minutes"));
+  const guide = readFileSync(join(root, "docs/importer.md"), "utf8");
   const [setUp, log, source, failure, test, session] = Array.from(
-    steps.matchAll(/^```\w+\n([^]*?)^```$/gm),
+    guide.matchAll(/^```\w+\n([^]*?)^```$/gm),
     ([, code]) => code,
   );
   sh(withCli, "sh", "-ec", setUp.replace("REPO/out/packages", JSON.stringify(tarballs)));

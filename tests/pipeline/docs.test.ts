@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { bin } from "../support/cli.js";
@@ -53,10 +53,11 @@ it("has no link to a file that is not there", () => {
   expect(broken).toEqual([]);
 });
 
-it("shows in the README what the commands print today", () => {
-  const sessions = blocksOf(readFileSync(join(root, "README.md"), "utf8"), "console").flatMap(
-    (block) => block.split(/^\$ /m).slice(1),
-  );
+it("shows what the commands print today for the example captures", () => {
+  const sessions = pages
+    .flatMap(({ text }) => blocksOf(text, "console"))
+    .flatMap((block) => block.split(/^\$ /m))
+    .filter((session) => /^npx profpipe .*examples\/captures/.test(session));
   expect(sessions).not.toEqual([]);
   for (const session of sessions) {
     const [command, ...output] = session.trimEnd().split("\n");
@@ -64,4 +65,24 @@ it("shows in the README what the commands print today", () => {
     const { stdout } = spawnSync(process.execPath, [bin, ...args], { cwd: root, encoding: "utf8" });
     expect(stdout.trimEnd().split("\n")).toEqual(output);
   }
+});
+
+it("shows what the guide's pipelines print today", () => {
+  // A folder of its own, since one of them writes a file.
+  const cwd = join(root, "out/guide");
+  rmSync(cwd, { recursive: true, force: true });
+  mkdirSync(cwd, { recursive: true });
+  symlinkSync(join(root, "examples"), join(cwd, "examples"));
+  const guide = readFileSync(join(root, "docs/pipelines.md"), "utf8");
+  const printed = blocksOf(guide, "ts").map((input) => {
+    const run = spawnSync(process.execPath, ["--input-type=module"], {
+      cwd,
+      input,
+      encoding: "utf8",
+    });
+    return run.stdout + run.stderr;
+  });
+  const [, ...shown] = blocksOf(guide, "text");
+  expect(shown).not.toEqual([]);
+  expect(printed).toEqual(shown);
 });

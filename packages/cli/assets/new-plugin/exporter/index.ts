@@ -8,6 +8,8 @@ export default function exporter(): Exporter<Table> {
     description: "A table as comma-separated values",
     accepts: ["table"],
     extensions: [".my-format"],
+    // Set this to true if a person reads the output. Reports then give only their top rows.
+    forPeople: false,
     // Yield pieces, so that a large output is never one string.
     export: (table) => encodeText(linesOf(table)),
   };

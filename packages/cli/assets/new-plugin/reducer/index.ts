@@ -8,10 +8,10 @@ import {
 } from "@profpipe/core";
 import { map, pipe } from "rxjs";
 
+type Depths = Table<{ depth: number; weight: number }>;
+
 /** The weight at each depth of the stack. */
-export function byDepth(
-  options: StacksOptions = {},
-): Reducer<Table<{ depth: number; weight: number }>> {
+export function byDepth(options: StacksOptions = {}): Reducer<Depths> {
   return pipe(
     // This adds up the events of any number of files, so that each distinct stack comes once.
     collectStacks({ ...options, labels: [] }),
@@ -38,15 +38,15 @@ export function byDepth(
 }
 
 // The name becomes a command, with these options, and every filter, input and output flag.
-export default function plugin(): ReducerPlugin<{ metric?: string }> {
+// The type arguments give a program that uses the plugin a typed query and result.
+export default function plugin(): ReducerPlugin<{ metric?: string }, Depths, "my-format"> {
   return {
     apiVersion: 1,
     name: "my-format",
     description: "the weight at each depth of the stack",
     options: { metric: { type: "string", argument: "<name>", description: "what to measure" } },
-    report({ metric }, context) {
-      const from = context.events({ stacks: true });
-      return from.pipe(byDepth({ metric, from }));
-    },
+    // It looks at no labels, so a store can sum its captures first.
+    needs: () => ({ labels: [] }),
+    report: ({ metric }, context) => context.events({ stacks: true }).pipe(byDepth({ metric })),
   };
 }
