@@ -46,7 +46,12 @@ test("finds a hot function, and leaves flags, arguments, streams and Main alone"
   const top = ["top", capture, "--own", "--where", "state=running"];
   const samples = profpipeJson(top);
   expect(samples.rows.find((row) => row.file?.endsWith("cpu.jl")).name).toBe("hot");
-  expect(profpipeJson([...top, "--metric", "time"]).total).toBe(samples.total * 2_000_000);
+  expect(samples.origins[0].period).toEqual({ value: 2_000_000, unit: "nanoseconds" });
+  // A sampler that falls behind makes each sample stand for more.
+  const { total, captures } = profpipeJson([...top, "--metric", "time"]);
+  const most = Math.max(samples.total * 2_000_000, captures[0].counters.cpu_ns);
+  expect(total).toBeGreaterThanOrEqual(samples.total * 2_000_000);
+  expect(Math.round(total)).toBeLessThanOrEqual(most);
 });
 
 test.each([
