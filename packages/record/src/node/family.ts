@@ -12,6 +12,7 @@ import {
   type Settings,
   VARIABLE,
 } from "../preload/protocol.js";
+import { until } from "../until.js";
 import type { Outcome } from "./counter.js";
 import { type Collector, RecordedProcess, scriptName } from "./process.js";
 import { Session } from "./session.js";
@@ -21,7 +22,6 @@ import { Unrecorded } from "./unrecorded.js";
 
 /** How long those that a command leaves behind get to end, as a child does that has lost its parent. */
 const LINGER_MS = 1000;
-const LINGER_POLL_MS = 20;
 
 /** The Node.js processes of one command. */
 export class Family {
@@ -122,15 +122,13 @@ export class Family {
 
   /** Those that run Node.js or are at work, a moment after the command has ended. */
   async #survivors(): Promise<string[]> {
-    const deadline = clockMs() + LINGER_MS;
-    for (;;) {
-      const survivors = [
-        ...this.#running().map(({ name, pid }) => `${name} (process ${pid})`),
-        ...this.#unrecorded.working().map(({ program, pid }) => `${program} (process ${pid})`),
-      ];
-      if (survivors.length === 0 || clockMs() > deadline) return survivors;
-      await sleep(LINGER_POLL_MS);
-    }
+    const find = (): string[] => [
+      ...this.#running().map(({ name, pid }) => `${name} (process ${pid})`),
+      ...this.#unrecorded.working().map(({ program, pid }) => `${program} (process ${pid})`),
+    ];
+    let survivors: string[] = [];
+    await until(() => (survivors = find()).length === 0, LINGER_MS);
+    return survivors;
   }
 
   #running(): RecordedProcess[] {
