@@ -14,7 +14,7 @@ import { reportCommand, type ReportFlags } from "./report.js";
 type CheckFlags = ReportFlags & { readonly saveBaseline?: string; readonly warnOnly?: boolean };
 
 export function checkCommand(preset: Preset): CommandDefinition<CheckFlags> {
-  return reportCommand(check as never, preset, {
+  return reportCommand(check, preset, {
     options: {
       saveBaseline: {
         type: "string",

@@ -14,8 +14,8 @@ const MIGRATION = Symbol.for("profpipe.migration");
 
 type Migrated = Baseline & { readonly [MIGRATION]?: Migration };
 
-export function migrationOf(baseline: Baseline | undefined): Migration | undefined {
-  return (baseline as Migrated | undefined)?.[MIGRATION];
+export function migrationOf(baseline: Migrated | undefined): Migration | undefined {
+  return baseline?.[MIGRATION];
 }
 
 export function migrate(baseline: Baseline, version: number): Baseline {

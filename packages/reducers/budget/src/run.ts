@@ -65,9 +65,7 @@ export interface Run {
 }
 
 /** Collects a run. One that is cut short or empty is an error, since it would be within any budget. */
-export function collectRun(
-  options: BaselineOptions,
-): OperatorFunction<ProfileEvent, Run> {
+export function collectRun(options: BaselineOptions): OperatorFunction<ProfileEvent, Run> {
   const measure = { metric: options.metric, runs: options.runs, variance: true, accounts: true };
   const asked = [options.by ?? []].flat();
   const keysFor = ({ hasStacks }: Origin): readonly GroupKey[] =>
