@@ -11,8 +11,8 @@ const SECTIONS = ["objects", "roots", "stats"];
 
 /** Fills `dump`. If the input is cut short, `dump` has the objects that were complete. */
 export async function parseDump(input: Input, out: Output, dump: Dump): Promise<void> {
-  const chunks = input.chunks()[Symbol.asyncIterator]();
-  const window = new ByteWindow(async () => (await chunks.next()).value as Uint8Array, input);
+  const chunks = input.chunks()[Symbol.asyncIterator]() as AsyncIterator<Uint8Array, undefined>;
+  const window = new ByteWindow(async () => (await chunks.next()).value, input);
   const warn: Output["warn"] = (...warning) => out.warn(...warning);
   const surroundings = new JsonSurroundings(window, input, warn, SECTIONS);
   await surroundings.expectObject('a heap dump, which begins with {"objects":');
