@@ -10,7 +10,7 @@ interface Migration {
   notesOn(run: Run, onWarning?: (warning: Warning) => void): string[];
 }
 
-const MIGRATION = Symbol.for("profpipe.migration");
+const MIGRATION: unique symbol = Symbol.for("profpipe.migration");
 
 type Migrated = Baseline & { readonly [MIGRATION]?: Migration };
 
