@@ -240,20 +240,6 @@ describe("times", () => {
   ])("refuses %j", (args, message) => {
     expect(profpipe(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
   });
-
-  it("leaves --from to an importer that had such an option", () => {
-    const plugin = `export default { apiVersion: 1, name: "mine", detect: () => true,
-      options: { from: { type: "string", description: "where it is from" } },
-      async read(input, out, options) {
-        const stack = out.stack([out.frame({ func: { name: options.string("from") } })]);
-        out.begin({ metrics: [{ name: "samples", unit: "count" }] }).sample({ stack, values: [1] });
-      } };`;
-    writeFileSync(join(cwd, "mine.mjs"), plugin);
-    const { rows } = profpipeJson(["top", "mine.mjs", "--plugin", "./mine.mjs", "--from", "home"], {
-      cwd,
-    });
-    expect(rows[0].name).toBe("home");
-  });
 });
 
 it("names what Julia's runtime costs", () => {

@@ -160,7 +160,7 @@ describe("a cut file", () => {
         const error = await outcomeOf(data).catch((error) => error);
         expect(error).toMatchObject({
           code: "truncated",
-          hint: expect.stringContaining("--partial"),
+          hint: expect.stringContaining("`partial`"),
         });
         expect(error.position.line ?? error.position.offset).toBeGreaterThan(1);
 

@@ -41,6 +41,11 @@ it.each([
     "top",
     "clashes with the flag --focus",
   ],
+  [
+    'name: "odd", options: { from: { type: "string", description: "" } }, detect() {}, read() {}',
+    "top",
+    "clashes with the flag --from",
+  ],
   [`name: "json", ${KEEP_ALL}`, "top", "clashes with the flag --json"],
   [
     'name: "odd", options: { format: { type: "string", description: "" } }, report() {}',

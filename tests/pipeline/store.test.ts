@@ -142,7 +142,7 @@ describe("a store in a folder", () => {
   });
 
   it.each([1, 2])("opens the frozen store of version %i, and refuses a newer one", (version) => {
-    const frozen = fixture(`store/fixtures/v${version}`);
+    const frozen = fixture(`sources/store/fixtures/v${version}`);
     const totalOf = (query: string, ...flags: string[]) =>
       profpipeJson(["top", `store:${frozen}?${query}`, ...flags]);
     expect(totalOf("kind=folded").rows).toMatchObject([

@@ -29,12 +29,15 @@ export interface LabelOptions {
   readonly optionalLabels?: boolean;
 }
 
-/** Fails on a label that no event has. The fields that read like labels need not have a value. */
+/** These are spelt right, even where a capture lacks them. */
+const CONVENTIONAL = ["type", "class", "thread", "task", "category", "state"];
+
+/** Fails on a label that no event has, unless it is a conventional one. */
 export function requireLabels<E extends ProfileEvent>(
   labels: readonly string[],
   { optionalLabels }: LabelOptions,
 ): MonoTypeOperatorFunction<E> {
-  const required = optionalLabels ? [] : labels.filter((key) => key !== "type" && key !== "class");
+  const required = optionalLabels ? [] : labels.filter((key) => !CONVENTIONAL.includes(key));
   return expectLabels(required, (label) => {
     const hint =
       "Group by function, line, frame, file, type, class, or a label that the events have.";

@@ -1,5 +1,12 @@
 // Ties a stream to the captures that were read, so that a reducer knows them even if no event reaches it.
-import { connect, Observable, type Operator, type OperatorFunction } from "rxjs";
+import {
+  connect,
+  Observable,
+  type Operator,
+  type OperatorFunction,
+  type Subscriber,
+  type TeardownLogic,
+} from "rxjs";
 import type { ProfileEvent } from "./event.js";
 import { type Capture, type CaptureSource, capturesOf, type Origin, readOf } from "./origin.js";
 
@@ -11,7 +18,7 @@ export function withCaptures<T>(
   events: Observable<T>,
   source: CaptureSource,
 ): Observable<T> & CaptureSource {
-  return new TiedStream(events, source);
+  return new TiedStream((subscriber) => events.subscribe(subscriber), source);
 }
 
 /** The captures that a stream is tied to, if it was piped from a `read`. */
@@ -39,8 +46,11 @@ export function capturesWith(source: CaptureSource, origins: readonly Origin[]):
 class TiedStream<T> extends Observable<T> implements CaptureSource {
   readonly #tie: CaptureSource;
 
-  constructor(events: Observable<T>, source: CaptureSource) {
-    super((subscriber) => events.subscribe(subscriber));
+  constructor(
+    subscribe: (subscriber: Subscriber<T>) => TeardownLogic,
+    source: CaptureSource = { captures: [] },
+  ) {
+    super(subscribe);
     this.#tie = source;
   }
 
@@ -54,14 +64,14 @@ class TiedStream<T> extends Observable<T> implements CaptureSource {
 
   /** RxJS's own operators make their result with this, also inside its function `pipe`. */
   override lift<R>(operator?: Operator<T, R>): Observable<R> {
-    return new TiedStream(super.lift(operator), this);
+    return withCaptures(super.lift(operator), this);
   }
 
   override pipe(...operators: OperatorFunction<never, unknown>[]): never {
     let stream = this as Observable<unknown>;
     for (const operator of operators) {
       const next = operator(stream as Observable<never>);
-      stream = captureSourceOf(next) ? next : new TiedStream(next, stream as TiedStream<unknown>);
+      stream = captureSourceOf(next) ? next : withCaptures(next, stream as TiedStream<unknown>);
     }
     return stream as never;
   }

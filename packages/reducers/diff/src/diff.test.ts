@@ -1,7 +1,7 @@
 import { encodeText, metrics, toBytes } from "@profpipe/core";
 import { checkReducer, emit, samples, stackText } from "@profpipe/testing";
 import fc from "fast-check";
-import { EMPTY, lastValueFrom } from "rxjs";
+import { EMPTY, lastValueFrom, map } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { diff, type DiffNode, diffTable, diffTree } from "./index.js";
 
@@ -49,16 +49,19 @@ describe("an exporter", () => {
 
 it("fails on a label only if neither side has it", async () => {
   const plain = samples("main 1");
-  const by = "thread";
-  await expect(compare(plain, plain, { by })).rejects.toThrow('no event has the label "thread"');
-  await expect(compare(EMPTY, plain, { by })).rejects.toThrow('no event has the label "thread"');
+  const labelled = plain.pipe(map((event) => ({ ...event, labels: { zone: "a" } })));
+  const by = "zone";
+  await expect(compare(plain, plain, { by })).rejects.toThrow('no event has the label "zone"');
+  await expect(compare(EMPTY, plain, { by })).rejects.toThrow('no event has the label "zone"');
   for (const sides of [
-    [plain, after],
-    [before, plain],
+    [plain, labelled],
+    [labelled, plain],
   ]) {
-    expect(diffTable(await compare(...sides, { by })).rows).toHaveLength(3);
+    expect(diffTable(await compare(...sides, { by })).rows).toHaveLength(2);
   }
-  expect((await compare(plain, plain, { by, optionalLabels: true })).entries).toHaveLength(1);
+  for (const options of [{ by, optionalLabels: true }, { by: "thread" }]) {
+    expect((await compare(plain, plain, options)).entries).toHaveLength(1);
+  }
 });
 
 it("spells the options in the notes of tables and trees as it is told", async () => {
