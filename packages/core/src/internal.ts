@@ -13,6 +13,7 @@ export { captureSourceOf, capturesWith, fanOut, withCaptures } from "./events/re
 export { bySampleRate, divide, type Division } from "./events/scale.js";
 export { sumOfTotals } from "./events/totals.js";
 export { emitObjects } from "./heap/objects.js";
+export { isConsoleText } from "./input/console-text.js";
 export { selectFormat } from "./input/detect.js";
 export { JsonSurroundings } from "./input/json-surroundings.js";
 export { ByteWindow, decodeUtf8 } from "./input/window.js";

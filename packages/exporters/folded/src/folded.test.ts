@@ -30,6 +30,11 @@ test("adds up the lines and labels of one stack of functions", async () => {
   expect(await linesOf(events)).toEqual(["main;parse 7", "(none) 2"]);
 });
 
+test("writes no line that reads like console text", async () => {
+  const lines = await linesOf(named("exit status", "$ make", "main thread"));
+  expect(lines).toEqual(["exit_status 1", "$_make 1", "main thread 1"]);
+});
+
 test("writes the report's metric", async () => {
   const events = samples("a 1 64", { metrics: [metrics.count, metrics.bytes] });
   expect(await linesOf(events.pipe(collectStacks({ metric: "bytes" })))).toEqual(["a 64"]);

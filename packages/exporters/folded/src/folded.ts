@@ -7,6 +7,7 @@ import {
   NONE,
   type Stacks,
 } from "@profpipe/core";
+import { isConsoleText } from "@profpipe/core/internal";
 import { escapeName, formatWeight } from "./spelling.js";
 
 /** Options of {@link folded}. */
@@ -56,6 +57,11 @@ function* linesOf(report: Stacks, qualifyNames: boolean): Iterable<string> {
     qualifyNames,
   ).reverse();
   const names = funcs.map((func) => func && escapeName(distinct.pop() as string));
+  // A line such as `exit status 3` would be skipped as console text.
+  for (const end of calls.ends) {
+    const name = end > 0 && parents[end] === 0 ? names[rows[end]] : undefined;
+    if (name && isConsoleText(name)) names[rows[end]] = name.replaceAll(" ", "_");
+  }
 
   for (const end of calls.ends) {
     if (before[end] === 0 && after[end] === 0) continue;
