@@ -60,6 +60,7 @@ it("types the queries and results of built-in reports, and of a third party's", 
     "queries.ts",
     `import type { OperatorPlugin, ReducerPlugin, Table } from "@profpipe/core";
      import { createPreset } from "@profpipe/preset";
+     import { folderSource } from "@profpipe/store";
      import { lastValueFrom } from "rxjs";
 
      const preset = createPreset();
@@ -83,6 +84,14 @@ it("types the queries and results of built-in reports, and of a third party's", 
      preset.run("a", { report: "tpo" });
      // @ts-expect-error
      top.rows[0].slef;
+     const misspelt = { report: "check", max: "1s", maxGrowht: "5%" } as const;
+     // @ts-expect-error
+     preset.run("a", misspelt);
+     preset.run("a", { report: "check", max: 1000 } as const);
+     const stored = await lastValueFrom(createPreset([folderSource()]).run("a", { report: "top" }));
+     stored.rows[0].self.toFixed();
+     // @ts-expect-error
+     createPreset([folderSource()]).run("a", { report: "top", limt: 3 });
 
      declare const depths: ReducerPlugin<{ deepest?: number }, Table<{ depth: number }>, "depths">;
      declare const skip: OperatorPlugin<{ skipThread?: string }>;

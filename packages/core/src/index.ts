@@ -110,7 +110,7 @@ export {
   type OutputOptions,
   type SampleInit,
 } from "./plugins/output.js";
-export type { Query, QueryOption, QueryOptions } from "./plugins/query.js";
+export type { NoOptions, Query, QueryOption, QueryOptions } from "./plugins/query.js";
 export type { EventNeeds, ReducerPlugin, ReportContext } from "./plugins/reducer.js";
 export type { SourceNeeds, SourcePlugin } from "./plugins/source.js";
 export { type Runtime, runtimeOf, stableNamesOf } from "./plugins/runtime.js";

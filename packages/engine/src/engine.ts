@@ -17,7 +17,7 @@ import { createFilters, describeFilters, isAskedFor, sourceNeedsOf } from "./ope
 import { checkedQuery, type DeclaredOption, isOffered, optionsOf } from "./options.js";
 import { type BuiltIn, type Plugins, register } from "./plugins.js";
 import { pickSection } from "./sections.js";
-import type { QueryOf, Reports, ResultOf, UntypedQuery } from "./typed-query.js";
+import type { Exactly, QueryOf, Reports, ResultOf, UntypedQuery } from "./typed-query.js";
 
 export type RunOptions = Pick<ReadOptions, "onWarning" | "onProgress" | "spell">;
 
@@ -44,11 +44,12 @@ export interface Engine<P = Plugin, Shared = unknown> extends Plugins {
   run<
     Name extends keyof Reports<P, Shared> = "summary" & keyof Reports<P, Shared>,
     To extends string = never,
+    Given = unknown,
   >(
     sources: Inputs,
-    query?: { readonly report?: Name; readonly to?: To; readonly style?: To } & NoInfer<
-      QueryOf<Reports<P, Shared>[Name]>
-    >,
+    query?: Given & { readonly report?: Name; readonly to?: To; readonly style?: To } & NoInfer<
+        Exactly<QueryOf<Reports<P, Shared>[Name]>, Given>
+      >,
     options?: RunOptions,
   ): Observable<NoInfer<[To] extends [never] ? ResultOf<Reports<P, Shared>[Name]> : Report>>;
   run<const Q extends Query>(

@@ -98,12 +98,14 @@ function checked(option: DeclaredOption, given: Query[string]): Query[string] {
   const values = [given].flat();
   try {
     if (type === "flag") throw new Error("Expected true or false.");
-    if (typeof given === "boolean") throw new Error(`Expected a ${type}.`);
+    if (values.some((value) => typeof value !== "string" && typeof value !== "number")) {
+      throw new Error(`Expected a ${type}.`);
+    }
     if (!repeatable && values.length !== 1) throw new Error("Expected one value.");
     const parsed = values.flatMap((value) => parse(String(value)));
     return repeatable && parsed.length > 0 ? parsed.map(String) : parsed.at(0);
   } catch (cause) {
-    const reason = `the option "${name}" cannot be ${JSON.stringify(given)}`;
+    const reason = `the option "${name}" cannot be ${given instanceof RegExp ? "a RegExp" : JSON.stringify(given)}`;
     throw new ProfpipeError("usage", reason, { hint: (cause as Error).message, cause });
   }
 }

@@ -13,6 +13,11 @@ export type Reports<P, Shared> = {
 export type QueryOf<Entry> = Entry extends { readonly query: infer Q } ? Q : never;
 export type ResultOf<Entry> = Entry extends { readonly result: infer R } ? R : never;
 
+/** Refuses other options in a variable too. By itself, TypeScript does so only in a literal. */
+export type Exactly<Q, Given> = Q & {
+  readonly [Key in Exclude<keyof Given, keyof Q | "report" | "to" | "style">]: never;
+};
+
 /** A query whose report is not known until it runs. */
 export type UntypedQuery<Q> = Q &
   (string extends Q["report" & keyof Q] ? unknown : { readonly report: never });
@@ -39,6 +44,6 @@ type Typed<Q> = [Q] extends [never] ? Query : [keyof Q] extends [never] ? Query 
 type Given<Options> = { readonly [Key in keyof Options]?: GivenValue<Options[Key]> | undefined };
 type GivenValue<Value> =
   | Value
-  | (Value extends readonly string[] ? string : never)
+  | (Value extends readonly string[] ? string | number : never)
   | (Value extends number ? `${number}` | "all" : never)
   | (string extends Value ? number : never);

@@ -40,3 +40,8 @@ export function parseNonNegative(text: string): number {
   if (value < 0) throw new Error("Expected 0 or more.");
   return value;
 }
+
+/** Types a plugin that adds no option. One without a type allows any. */
+export interface NoOptions {
+  readonly report?: string;
+}

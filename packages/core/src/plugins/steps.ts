@@ -11,7 +11,7 @@ export function chain<T>(
 
 /** For an option that shapes the rows or the figures, and so must apply in a check. */
 export function warningsAsErrors(context: OperatorContext): OperatorContext {
-  const hint = "A check needs each of these flags to apply: correct it, or leave it out.";
+  const hint = "A check needs each of its filters to apply: correct it, or leave it out.";
   const onWarning: OperatorContext["onWarning"] = ({ message, source }) => {
     throw new ProfpipeError("usage", message.replace(/\.$/, ""), { source, hint });
   };

@@ -1,4 +1,4 @@
-import type { SourcePlugin } from "@profpipe/core";
+import type { NoOptions, SourcePlugin } from "@profpipe/core";
 import {
   type Backend,
   type CaptureRow,
@@ -33,8 +33,8 @@ export function clickhouseStore(address: string, options: ClickHouseOptions = {}
 }
 
 /** Let a query read `clickhouse://HOST:PORT/DATABASE?LABEL=VALUE&since=7d`, also with TLS. */
-export function clickhouseSources(options: ConnectionOptions = {}): SourcePlugin[] {
-  return ["clickhouse", "clickhouses"].map((name): SourcePlugin => {
+export function clickhouseSources(options: ConnectionOptions = {}): SourcePlugin<NoOptions>[] {
+  return ["clickhouse", "clickhouses"].map((name): SourcePlugin<NoOptions> => {
     const source = sourceOf(name, (place) => clickhouseStore(place, options));
     // The query is checked for a password too, before any message can repeat it.
     return { ...source, open: async (...args) => (parseServer(args[0]), source.open(...args)) };

@@ -1,5 +1,5 @@
 // A store as a source of queries.
-import type { SourceNeeds, SourcePlugin } from "@profpipe/core";
+import type { NoOptions, SourceNeeds, SourcePlugin } from "@profpipe/core";
 import { parseAddress } from "./address.js";
 import { replay } from "./replay.js";
 import type { CaptureRow } from "./schema.js";
@@ -11,7 +11,7 @@ import { find, type Store } from "./store.js";
  *
  * @param open - Gets an address without its query.
  */
-export function sourceOf(name: string, open: (place: string) => Store): SourcePlugin {
+export function sourceOf(name: string, open: (place: string) => Store): SourcePlugin<NoOptions> {
   return {
     apiVersion: 1,
     name,

@@ -1,4 +1,4 @@
-import { ProfpipeError, type SourcePlugin } from "@profpipe/core";
+import { type NoOptions, ProfpipeError, type SourcePlugin } from "@profpipe/core";
 import type { Backend, CompactOptions, KnownCapture, UpkeepOptions } from "../backend.js";
 import { groupBy } from "../group-by.js";
 import { type CaptureRow, type Columns, type Contents, DAY_MS, type TableName } from "../schema.js";
@@ -24,7 +24,7 @@ export function folderStore(folder: string): Store {
 }
 
 /** Lets a query read `store:FOLDER?LABEL=VALUE&since=7d`. */
-export function folderSource(): SourcePlugin {
+export function folderSource(): SourcePlugin<NoOptions> {
   return sourceOf("store", (place) => folderStore(place.slice("store:".length)));
 }
 
