@@ -1,6 +1,7 @@
 import {
   encodeText,
   type Exporter,
+  ProfpipeError,
   type Reducer,
   type ReducerPlugin,
   type Report,
@@ -107,8 +108,9 @@ function baselineOf(
   measure: BaselineOptions,
   context: ReportContext,
 ): Observable<[Baseline | undefined, compared: boolean]> {
-  const sources = [query.baseline ?? []].flat();
   if (query.baseline === undefined) return of([undefined, false]);
+  const sources = [query.baseline].flat();
+  if (sources.length === 0) throw new ProfpipeError("usage", "the baseline is an empty list");
   const saved = new Subject<[Baseline, boolean]>();
   const importer =
     sources.length === 1

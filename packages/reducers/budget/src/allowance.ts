@@ -27,7 +27,8 @@ export function parseAllowance({
   const noise = parseAmount("min-delta", minDelta);
   if (growth.unit === undefined && growth.value !== 0) {
     throw new ProfpipeError("usage", `${growth.given} has no unit`, {
-      hint: `Write ${maxGrowth}% for a percentage. For a plain count, use min-delta.`,
+      hint: (spell) =>
+        `Write 5% or the like for a percentage. For a plain count, use ${spell("minDelta")}.`,
     });
   }
   const isRatio = growth.unit === "ratio";

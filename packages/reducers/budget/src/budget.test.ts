@@ -205,3 +205,9 @@ it("refuses growth that might or might not be a percentage", async () => {
 
 it("budget passes the conformance kit", () => checkReducer(budget({ max: 1 })));
 it("baseline passes the conformance kit", () => checkReducer(baseline()));
+
+it("tells functions of one name apart by their place, as the filters do", async () => {
+  const twins = bytes("run@a.js#1 100\nrun@b.js#7 30");
+  const { rows } = await judge(twins, { rules: [{ match: "^run at b.js:7$", max: 50 }] });
+  expect(rows).toMatchObject([{ result: "pass", value: 30 }]);
+});

@@ -66,7 +66,8 @@ export function budget(options: BudgetOptions): Reducer<Verdict> {
   if (failInconclusive && !options.runs) {
     throw new ProfpipeError(
       "usage",
-      "fail-inconclusive needs runs, since one capture always decides",
+      (spell) =>
+        `${spell("failInconclusive")} needs ${spell("runs")}, since one capture always decides`,
     );
   }
   if (options.parts && options.runs) {
@@ -75,7 +76,11 @@ export function budget(options: BudgetOptions): Reducer<Verdict> {
   const checkers = [...(max === undefined ? [] : [{ max }]), ...rules].map(limitChecker);
   if (baseline) checkers.push(growthChecker(baseline, options));
   else if (maxGrowth !== undefined || minDelta !== undefined || eachRow) {
-    throw new ProfpipeError("usage", "max-growth, min-delta and each-row need a baseline");
+    throw new ProfpipeError(
+      "usage",
+      (spell) =>
+        `${spell("maxGrowth")}, ${spell("minDelta")} and ${spell("eachRow")} need a baseline`,
+    );
   }
   if (checkers.length === 0) {
     throw new ProfpipeError("usage", "there is nothing to check", {

@@ -3,11 +3,17 @@ import {
   type Frame,
   perFrame,
   perPrefixId,
-  ProfpipeError,
   type Stacks,
   type WeightedStack,
 } from "@profpipe/core";
-import { amountIn, isTime, parseAmount, type Quantity } from "@profpipe/core/internal";
+import {
+  amountIn,
+  isTime,
+  nameTest,
+  parseAmount,
+  type Quantity,
+  toRegExp,
+} from "@profpipe/core/internal";
 import { isExact, ofThreads, type Section, unplacedAmong } from "./account.js";
 import { type Check, contributorOf, inSection, largest } from "./check.js";
 import { resolutionOf, sumOf, zeroOf } from "./figure.js";
@@ -31,7 +37,7 @@ export interface BudgetRule {
 /** Checks the rule's own spelling at once, and a run later. */
 export function limitChecker({ match, max }: BudgetRule): (run: Run) => Check[] {
   const amount = parseAmount("max", max);
-  const pattern = match === undefined ? undefined : toRegExp(match);
+  const pattern = match === undefined ? undefined : toRegExp("max", match);
   const name =
     match === undefined ? "total" : `"${typeof match === "string" ? match : match.source}"`;
 
@@ -170,24 +176,13 @@ function matching(stacks: Stacks, { grouping, origins }: Run, pattern: RegExp): 
 }
 
 function frameTest(pattern: RegExp): (frame: Frame) => boolean {
-  return perFrame(({ func, displayPath }) =>
-    [func.name, func.file, displayPath].some((text) => isMatch(pattern, text)),
+  const isNamed = nameTest(pattern);
+  return perFrame(
+    ({ func, displayPath }) =>
+      isNamed(func) || [func.file, displayPath].some((text) => isMatch(pattern, text)),
   );
 }
 
 function isMatch(pattern: RegExp, text: string | number | undefined): boolean {
   return text !== undefined && text !== "" && pattern.test(String(text));
-}
-
-function toRegExp(match: RegExp | string): RegExp {
-  if (typeof match !== "string") return new RegExp(match, match.flags.replace(/[gy]/g, ""));
-  if (match === "") throw new ProfpipeError("usage", "a rule's pattern is empty");
-  try {
-    return new RegExp(match);
-  } catch (cause) {
-    throw new ProfpipeError("usage", `the rule's pattern "${match}" is not a regular expression`, {
-      hint: "Put a backslash before ( ) [ ] { } * + or ? to match the sign itself.",
-      cause,
-    });
-  }
 }
