@@ -43,6 +43,13 @@ async function annotate(stacks, text, { isInside = true, ...options } = {}) {
   };
 }
 
+it("names a costly function that it cannot list for want of a line", async () => {
+  const { table } = await annotate("step@game.lua#2:5;plan@game.lua 9\nstep@game.lua#2:4 1", GAME);
+  expect(table.notes).toEqual([
+    "plan in game.lua has 9 of its own, but no line, so it is not listed.",
+  ]);
+});
+
 it.each([GAME, GAME.replaceAll("\n", "\r\n")])(
   "ranks by what a function and its libraries cost, and counts recursion once",
   async (text) => {

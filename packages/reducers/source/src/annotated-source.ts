@@ -2,6 +2,8 @@ import {
   checkMemory,
   collectStacks,
   type Field,
+  formatName,
+  formatValue,
   type Frame,
   type Origin,
   type Place,
@@ -21,7 +23,13 @@ import { map, pipe } from "rxjs";
 import { placeCalls } from "./calls.js";
 import { excerptOf } from "./excerpt.js";
 import { SourceFiles, type SourceText } from "./files.js";
-import { byCost, joinLines, type WeighedFunction, weighFunctions } from "./functions.js";
+import {
+  byCost,
+  joinLines,
+  type WeighedFunction,
+  weighFunctions,
+  weighLineless,
+} from "./functions.js";
 
 export interface AnnotatedSourceOptions extends ReducerOptions {
   readonly metric?: string;
@@ -147,7 +155,15 @@ export function annotatedSource(options: AnnotatedSourceOptions = {}): Reducer<S
       const unplaced = weighed.entries
         .filter(({ labels }) => labels.unplaced !== undefined)
         .reduce((sum, entry) => sum + weighed.weightOf(entry), 0);
-      return { kind: "table", ...weighed.head, unplaced, functions, unlisted, columns, rows };
+      const lineless = weighLineless(weighed, all)
+        .filter(([, self]) => self > total / 20)
+        .map(
+          ([func, self]) =>
+            `${formatName(func)} in ${func.file} has ${formatValue(self, unit)} of its own, but no line, so it is not listed.`,
+        );
+      const notes = [...(weighed.head.notes ?? []), ...lineless];
+      const head = { ...weighed.head, ...(notes.length > 0 && { notes }) };
+      return { kind: "table", ...head, unplaced, functions, unlisted, columns, rows };
     }),
   );
 }

@@ -71,6 +71,21 @@ export function weighFunctions(weighed: Weighed): Map<Func, WeighedFunction> {
   return functions;
 }
 
+/** The self weights of functions that have no line, though others of their file do. Largest first. */
+export function weighLineless(
+  weighed: Weighed,
+  known: readonly WeighedFunction[],
+): [Func, number][] {
+  const files = new Set(known.map(({ frame }) => frame.func.file));
+  const weights = new Map<Func, number>();
+  for (const entry of weighed.entries) {
+    const frame = entry.stack?.frame;
+    if (!frame || frame.line > 0 || frame.func.line > 0 || !files.has(frame.func.file)) continue;
+    weights.set(frame.func, (weights.get(frame.func) ?? 0) + weighed.weightOf(entry));
+  }
+  return [...weights].sort(([, a], [, b]) => b - a);
+}
+
 /** A capture that has lines but no functions, as Julia's `.mem` does, names each line by its code. */
 export function joinLines(
   functions: readonly WeighedFunction[],
