@@ -84,7 +84,10 @@ export const command: CommandDefinition<RecordFlags> = {
         milliseconds,
       )
       .addOption(
-        new Option("--runs <n>", "record this many runs into a folder; two commands take turns")
+        new Option(
+          "--runs <n>",
+          "record this many runs into a folder; after --versus, a second command takes turns",
+        )
           .argParser(within(1, 100_000))
           .conflicts(["pid", "duration", ...MODES.heap]),
       )
