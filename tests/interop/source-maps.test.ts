@@ -120,12 +120,11 @@ describe.each([
     capture = profile([script]);
   });
 
-  test("the top row is the planted function, when asked for", () => {
-    const plain = profpipe(["top", capture, "--json"], { cwd });
-    expect(plain.stderr).toMatch(/has a source map.*--source-maps/);
+  test("the top row is the planted function, unless maps are turned off", () => {
+    const plain = profpipe(["top", capture, "--no-source-maps", "--json"], { cwd });
     expect(plain.stdout).not.toContain("orders.ts");
 
-    const mapped = profpipe(["top", capture, "--source-maps", "--busy", "--json"], { cwd });
+    const mapped = profpipe(["top", capture, "--busy", "--json"], { cwd });
     expect(mapped.stderr).not.toContain("is not mapped");
     expect(JSON.parse(mapped.stdout).rows[0]).toMatchObject(PLANTED);
     expect(json("top", capture, "--source-maps").total).toBe(JSON.parse(plain.stdout).total);
@@ -208,7 +207,7 @@ test("a bundle that was rebuilt is not mapped, and passes no check", async () =>
   });
   const { stdout, stderr } = profpipe(["top", capture, "--source-maps", "--json"], { cwd });
   expect(stderr).toMatch(/server\.cjs is not mapped.*stale/);
-  expect(JSON.parse(stdout).rows).toEqual(json("top", capture).rows);
+  expect(JSON.parse(stdout).rows).toEqual(json("top", capture, "--no-source-maps").rows);
   expect(profpipe(["check", capture, "--source-maps", "--max", "1min"], { cwd }).status).toBe(2);
   const against = ["--baseline", capture, "--max-growth", "900%", "--source-maps"];
   expect(profpipe(["check", profile([script]), ...against], { cwd }).status).toBe(2);
