@@ -67,7 +67,7 @@ export function budget(options: BudgetOptions): Reducer<Verdict> {
     throw new ProfpipeError(
       "usage",
       (spell) =>
-        `${spell("failInconclusive")} needs ${spell("runs")}, since one capture always decides`,
+        `${spell("failInconclusive")} needs runs (${spell("runs")}), since one capture always decides`,
     );
   }
   if (options.parts && options.runs) {
