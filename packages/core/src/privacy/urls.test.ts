@@ -19,7 +19,7 @@ describe.each([
   [redactUrls, "GET /users?key=hunter2 failed", "GET /users?… failed"],
   [redactUrls, "postgres://ada:hunter/2#@db/shop", "postgres://db/shop"],
   [redactUrls, "postgres://db/shop?user=ada&password=hunter2", "postgres://db/shop?…"],
-  [redactUrls, "cannot open /work/http:/ada:hunter2@host/a", "cannot open /work/http:/host/a"],
+  [redactUrls, "cannot open /srv/http:/ada:hunter2@host/a", "cannot open /srv/http:/host/a"],
   [redactUrls, "http://a/?hunter2, and http://b/#hunter2.", "http://a/?…, and http://b/#…."],
   [redactSource, "http://ada:hunter2@host/profile?seconds=30", "http://host/profile?…"],
 ])("%# %2$s", (redact, given, expected) => {
