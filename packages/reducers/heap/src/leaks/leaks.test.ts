@@ -118,6 +118,7 @@ test("a row says what was gained, where its bulk is, and who else holds it", asy
       through: "app.first[*].data",
       parts: [{ path: "app.first[*].data", bytes: 36_000 }],
       alsoHeldBy: ["app.index.second"],
+      examples: ["Session", "Object"].map((name) => ({ name, count: 40, id: expect.any(String) })),
     },
   ]);
 });

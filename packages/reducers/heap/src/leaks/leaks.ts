@@ -10,8 +10,10 @@ import type { PathGroup } from "../paths/groups.js";
 import { isPlumbing } from "../paths/machinery.js";
 import { pathText, targetText } from "../paths/step.js";
 import { provenance } from "../selection.js";
+import { explained, type Explanation } from "../why/one-object.js";
 import { findBulk } from "./bulk.js";
 import { findCallbacks, splitByCallback } from "./callbacks.js";
+import { findExamples, type LeakExample } from "./examples.js";
 import { alignDumps, type History } from "./history.js";
 import { type Trend, trendOf } from "./ranking.js";
 import { reconcile, type Reconciliation, type ResidentGrowth, type Rest } from "./resident.js";
@@ -28,6 +30,8 @@ export interface LeaksOptions extends ReducerOptions {
   readonly min?: number;
   /** Also lists growth in the runtime's machinery, such as compiled code. */
   readonly internal?: boolean;
+  /** Gives each holder and example its `why`, for a reader who will not have the last heap at hand. */
+  readonly explain?: boolean;
 }
 
 /** A holder that grows. */
@@ -36,6 +40,10 @@ export interface LeakRow {
   readonly path: string;
   /** Its id in the last dump or, of several with like paths, that of one. The roots have none. */
   readonly id?: string;
+  /** How many holders have that path, if there are several. */
+  readonly holders?: number;
+  /** With `explain`: why the holder is alive. */
+  readonly why?: Explanation;
   /** Its class. */
   readonly name: string;
   /** How many more objects and bytes it holds in the last dump than in the first. */
@@ -48,6 +56,7 @@ export interface LeakRow {
   readonly gained: string;
   /** The functions that the new entries refer to, such as the callback of timers. */
   readonly callbacks: readonly string[];
+  readonly examples: readonly LeakExample[];
   /** The deepest path under which more than half of the growth lies. */
   readonly through: string;
   /** That path or, if the growth divides there, each branch with a tenth of it or more. */
@@ -143,14 +152,16 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const { dumps, last, found, growth, resident } = findings;
 
   const listed = found.slice(0, limit);
-  const callbacks = findCallbacks(
-    last,
-    listed.map(({ suspect }) => suspect),
+  const suspects = listed.map(({ suspect }) => suspect);
+  const [callbacks, examples] = [findCallbacks(last, suspects), findExamples(last, suspects)];
+  const explain = <Row extends { id?: string }>(row: Row): Row =>
+    options.explain ? explained(last.heap, row) : row;
+  const holders = listed.map((leak, i) =>
+    explain({
+      ...rowOf(leak, callbacks[i], examples[i].map(explain)),
+      ...idIn(last, leak.suspect.holder.group),
+    }),
   );
-  const holders = listed.map((leak, i) => ({
-    ...rowOf(leak, callbacks[i]),
-    ...idIn(last, leak.suspect.holder.group),
-  }));
   const rests = findings.rests.map(restRow).filter(({ bytes }) => bytes >= min);
   const rows = rests.reduce(insertBySize, holders).slice(0, limit);
   const available = found.length + rests.length;
@@ -226,6 +237,7 @@ function restRow(rest: Rest): LeakRow {
       trend: trendOf(rest),
       gained: "",
       callbacks: [],
+      examples: [],
       through: name,
       parts: [],
       alsoHeldBy: [],
@@ -233,7 +245,11 @@ function restRow(rest: Rest): LeakRow {
   };
 }
 
-function rowOf({ suspect, coHolders, gainOf }: Leak, callbacks: readonly string[]): LeakRow {
+function rowOf(
+  { suspect, coHolders, gainOf }: Leak,
+  callbacks: readonly string[],
+  examples: readonly LeakExample[],
+): LeakRow {
   const { holder, objects, bytes } = suspect;
   const { trunk, branches } = findBulk(suspect);
   return {
@@ -245,6 +261,7 @@ function rowOf({ suspect, coHolders, gainOf }: Leak, callbacks: readonly string[
     trend: trendOf(suspect),
     gained: gainText(suspect, gainOf),
     callbacks,
+    examples,
     through: textOf(trunk.history.group),
     parts: branches.map((each) => ({ path: textOf(each.history.group), bytes: each.bytes })),
     alsoHeldBy: coHolders.map(textOf),
@@ -252,9 +269,11 @@ function rowOf({ suspect, coHolders, gainOf }: Leak, callbacks: readonly string[
   };
 }
 
-function idIn({ heap, groups }: Survey, group: PathGroup): Pick<LeakRow, "id"> {
+function idIn({ heap, groups }: Survey, group: PathGroup): Pick<LeakRow, "id" | "holders"> {
   const object = groups.all[group.index] === group ? groups.groupOf.indexOf(group.index) : -1;
-  return object < 0 ? {} : { id: heap.id(object) };
+  return object < 0
+    ? {}
+    : { id: heap.id(object), ...(group.count > 1 && { holders: group.count }) };
 }
 
 function gainText({ members, parts }: Suspect, gainOf: Gain): string {

@@ -105,5 +105,6 @@ test("`under` lists one level of the dominator tree, and `explain` adds each row
   const below = await run(heap, { under: top.rows[0].id, explain: true });
   expect(paths(below)).toEqual(["top.a.shared", "top.a", "top.b"]);
   expect(below.rows[0].why.related[1].rows).toMatchObject([{ path: "top.b" }]);
+  expect(paths(await run(heap, { above: below.rows[0].id }))).toEqual(["top", "top.a.shared"]);
   await expect(run(heap, { under: "nothing" })).rejects.toMatchObject({ code: "usage" });
 });

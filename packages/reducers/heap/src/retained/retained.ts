@@ -15,10 +15,11 @@ import { factsOfDump } from "../dump-facts.js";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
-import { explanationOf } from "../why/one-object.js";
+import { explained } from "../why/one-object.js";
 import { rowsByHolder } from "./by-holder.js";
 import { LabelKeys } from "./by-label.js";
 import { rowsByObject } from "./by-object.js";
+import { withInstances } from "./instances.js";
 import type { RetainedRow, Rows } from "./rows.js";
 
 export interface RetainedOptions extends ReducerOptions {
@@ -35,7 +36,9 @@ export interface RetainedOptions extends ReducerOptions {
   readonly internal?: boolean;
   /** Lists only the objects whose immediate dominator has this id or, for `roots`, that have none. */
   readonly under?: string;
-  /** Gives each row its `why`, for a reader who will not have the heap at hand. */
+  /** Lists only the object with this id, and its nearest 30 dominators. */
+  readonly above?: string;
+  /** Gives each row its `why` and, by class, its `instances`, for a reader who will not have the heap at hand. */
   readonly explain?: boolean;
 }
 
@@ -53,6 +56,9 @@ export interface RetainedTable extends Table<RetainedRow> {
   readonly resident?: number;
 }
 
+/** A linked list is as deep as it is long. */
+const MOST_ABOVE = 31;
+
 const SUMMARY: readonly Field[] = [
   { key: "reachable.bytes", title: "reachable", unit: "bytes" },
   { key: "reachable.count", title: "objects", unit: "count" },
@@ -69,11 +75,14 @@ const SUMMARY: readonly Field[] = [
  * ```
  */
 export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> {
-  const { by = "object", limit = Infinity, showStrings = false, under, explain } = options;
+  const { by = "object", limit = Infinity, showStrings = false, under, above, explain } = options;
   const keys = [by].flat();
   const view = viewOf(keys);
-  if (under !== undefined && view !== "object") {
-    throw new ProfpipeError("usage", "what is under an object can be listed only by object");
+  if ((under ?? above) !== undefined && view !== "object") {
+    throw new ProfpipeError(
+      "usage",
+      "what is under or above an object can be listed only by object",
+    );
   }
   const { internal = view !== "holder" } = options;
   const leavesOut = ({ heap, index }: HeapObject): boolean =>
@@ -84,9 +93,14 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
     let leftOut = 0;
     function findRows(): Rows {
       if (under !== undefined) keepDominated(selection, under);
+      if (above !== undefined) keepDominators(selection, above);
       if (view === "label") return labelKeys.rows(selection, limit);
       const rowsBy = view === "object" ? rowsByObject : rowsByHolder;
       return rowsBy(selection, { limit, showStrings, internal });
+    }
+    function explainAll(rows: readonly RetainedRow[]): RetainedRow[] {
+      const all = rows.map((row) => explained(selection.heap, row, showStrings));
+      return keys.join() === "class" ? withInstances(selection, all, showStrings) : all;
     }
     return {
       add(event) {
@@ -115,7 +129,7 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
           ...(resident !== undefined && { resident }),
           ...(notes.length > 0 && { notes }),
           columns,
-          rows: explain ? rows.map((row) => explained(selection.heap, row, showStrings)) : rows,
+          rows: explain ? explainAll(rows) : rows,
           ...(available > rows.length && { omitted: available - rows.length }),
         };
       },
@@ -125,9 +139,9 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
 
 function aboutResident(reachable: number, resident: number): string {
   // Bytes that were never written to are not resident.
-  const explained = Math.min(reachable, resident);
-  const [whole, rest] = [resident, resident - explained].map((each) => formatValue(each, "bytes"));
-  const share = formatValue(explained / resident, "ratio");
+  const seen = Math.min(reachable, resident);
+  const [whole, rest] = [resident, resident - seen].map((each) => formatValue(each, "bytes"));
+  const share = formatValue(seen / resident, "ratio");
   return `The objects explain ${share} of the ${whole} that were resident. The other ${rest} is the runtime itself, native memory and free space.`;
 }
 
@@ -142,28 +156,33 @@ function viewOf(keys: readonly string[]): View {
   });
 }
 
-function keepDominated({ heap, marks, origin }: Selection, id: string): void {
-  const analysis = Analysis.of(heap);
-  const dominator = id === "roots" ? ROOT : analysis.ids.find(id).at(0);
-  if (dominator === undefined) {
-    const hint = 'Give "roots", or an id that retained lists for this dump.';
-    throw new ProfpipeError("usage", `no object has the id "${id}"`, {
-      source: origin?.source,
-      hint,
-    });
-  }
-  const { parent } = analysis.dominators;
+function objectWith(id: string, { heap, origin }: Selection): number {
+  const object = Analysis.of(heap).ids.find(id).at(0);
+  if (object !== undefined) return object;
+  const hint = 'Give "roots", or an id that retained lists for this dump.';
+  throw new ProfpipeError("usage", `no object has the id "${id}"`, {
+    source: origin?.source,
+    hint,
+  });
+}
+
+function keepDominated(selection: Selection, id: string): void {
+  const { heap, marks } = selection;
+  const dominator = id === "roots" ? ROOT : objectWith(id, selection);
+  const { parent } = Analysis.of(heap).dominators;
   for (let object = 0; object < heap.count; object++) {
     if (parent[object] !== dominator) marks[object] = 0;
   }
 }
 
-function explained(heap: Heap, row: RetainedRow, showStrings: boolean): RetainedRow {
-  const analysis = Analysis.of(heap);
-  const object = analysis.ids
-    .find(row.id)
-    .find((each) => analysis.dominators.parent[each] !== UNREACHABLE);
-  return object === undefined ? row : { ...row, why: explanationOf(analysis, object, showStrings) };
+function keepDominators(selection: Selection, id: string): void {
+  const { heap, marks } = selection;
+  const { parent } = Analysis.of(heap).dominators;
+  const chain: number[] = [];
+  for (let at = objectWith(id, selection); at !== ROOT && at !== UNREACHABLE; at = parent[at])
+    if (marks[at]) chain.push(at);
+  marks.fill(0);
+  for (const object of chain.slice(0, MOST_ABOVE)) marks[object] = 1;
 }
 
 function amountsOf(heap: Heap): Record<"reachable" | "unreachable", Amount> {

@@ -1,4 +1,5 @@
 import type { ObjectFacts } from "../objects.js";
+import type { WhyRow } from "../why/like-paths.js";
 import type { Explanation } from "../why/one-object.js";
 
 /** One object or, by holder or label, several. Then `id` and `path` are those of one of them. */
@@ -17,6 +18,11 @@ export interface RetainedRow extends ObjectFacts {
   readonly dominator?: string | null;
   /** With `explain`: why the object with this `id` is alive. */
   readonly why?: Explanation;
+  /** With `explain`, by class: the first rows of `why` for it, and how many more there are. */
+  readonly instances?: {
+    readonly rows: readonly (WhyRow & { readonly why?: Explanation })[];
+    readonly omitted: number;
+  };
   /** By holder or label: how many objects the row stands for. */
   readonly count?: number;
   /** By holder: the part of `retained` that is in no other row. */

@@ -81,3 +81,18 @@ test("a class is found without its module and parameters, unless one has just th
   expect(await paths({ app }, "Base.IdDict")).toEqual(["app.b"]);
   expect(await paths({ app, own: instanceOf("Dict") }, "Dict")).toEqual(["own"]);
 });
+
+test("like holders share a row, so that a crowd hides no other", async () => {
+  const session = new Session();
+  const app = {
+    session,
+    rooms: times(25, () => ({ member: session })),
+    z: { y: { x: { session } } },
+  };
+  const { related } = await run(sketch({ app }), { class: "Session", references: true });
+  expect(related[1].rows).toMatchObject([
+    { count: 25, path: "app.rooms[*]", reference: "member" },
+    { count: 1, path: "app.z.y.x", reference: "session" },
+  ]);
+  expect(related[2].rows).toMatchObject([{ reference: "data", retained: 900 }]);
+});
