@@ -8,6 +8,7 @@ import {
   type Reducer,
   type ReducerOptions,
   sortReport,
+  type Stacks,
   type Table,
   type Unit,
   weigh,
@@ -60,38 +61,45 @@ export function callers(
   const pick = functionPicker("callers", pattern);
   return pipe(
     collectStacks({ metric, from, labels: [] }),
-    map((stacks): CallersTable => {
-      const weighed = weigh(stacks);
-      const { entries, unit } = weighed;
-      const weightOf = (entry: number): number => weighed.weightOf(entries[entry]);
-      const tree = new CallTree(entries, groupingOf("function"));
-      const all = Array.from({ length: tree.rowCount }, (_, row) => row);
-      const matches = pick(all.map((row) => tree.frameOfRow(row)?.func ?? NO_FUNCTION));
-      const own = tree.weighRows(weightOf);
-      const functions = all
-        .filter((row) => matches[row])
-        .map((row) => ({ ...tree.placeOfRow(row), self: own.self[row], total: own.total[row] }))
-        .sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
-
-      const { calls, total } = weighCalls(tree, matches, tree.totalWeights(weightOf));
-      const rows = [...calls].map(([call, weight]): CallerRow => ({
-        role: call % 2 === CALLER ? "caller" : "callee",
-        ...tree.placeOfRow(call >>> 1),
-        total: weight,
-        share: total === 0 ? 0 : weight / total,
-      }));
-      const columns: Field[] = [
-        { key: "role", title: "role" },
-        { key: "total", title: "total", unit },
-        { key: "share", title: "share", unit: "ratio" },
-        { key: "name", title: "function" },
-      ];
-      const matched = { self: functions.reduce((sum, { self }) => sum + self, 0), total };
-      const table = { kind: "table", ...weighed.head, matched, functions, columns, rows } as const;
-      const byWeight = sortReport(table, { by: ["total", "location"], absolute: true });
-      return sortReport(byWeight, { by: "role", order: "descending" });
-    }),
+    map((stacks) => tableOf(stacks, pick)),
   );
+}
+
+/** {@link callers}, for stacks that are gathered already. */
+export function callersIn(stacks: Stacks, pattern: RegExp | string): CallersTable {
+  return tableOf(stacks, functionPicker("callers", pattern));
+}
+
+function tableOf(stacks: Stacks, pick: ReturnType<typeof functionPicker>): CallersTable {
+  const weighed = weigh(stacks);
+  const { entries, unit } = weighed;
+  const weightOf = (entry: number): number => weighed.weightOf(entries[entry]);
+  const tree = new CallTree(entries, groupingOf("function"));
+  const all = Array.from({ length: tree.rowCount }, (_, row) => row);
+  const matches = pick(all.map((row) => tree.frameOfRow(row)?.func ?? NO_FUNCTION));
+  const own = tree.weighRows(weightOf);
+  const functions = all
+    .filter((row) => matches[row])
+    .map((row) => ({ ...tree.placeOfRow(row), self: own.self[row], total: own.total[row] }))
+    .sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
+
+  const { calls, total } = weighCalls(tree, matches, tree.totalWeights(weightOf));
+  const rows = [...calls].map(([call, weight]): CallerRow => ({
+    role: call % 2 === CALLER ? "caller" : "callee",
+    ...tree.placeOfRow(call >>> 1),
+    total: weight,
+    share: total === 0 ? 0 : weight / total,
+  }));
+  const columns: Field[] = [
+    { key: "role", title: "role" },
+    { key: "total", title: "total", unit },
+    { key: "share", title: "share", unit: "ratio" },
+    { key: "name", title: "function" },
+  ];
+  const matched = { self: functions.reduce((sum, { self }) => sum + self, 0), total };
+  const table = { kind: "table", ...weighed.head, matched, functions, columns, rows } as const;
+  const byWeight = sortReport(table, { by: ["total", "location"], absolute: true });
+  return sortReport(byWeight, { by: "role", order: "descending" });
 }
 
 const NO_FUNCTION = { name: NONE, file: "", line: 0, column: 0 };

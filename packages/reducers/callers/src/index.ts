@@ -1,1 +1,7 @@
-export { type CallerRow, callers, type CallersOptions, type CallersTable } from "./callers.js";
+export {
+  type CallerRow,
+  callers,
+  callersIn,
+  type CallersOptions,
+  type CallersTable,
+} from "./callers.js";

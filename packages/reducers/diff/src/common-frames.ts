@@ -12,6 +12,7 @@ import {
   type Stack,
 } from "@profpipe/core";
 import { EMPTY_STACK } from "@profpipe/core/internal";
+import type { Moved } from "./diff-report.js";
 import { pairFunctions } from "./pair-functions.js";
 import type { Sighting } from "./survey.js";
 
@@ -26,7 +27,7 @@ export function commonFrames(
   after: readonly Sighting[],
   key: FrameKey,
   scale: number,
-): [before: Translate, after: Translate] {
+): { translators: [before: Translate, after: Translate]; moved: Moved[] } {
   const table = createStackTable();
   function baseOf({ func, frame: { internal, displayPath } }: Sighting): Frame {
     checkMemory();
@@ -60,7 +61,12 @@ export function commonFrames(
     });
     return (stack) => into.stackOf(idOf(stack), stack?.depth);
   }
-  return [translator(earlierBases), translator(bases)];
+  const moved = [...earlierBases]
+    .map(([was, { func }]): Moved => ({ before: was, after: func }))
+    .filter(
+      ({ before: a, after: b }) => a.name !== b.name || a.line !== b.line || a.column !== b.column,
+    );
+  return { translators: [translator(earlierBases), translator(bases)], moved };
 }
 
 function withDetail(base: Frame, frame: Frame, key: FrameKey): Frame {

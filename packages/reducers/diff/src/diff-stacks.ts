@@ -30,6 +30,10 @@ export interface DiffStacksOptions extends Pick<ReducerOptions, "spell"> {
   readonly normalize?: boolean;
   /** With runs, counts the time of idle and sleeping threads too. */
   readonly includeIdle?: boolean;
+  /** Only lines the runs up, with idle time and outliers, for a page that compares them itself. */
+  readonly asRecorded?: boolean;
+  /** How many rows or nodes were cut from these stacks. Margins allow for comparing those too. */
+  readonly cutRows?: number;
 }
 
 /**
@@ -41,7 +45,7 @@ export interface DiffStacksOptions extends Pick<ReducerOptions, "spell"> {
 export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions = {}): Diff {
   const { spell = asOption } = options;
   const by = [options.by ?? []].flat();
-  const programs = programSides([old, now], groupingOf(by).labels, options.includeIdle);
+  const programs = programSides([old, now], groupingOf(by).labels, options);
   const [before, after] = programs.sides;
   const elapsed = options.normalize ? undefined : elapsedChange(old, now);
   const { metrics, metric } = sharedMetrics(before, after, options.metric);
@@ -49,7 +53,7 @@ export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions 
   const scale = scales[metrics.indexOf(metric)];
   const origins = [...originsOf(before), ...originsOf(after)];
   const stableName = stableNamesOf(origins);
-  const translators = commonFrames(
+  const { translators, moved } = commonFrames(
     survey(before, columnOf(before, metric), stableName),
     survey(after, columnOf(after, metric), stableName),
     groupingOf(by).frames ?? "function",
@@ -64,7 +68,7 @@ export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions 
     last: number;
   }[] = [];
   const index = new PairIndex();
-  const pickLabels = labelPicker(labelsFor(by), stableName);
+  const pickLabels = labelPicker(labelsFor(options.asRecorded ? [...by, "state"] : by), stableName);
   const zeros = (): number[] => metrics.map(() => 0);
   const [oldPlaces, newPlaces] = [before, after].map((run, side) => {
     const columns = metrics.map((each) => columnOf(run, each));
@@ -105,6 +109,8 @@ export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions 
     metrics,
     metric: metric.name,
     entries,
+    moved,
+    cutRows: options.cutRows,
     ...(spread && { spread }),
     ...(spread && !spread.after.runs && { marginNotes: [aboutSampling(spell)] }),
     ...(elapsed && { elapsed }),

@@ -1,6 +1,6 @@
 export type { Change, DiffStatus } from "./change.js";
 export type { DiffReport } from "./head.js";
-export type { Diff } from "./diff-report.js";
+export type { Diff, Moved } from "./diff-report.js";
 export { diffStacks, type DiffStacksOptions } from "./diff-stacks.js";
 export { diff, type DiffOptions } from "./diff.js";
 export type { Spread } from "./spread.js";

@@ -5,7 +5,10 @@ import type { Diff } from "./diff-report.js";
 type Weigh = (weightOf: (entry: number) => number) => Float64Array;
 
 /** The margin of each row or node. All that have any weight are taken to be compared at once. */
-export function marginsOf({ spread }: Diff, weigh: Weigh): (at: number) => Margin | undefined {
+export function marginsOf(
+  { spread, cutRows = 0 }: Diff,
+  weigh: Weigh,
+): (at: number) => Margin | undefined {
   if (!spread) return () => undefined;
   const { before, after } = spread;
   const variances = weigh((entry) => before.variances[entry] + after.variances[entry]);
@@ -18,7 +21,7 @@ export function marginsOf({ spread }: Diff, weigh: Weigh): (at: number) => Margi
   const all = sides.flat();
   const comparisons = variances.reduce(
     (sum, _, at) => sum + Number(all.some((run) => run[at] !== 0)),
-    0,
+    cutRows,
   );
   return (at) => {
     const [old, now] = sides.map((runs) => runs.map((run) => run[at]));
@@ -35,7 +38,7 @@ function meanOf(values: readonly number[]): number {
 export function marginOfTotal(diff: Diff): Margin | undefined {
   const sum: Weigh = (weightOf) =>
     Float64Array.of(diff.entries.reduce((total, _, entry) => total + weightOf(entry), 0));
-  return marginsOf(diff, sum)(0);
+  return marginsOf({ ...diff, cutRows: 0 }, sum)(0);
 }
 
 /** The keys to sort by, with real changes first unless another order is asked for. */

@@ -15,10 +15,15 @@ type Sides = readonly [before: Stacks, after: Stacks];
 export function programSides(
   sides: Sides,
   labels: readonly string[],
-  includeIdle: boolean = labels.includes("state"),
+  {
+    asRecorded,
+    includeIdle = labels.includes("state"),
+  }: { asRecorded?: boolean; includeIdle?: boolean },
 ): { sides: Stacks[]; notes: string[] } {
   const hasRuns = sides.some(({ runs }) => runs);
-  const idle = sides.map((side) => (hasRuns && !includeIdle ? idleWeightOf(side) : 0));
+  const idle = sides.map((side) =>
+    hasRuns && !includeIdle && !asRecorded ? idleWeightOf(side) : 0,
+  );
   const isBusyOnly = idle.some(Boolean) && !sides.some(({ entries }) => entries.every(isIdle));
   const large = [...new Set(sides.flatMap(largeRests).map(({ name }) => name))];
   // A total must not be compared with a sample.
@@ -33,7 +38,7 @@ export function programSides(
     const whole = areAlike ? withRests(busy, { labels, names: hasRuns ? undefined : large }) : busy;
     return { ...whole, notes: [] };
   });
-  const shown = withoutOutliers(wholes[0], wholes[1]);
+  const shown = asRecorded ? wholes : withoutOutliers(wholes[0], wholes[1]);
   const notes = [
     ...(isBusyOnly ? [idleNote(idle, sides[1])] : []),
     ...large.map((name) => (areAlike ? explainRest({ name }) : notCompared(name, sides))),

@@ -70,7 +70,7 @@ export function diffTable(diff: Diff, options: DiffTableOptions = {}): DiffTable
   const table: DiffTable = {
     kind: "table",
     ...head,
-    ...aboutRuns(head, all, grouping),
+    ...(diff.cutRows === undefined && aboutRuns(head, all, grouping)),
     columns,
     rows,
   };

@@ -7,7 +7,9 @@ import type { Point, Points } from "./points.js";
 export interface Cause {
   readonly name: string;
   readonly file: string;
+  /** Where it is just after the change or, if it has gone, just before. */
   readonly line: number;
+  readonly column?: number;
   readonly delta: number;
   /** Set for a new function that brought most of the change. `delta` then includes what it calls. */
   readonly isNew?: true;
@@ -15,7 +17,8 @@ export interface Cause {
 
 /** A function's weight in the mean capture of each side. */
 interface Weights {
-  readonly func: number;
+  /** Of those with one key, the heaviest in the capture that is nearest to the change. */
+  func: number;
   before: number;
   after: number;
 }
@@ -34,8 +37,8 @@ export function causeFinder(
   );
   const [selves, newest] = [points.selves, points.newest].map((weights) => meansOf(weights, keys));
   const causeOf = ({ func, before, after }: Weights): Cause => {
-    const { name, file, line } = points.funcs[func];
-    return { name, file, line, delta: after - before };
+    const { name, file, line, column } = points.funcs[func];
+    return { name, file, line, ...(column > 0 && { column }), delta: after - before };
   };
   const firstSeen = new Map(keys.map((key, func) => [key, func] as const).toReversed());
 
@@ -74,13 +77,22 @@ function meansOf(
     weights.push(weight);
   });
   return (before, after) => {
-    const byKey = new Map<string, Weights>();
+    const byKey = new Map<string, Weights & { readonly nearest: number[]; most: number }>();
     for (const side of ["after", "before"] as const) {
-      const parts = { before, after }[side].flatMap((point) => [...point.parts.values()]);
+      const nearestFirst = side === "after" ? after : before.toReversed();
+      const parts = nearestFirst.flatMap((point) => [...point.parts.values()]);
       for (const { funcs, weights } of parts.flatMap(({ id }) => byPart.get(id) ?? [])) {
         funcs.forEach((func, i) => {
-          cached(byKey, keys[func], () => ({ func, before: 0, after: 0 }))[side] +=
-            weights[i] / parts.length;
+          const each = cached(byKey, keys[func], () => ({
+            func,
+            before: 0,
+            after: 0,
+            nearest: funcs,
+            most: 0,
+          }));
+          if (each.nearest === funcs && weights[i] > each.most)
+            [each.func, each.most] = [func, weights[i]];
+          each[side] += weights[i] / parts.length;
         });
       }
     }

@@ -30,8 +30,8 @@ export interface Part {
   total: number;
 }
 
-interface SeenFunc extends Pick<Func, "name" | "file" | "line"> {
-  /** The id of the first part that had it. */
+interface SeenFunc extends Pick<Func, "name" | "file" | "line" | "column"> {
+  /** The id of the first part that had it, on any line. */
   readonly since: number;
 }
 
@@ -51,7 +51,7 @@ export class Points {
   readonly origins: Set<Origin> = new Set();
   /** The sources that are cut short or empty. Their totals would look like a change. */
   readonly leftOut: Set<string> = new Set();
-  readonly funcs: SeenFunc[] = [{ name: NONE, file: "", line: 0, since: -1 }];
+  readonly funcs: SeenFunc[] = [{ name: NONE, file: "", line: 0, column: 0, since: -1 }];
   readonly selves: FuncWeights = new FuncWeights();
   /** Has each stack under its function that was seen last of all, or the outermost of such. */
   readonly newest: FuncWeights = new FuncWeights();
@@ -60,6 +60,7 @@ export class Points {
   metric: Metric | undefined;
   readonly #options: Slicing & { readonly metric?: string };
   readonly #funcIds = new Map<string, number>();
+  readonly #firstParts = new Map<string, number>();
   readonly #funcOf = perFrame(({ func }) => this.#idOf(func));
   readonly #newestOf = perPrefixId(0, (newest, frame) => {
     const func = this.#funcOf(frame);
@@ -132,17 +133,18 @@ export class Points {
       const [part] = partsOf.get(source) as Part[];
       for (const { name, weight } of rests) {
         part.total += weight;
-        this.selves.add(part.id, this.#idOf({ name, file: "", line: 0 }), weight);
+        this.selves.add(part.id, this.#idOf({ name, file: "", line: 0, column: 0 }), weight);
       }
     }
   }
 
-  #idOf({ name, file, line }: Omit<SeenFunc, "since">): number {
-    const since = this.#last?.part.id ?? -1;
+  #idOf({ name, file, line, column }: Omit<SeenFunc, "since">): number {
+    const key = JSON.stringify([name, file]);
+    const since = cached(this.#firstParts, key, () => this.#last?.part.id ?? -1);
     return cached(
       this.#funcIds,
-      JSON.stringify([name, file]),
-      () => this.funcs.push({ name, file, line, since }) - 1,
+      `${key}${line}:${column}`,
+      () => this.funcs.push({ name, file, line, column, since }) - 1,
     );
   }
 
