@@ -110,6 +110,10 @@ const FOREIGN: Record<string, Foreign> = {
     is: matches(/^\s*\{[^[]{0,99}"profile"\s*:\s*\{\s*"(?:nodes|head)"/),
     hint: `Save only its member "profile", or try: jq '.result.profile // .profile' FILE | profpipe -`,
   },
+  "a page that profpipe wrote": {
+    is: matches(MARKUP_START, /<title>profpipe<\/title>/),
+    hint: "Open it in a browser, or give the capture that it was made from.",
+  },
   "a MicroProfiler dump, as Roblox exports it": {
     is: matches(MARKUP_START, /MicroProfile/i),
     hint: "Open it in a browser. For Luau code, give an export of the Script Profiler.",

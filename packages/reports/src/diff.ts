@@ -39,6 +39,7 @@ interface DiffQuery extends View, Filters {
   readonly runs?: boolean;
   readonly includeIdle?: boolean;
   readonly unchanged?: boolean;
+  readonly cutRows?: number;
 }
 
 type Run = Sections<Stacks>;
@@ -80,6 +81,8 @@ export const diff: ReducerPlugin<DiffQuery, PerSection<DiffTable | DiffTree>, "d
     tree: flag("show a call tree instead of a table"),
     inverted: flag("a tree from the innermost frames, with their callers below"),
     maxDepth: count("a tree of this many levels of frames"),
+    // For a page that had no room for every call.
+    cutRows: { type: "number", description: "" },
   },
   kinds: ["table", "tree", "sections", "stacks"],
   needs: ({ runs }) => ({ labels: [], apart: runs, oneRun: !runs }),
@@ -122,8 +125,13 @@ function collect(
     return shape !== "table" || (ownership !== false && isOfHeap(first));
   };
   const events = context.events({ sources: context.groups[side], stacks, compared: true });
-  const variance = shape !== "stacks" || context.exporter?.interactive;
-  const options = { metric, labels: [...labels, "type", "state"], runs, variance, accounts: true };
+  const options = {
+    metric,
+    labels: [...labels, "type", "state"],
+    runs,
+    variance: true,
+    accounts: true,
+  };
   return events.pipe(
     idle.watch,
     bySection(() => collectStacks(options)),
@@ -141,6 +149,8 @@ function compare(before: Run, after: Run, query: DiffQuery, context: ReportConte
   const options = {
     ...query,
     includeIdle: query.includeIdle ?? (asksForIdle(query) || undefined),
+    // A page filters, swaps and normalizes first, and only then can tell what to leave out.
+    ...(context.exporter?.interactive && { asRecorded: true, normalize: false }),
     spell,
   };
   const sections = pairs.map(({ name, old, now }) => ({
@@ -152,7 +162,7 @@ function compare(before: Run, after: Run, query: DiffQuery, context: ReportConte
   const report: Report =
     sections.length === 1 ? sections[0] : { kind: "sections", sections, origins, captures };
   const isAdded = !query.runs && context.groups.some(({ length }) => length > 1);
-  const note = `The files of a folder are added up. If they are repeats, give ${spell("runs")}.`;
+  const note = `The files of each side are added up. If they are repeats, give ${spell("runs")}.`;
   return isAdded ? withNotes(report, note) : report;
 }
 

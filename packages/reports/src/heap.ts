@@ -11,6 +11,7 @@ import { parseQuantity } from "@profpipe/core/internal";
 import * as heap from "@profpipe/reducer-heap";
 import { concatAll, concatMap, map, type Observable, of, toArray } from "rxjs";
 import type { Filters } from "./filters/filters.js";
+import { leakPage } from "./leak-page.js";
 import { type Thread, type ThreadReport, threadsIn, worstOfThreads } from "./leak-threads.js";
 import { flag, limitOf, text, type View, viewOptions } from "./options.js";
 
@@ -20,13 +21,13 @@ interface HeapQuery extends View, Filters {
   readonly showStrings?: boolean;
 }
 
-type WhyQuery = HeapQuery & Targets & { readonly target?: string };
+type WhyQuery = HeapQuery & Targets & { readonly target?: string; readonly references?: boolean };
 
 const USUAL_ROWS = 20;
-const USUAL_LEAKS = 10;
+const [USUAL_LEAKS, MOST_IN_PAGE] = [10, 100];
 
 export const retained: ReducerPlugin<
-  HeapQuery & { readonly under?: string },
+  HeapQuery & { readonly under?: string; readonly above?: string },
   heap.RetainedTable,
   "retained"
 > = {
@@ -51,15 +52,16 @@ export const retained: ReducerPlugin<
       limit: `show this many rows (text: ${USUAL_ROWS})`,
     }),
     under: text("<id>", "one level of the dominator tree: below this object, or below `roots`"),
+    above: text("<id>", "this object and its dominators"),
     internal: flag("also list the runtime's own objects, such as compiled code"),
   },
   kinds: ["table"],
   filters: "objects",
   report(query, context) {
-    const { under } = query;
+    const { under, above } = query;
     const isOverview =
       context.forPeople &&
-      under === undefined &&
+      (under ?? above) === undefined &&
       context.filters.length === (query.sourceMaps ? 0 : 1);
     const { by = [isOverview ? "holder" : "object"], showStrings } = query;
     const { internal = isOverview ? false : undefined } = query;
@@ -67,7 +69,7 @@ export const retained: ReducerPlugin<
     const labels = by.filter((key) => key !== "holder" && key !== "object");
     const objects = objectsOf(query, context, { overrides: { by: labels } });
     return objects.pipe(
-      heap.retained({ by, limit, showStrings, internal, under, spell: context.spell }),
+      heap.retained({ by, limit, showStrings, internal, under, above, spell: context.spell }),
     );
   },
 };
@@ -91,14 +93,17 @@ export const why: ReducerPlugin<WhyQuery, heap.WhyTable, "why"> = {
     id: text("<id>", "the object with this id or address"),
     class: text("<name>", "the instances of a class, or the closures with this name"),
     type: text("<name>", "the objects of one of the runtime's types, such as table"),
+    references: flag("for a single object, also list what it refers to"),
     ...viewOptions({ limit: `show this many paths (text: ${USUAL_ROWS})` }),
   },
   kinds: ["table"],
   filters: "objects",
   report(query, context) {
     const limit = limitOf(query, context, USUAL_ROWS);
-    const { showStrings } = query;
-    return objectsOf(query, context).pipe(heap.why({ ...targetsOf(query), limit, showStrings }));
+    const { showStrings, references } = query;
+    return objectsOf(query, context).pipe(
+      heap.why({ ...targetsOf(query), limit, showStrings, references }),
+    );
   },
 };
 
@@ -114,6 +119,10 @@ export const leaks: ReducerPlugin<HeapQuery & { readonly min?: string }, heap.Le
     examples: [
       ["leaks before.json after.json", "the holders that grew, worst first"],
       ["leaks 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "and whether they keep growing"],
+      [
+        "leaks before.json after.json -o leaks.html",
+        "as a page to send, with the last heap's objects",
+      ],
       ["leaks profpipe-heaps", "the report of `record --heap` again, over all its threads"],
       [
         "leaks before.dump after.dump --bytecode game.hl",
@@ -125,7 +134,7 @@ export const leaks: ReducerPlugin<HeapQuery & { readonly min?: string }, heap.Le
       min: text("<bytes>", "hide holders that grew by less, such as 1MiB (default: up to 4KiB)"),
       internal: flag("also list the runtime's own growth, such as compiled code"),
     },
-    kinds: ["table"],
+    kinds: ["table", "stacks"],
     filters: "objects",
     everyThread: true,
     report(query, context) {
@@ -137,27 +146,34 @@ export const leaks: ReducerPlugin<HeapQuery & { readonly min?: string }, heap.Le
       }
       const { min: size, internal } = query;
       const min = size === undefined ? size : parseQuantity(size, metrics.bytes);
-      const limit = limitOf(query, context, USUAL_LEAKS);
+      const explain = context.exporter?.interactive;
+      const limit = explain ? (query.limit ?? MOST_IN_PAGE) : limitOf(query, context, USUAL_LEAKS);
       function reportOn(thread: Thread): Observable<ThreadReport> {
         if (thread.dumps.length < 2) return of({ ...thread, table: undefined });
         return objectsOf(query, context, { sources: thread.dumps }).pipe(
-          heap.leaks({ limit, min, internal, spell: context.spell }),
+          heap.leaks({ limit, min, internal, explain, spell: context.spell }),
           map((table) => ({ ...thread, table })),
         );
       }
-      return of(threads).pipe(concatAll(), concatMap(reportOn), toArray(), map(worstOfThreads));
+      const reports = of(threads).pipe(concatAll(), concatMap(reportOn), toArray());
+      if (!explain) return reports.pipe(map(worstOfThreads));
+      return reports.pipe(concatMap((all) => leakPage(all, query, context)));
     },
   };
 
 function objectsOf(query: HeapQuery, { events }: ReportContext, needs?: EventNeeds): Reading {
-  const { focus, ignore, metric = "bytes" } = query;
+  const { focus, alsoFocus, ignore, metric = "bytes" } = query;
   if (metric !== "bytes") {
     throw new ProfpipeError(
       "usage",
       (spell) => `${spell("metric", metric)} does not apply: rows are ranked by bytes`,
     );
   }
-  return events({ stacks: Boolean(focus ?? ignore), overrides: { by: undefined }, ...needs });
+  return events({
+    stacks: Boolean(focus ?? alsoFocus ?? ignore),
+    overrides: { by: undefined },
+    ...needs,
+  });
 }
 
 /** `1234`, `@1234`, `0x55accdc74aa0`, or an address as Windows prints it. */

@@ -1,5 +1,5 @@
 // What goes into an HTML page beside its stacks, since the page cannot work it out from them.
-import type { ProfileEvent, Report, ReportContext, Stacks } from "@profpipe/core";
+import type { ProfileEvent, Query, Report, ReportContext, Stacks } from "@profpipe/core";
 import { byFirst, fanOut } from "@profpipe/core/internal";
 import { isOwnCode } from "@profpipe/operators";
 import { retained } from "@profpipe/reducer-heap";
@@ -11,6 +11,7 @@ export interface PageQuery extends MapQuery {
   readonly metric?: string;
   readonly runs?: boolean;
   readonly normalize?: boolean;
+  readonly includeIdle?: boolean;
   readonly withSource?: boolean;
   readonly showStrings?: boolean;
 }
@@ -20,11 +21,16 @@ const [MOST_ROWS, MOST_GROUPS] = [500, 200];
 /** Notes what the stacks were made with, for the command lines that the page shows. */
 export function withQuery(
   stacks: Stacks,
-  { metric, runs, normalize }: PageQuery,
+  { metric, runs, normalize, includeIdle }: PageQuery,
   { madeWith }: ReportContext,
 ): Stacks {
-  const flags = { metric, runs, normalize, ...madeWith.flags };
+  const flags = { metric, runs, normalize, includeIdle, ...madeWith.flags };
   return { ...stacks, madeWith: { ...madeWith, flags } };
+}
+
+/** A report that a page shows as it is, with those of its options that its command line needs. */
+export function forTab(report: Report, name: string, options: Query): Report {
+  return { ...report, name, ...{ options } };
 }
 
 /** Adds the reports on a heap's objects, or the source that was asked for, as `related`. */

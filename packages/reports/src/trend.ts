@@ -10,7 +10,7 @@ import { chart, trend as follow, type Trend, type TrendOptions } from "@profpipe
 import { forkJoin, map, pipe } from "rxjs";
 import { idleMeter, noteIdle } from "./idle-meter.js";
 import { list, text, type View, viewOptions } from "./options.js";
-import { withQuery } from "./page.js";
+import { forTab, withQuery } from "./page.js";
 import type { PerSection } from "./sections.js";
 
 interface TrendQuery extends View, Pick<TrendOptions, "find"> {
@@ -70,7 +70,11 @@ export const trend: ReducerPlugin<TrendQuery, PerSection<Trend>, "trend"> = {
       return events.pipe(
         fanOut((shared) => forkJoin([collect(shared), trends(shared)])),
         map(([stacks, table]) =>
-          withQuery({ ...stacks, related: [{ ...table, name: "trend" }] }, query, context),
+          withQuery(
+            { ...stacks, related: [forTab(table, "trend", { every: query.every, find })] },
+            query,
+            context,
+          ),
         ),
       );
     }

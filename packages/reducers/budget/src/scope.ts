@@ -3,7 +3,7 @@
 /** These drop an event for what it has, and so never for frames that its stack has lost. */
 const BLIND_TO_LOSS =
   /^--(where|from|until|ignore|busy|own|hide|show|strip-path|internal|recursion|label-root|label-leaf)( |$)/;
-const PICKS_PART = /^--(focus|show-from|where|from|until|busy)( |$)/;
+const PICKS_PART = /^--(focus|also-focus|show-from|where|from|until|busy)( |$)/;
 /** These keep the same events whatever their frames are called. Any other condition may not. */
 const IGNORES_NAMES =
   /^(--(where|from|until|busy|strip-path|internal|recursion|label-root|label-leaf|no-ownership)|per|sampled at)( |$)/;

@@ -21,6 +21,7 @@ export interface Filters extends MapQuery, WhereQuery {
   readonly busy?: boolean;
   readonly ownership?: boolean;
   readonly focus?: Patterns;
+  readonly alsoFocus?: Patterns;
   readonly ignore?: Patterns;
   readonly showFrom?: Patterns;
   readonly own?: string | boolean;
@@ -169,6 +170,14 @@ export const filters: readonly Filter[] = [
   filter("focus", anyPattern("keep only stacks with a matching frame"), anyOf(operators.focus), {
     picksObjects: true,
   }),
+  filter(
+    "alsoFocus",
+    eachPattern("like --focus, but every one of these must match"),
+    each(operators.focus),
+    {
+      picksObjects: true,
+    },
+  ),
   filter("ignore", eachPattern("drop stacks with a matching frame"), each(operators.ignore), {
     picksObjects: true,
   }),
