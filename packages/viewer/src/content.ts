@@ -15,6 +15,8 @@ export interface Content {
   readonly pack?: Pack;
   /** True when the page's server finds source files. */
   readonly hasSources?: boolean;
+  /** True when the two groups are before and after, even if they are heaps. */
+  readonly isPair?: boolean;
 }
 
 /** One input as it was named: a file, or a folder of files. */
@@ -22,6 +24,8 @@ export interface Group {
   /** As a command line has it. In an offline page, several files may have become one. */
   readonly paths: readonly string[];
   readonly files: readonly InputFile[];
+  /** True if `paths` are only for show, and no command would find the files by them. */
+  readonly isUnnamed?: boolean;
 }
 
 export interface InputFile {
@@ -31,10 +35,26 @@ export interface InputFile {
   readonly size?: number;
   /** Which of a pack's parts it is. */
   readonly part?: number;
-  /** For a store's captures: where the server gives their trend, and the labels that it can go by. */
-  readonly trend?: { readonly url: string; readonly labels: readonly string[] };
+  readonly trend?: ServedTrend;
   /** A file that was dropped on the page. */
   readonly dropped?: Blob;
+}
+
+/** For an input that is a store's captures. */
+export interface ServedTrend {
+  /** Where the server gives it. */
+  readonly url: string;
+  /** Those that it can go by. */
+  readonly labels: readonly string[];
+  readonly captures: readonly (InputFile & CaptureFacts)[];
+}
+
+export interface CaptureFacts {
+  /** Its own address. */
+  readonly name: string;
+  /** In ISO 8601. */
+  readonly time: string;
+  readonly labels: Readonly<Record<string, string>>;
 }
 
 /** The server looks for scripts and maps first, and for other sources only once they are wanted. */

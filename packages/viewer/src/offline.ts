@@ -27,19 +27,15 @@ export async function offlinePage(stacks: Stacks, { title }: PageOptions = {}): 
   const groups = (stacks.diff ? inputs : [inputs.flat()]).map((paths, side): Group => {
     const parts = pack.sideOfPart.flatMap((each, part) => (each === side ? part : []));
     const files = parts.map((part) => ({ name: `page:${part}`, part }));
-    return {
-      paths:
-        paths.length > 0
-          ? shortened(paths, inputs.length === sides.length && Boolean(stacks.madeWith))
-          : [sides[side]],
-      files,
-    };
+    const shown = shortened(paths, inputs.length === sides.length && Boolean(stacks.madeWith));
+    // Without the flags, nothing says what a program has done to the stacks.
+    const isUnnamed = !stacks.madeWith || paths.length === 0 || shown.length > MOST_NAMES;
+    return { paths: paths.length > 0 ? shown : [sides[side]], files, isUnnamed };
   });
   const { runs, normalize, ...applied } = stacks.madeWith?.flags ?? {};
   const by = (stacks as { by?: readonly string[] }).by?.slice(0, 1);
   const hasRuns = pack.sideOfPart.length > sides.length || runs === true;
-  const query = { by, runs: hasRuns };
-  const content = { groups, query, applied: { ...applied, normalize }, pack };
+  const content = { groups, query: { by, runs: hasRuns, normalize }, applied, pack };
   if (applied.showStrings) return documentOf({ ...content, title });
   const files = [...inputsOf(stacks, 1)[0], ...(stacks.madeWith?.files ?? [])];
   return documentOf({ ...shareable(content, stacks, files), title });

@@ -7,7 +7,13 @@ import {
   type SourceRoot,
   type Stacks,
 } from "@profpipe/core";
-import { type InputFile, lookupKey, type Lookups, SOURCE_STAGES } from "./content.js";
+import {
+  type CaptureFacts,
+  type InputFile,
+  lookupKey,
+  type Lookups,
+  SOURCE_STAGES,
+} from "./content.js";
 import { documentOf } from "./document.js";
 import { packStacks } from "./pack/pack.js";
 
@@ -20,6 +26,8 @@ export type SiteFile =
 export interface SiteTrend {
   /** Those that it can go by. */
   readonly labels: readonly string[];
+  /** Each of them alone, for comparing two rows. */
+  readonly captures: readonly (CaptureFacts & { stacks(): Promise<Stacks> })[];
   /** Gives the report `trend`. The query has only filters on stacks, `by`, `metric` and `section`. */
   run(query: Query): Promise<Report>;
 }
@@ -58,10 +66,13 @@ const SMALL_BYTES = 4_000_000;
 /** All that a request may set. None of them names a file. */
 const TREND_OPTIONS = [
   ...["by", "metric", "section", "where", "busy", "ownership", "estimate", "per", "stripPath"],
-  ...["focus", "ignore", "showFrom", "show", "hide", "own", "recursion", "internal"],
+  ...["focus", "alsoFocus", "ignore", "showFrom", "show", "hide", "own", "recursion", "internal"],
   ...["labelRoot", "labelLeaf"],
 ];
 const REPORT_OF_STAGE = { maps: "top", text: "source" };
+
+/** Over all sites, so that one server can answer for an earlier site too. */
+let routeCount = 0;
 
 /**
  * What a server is to answer for each path, relative to the page, whose own is empty. Files go by
@@ -75,7 +86,7 @@ export function viewerSite(content: SiteContent): (path: string) => Promise<Reso
   });
   const json = (value: unknown): Resource => text("application/json", JSON.stringify(value));
   function route(answer: Route): string {
-    const path = `files/${routes.size}`;
+    const path = `files/${routeCount++}`;
     routes.set(path, answer);
     return path;
   }
@@ -87,7 +98,12 @@ export function viewerSite(content: SiteContent): (path: string) => Promise<Reso
       const { trend } = file;
       if (!trend) return { name, url, part: 0 };
       const ofTrend = route(async (query) => json(await trendOf(trend, query)));
-      return { name, url, part: 0, trend: { url: ofTrend, labels: trend.labels } };
+      const captures = trend.captures.map(({ time, labels, ...own }) => ({
+        ...offer(own),
+        time,
+        labels,
+      }));
+      return { name, url, part: 0, trend: { url: ofTrend, labels: trend.labels, captures } };
     }
     const url = route(() => ({ type: "application/octet-stream", body: file.open() }));
     return { name, url, size: file.size };

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type InputSource, type Query, sourceRoot } from "@profpipe/core";
-import { sourceFor } from "@profpipe/core/internal";
+import { cached, sourceFor } from "@profpipe/core/internal";
 import { createPreset, type DeclaredOption } from "@profpipe/preset";
 import { type SiteContent, type SiteFile, viewerSite } from "@profpipe/viewer";
 import { InvalidArgumentError } from "commander";
@@ -9,12 +9,24 @@ import type { CommandDefinition, Plugins } from "../command.js";
 import { addReportFlags } from "../flags/flags.js";
 import { STORES } from "../plugins/stores.js";
 import type { Session } from "../session.js";
-import { lookUpSources, partsOf, refuseOverlap, siteFile, stacksFile } from "../view/files.js";
+import {
+  lookUpSources,
+  partsOf,
+  refuseOverlap,
+  siteFile,
+  stacksFile,
+  storesIn,
+  storeStateOf,
+} from "../view/files.js";
 import { serve } from "../view/server.js";
 
 type ViewFlags = Query & { readonly open: boolean; readonly port?: number };
 
+type Site = ReturnType<typeof viewerSite>;
+
 const OF_DIFF = ["metric", "by", "runs", "normalize"];
+/** Each keeps the sums of its stores in memory. */
+const MOST_SITES = 4;
 
 export const command: CommandDefinition<ViewFlags> = {
   arguments: "[file...]",
@@ -40,7 +52,7 @@ export const command: CommandDefinition<ViewFlags> = {
   },
   async run(session, inputs) {
     const { open: opens, port = 0 } = session.flags;
-    const { server, address } = await serve(viewerSite(await contentOf(session, inputs)), port);
+    const { server, address } = await serve(await siteOf(session, inputs), port);
     process.stdout.write(`${address}\n`);
     session.tell("The viewer is at this address until you press Ctrl-C.");
     const complain = (): void =>
@@ -63,17 +75,47 @@ function optionsOf(plugins: Plugins): DeclaredOption[] {
     );
 }
 
+/** A page that is loaded gets the stores as they are then. One that is open keeps what it began with. */
+async function siteOf(session: Session<ViewFlags>, inputs: readonly string[]): Promise<Site> {
+  const files = new Map<string, Promise<SiteFile>>();
+  const sites: Site[] = [];
+  let known: string | undefined;
+  async function refresh(): Promise<void> {
+    const state = await storeStateOf(inputs);
+    if (state === known) return;
+    const content = await contentOf(session, inputs, (path) => cached(files, path, siteFile));
+    sites.unshift(viewerSite(content));
+    sites.splice(MOST_SITES);
+    known = state;
+  }
+  await refresh();
+  return async (path) => {
+    if (path === "")
+      await refresh().catch((error: Error) =>
+        session.tell(`The page is not up to date: ${error.message}`),
+      );
+    for (const site of sites) {
+      const resource = await site(path);
+      if (resource) return resource;
+    }
+    return undefined;
+  };
+}
+
 async function contentOf(
   session: Session<ViewFlags>,
   inputs: readonly string[],
+  plainFile: (path: string) => Promise<SiteFile>,
 ): Promise<SiteContent> {
   const plugins = session.preset as Plugins;
   const { modules } = plugins;
   const given = optionsOf(plugins).filter(({ name }) => session.flags[name] !== undefined);
   const flagsOf = (picks: (option: DeclaredOption) => boolean): Query =>
     Object.fromEntries(given.filter(picks).map(({ name }) => [name, session.flags[name]]));
+  // The page gets the sum of a store's captures, which has lost their labels.
+  const hasStores = (await storesIn(inputs)).length > 0;
   const isFixed = ({ name, plugin }: DeclaredOption): boolean =>
-    name === "estimate" || modules.has(plugin);
+    name === "estimate" || modules.has(plugin) || (name === "where" && hasStores);
   const onReading = flagsOf((option) => option.group === "input" || isFixed(option));
 
   // The page has only our own importers and operators, so what needs any other is read here.
@@ -81,7 +123,7 @@ async function contentOf(
   const fileOf = async (path: string): Promise<SiteFile> =>
     hasOthers || sourceFor(path, plugins.sources)
       ? stacksFile(session, path, onReading)
-      : siteFile(path);
+      : plainFile(path);
   // Two inputs are compared, and more are added up.
   if (inputs.length > 2) await refuseOverlap(inputs);
   const groups = await Promise.all(
@@ -100,7 +142,7 @@ async function contentOf(
   };
   return {
     groups,
-    attachments: await Promise.all(attached.map(siteFile)),
+    attachments: await Promise.all(attached.map(plainFile)),
     query: flagsOf((option) => !isFixed(option)),
     applied: {
       ...flagsOf(isFixed),

@@ -1,5 +1,6 @@
 // What passes between the page and its worker.
-import type { Metric, Place, Query, Report } from "@profpipe/core";
+import type { Field, Metric, Place, Query, Report } from "@profpipe/core";
+import type { CallersTable } from "@profpipe/reducer-callers";
 import type { Change } from "@profpipe/reducer-diff";
 
 export interface Question {
@@ -12,7 +13,26 @@ export interface Answer<R extends Report = Report> {
   readonly report: R;
   /** Its caveats, and the warnings on the way to it. */
   readonly notes: readonly string[];
+  /** True when its figures are only lower bounds, since the page lacks some calls. */
+  readonly isBound?: boolean;
 }
+
+/** A column, or a figure of a headline. */
+export type Column = Field & { readonly bound?: "≥" | "≤" };
+
+/** On a page whose calls were merged, these filters still give lower bounds. */
+export const BOUNDING: readonly string[] = ["focus", "alsoFocus", "showFrom", "hide"];
+
+/** The labels of the controls that stand for options. */
+export const CONTROLS = {
+  busy: "Busy only",
+  metric: "Metric",
+  normalize: "Normalize",
+  partial: "Show what is there",
+  runs: "Files are repeats",
+  section: "Section",
+  showStrings: "Show strings",
+} as const;
 
 /** What the page must know of its inputs to offer the right views. */
 export interface Survey {
@@ -22,6 +42,7 @@ export interface Survey {
   readonly hasObjects: boolean;
   /** Those that are not 0 throughout. */
   readonly metrics: readonly Metric[];
+  /** Empty for two runs that by default measure different things. */
   readonly defaultMetric: string;
   /** What rows can go by. The first is the usual. */
   readonly keys: readonly string[];
@@ -31,8 +52,19 @@ export interface Survey {
   readonly hasIdle: boolean;
   readonly hasNegatives: boolean;
   readonly isMapped: boolean;
-  /** True for a page whose smallest calls were merged. */
-  readonly isReduced?: boolean;
+  /** True if the command line might apply source maps that the page does not. */
+  readonly lacksMaps?: boolean;
+  /** Set for a page whose smallest calls were merged. With negative weights, it has no bounds. */
+  readonly cut?: { readonly hasBounds: boolean };
+  /** For an offline page: the objects that it can explain, and those of them that its tree has. */
+  readonly objects?: {
+    readonly explained: ReadonlySet<string>;
+    readonly listed: ReadonlySet<string>;
+  };
+  /** The dumps of the leak report that an offline page has. */
+  readonly leaks?: readonly string[];
+  /** The labels of the frames that `labelRoot` and `labelLeaf` add, by their names. */
+  readonly labelFrames?: ReadonlyMap<string, Place["labels"]>;
   /** True for so many calls that a query takes longer than a zoom may wait. */
   readonly isLarge: boolean;
   /** Set for many captures: the labels that their trend can go by, or an offline page's only one. */
@@ -87,11 +119,19 @@ export const RANGE = "~";
 
 export type Direction = "up" | "down" | "left" | "right";
 
+/** A function's callers and callees: in the one run, or before and after. */
+export interface Calls {
+  readonly sides: readonly CallersTable[];
+  readonly isBound: boolean;
+  /** Where the run before has the function. */
+  readonly earlier?: Place;
+}
+
 export interface Matches {
   /** The stacks that have a match: all, and those under the zoomed frame. */
   readonly all: Figures;
   readonly zoomed: Figures | undefined;
-  /** The paths of the outermost matching frames, widest first. */
+  /** The paths of the matching frames: the outermost, and then those in them, each widest first. */
   readonly paths: readonly string[];
   readonly hasMore: boolean;
 }

@@ -1,10 +1,15 @@
-import { formatName, type Place } from "@profpipe/core";
+import { formatLocation, formatName, type Place, printable } from "@profpipe/core";
 import { nameTest, toRegExp } from "@profpipe/core/internal";
 
 export interface Search {
-  readonly pattern: string;
-  readonly namesOnly: boolean;
+  /** As it was typed. */
+  readonly text: string;
+  readonly anyCase?: boolean;
+  readonly namesOnly?: boolean;
 }
+
+/** A frame or a row, with what its other cells show. */
+export type Searched = Place & { readonly cells?: readonly string[] };
 
 /** As typed, a search may also be JavaScript's `/^check/i`. A plain `/src/` is part of a path. */
 export function patternOf(typed: string, anyCase: boolean): string {
@@ -14,17 +19,36 @@ export function patternOf(typed: string, anyCase: boolean): string {
   return (anyCase || flag === "i") && !pattern.startsWith("(?i)") ? `(?i)${pattern}` : pattern;
 }
 
-/** Matches as the command line's filters do. It throws for a pattern that is no regular expression. */
-export function matcherOf({ pattern, namesOnly }: Search): (place: Place) => boolean {
-  const regExp = toRegExp("The search", pattern);
-  const isNamed = nameTest(regExp);
-  const isPath = (path = ""): boolean => !namesOnly && path !== "" && regExp.test(path);
+/** There is none for text such as `main.(*Server)`. */
+export function regExpOf({ text, anyCase = false }: Search): RegExp | undefined {
+  try {
+    return toRegExp("The search", patternOf(text, anyCase));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Finds the text as it stands on the screen, and also what it matches as a filter's pattern. */
+export function matcherOf(search: Search): (place: Searched) => boolean {
+  const { namesOnly, anyCase } = search;
+  const regExp = regExpOf(search);
+  const isNamed = regExp && nameTest(regExp);
+  const folded = (text: string): string => (anyCase ? text.toLowerCase() : text);
+  // What is copied may have spaces around it, or the mark of a cut.
+  const wanted = folded(search.text.trim().replace(/^…(?=.)|(?<=.)…$/g, ""));
+  const has = (text: string): boolean => wanted !== "" && folded(printable(text)).includes(wanted);
+  const fits = (text = ""): boolean => text !== "" && (regExp?.test(text) === true || has(text));
   return (place) => {
-    const { name, file = "", line = 0, column = 0, displayPath } = place;
-    const isAnonymous =
-      name === "" && pattern.includes("anonymous") && regExp.test(formatName(place));
+    const { name, file = "", line = 0, column = 0, displayPath, cells = [] } = place;
+    const shown = formatName(place);
+    if (isNamed?.({ name, file, line, column })) return true;
+    // An anonymous function must not be found by every letter of that word.
+    if (name === "" ? /anon|\(/.test(wanted) && fits(shown) : has(name)) return true;
+    if (namesOnly) return false;
+    const location = formatLocation(place);
     return (
-      isNamed({ name, file, line, column }) || isAnonymous || isPath(file) || isPath(displayPath)
+      [file, displayPath, ...cells].some(fits) ||
+      (location !== "" && (has(location) || (wanted.includes(" ") && has(`${shown} ${location}`))))
     );
   };
 }

@@ -1,6 +1,7 @@
 import {
   type CallTree,
   type Frame,
+  isIdle,
   type Labels,
   type Origin,
   runtimeOf,
@@ -8,20 +9,23 @@ import {
 } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
 import { isOwnCode } from "@profpipe/operators";
-import { type Columns, encodeColumns, MERGED, type Pack, type PackedFrame } from "./format.js";
+import { type Columns, encodeColumns, MERGED, type PackedFrame } from "./format.js";
 import type { Measure, PartWeights } from "./weights.js";
 
 export interface Detail {
   readonly tree: CallTree;
-  /** By node: 1 to keep it. The others are merged, and labels and lines go too. */
+  /** By node: 1 to keep it. The others are merged. Lines go too, and all labels but that of idle time. */
   readonly kept?: Uint8Array;
   readonly hasTimes?: boolean;
 }
 
+export const BUSY: Labels = { state: "running" };
+export const IDLE: Labels = { state: "idle" };
+
 /** Far more than the page can show of a name. */
 const LONGEST_TEXT = 2000;
 
-export function clip(text: string): string {
+function clip(text: string): string {
   return text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text;
 }
 
@@ -33,12 +37,18 @@ export function createOwnTest(origins: readonly Origin[]): (frame: Frame) => boo
   return (frame) => judges.every((origin) => isOwnCode(frame, origin));
 }
 
-export async function packColumns(
-  stacks: Stacks,
+/** The numbers of the texts and labels, which all columns of a pack share. */
+export interface Numbers {
+  readonly texts: Map<string, number>;
+  readonly labels: Map<Labels, number>;
+}
+
+export function packColumns(
+  stacks: Pick<Stacks, "entries" | "origins" | "times">,
   parts: readonly PartWeights[],
   { tree, kept, hasTimes }: Detail,
-): Promise<Pick<Pack, "texts" | "labels" | "columns">> {
-  const texts = new Map<string, number>();
+  { texts, labels: labelIds }: Numbers,
+): Promise<string> {
   const textId = (text: string): number =>
     cached(texts, kept ? clip(text) : text, () => texts.size);
   // The page cannot judge by paths, which may have lost their folders there.
@@ -79,18 +89,19 @@ export async function packColumns(
         : parent;
   }
 
-  const labelIds = new Map<Labels, number>();
   const [nodes, labels]: number[][] = [[], []];
-  const entryOfNode = new Map<number, number>();
+  const entryOfNode = [BUSY, IDLE].map(() => new Map<number, number>());
   const addEntry = (node: number, given: Labels): number => {
     labels.push(cached(labelIds, given, () => labelIds.size));
     return nodes.push(node) - 1;
   };
-  const entryOf = stacks.entries.map((entry, i) =>
-    kept
-      ? cached(entryOfNode, packed[ends[i]], (node) => addEntry(node, NO_LABELS))
-      : addEntry(packed[ends[i]], entry.labels),
-  );
+  const entryOf = stacks.entries.map((entry, i) => {
+    if (!kept) return addEntry(packed[ends[i]], entry.labels);
+    const idles = isIdle(entry);
+    return cached(entryOfNode[+idles], packed[ends[i]], (node) =>
+      addEntry(node, idles ? IDLE : BUSY),
+    );
+  });
   function sums(measure: Measure): number[] {
     const column = nodes.map(() => 0);
     entryOf.forEach((entry, i) => (column[entry] += measure(i)));
@@ -108,14 +119,8 @@ export async function packColumns(
         })),
     samples: times && { entries: [...times.entries], timeSteps: stepsOf(times.timestamps) },
   };
-  return {
-    texts: [...texts.keys()],
-    labels: [...labelIds.keys()],
-    columns: await encodeColumns(columns),
-  };
+  return encodeColumns(columns);
 }
-
-const NO_LABELS: Labels = {};
 
 /** Each is taken from the sum so far, as the reader has it, so that no rounding error adds up. */
 function stepsOf(timestamps: Float64Array): number[] {

@@ -1,6 +1,6 @@
 // Weighted stacks as JSON, from which the worker makes events again. It has no version, since the
 // script that reads it is in the same file, or comes from the same server.
-import type { Labels, Marks, Metric, Origin, Place, Table } from "@profpipe/core";
+import type { Labels, Marks, Metric, Origin, Query, Table } from "@profpipe/core";
 
 export interface Pack {
   readonly formats: readonly string[];
@@ -20,9 +20,27 @@ export interface Pack {
   /** {@link Columns} as JSON, gzipped, in base64. */
   readonly columns: string;
   /** Reports that stacks cannot give, each with its name. */
-  readonly related: readonly Table[];
-  /** Set when calls were merged: by metric, the largest rows as they were before. */
-  readonly exact?: readonly ExactTable[];
+  readonly related: readonly StoredTable[];
+  /** True when lines and labels did not fit. */
+  readonly isPlain?: boolean;
+  /** Set when calls were merged too. */
+  readonly cut?: Cut;
+}
+
+export interface StoredTable extends Table {
+  /** For its command line: its own options, and its inputs if they are not the page's. */
+  readonly options?: Query;
+  readonly inputs?: readonly string[];
+}
+
+export interface Cut {
+  /** Further {@link Columns}, whose stacks give the largest functions their true self and total. */
+  readonly table: string;
+  /** How many functions those lack, and how many calls were merged. */
+  readonly rows: number;
+  readonly nodes: number;
+  /** Then what is left of a weight is no bound on it. */
+  readonly hasNegatives: boolean;
 }
 
 export interface Columns {
@@ -56,12 +74,8 @@ export interface Part {
   readonly variances?: readonly number[];
 }
 
-export interface ExactTable {
-  /** Self and total: after, and in a diff then before. */
-  readonly rows: readonly (readonly [place: Place, ...figures: number[]])[];
-  readonly omitted: number;
-}
-
+/** In the stacks of {@link Cut.table}, the frame that has all weight beside the functions' own. */
+export const ELSEWHERE = "(weight elsewhere)";
 /** The frame that stands for calls which did not fit. */
 export const MERGED = "(smaller calls)";
 

@@ -1,7 +1,5 @@
-// For stacks that do not fit: which calls to keep, and the table as it was before the others were merged.
+// For stacks that do not fit: which calls to keep.
 import type { CallTree } from "@profpipe/core";
-import { clip } from "./columns.js";
-import type { ExactTable } from "./format.js";
 import type { PartWeights } from "./weights.js";
 
 /** A long chain would use up the room of everything beside it. */
@@ -35,38 +33,4 @@ export function createPicker(
     }
     return kept;
   };
-}
-
-/** Gives, by metric, the so many rows that are at the top when the table is sorted by any figure. */
-export function createTables(
-  tree: CallTree,
-  parts: readonly PartWeights[],
-): (count: number) => ExactTable[] {
-  const tables = parts[0].values.map((_, metric) => {
-    const columns = parts.toReversed().flatMap(({ values }) => {
-      const { self, total } = tree.weighRows(values[metric]);
-      return [self, total];
-    });
-    const changes = columns.slice(2).map((old, i) => old.map((was, row) => columns[i][row] - was));
-    const present = [...columns[0].keys()].filter((row) =>
-      columns.some((column) => column[row] !== 0),
-    );
-    const rankings = [...changes, ...columns].map((figures) =>
-      present.toSorted((a, b) => Math.abs(figures[b]) - Math.abs(figures[a])),
-    );
-    const ranked = new Set(present.flatMap((_, rank) => rankings.map((ranking) => ranking[rank])));
-    return { columns, ranked: [...ranked] };
-  });
-
-  return (count) =>
-    tables.map(({ columns, ranked }) => ({
-      rows: ranked.slice(0, count / tables.length).map((row) => {
-        const { name, file = "", line, column } = tree.placeOfRow(row);
-        return [
-          { name: clip(name), file: clip(file), line, column },
-          ...columns.map((figures) => figures[row]),
-        ];
-      }),
-      omitted: Math.max(0, ranked.length - Math.trunc(count / tables.length)),
-    }));
 }

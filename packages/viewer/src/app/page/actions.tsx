@@ -1,9 +1,12 @@
 // What can be done with a function: from its menu, or from the buttons beside its details.
 import { NONE, type Place } from "@profpipe/core";
+import { isRest } from "@profpipe/core/internal";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { go, type View } from "./address.js";
+import { MERGED } from "../../pack/format.js";
+import { go, UNZOOMED, type View } from "./address.js";
 import { nameOf } from "./figures.js";
+import { pickOf } from "./pick.js";
 import { type Scene, useScene } from "./scene.js";
 
 export type Action = readonly [label: string, run: () => unknown];
@@ -21,29 +24,56 @@ export function narrowed({ where = [] }: View, conditions: readonly string[]): s
   ];
 }
 
-export function actionsOf({ engine, view, isDiff, tab }: Scene, place: Place): Action[] {
+/** The value of a label that a row or a frame stands for, if it is no function. */
+export function labelsOf({ survey }: Scene, { name, file, labels }: Place): Place["labels"] {
+  return file ? undefined : (labels ?? survey.labelFrames?.get(name));
+}
+
+export function actionsOf(scene: Scene, place: Place): Action[] {
+  const { engine, common, view, applied, tab, allows } = scene;
   const copy: Action = ["Copy name", () => navigator.clipboard.writeText(place.name)];
-  if (place.labels && !place.file) {
-    return [
-      [
-        "Keep only this",
-        () => go({ where: narrowed(view, conditionsOf(place)), scroll: undefined }),
-      ],
-      copy,
-    ];
+  const labels = labelsOf(scene, place);
+  if (labels) {
+    const where = narrowed(view, conditionsOf({ ...place, labels }));
+    return [["Keep only this", () => go({ where, scroll: undefined })], copy];
   }
-  const by = (change: (pattern: string) => View) => async () =>
-    go({ scroll: undefined, ...change(await engine.pattern(place, isDiff)) });
+  // No stack has such a frame.
+  if (!place.file && (isRest(place.name) || [NONE, MERGED].includes(place.name))) return [copy];
+
+  const by =
+    (change: (pattern: string) => View, isFilter = true) =>
+    async () => {
+      const pattern = await engine.pattern(common, place, isFilter);
+      if (pattern === undefined) go({ pick: pickOf(place), refused: pickOf(place) });
+      else go({ scroll: undefined, ...change(pattern) });
+    };
+  const more = (key: "alsoFocus" | "hide" | "ignore", ...patterns: string[]): View => ({
+    [key]: [...new Set([...(view[key] ?? []), ...patterns])],
+  });
+  // A second `focus` or `showFrom` would be an alternative, and widen the view.
+  const isFocused = [view, applied].some(({ focus = [] }) => focus.length > 0);
+  const startedFrom = view.showFrom?.length ? [view.showFrom.join("|")] : [];
   const gone = { pick: undefined, at: undefined };
+  const filters: [keyof View, ...Action][] = [
+    [
+      "focus",
+      "Focus on it",
+      by((each) => (isFocused ? more("alsoFocus", each) : { focus: [each] })),
+    ],
+    [
+      "showFrom",
+      "Start from it",
+      by((each) => ({ ...more("alsoFocus", ...startedFrom), ...UNZOOMED, showFrom: [each] })),
+    ],
+    ["hide", "Hide it", by((each) => ({ ...gone, ...more("hide", each) }))],
+    ["ignore", "Drop its stacks", by((each) => ({ ...gone, ...more("ignore", each) }))],
+  ];
   const inGraph = tab === "flame" || tab === "inverted";
   return [
-    ["Focus on it", by((pattern) => ({ focus: [pattern] }))],
-    ["Start from it", by((pattern) => ({ showFrom: [pattern], zoom: undefined, at: undefined }))],
-    ["Hide it", by((pattern) => ({ ...gone, hide: [...(view.hide ?? []), pattern] }))],
-    ["Drop its stacks", by((pattern) => ({ ...gone, ignore: [...(view.ignore ?? []), pattern] }))],
+    ...filters.flatMap(([filter, ...action]) => (allows(filter) ? [action] : [])),
     [
       inGraph ? "Find all" : "Find in graph",
-      by((search) => ({ search, ...(!inGraph && { view: "flame", zoom: undefined }) })),
+      by((search) => ({ search, ...(!inGraph && { ...UNZOOMED, view: "flame" }) }), false),
     ],
     copy,
   ];
@@ -65,9 +95,7 @@ export function Menu({
   const scene = useScene();
   const menu = useRef<HTMLDivElement>(null);
   const { own, recursion } = scene.view;
-  const actions: Action[] = [
-    ...more,
-    ...actionsOf(scene, place),
+  const ofAll: Action[] = [
     [
       own === undefined ? "Own code only" : "Not only own code",
       () => go({ own: own === undefined ? "" : undefined }),
@@ -77,6 +105,7 @@ export function Menu({
       () => go({ recursion: recursion ? undefined : "collapse" }),
     ],
   ];
+  const actions = [...more, ...actionsOf(scene, place), ...(scene.allows("own") ? ofAll : [])];
   const items = (): HTMLElement[] => [...(menu.current?.querySelectorAll("button") ?? [])];
 
   useLayoutEffect(() => {
@@ -113,6 +142,11 @@ export function Menu({
       ))}
     </div>
   );
+}
+
+/** True for Ctrl+C, unless there is selected text for it to copy. */
+export function asksToCopy({ key, ctrlKey, metaKey }: KeyboardEvent): boolean {
+  return (ctrlKey || metaKey) && key === "c" && getSelection()?.isCollapsed !== false;
 }
 
 /** The keys that open a menu. The key made for it sends an event of its own. */

@@ -17,8 +17,22 @@ const TEXTS = [
     "recursion",
   ] as const),
   ...(["search", "sort", "pick", "at", "zoom", "scroll", "under", "pane", "trend"] as const),
+  ...(["invertedZoom", "reveal", "refused", "instances"] as const),
 ];
-const LISTS = ["focus", "ignore", "showFrom", "show", "hide", "where", "open"] as const;
+const LISTS = [
+  ...([
+    "focus",
+    "alsoFocus",
+    "ignore",
+    "showFrom",
+    "show",
+    "hide",
+    "where",
+    "open",
+    "rows",
+  ] as const),
+  ...(["order", "before", "after", "without"] as const),
+];
 const FLAGS = [
   "busy",
   "normalize",
@@ -36,6 +50,9 @@ export type View = Readonly<
 >;
 
 export const VIEW_KEYS: readonly string[] = [...TEXTS, ...LISTS, ...FLAGS];
+
+/** For a change after which the paths in a graph mean nothing. */
+export const UNZOOMED: View = { zoom: undefined, invertedZoom: undefined, at: undefined };
 
 /** Browsers refuse more than a few changes of the address a second. */
 const WRITE_DELAY_MS = 60;
@@ -68,6 +85,8 @@ export function viewOf(flags: Query): View {
 
 let current: View = {};
 let timer: ReturnType<typeof setTimeout> | undefined;
+/** True once the current step of the history is one that `adjust` has made. */
+let isAdjusted = false;
 let onChange: (view: View) => void = () => {};
 
 export function currentView(): View {
@@ -90,11 +109,20 @@ export function go(change: View): void {
   if (linkTo(change) === hashOf(current)) return;
   if (timer) write();
   history.pushState(history.state, "", linkTo(change));
+  isAdjusted = false;
   onChange((current = { ...current, ...change }));
 }
 
-/** A change that is not worth a step, such as of the chosen row. */
+/** A small change, such as of the chosen row. Those that follow each other are one step. */
 export function adjust(change: View): void {
+  if (isAdjusted) return settle(change);
+  const isChange = linkTo(change) !== hashOf(current);
+  go(change);
+  isAdjusted = isChange;
+}
+
+/** A change that the page makes by itself. As a step, Back would never get past it. */
+export function settle(change: View): void {
   note(change);
   onChange(current);
 }
@@ -112,9 +140,11 @@ export function useView(initial: Query): View {
   const [view, setView] = useState(read);
   useLayoutEffect(() => {
     onChange = setView;
+    isAdjusted = false;
     function onPop(): void {
       clearTimeout(timer);
       timer = undefined;
+      isAdjusted = false;
       setView(read());
     }
     addEventListener("popstate", onPop);

@@ -1,6 +1,6 @@
 import { printable } from "@profpipe/core";
 import type { ComponentChildren, JSX } from "preact";
-import type { Answer } from "../protocol.js";
+import { type Answer, CONTROLS } from "../protocol.js";
 import { go } from "./address.js";
 import { textOf } from "./figures.js";
 import type { Asked } from "./hooks.js";
@@ -9,8 +9,8 @@ export function Problem({ message }: { message: string }): JSX.Element {
   return (
     <div class="problem" role="alert">
       <p>{printable(message)}</p>
-      {message.includes("(--partial)") && (
-        <button onClick={() => go({ partial: true })}>Show what is there</button>
+      {message.includes(`"${CONTROLS.partial}"`) && (
+        <button onClick={() => go({ partial: true })}>{CONTROLS.partial}</button>
       )}
     </div>
   );

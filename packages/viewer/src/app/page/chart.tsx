@@ -2,9 +2,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Box } from "../protocol.js";
-import { asksForMenu, type Action, Menu, type MenuPlace } from "./actions.js";
+import { asksForMenu, asksToCopy, type Action, Menu, type MenuPlace } from "./actions.js";
 import { assignHues, paintOf } from "./colours.js";
-import { locationOf, nameOf, shortName } from "./figures.js";
+import { endsInPlace, locationOf, nameOf, shortName } from "./figures.js";
 import { reveal, useDark, useKeptScroll, useSize } from "./hooks.js";
 import { useMatcher } from "./search-box.js";
 
@@ -72,7 +72,7 @@ export function Chart(props: Props): JSX.Element {
       context.fillStyle = ink;
       if (room >= NARROWEST_LABEL)
         context.fillText(
-          fitted(context, shortName(nameOf(box.figures)), room - 8),
+          fitted(context, shortName(nameOf(box.figures)), room - 8, endsInPlace(box.figures)),
           x + 4,
           y + ROW / 2,
         );
@@ -106,10 +106,8 @@ export function Chart(props: Props): JSX.Element {
     openMenu(chosen, left, bottom);
   }
   function onKeyDown(event: KeyboardEvent): void {
-    const isCommand = event.ctrlKey || event.metaKey;
-    if (isCommand && event.key === "c" && chosen && getSelection()?.isCollapsed)
-      void navigator.clipboard.writeText(chosen.figures.name);
-    if (isCommand || event.altKey) return;
+    if (asksToCopy(event) && chosen) void navigator.clipboard.writeText(chosen.figures.name);
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (asksForMenu(event)) openMenuByKey();
     else if (!props.onKey(event.key)) return;
     setHover(undefined);
@@ -180,7 +178,12 @@ export function Chart(props: Props): JSX.Element {
   );
 }
 
-function fitted(context: CanvasRenderingContext2D, name: string, room: number): string {
+function fitted(
+  context: CanvasRenderingContext2D,
+  name: string,
+  room: number,
+  keepsEnd: boolean,
+): string {
   // No letter is narrower than three pixels, and a name may have millions.
   let text = name.slice(0, room / 3);
   for (
@@ -188,7 +191,8 @@ function fitted(context: CanvasRenderingContext2D, name: string, room: number): 
     length > 1 && (width = context.measureText(text).width) > room;
   ) {
     length = Math.min(length - 1, Math.floor((length * room) / width));
-    text = `${name.slice(0, length)}…`;
+    const end = keepsEnd ? length >> 1 : 0;
+    text = `${name.slice(0, length - end)}…${name.slice(name.length - end)}`;
   }
   return text;
 }

@@ -1,6 +1,5 @@
 // Figures and names as text.
 import {
-  type Field,
   fieldOf,
   formatLocation,
   formatName,
@@ -9,7 +8,7 @@ import {
   printable,
   type Unit,
 } from "@profpipe/core";
-import type { Figures } from "../protocol.js";
+import type { Column, Figures } from "../protocol.js";
 
 export function signed(value: number, unit: Unit): string {
   const text = formatValue(Math.abs(value), unit);
@@ -21,14 +20,18 @@ export function share(part: number, whole: number): string {
   return whole === 0 ? "" : signed(part / whole, "ratio").replace("+", "");
 }
 
-export function textOf(holder: object, field: Field): string {
+/** @param isBound - True if the figure may be too low. */
+export function amountOf(value: number, unit: Unit, isBound: boolean | undefined): string {
+  return `${isBound ? "≥ " : ""}${formatValue(value, unit)}`;
+}
+
+export function textOf(holder: object, field: Column): string {
   const value = fieldOf(holder, field.key);
   if (typeof value === "boolean") return field.words?.[`${value}`] ?? String(value);
   if (typeof value !== "number") return typeof value === "string" ? printable(value) : "";
   if (field.unit === undefined) return String(value);
-  return field.signed
-    ? signed(value, field.unit)
-    : `${field.margin ? "±" : ""}${formatValue(value, field.unit)}`;
+  if (field.signed) return signed(value, field.unit);
+  return `${field.bound ? `${field.bound} ` : ""}${field.margin ? "±" : ""}${formatValue(value, field.unit)}`;
 }
 
 export function nameOf(place: Place): string {
@@ -57,9 +60,26 @@ export function isNoise({
   return delta !== undefined && !(significant ?? Math.abs(delta) > samplingError);
 }
 
+/** True for a name whose end says more than its start: a path, or a name with a location. */
+export function endsInPlace({ name, file }: Place): boolean {
+  return name === file || /:\d+[)}]?$/.test(name);
+}
+
+interface LineOptions {
+  readonly unit: Unit;
+  /** What shares are of. */
+  readonly total: number;
+  readonly hasSelf?: boolean;
+  readonly isBound?: boolean;
+  /** True on a page whose smallest calls were merged, where margins may be a little too wide. */
+  readonly isCut?: boolean;
+}
+
 /** A frame's figures, each with its title and a remark. */
-export function linesOf(figures: Figures, unit: Unit, whole: number, hasSelf: boolean): string[][] {
-  const amount = (value: number): string => formatValue(value, unit);
+export function linesOf(figures: Figures, options: LineOptions): string[][] {
+  const { unit, hasSelf, isBound, isCut } = options;
+  const amount = (value: number): string => amountOf(value, unit, isBound);
+  const whole = isBound ? 0 : options.total;
   if ("total" in figures) {
     const { total, self } = figures;
     const own = hasSelf && self !== undefined ? [["Self", amount(self), share(self, whole)]] : [];
@@ -75,7 +95,13 @@ export function linesOf(figures: Figures, unit: Unit, whole: number, hasSelf: bo
     ["Change", signed(delta, unit), status ?? (ratio === null ? "" : signed(ratio, "ratio"))],
     ...(margin === undefined
       ? []
-      : [[noise === undefined ? "Sampling" : "Noise", `±${amount(margin)}`, verdict]]),
+      : [
+          [
+            noise === undefined ? "Sampling" : "Noise",
+            `${isCut && noise ? "≤ " : ""}±${amount(margin)}`,
+            verdict,
+          ],
+        ]),
     ...(hasSelf && figures.self ? [["Change in self", signed(figures.self.delta, unit), ""]] : []),
   ];
 }

@@ -52,7 +52,9 @@ const choice = (at: string, { figures, merged }: Box): View => ({
 
 export function FlameView(): JSX.Element {
   const { engine, view, survey, tab, unit, isDiff, ...scene } = useScene();
-  const { zoom = "", at } = view;
+  // Each graph keeps its own.
+  const key = tab === "inverted" ? "invertedZoom" : "zoom";
+  const { [key]: zoom = "", at } = view;
   const question = { ...scene.question, hasNegatives: survey.hasNegatives };
   const asked = useAnswer(() => engine.graph(question, zoom), [question, zoom]);
   const graph = asked.value;
@@ -76,10 +78,17 @@ export function FlameView(): JSX.Element {
   const zoomPath = graph && zoomed ? pathTo(graph, zoomed) : "";
   const matches = useMatches(zoomPath);
   const { total = 0, after = total } = (graph?.report ?? {}) as { total?: number; after?: number };
-  const figuresOf = (box: Box): string[][] => linesOf(box.figures, unit, total, tab === "flame");
+  const figuresOf = (box: Box): string[][] =>
+    linesOf(box.figures, {
+      unit,
+      total,
+      hasSelf: tab === "flame",
+      isBound: graph?.isBound,
+      isCut: !!survey.cut,
+    });
   const zoomTo = (path: string): void =>
     void (
-      path !== (currentView().zoom ?? "") && go({ zoom: path || undefined, scroll: undefined })
+      path !== (currentView()[key] ?? "") && go({ [key]: path || undefined, scroll: undefined })
     );
 
   // Each key goes on from where the one before it led, however fast they come.
@@ -92,15 +101,13 @@ export function FlameView(): JSX.Element {
         () => {},
       ));
   async function visit(
-    { zoom: before = "" }: View,
+    { [key]: before = "" }: View,
     path: string,
     direction?: Direction,
   ): Promise<void> {
     const { at, zoom, box } = await engine.go(question, before, path, direction);
-    adjust({
-      ...choice(at, box),
-      ...(zoom !== before && { zoom: zoom || undefined, scroll: undefined }),
-    });
+    if (zoom === before) adjust(choice(at, box));
+    else go({ ...choice(at, box), [key]: zoom || undefined, scroll: undefined });
   }
   useSearchSteps((by) =>
     inTurn(async (now) => {
@@ -112,17 +119,17 @@ export function FlameView(): JSX.Element {
       if (path !== undefined) await visit(now, path);
     }),
   );
-  function onKey(key: string): boolean {
-    const direction = ARROWS[key];
+  function onKey(pressed: string): boolean {
+    const direction = ARROWS[pressed];
     if (direction)
       inTurn((now) =>
         now.at === undefined ? visit(now, zoomPath) : visit(now, now.at, direction),
       );
-    else if (key === "Enter") inTurn((now) => zoomTo(now.at ?? zoomPath));
-    else if (key === "Backspace")
+    else if (pressed === "Enter") inTurn((now) => zoomTo(now.at ?? zoomPath));
+    else if (pressed === "Backspace")
       zoomTo(zoom.includes(RANGE) ? zoomPath : zoomPath.slice(0, -KEY_LENGTH));
-    else if (key === "Escape" && zoom) zoomTo("");
-    else if (key === "Escape") adjust({ at: undefined, pick: undefined });
+    else if (pressed === "Escape" && zoom) zoomTo("");
+    else if (pressed === "Escape") adjust({ at: undefined, pick: undefined });
     else return false;
     return true;
   }

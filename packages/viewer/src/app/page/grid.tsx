@@ -8,11 +8,14 @@ import {
 } from "@tanstack/virtual-core";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useReducer, useRef, useState } from "preact/hooks";
-import { asksForMenu } from "./actions.js";
-import { isNoise, locationOf, nameOf, share, textOf } from "./figures.js";
+import { asksForMenu, asksToCopy } from "./actions.js";
+import { endsInPlace, isNoise, locationOf, nameOf, share, textOf } from "./figures.js";
 import { reveal, useKeptScroll, useSize } from "./hooks.js";
+import { useScene } from "./scene.js";
 
 const ROW = 24;
+/** How many stay in sight above a row that is scrolled to. */
+const ROWS_ABOVE = 8;
 
 interface Props<Row> {
   readonly label: string;
@@ -28,6 +31,8 @@ interface Props<Row> {
   readonly onSort?: (sort: string) => void;
   /** Makes it a tree. `isOpen` is `undefined` for a leaf. */
   readonly branchOf?: (row: Row) => { depth: number; isOpen: boolean | undefined };
+  /** Scrolls to the chosen row when the rows change, unless the address says where to. */
+  readonly startsAtChosen?: boolean;
   /** True if it has used the key. */
   readonly onKey?: (key: string) => boolean;
 }
@@ -53,7 +58,9 @@ export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
   list.setOptions(options);
   useLayoutEffect(() => list._didMount(), []);
   useLayoutEffect(() => list._willUpdate());
-  const keepScroll = useKeptScroll(scroller, rows, () => 0);
+  const keepScroll = useKeptScroll(scroller, rows, () =>
+    props.startsAtChosen ? (chosen - ROWS_ABOVE) * ROW : 0,
+  );
   const wasChosen = useRef({ rows, chosen });
   useLayoutEffect(() => {
     // Not where the rows have changed under the choice, as after a sort.
@@ -68,6 +75,10 @@ export function Grid<Row extends object>(props: Props<Row>): JSX.Element {
     if (chosen >= 0) onMenu?.(rows[chosen], left + 40, bottom);
   }
   function onKeyDown(event: KeyboardEvent): void {
+    const { name, path = name } = (rows[chosen] ?? {}) as { name?: string; path?: string };
+    // Where there are both, a name is what a search or a command takes.
+    const text = columns.some(({ key }) => key === "name") ? name : path;
+    if (asksToCopy(event) && text !== undefined) void navigator.clipboard.writeText(text);
     if (
       event.target !== scroller.current ||
       event.ctrlKey ||
@@ -240,12 +251,15 @@ function Cell({
   field: Field;
   children: ComponentChildren;
 }): JSX.Element {
+  const { isHeap } = useScene().survey;
   if (field.key === "name") {
+    const keepsEnd = isHeap || endsInPlace(row as Place);
     const [name, location] = [nameOf(row as Place), locationOf(row as Place)];
     return (
       <div role="gridcell" class="place" title={`${name} ${location}`}>
         {children}
-        <span class="name">{name}</span> <Location text={location} />
+        {keepsEnd ? <Tail class="name" text={name} /> : <span class="name">{name}</span>}{" "}
+        {location && <Tail class="location" text={location} />}
       </div>
     );
   }
@@ -253,8 +267,8 @@ function Cell({
   const text = textOf(row, field);
   if (typeof value !== "number" || !field.unit)
     return (
-      <div role="gridcell" title={text}>
-        {text}
+      <div role="gridcell" title={text} class={field.key === "path" ? "tail" : undefined}>
+        <bdi dir="ltr">{text}</bdi>
       </div>
     );
   const change = field.key.includes(".") ? (fieldOf(row, field.key.split(".")[0]) as object) : row;
@@ -280,9 +294,9 @@ function Cell({
 }
 
 /** A path that is too long loses its start, since its end says more. */
-export function Location({ text }: { text: string }): JSX.Element {
+export function Tail({ class: kind, text }: { class: string; text: string }): JSX.Element {
   return (
-    <span class="location">
+    <span class={`${kind} tail`}>
       <bdi dir="ltr">{text}</bdi>
     </span>
   );

@@ -86,3 +86,26 @@ export function reveal(element: HTMLElement | null, top: number, bottom: number)
   if (element)
     element.scrollTop = Math.min(top, Math.max(element.scrollTop, bottom - element.clientHeight));
 }
+
+export function focusView(): void {
+  document
+    .querySelector<HTMLElement>(".view [role=application], .view [role$=grid]")
+    ?.focus({ preventScroll: true });
+}
+
+/** Where the element that has the focus goes, as a button does that has undone something, the main view gets it. */
+export function useKeptFocus(): void {
+  useLayoutEffect(() => {
+    let last: Element | undefined;
+    const onFocus = ({ target }: Event): void => void (last = target as Element);
+    const observer = new MutationObserver(() => {
+      if (last?.isConnected === false && document.activeElement === document.body) focusView();
+    });
+    observer.observe(document.body, { childList: true, subtree: true });
+    addEventListener("focusin", onFocus);
+    return () => {
+      observer.disconnect();
+      removeEventListener("focusin", onFocus);
+    };
+  }, []);
+}

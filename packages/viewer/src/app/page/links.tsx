@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import { go, linkTo, type View } from "./address.js";
 import { Problem } from "./answered.js";
 import { shortName } from "./figures.js";
-import { Location } from "./grid.js";
+import { Tail } from "./grid.js";
 import type { Asked } from "./hooks.js";
 
 export function Link({
@@ -83,7 +83,7 @@ export function Entries({
                   text={printable(location === undefined ? name : shortName(name))}
                 />
               </span>
-              {location !== undefined && <Location text={location} />}
+              {location && <Tail class="location" text={location} />}
               {path && <span class="path">{printable(path)}</span>}
             </span>
           </li>
@@ -91,7 +91,7 @@ export function Entries({
       </ul>
       {entries.length > count && (
         <button onClick={() => setCount(count * 8)}>
-          More of {formatValue(entries.length, "count")}
+          More of {formatValue(entries.length + omitted, "count")}
         </button>
       )}
       {entries.length <= count && omitted > 0 && (

@@ -1,25 +1,20 @@
 import { formatValue } from "@profpipe/core";
 import type { JSX } from "preact";
 import type { Figures, Matches } from "../protocol.js";
-import { share } from "./figures.js";
+import { amountOf, share } from "./figures.js";
 import { type Asked, useAnswer } from "./hooks.js";
-import { useScene, withQuery } from "./scene.js";
+import { useScene } from "./scene.js";
 import { stepSearch, useMatcher } from "./search-box.js";
 
 /** Typing a letter is not worth a pass over the stacks. */
 const TYPING_MS = 150;
 
-export function useMatches(zoom: string): Asked<Matches> {
-  const { helper, question, search, survey, tab, isDiff } = useScene();
-  const isValid = useMatcher() !== undefined;
-  const asTree =
-    tab === "table"
-      ? withQuery(question, isDiff ? { tree: true, unchanged: true } : { report: "tree" })
-      : question;
-  const asked = { ...asTree, hasNegatives: survey.hasNegatives };
+export function useMatches(zoom: string, isWanted = true): Asked<Matches> {
+  const { helper, question, search, survey } = useScene();
+  const asked = { ...question, hasNegatives: survey.hasNegatives };
   return useAnswer(
-    () => (search && isValid ? helper.matches(asked, search, zoom) : undefined),
-    [asked, search, zoom],
+    () => (search && isWanted ? helper.matches(asked, search, zoom) : undefined),
+    [asked, search, zoom, isWanted],
     TYPING_MS,
   );
 }
@@ -55,20 +50,21 @@ export function MatchSummary({
   if (paths.length === 0 && weightOf(all) === 0)
     return (
       <p class="matches" role="status">
-        No match
+        No match{survey.cut && " among the calls that this page has"}
       </p>
     );
-  const amount =
-    "total" in all
-      ? formatValue(all.total, unit)
-      : [all.before, all.after].map((each) => formatValue(each, unit)).join(" → ");
+  const { cut } = survey;
+  const amount = ("total" in all ? [all.total] : [all.before, all.after])
+    .map((each) => amountOf(each, unit, cut !== undefined))
+    .join(" → ");
+  const ofZoom =
+    zoomed && `, ${share(weightOf(value.zoomed), weightOf(zoomed)) || "none"} of the zoom`;
   const place = paths.indexOf(at ?? "") + 1;
   return (
     <p class="matches">
       <span role="status">
-        Matches: {survey.isReduced && "at least "}
-        <b>{amount}</b>, {share(weightOf(all), whole)} of all{isDiff && " after"}
-        {zoomed && `, ${share(weightOf(value.zoomed), weightOf(zoomed)) || "none"} of the zoom`}
+        Matches: {cut?.hasBounds !== false && <b>{amount}</b>}
+        {!cut && `, ${share(weightOf(all), whole)} of all${isDiff ? " after" : ""}${ofZoom ?? ""}`}
       </span>
       {at !== undefined && (
         <>

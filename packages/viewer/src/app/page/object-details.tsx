@@ -13,11 +13,19 @@ import { parsePick, pickOf } from "./pick.js";
 import { useScene, withQuery } from "./scene.js";
 
 const MOST_PATHS = 100;
+/** The names of two tables of `why`. */
+const [HOLDERS, REFERENCES] = ["Also held by", "Refers to"];
 const bytes = (size: number): string => formatValue(size, "bytes");
-const toObject = ({ name, id }: { name: string; id: string }): View => ({
-  pick: pickOf({ name, id }),
-  at: undefined,
-});
+type Named = { readonly name: string; readonly id: string; readonly count?: number };
+
+/** Gives the view of an object, unless this is an offline page that lacks it. */
+function useObjectLinks(): (object: Named) => View | undefined {
+  const { objects } = useScene().survey;
+  return ({ name, id, count }) =>
+    objects?.explained.has(id) === false
+      ? undefined
+      : { pick: pickOf({ name, id, count }), at: undefined };
+}
 
 interface Props {
   readonly leak?: LeakRow;
@@ -26,13 +34,19 @@ interface Props {
 }
 
 export function ObjectDetails({ leak, dump }: Props): JSX.Element {
-  const pick = parsePick(useScene().view.pick);
+  const { view, isOffline } = useScene();
+  const pick = parsePick(view.pick);
   const kind = pick?.labels?.class;
   return (
     <aside aria-label="Details" tabIndex={0}>
       {leak && <Leak leak={leak} />}
       {pick?.id !== undefined && (
-        <OneObject id={pick.id} isHolder={leak !== undefined} dump={dump} />
+        <OneObject
+          id={pick.id}
+          count={leak?.holders ?? pick.count}
+          isHolder={leak !== undefined}
+          dump={isOffline ? undefined : dump}
+        />
       )}
       {typeof kind === "string" && <Instances name={kind} />}
       {!leak && pick?.id === undefined && !kind && (
@@ -43,7 +57,8 @@ export function ObjectDetails({ leak, dump }: Props): JSX.Element {
 }
 
 function Leak({ leak }: { leak: LeakRow }): JSX.Element {
-  const { path, sizes, gained, parts, callbacks, alsoHeldBy } = leak;
+  const { path, sizes, gained, parts, callbacks, alsoHeldBy, examples } = leak;
+  const toObject = useObjectLinks();
   const plain = (name: string): Entry => ({ figure: "", name });
   const lines = [
     ["Growth", signed(leak.bytes, "bytes"), printable(gained)],
@@ -53,6 +68,14 @@ function Leak({ leak }: { leak: LeakRow }): JSX.Element {
     <>
       <h2>{printable(path)}</h2>
       <FigureList lines={lines} />
+      <Entries
+        title="One of the leaked objects"
+        entries={examples.map(({ name, id, count }) => ({
+          figure: signed(count, "count"),
+          name,
+          to: toObject({ name, id }),
+        }))}
+      />
       <Entries
         title="Where the new memory is"
         entries={parts.map((part) => ({
@@ -77,21 +100,53 @@ interface Step {
   readonly name: string;
   readonly reference: string;
   readonly retained?: number;
+  /** Of a holder: its path, and how many are like it. */
   readonly path?: string;
+  readonly count?: number;
 }
 
-function OneObject(props: { id: string; isHolder: boolean; dump?: string }): JSX.Element {
-  const { id, isHolder } = props;
-  const { helper, common, subject } = useScene();
-  const sources = props.dump === undefined ? common.sources : [[props.dump]];
-  const question = withQuery({ ...common, sources }, { report: "why", id, where: undefined });
+interface ObjectProps {
+  readonly id: string;
+  /** How many like objects it stands for. */
+  readonly count: number | undefined;
+  readonly isHolder: boolean;
+  readonly dump: string | undefined;
+}
+
+function OneObject({ id, count = 1, isHolder, dump }: ObjectProps): JSX.Element {
+  const { helper, common, subject, survey } = useScene();
+  const toObject = useObjectLinks();
+  const sources = dump === undefined ? common.sources : [[dump]];
+  const question = withQuery(
+    { ...common, sources },
+    { report: "why", id, references: true, where: undefined },
+  );
   const asked = useAnswer(
     () => helper.table(question, "details") as Promise<Answer<WhyTable>>,
     question,
     SETTLING_MS,
   );
-  const place = subject.items.findLastIndex(({ files }) => String(files) === props.dump);
-  const dump = place < 0 ? {} : { input: String(place) };
+  const place = subject.items.findLastIndex(({ files }) => String(files) === dump);
+  const inTree = (object: Named, change: View): View => ({
+    ...(place >= 0 && { input: String(place) }),
+    ...{ view: "dominators", pick: pickOf({ name: object.name, id: object.id }), at: undefined },
+    ...{ where: undefined, search: undefined, open: undefined, scroll: undefined },
+    ...change,
+  });
+  function entryOf(step: Step, whole: number): Entry {
+    const { id, name, reference, retained, path, count = 1 } = step;
+    if (path !== undefined) {
+      const figure = `${formatValue(count, "count")} ×`;
+      return { figure, name, path: `${path} → ${reference}`, to: toObject(step) };
+    }
+    return {
+      figure: bytes(retained ?? 0),
+      part: (retained ?? 0) / whole,
+      name: reference || name,
+      path: `${reference && reference !== name ? `${name}, ` : ""}id ${id}`,
+      to: toObject(step),
+    };
+  }
   return (
     <Pending asked={asked}>
       {({
@@ -107,6 +162,12 @@ function OneObject(props: { id: string; isHolder: boolean; dump?: string }): JSX
             <h2>{printable(object.name)}</h2>
           )}
           {!isHolder && <p class="muted path">{printable(object.path)}</p>}
+          {count > 1 && (
+            <p class="notes">
+              This is one of {formatValue(count, "count")} like objects. The figures below are its
+              own.
+            </p>
+          )}
           {object.text !== undefined && (
             <p class="path">
               <code>{printable(object.text)}</code>
@@ -119,42 +180,38 @@ function OneObject(props: { id: string; isHolder: boolean; dump?: string }): JSX
               ["Id", object.id, ""],
             ]}
           />
-          <p class="actions">
-            <Link
-              to={{
-                ...dump,
-                ...toObject(object),
-                view: "dominators",
-                under: id,
-                scroll: undefined,
-              }}
-            >
-              What it retains
-            </Link>
-          </p>
+          {related.length > 0 && survey.objects?.listed.has(object.id) !== false && (
+            <p class="actions">
+              <Link to={inTree(object, { under: undefined, reveal: object.id })}>
+                Show in Dominators
+              </Link>
+              <Link to={inTree(object, { under: object.id, reveal: undefined })}>
+                What it retains
+              </Link>
+            </p>
+          )}
           {(related as Table<Step>[]).map(({ name = "", rows, omitted, notes = [] }, i) => (
             <>
               <Entries
                 title={i === 0 ? "Path from a root" : name}
                 omitted={omitted}
-                isWhole
-                entries={rows.map((step) => ({
-                  figure: step.retained === undefined ? "" : bytes(step.retained),
-                  part: (step.retained ?? 0) / (rows[0].retained ?? 1),
-                  name: step.path === undefined ? step.reference || step.name : step.name,
-                  path:
-                    step.path === undefined
-                      ? `${step.reference && step.reference !== step.name ? `${step.name}, ` : ""}id ${step.id}`
-                      : `${step.path} → ${step.reference}`,
-                  to: toObject(step),
-                }))}
+                isWhole={name !== REFERENCES}
+                entries={rows.map((step) => entryOf(step, rows[0].retained ?? 1))}
               />
               {notes.map((note) => (
                 <p class="muted">{note}</p>
               ))}
+              {i === 0 && related.every((table) => table.name !== HOLDERS) && (
+                <p class="muted">Nothing else holds it from outside.</p>
+              )}
             </>
           ))}
-          {related.length === 1 && <p class="muted">Nothing else holds it from outside.</p>}
+          {survey.objects && (
+            <p class="hint">
+              Only the objects that this page holds are links. To follow any other, or to find it in
+              Dominators, open the dump with <code>profpipe view</code>.
+            </p>
+          )}
         </>
       )}
     </Pending>
@@ -162,7 +219,8 @@ function OneObject(props: { id: string; isHolder: boolean; dump?: string }): JSX
 }
 
 function Instances({ name }: { name: string }): JSX.Element {
-  const { helper, common } = useScene();
+  const { helper, common, isOffline } = useScene();
+  const toObject = useObjectLinks();
   const question = withQuery(common, { report: "why", class: name, limit: MOST_PATHS });
   const asked = useAnswer(
     () => helper.table(question, "details") as Promise<Answer<WhyTable>>,
@@ -172,6 +230,22 @@ function Instances({ name }: { name: string }): JSX.Element {
   return (
     <>
       <h2>{printable(name)}</h2>
+      {!isOffline && (
+        <p class="actions">
+          <Link
+            to={{
+              view: "objects",
+              instances: name,
+              pick: undefined,
+              search: undefined,
+              sort: undefined,
+              scroll: undefined,
+            }}
+          >
+            List its instances
+          </Link>
+        </p>
+      )}
       <Pending asked={asked}>
         {({ report: { rows, omitted, notes } }) => (
           <>

@@ -5,15 +5,17 @@ import type { Place } from "@profpipe/core";
 export interface Pick extends Place {
   readonly id?: string;
   readonly leak?: string;
+  /** How many like objects the one with `id` stands for. */
+  readonly count?: number;
 }
 
-export function pickOf({ name, file, line, column, labels, id, leak }: Pick): string {
+export function pickOf({ name, file, line, column, labels, id, leak, count = 1 }: Pick): string {
   if (leak !== undefined) return JSON.stringify({ name, leak, id });
   if (labels && !file) return JSON.stringify({ name, labels });
   return JSON.stringify(
     id === undefined
       ? { name, file: file || undefined, line: line || undefined, column, labels }
-      : { name, id },
+      : { name, id, count: count > 1 ? count : undefined },
   );
 }
 

@@ -3,16 +3,17 @@ import type { Metric, Query, Unit } from "@profpipe/core";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Content } from "../../content.js";
-import type { Question, Survey } from "../protocol.js";
-import { patternOf, type Search } from "../search.js";
+import { BOUNDING, type Question, type Survey } from "../protocol.js";
+import type { Search } from "../search.js";
 import { type View, VIEW_KEYS, viewOf } from "./address.js";
 import type { Engine } from "./connect.js";
-import { sidesOf, type Subject } from "./subject.js";
+import { pathsOf, sidesOf, type Subject } from "./subject.js";
 
 export const TABS = {
   leaks: "Leaks",
   holders: "Holders",
   classes: "Classes",
+  objects: "Objects",
   dominators: "Dominators",
   flame: "Flame graph",
   inverted: "Inverted",
@@ -41,15 +42,20 @@ export interface Scene extends Engines {
   readonly isOffline: boolean;
   /** True in the views of a heap's objects, where filters on stacks do not apply. */
   readonly isOnObjects: boolean;
+  /** True for a view of repeats, whose figures are their means. */
+  readonly isMean: boolean;
+  /** False for a filter that a page without all its calls cannot apply. */
+  readonly allows: (filter: keyof View) => boolean;
+  readonly content: Content;
   readonly metric: string;
   readonly unit: Unit;
   readonly by: string;
   readonly search: Search | undefined;
-  /** The inputs and the filters, for any report. */
+  /** The inputs and the filters, for any report. In a diff, it is that report. */
   readonly common: Question;
   /** That of the main view, and its inputs as a command line has them. */
   readonly question: Question;
-  readonly paths: readonly string[];
+  readonly paths: readonly string[] | undefined;
 }
 
 export const SceneContext = createContext<Scene | undefined>(undefined);
@@ -77,14 +83,22 @@ export function sceneOf(
   const isDiff = subject.base !== undefined;
   const ofObjects: Tab[] =
     survey.hasObjects && !isDiff
-      ? [...(subject.series ? (["leaks"] as const) : []), "holders", "classes", "dominators"]
+      ? [
+          ...((subject.series ?? survey.leaks) ? (["leaks"] as const) : []),
+          "holders",
+          "classes",
+          "objects",
+          "dominators",
+        ]
       : [];
+  const allows: Scene["allows"] = (filter) =>
+    !survey.cut || (survey.cut.hasBounds && !isDiff && BOUNDING.includes(filter));
   const trend = isDiff ? undefined : survey.trend;
   const tabs: Tab[] = [
     ...(trend?.isFixed ? (["trend"] as const) : []),
     ...ofObjects,
     "flame",
-    "inverted",
+    ...(allows("focus") ? (["inverted"] as const) : []),
     "table",
     ...(survey.times && !isDiff ? (["time"] as const) : []),
     ...(trend && !trend.isFixed ? (["trend"] as const) : []),
@@ -94,65 +108,58 @@ export function sceneOf(
   const named = (wanted: string | undefined): Metric | undefined =>
     survey.metrics.find(({ name }) => name === wanted);
   const { name: metric = survey.defaultMetric, unit = "count" } =
-    named(view.metric) ?? named(survey.defaultMetric) ?? survey.metrics.at(0) ?? {};
+    named(view.metric) ??
+    named(survey.defaultMetric) ??
+    // Without a default, the report says that the user has to choose.
+    (survey.defaultMetric === "" ? undefined : survey.metrics.at(0)) ??
+    {};
   const by =
     tab === "trend"
       ? trendKey(view, survey)
       : (view.by ?? (tab === "table" ? survey.keys[0] : "function"));
 
-  const {
-    focus,
-    ignore,
-    showFrom,
-    show,
-    hide,
-    where,
-    busy,
-    recursion,
-    from,
-    until,
-    own,
-    partial,
-    showStrings,
-  } = view;
-  const onStacks = {
-    focus,
-    ignore,
-    showFrom,
-    show,
-    hide,
-    busy,
-    recursion,
-    from,
-    until,
-    own: own === "" || own,
+  const sides = tab === "leaks" ? subject.named : sidesOf(subject);
+  const runs = sides[0].files.length;
+  const isMean = view.runs === true && runs > 1 && !isDiff && !isOnObjects && tab !== "trend";
+  const fixed = fixedFlags(content);
+  const onStacks: Query = {
+    ...Object.fromEntries(ON_STACKS.map((key) => [key, view[key]])),
+    own: view.own === "" || view.own,
+    metric: metric === survey.defaultMetric ? undefined : metric,
+    ...(isMean && { per: perRun(runs, fixed.per) }),
   };
+  const { where, partial, showStrings, search: text, anyCase, namesOnly } = view;
   const filters: Query = {
-    ...fixedFlags(content),
-    ...(isOnObjects
-      ? {}
-      : { ...onStacks, metric: metric === survey.defaultMetric ? undefined : metric }),
+    ...fixed,
+    ...(!isOnObjects && onStacks),
     ...{ where, partial, showStrings, section: survey.section, sourceMaps: survey.isMapped },
   };
-  const sides = tab === "leaks" ? subject.items.slice(0, content.groups.length) : sidesOf(subject);
   const question = {
     sources: sides.map(({ files }) => files),
     query: { ...filters, ...queryOf(tab, view, by, isDiff) },
   };
+  const ofDiff = isDiff && { report: "diff", runs: view.runs, normalize: view.normalize };
   return {
     ...engines,
-    ...{ view, survey, subject, tabs, tab, isDiff, isOnObjects, metric, unit, by, question },
-    search: view.search
-      ? {
-          pattern: patternOf(view.search, view.anyCase === true),
-          namesOnly: view.namesOnly === true,
-        }
-      : undefined,
+    ...{ view, survey, subject, tabs, tab, isDiff, isOnObjects, isMean, allows, content },
+    ...{ metric, unit, by, question },
+    search: text ? { text, anyCase, namesOnly } : undefined,
     applied: viewOf(content.applied ?? {}),
     isOffline: content.pack !== undefined,
-    common: { sources: question.sources, query: filters },
-    paths: sides.flatMap(({ paths }) => paths),
+    common: { sources: question.sources, query: { ...filters, ...ofDiff } },
+    paths: pathsOf(sides),
   };
+}
+
+const ON_STACKS = [
+  ...(["focus", "alsoFocus", "ignore", "showFrom", "show", "hide"] as const),
+  ...(["busy", "recursion", "from", "until"] as const),
+];
+
+/** @param given - What the viewer was started with, such as `600:frame`. */
+function perRun(runs: number, given: Query[string]): string {
+  const [count, ...name] = String(given ?? "1:run").split(":");
+  return [runs * Number(count), ...name].join(":");
 }
 
 /** The label that a trend goes by. It is empty for time. */
@@ -163,11 +170,11 @@ function trendKey(view: View, { trend }: Survey): string {
 }
 
 /** More are not worth their paths, which take long to find. */
-const MOST_HOLDERS = 200;
+const [MOST_HOLDERS, MOST_OBJECTS] = [200, 500];
 
 function queryOf(
   tab: Tab,
-  { runs, normalize, under = "roots" }: View,
+  { runs, normalize, where = [], under = "roots", instances }: View,
   by: string,
   isDiff: boolean,
 ): Query {
@@ -180,7 +187,13 @@ function queryOf(
     case "holders":
       return { report: "retained", by: ["holder"], limit: MOST_HOLDERS };
     case "classes":
-      return { report: "retained", by: ["class"], internal: false };
+      // As in the command's text, which has the runtime's own objects only behind a filter.
+      return { report: "retained", by: ["class"], internal: where.length > 0 ? undefined : false };
+    case "objects":
+      return {
+        ...{ report: "retained", by: ["object"], limit: MOST_OBJECTS, internal: true },
+        ...(instances !== undefined && { where: [...where, `class=${instances}`] }),
+      };
     case "dominators":
       return { report: "retained", under };
     case "table":

@@ -1,24 +1,14 @@
-import type { Place } from "@profpipe/core";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { matcherOf, type Search } from "../search.js";
+import { matcherOf, regExpOf, type Searched } from "../search.js";
 import { adjust } from "./address.js";
+import { focusView } from "./hooks.js";
 import { useScene } from "./scene.js";
 
-type Matcher = (place: Place) => boolean;
-
-function compiled(search: Search | undefined): { matches?: Matcher; problem?: string } {
-  try {
-    return { matches: search && matcherOf(search) };
-  } catch (error) {
-    return { problem: (error as Error).message };
-  }
-}
-
-/** `undefined` without a search, or with one that is no pattern. */
-export function useMatcher(): Matcher | undefined {
+/** `undefined` without a search. */
+export function useMatcher(): ((place: Searched) => boolean) | undefined {
   const { search } = useScene();
-  return useMemo(() => compiled(search).matches, [JSON.stringify(search)]);
+  return useMemo(() => search && matcherOf(search), [JSON.stringify(search)]);
 }
 
 const STEP = "search-step";
@@ -44,7 +34,6 @@ export function stepSearch(by: number): void {
 export function SearchBox(): JSX.Element {
   const { view, search, tab } = useScene();
   const input = useRef<HTMLInputElement>(null);
-  const { problem } = compiled(search);
   const isGraph = ["flame", "inverted", "time"].includes(tab);
   const type = (text: string): void =>
     adjust({ search: text || undefined, ...(!isGraph && { scroll: undefined }) });
@@ -73,9 +62,8 @@ export function SearchBox(): JSX.Element {
         ref={input}
         type="search"
         aria-label="Search"
-        aria-invalid={problem !== undefined}
         placeholder="Search  ( / )"
-        title="A regular expression on names and files, as on the command line"
+        title="Any text on the screen, or a regular expression as on the command line"
         autocomplete="off"
         spellcheck={false}
         value={view.search ?? ""}
@@ -84,9 +72,7 @@ export function SearchBox(): JSX.Element {
           if (event.key === "Enter") stepSearch(event.shiftKey ? -1 : 1);
           if (event.key !== "Escape") return;
           type("");
-          document
-            .querySelector<HTMLElement>(".view [role=application], .view [role$=grid]")
-            ?.focus();
+          focusView();
         }}
       />
       <button
@@ -102,9 +88,9 @@ export function SearchBox(): JSX.Element {
       >
         Any case
       </button>
-      {problem && (
-        <p class="invalid" role="alert">
-          {problem}
+      {search && !regExpOf(search) && (
+        <p class="literal" role="alert">
+          Not a regular expression, so searched as plain text
         </p>
       )}
     </div>

@@ -20,7 +20,7 @@ export function Source({ place }: { place: Place }): JSX.Element {
   const { engine, helper, common } = useScene();
   const ask = async (): Promise<Sections | undefined> =>
     helper.source(
-      withQuery(common, { report: "source", pattern: await engine.pattern(place, false) }),
+      withQuery(common, { report: "source", pattern: await engine.pattern(common, place, false) }),
     );
   return (
     <Pending asked={useAnswer(ask, [common, place], SETTLING_MS)}>

@@ -1,17 +1,20 @@
 // Which of the inputs a view is about.
 import type { Content } from "../../content.js";
 import type { View } from "./address.js";
+import { rowItem } from "./trend-rows.js";
 
 /** What can be shown or compared: a file, a folder, or everything added up. */
 export interface Item {
   readonly label: string;
-  /** As a command line has it. */
-  readonly paths: readonly string[];
+  /** As a command line has it, if one can name it. */
+  readonly paths: readonly string[] | undefined;
   readonly files: readonly string[];
 }
 
 export interface Subject {
   readonly items: readonly Item[];
+  /** The first of them: the inputs as they were named. */
+  readonly named: readonly Item[];
   /** Places in `items`. `base` is set in a diff, and is the run before. */
   readonly input: number;
   readonly base: number | undefined;
@@ -29,17 +32,18 @@ function shortener(paths: readonly string[]): (path: string) => string {
   return (path) => (path === "-" ? "standard input" : path.slice(shared?.length));
 }
 
-export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boolean): Subject {
+export function subjectOf(content: Content, view: View, areHeaps: boolean): Subject {
+  const { groups, pack } = content;
   const short = shortener(groups.flatMap(({ paths }) => paths));
-  const named = groups.map(({ paths, files }): Item => ({
+  const named = groups.map(({ paths, files, isUnnamed }): Item => ({
     label: paths.map(short).join(", "),
-    paths,
+    paths: isUnnamed ? undefined : paths,
     files: files.map(({ name }) => name),
   }));
   const files = named.flatMap((item) => item.files);
   const all: Item = {
     label: `all ${files.length} added up`,
-    paths: named.flatMap(({ paths }) => paths),
+    paths: pathsOf(named),
     files,
   };
   const inFolders = named.flatMap((item) => (item.files.length > 1 && !pack ? item.files : []));
@@ -49,9 +53,17 @@ export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boole
     files: [name],
   }));
   const series = areHeaps && files.length > 1 && !pack ? all : undefined;
-  const items = [...named, ...singles, ...(named.length > 1 && !areHeaps && !pack ? [all] : [])];
+  const rows = view.rows?.flatMap((name) => rowItem(content, view.trend ?? "", name) ?? []) ?? [];
+  const items = [
+    ...named,
+    ...singles,
+    ...(named.length > 1 && !areHeaps && !pack ? [all] : []),
+    ...rows,
+  ];
+  if (rows.length === 2 && view.input === undefined)
+    return { items, input: items.length - 1, base: items.length - 2, series, named };
 
-  const isPair = named.length === 2 && (!series || view.runs === true);
+  const isPair = named.length === 2 && (!series || view.runs === true || content.isPair === true);
   const lastFile = items.findLastIndex(
     (item) => item.files.length === 1 && item.files[0] === files.at(-1),
   );
@@ -60,7 +72,11 @@ export function subjectOf({ groups, pack }: Content, view: View, areHeaps: boole
     text && items[Number(text)] ? Number(text) : undefined;
   const input = placeOf(view.input) ?? usual;
   const base = view.input === undefined && isPair ? 0 : placeOf(view.base);
-  return { items, input, base: base === input ? undefined : base, series };
+  return { items, input, base: base === input ? undefined : base, series, named };
+}
+
+export function pathsOf(items: readonly Item[]): string[] | undefined {
+  return items.every(({ paths }) => paths) ? items.flatMap(({ paths = [] }) => paths) : undefined;
 }
 
 /** The run before, if there is one, and the one that is shown. */

@@ -1,10 +1,12 @@
-import { formatValue, type Place, sortReport, type Table } from "@profpipe/core";
+import { type Field, formatValue, groupingOf, sortReport, type Table } from "@profpipe/core";
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Answer } from "../protocol.js";
+import type { Answer, Figures } from "../protocol.js";
+import type { Searched } from "../search.js";
 import { Menu, type MenuPlace } from "./actions.js";
 import { adjust, go } from "./address.js";
 import { Answered } from "./answered.js";
+import { textOf } from "./figures.js";
 import { FunctionDetails } from "./function-details.js";
 import { Grid } from "./grid.js";
 import { type Asked, useAnswer } from "./hooks.js";
@@ -20,9 +22,10 @@ export function useTable<T extends Table = Table<Row>>(): Asked<Answer<T>> {
   return useAnswer(() => engine.table(question) as Promise<Answer<T>>, question);
 }
 
-/** The path of a heap's row is searched as a file is. */
-export function placeOfRow(row: Row): Place {
-  return row.path === undefined ? row : { name: row.name, file: row.path };
+/** A row as a search sees it: its place, and the text of its other cells. */
+export function searched(row: Row, columns: readonly Field[]): Searched {
+  const texts = columns.filter(({ key, unit }) => !unit && key !== "name");
+  return { ...row, cells: texts.map((field) => textOf(row, field)) };
 }
 
 interface Props {
@@ -58,7 +61,7 @@ export function RowsView({
     const all =
       (table && field ? sortReport(table, { by: field.key, order, absolute: true }) : table)
         ?.rows ?? [];
-    const rows = matches ? all.filter((row) => matches(placeOfRow(row))) : all;
+    const rows = matches ? all.filter((row) => matches(searched(row, table?.columns ?? []))) : all;
     return { rows, picks: rows.map((row) => pickOf(identify(row))) };
   }, [table, view.sort, matches]);
   const chosen = picks.indexOf(view.pick ?? "");
@@ -93,20 +96,34 @@ export function RowsView({
   );
 }
 
+/** Rows of labels do not overlap, so their matches are their sum. */
+function sumOf(
+  rows: readonly (Row & { self?: number; before?: number; after?: number })[],
+): Figures {
+  const sum = (key: "self" | "before" | "after"): number =>
+    rows.reduce((all, row) => all + (row[key] ?? 0), 0);
+  if (rows.at(0)?.after === undefined) return { name: "", total: sum("self") };
+  return { name: "", before: sum("before"), after: sum("after") } as Figures;
+}
+
 export function TableView(): JSX.Element {
-  const { view } = useScene();
-  const asked = useTable();
-  const { total = 0, after = total } = (asked.value?.report ?? {}) as {
-    total?: number;
-    after?: number;
-  };
+  const { view, by, survey } = useScene();
+  const asked = useTable<Table<Row> & { total?: number; after?: number }>();
+  const { total = 0, after = total, rows = [], columns = [] } = asked.value?.report ?? {};
+  const matches = useMatcher();
+  const hasFrames = groupingOf(by.split(",")).frames !== undefined;
+  // The table of a page whose calls were merged has rows that its stacks lack.
+  const ofStacks = useMatches("", hasFrames && !survey.cut);
+  const ofRows = useMemo(() => {
+    const found = hasFrames ? [] : rows.filter((row) => matches?.(searched(row, columns)));
+    return { all: sumOf(found), zoomed: undefined, paths: found.map(pickOf), hasMore: false };
+  }, [rows, matches]);
+  const tools = !survey.cut && (
+    <MatchSummary asked={hasFrames ? ofStacks : { ...asked, value: ofRows }} whole={after} />
+  );
   return (
     <>
-      <RowsView
-        asked={asked}
-        tools={<MatchSummary asked={useMatches("")} whole={after} />}
-        hasMenu
-      />
+      <RowsView asked={asked} tools={tools} hasMenu />
       {view.pick !== undefined && <FunctionDetails />}
     </>
   );

@@ -4,7 +4,7 @@ import { useMemo } from "preact/hooks";
 import type { Answer, Box } from "../protocol.js";
 import type { TimeOrder } from "../worker/time-order.js";
 import type { Action } from "./actions.js";
-import { adjust, go } from "./address.js";
+import { adjust, go, type View } from "./address.js";
 import { Answered } from "./answered.js";
 import { Chart } from "./chart.js";
 import { linesOf } from "./figures.js";
@@ -14,13 +14,14 @@ import { useAnswer } from "./hooks.js";
 import { pickOf } from "./pick.js";
 import { useScene } from "./scene.js";
 import { nextMatch, useMatcher, useSearchSteps } from "./search-box.js";
-import { offsetText, rangeOf } from "./time-range.js";
+import { nanosecondsOf, offsetText, rangeOf } from "./time-range.js";
 
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const WHOLE: View = { from: undefined, until: undefined };
 const NO_BOXES: readonly Box[] = [];
 
 export function TimeView(): JSX.Element {
-  const { engine, question, view, unit } = useScene();
+  const { engine, question, view, unit, survey } = useScene();
   const asked = useAnswer(() => engine.table(question) as Promise<Answer<TimeOrder>>, question);
   const { rows: boxes = NO_BOXES, start = 0, end = 0, total = 0 } = asked.value?.report ?? {};
   const timeAt = (x: number): number => start + x * (end - start);
@@ -39,9 +40,17 @@ export function TimeView(): JSX.Element {
       pick: box && !box.merged ? pickOf(box.figures) : undefined,
     });
   const zoomTo = ({ x, width }: Box): void => go(rangeOf(timeAt(x), timeAt(x + width)));
+  /** To twice the stretch, around the same middle as far as the capture goes. */
+  function zoomOut(): void {
+    const last = survey.times?.end ?? end;
+    const [from, until] = [nanosecondsOf(view.from) ?? 0, nanosecondsOf(view.until) ?? last];
+    const length = 2 * (until - from);
+    const first = Math.max(0, Math.min(from - length / 4, last - length));
+    go(length > 0 && length < last ? rangeOf(first, first + length) : WHOLE);
+  }
   const actionsOf = (box: Box): Action[] => [["Zoom to it", () => zoomTo(box)]];
   const figuresOf = (box: Box): string[][] => [
-    ...linesOf(box.figures, unit, total, false),
+    ...linesOf(box.figures, { unit, total }),
     ["Begins at", offsetText(timeAt(box.x), box.width * (end - start)), ""],
     ["Lasts", formatValue(box.width * (end - start), "nanoseconds"), ""],
   ];
@@ -67,26 +76,32 @@ export function TimeView(): JSX.Element {
   function onKey(key: string): boolean {
     if (ARROWS[key]) choose(chosen ? (neighbourOf(chosen, key) ?? chosen) : boxes[0]);
     else if (key === "Enter" && chosen) zoomTo(chosen);
-    else if (key === "Escape" || key === "Backspace") go({ from: undefined, until: undefined });
+    else if (key === "Backspace") zoomOut();
+    else if (key === "Escape") go(WHOLE);
     else return false;
     return true;
   }
 
-  const count = matches && (
-    <p class="matches" role="status">
-      {found.length || "No"} matching {found.length === 1 ? "call" : "calls"} in sight
-    </p>
+  const tools = (
+    <>
+      {matches && (
+        <p class="matches" role="status">
+          {found.length || "No"} matching {found.length === 1 ? "call" : "calls"} in sight
+        </p>
+      )}
+      {(view.from ?? view.until) !== undefined && <button onClick={zoomOut}>Zoom out</button>}
+    </>
   );
   return (
     <>
-      <Answered asked={asked} tools={count}>
+      <Answered asked={asked} tools={tools}>
         <p class="ticks">
           {TICKS.map((x) => (
             <span>{offsetText(timeAt(x), end - start)}</span>
           ))}
         </p>
         <Chart
-          label="Calls in time order. Arrow keys move, Enter zooms in, Escape out, and M opens the menu."
+          label="Calls in time order. Arrow keys move, Enter zooms in, Backspace out, and M opens the menu."
           {...{ boxes, chosen, actionsOf, onKey }}
           firstRow={0}
           linesOf={figuresOf}
@@ -94,11 +109,12 @@ export function TimeView(): JSX.Element {
           onZoom={zoomTo}
         />
         <p class="legend">
-          Left to right is time. Calls that follow each other between two samples look like one.
-          Double-click zooms.
+          Left to right is time. Calls that follow each other between two samples look like one. A
+          collection is drawn below the calls that it interrupts. Double-click zooms.
         </p>
       </Answered>
       <FunctionDetails
+        where={asked.value?.report.where}
         frame={
           chosen && { place: chosen.figures, lines: figuresOf(chosen), actions: actionsOf(chosen) }
         }

@@ -117,10 +117,11 @@ function Strip({ thread, times, chosen, onPointerDown }: StripProps): JSX.Elemen
     width: `${(100 * (Math.min(until, end) - from)) / end}%`,
   });
 
-  function markOf({ start, end: ended, delta, causes }: Spike): JSX.Element | null {
+  function markOf({ start, end: ended, delta, causes, labels }: Spike): JSX.Element | null {
     if (start === null || ended === null) return null;
     const cause = causes.length > 0 ? ` in ${printable(causes[0].shortPath)}` : "";
-    const label = `Spike at ${formatValue(start, "nanoseconds")}: ${signed(delta, unit)}${cause}`;
+    const frame = labels.game_frame ?? "";
+    const label = `Spike ${frame === "" ? "" : `in game frame ${frame}, `}at ${formatValue(start, "nanoseconds")}: ${signed(delta, unit)}${cause}`;
     const choose = (): void => go({ ...rangeOf(start, ended), where: narrowed(view, own) });
     return (
       <button

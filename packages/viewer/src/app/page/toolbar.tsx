@@ -1,14 +1,16 @@
 // The choices that hold for every view, and the filters in effect.
 import { printable } from "@profpipe/core";
 import type { JSX } from "preact";
-import { go, type View } from "./address.js";
+import { CONTROLS } from "../protocol.js";
+import { go, UNZOOMED, type View } from "./address.js";
 import { Link } from "./links.js";
+import { parsePick } from "./pick.js";
 import { type Tab, TABS, useScene } from "./scene.js";
 import { SearchBox } from "./search-box.js";
-import type { Subject } from "./subject.js";
+import { sidesOf, type Subject } from "./subject.js";
 
-/** Paths in one graph mean nothing in another. */
-const ELSEWHERE: View = { zoom: undefined, at: undefined, scroll: undefined, sort: undefined };
+/** A place in one view means nothing in another. */
+const ELSEWHERE: View = { at: undefined, scroll: undefined, sort: undefined };
 
 interface ChoiceProps {
   readonly label: string;
@@ -55,11 +57,17 @@ function Toggle({
 /** It needs no survey, so that inputs which cannot be read together can still be chosen apart. */
 export function InputChoice({
   subject: { items, input, base },
+  view,
 }: {
   subject: Subject;
+  view: View;
 }): JSX.Element {
   const options = items.map(({ label }, i) => [String(i), label] as const);
-  const ofObjects = { under: undefined, open: undefined, section: undefined };
+  // In another dump, an address is that of another object.
+  const ofObjects = {
+    ...{ under: undefined, open: undefined, reveal: undefined, section: undefined },
+    pick: parsePick(view.pick)?.id === undefined ? view.pick : undefined,
+  };
   const before = base === undefined ? "" : String(base);
   return (
     <>
@@ -92,18 +100,25 @@ export function Toolbar(): JSX.Element {
   const { view, survey, subject, tabs, tab, metric, by, isDiff, isOnObjects, isOffline } =
     useScene();
   const hasFolders =
-    isDiff &&
-    !isOffline &&
-    [subject.base ?? 0, subject.input].every((side) => subject.items[side].files.length > 1);
-  // A row of a trend is no function.
-  const pickIn = (other: Tab): string | undefined =>
-    tab === "trend" || other === "trend" ? undefined : view.pick;
+    !isOffline && !isOnObjects && sidesOf(subject).some(({ files }) => files.length > 1);
+  function toTab(other: Tab): View {
+    // A row of a trend is no function, and a leak's objects may be those of another dump.
+    const isApart = [tab, other].some((each) => each === "trend" || each === "leaks");
+    const pick = isApart ? undefined : view.pick;
+    const id = other === "dominators" ? parsePick(pick)?.id : undefined;
+    return {
+      ...ELSEWHERE,
+      view: other,
+      pick,
+      ...(id !== undefined && { reveal: id, under: undefined }),
+    };
+  }
   return (
     <div class="toolbar">
       <nav class="tabs" aria-label="Views">
         {tabs.map((each) => (
           <Link
-            to={each === tab ? {} : { ...ELSEWHERE, view: each, pick: pickIn(each) }}
+            to={each === tab ? {} : toTab(each)}
             aria-current={each === tab ? "page" : undefined}
           >
             {TABS[each]}
@@ -111,16 +126,19 @@ export function Toolbar(): JSX.Element {
         ))}
       </nav>
       <Choice
-        label="Section"
+        label={CONTROLS.section}
         value={survey.section ?? ""}
         options={survey.sections}
         onChoose={(section) => ({ section })}
       />
       {!isOnObjects && (
         <Choice
-          label="Metric"
+          label={CONTROLS.metric}
           value={metric}
-          options={survey.metrics.map(({ name }) => name)}
+          options={[
+            ...(metric === "" ? [["", "choose…"] as const] : []),
+            ...survey.metrics.map(({ name }) => name),
+          ]}
           onChoose={(metric) => ({ metric })}
         />
       )}
@@ -137,21 +155,25 @@ export function Toolbar(): JSX.Element {
           label="By"
           value={by}
           options={[...new Set([...survey.keys, by])]}
-          onChoose={(by) => ({ ...ELSEWHERE, by, pick: undefined })}
+          onChoose={(by) => ({ ...ELSEWHERE, ...UNZOOMED, by, pick: undefined })}
         />
       )}
       {!isOnObjects && survey.hasIdle && (
-        <Toggle label="Busy only" isOn={view.busy} change={{ busy: !view.busy }} />
+        <Toggle label={CONTROLS.busy} isOn={view.busy} change={{ busy: !view.busy }} />
       )}
       {isDiff && (
-        <Toggle label="Normalize" isOn={view.normalize} change={{ normalize: !view.normalize }} />
+        <Toggle
+          label={CONTROLS.normalize}
+          isOn={view.normalize}
+          change={{ normalize: !view.normalize }}
+        />
       )}
       {hasFolders && (
-        <Toggle label="Files are repeats" isOn={view.runs} change={{ runs: !view.runs }} />
+        <Toggle label={CONTROLS.runs} isOn={view.runs} change={{ runs: !view.runs }} />
       )}
       {isOnObjects && !isOffline && (
         <Toggle
-          label="Show strings"
+          label={CONTROLS.showStrings}
           isOn={view.showStrings}
           change={{ showStrings: !view.showStrings }}
         />
@@ -164,6 +186,7 @@ export function Toolbar(): JSX.Element {
 const LISTS = {
   where: "Only",
   focus: "Focus",
+  alsoFocus: "Focus",
   ignore: "Without",
   showFrom: "From",
   hide: "Hide",
@@ -172,13 +195,13 @@ const LISTS = {
 
 /** A pattern that the menu made is shown as the name that it stands for. */
 function plainly(pattern: string): string {
-  return /^\^.*\$$/s.test(pattern)
-    ? pattern
-        .slice(1, -1)
-        .replace(" at .*", " at ")
-        .replace(/:\\d\+$/, "")
-        .replace(/\\(\W)/g, "$1")
-    : pattern;
+  if (!/^\^.*\$$/s.test(pattern)) return pattern;
+  return pattern
+    .slice(1, -1)
+    .replaceAll("$|^", " or ")
+    .replace(/(^| at )\.\*/g, "$1")
+    .replace(/:\\d\+$/, "")
+    .replace(/\\(\W)/g, "$1");
 }
 
 /** Each filter in words, and the change that undoes it. */
@@ -204,8 +227,23 @@ function crumbsOf(view: View, isOnObjects: boolean): [string, View][] {
 }
 
 export function Breadcrumbs(): JSX.Element | null {
-  const { view, applied, isOnObjects } = useScene();
+  const { view, applied, isOnObjects, tab } = useScene();
   const [fixed, crumbs] = [crumbsOf(applied, false), crumbsOf(view, isOnObjects)];
+  if (tab === "objects" && view.instances !== undefined)
+    crumbs.push([`Instances of ${view.instances}`, { instances: undefined }]);
+  if (view.rows?.length) {
+    const back = {
+      rows: undefined,
+      input: undefined,
+      base: undefined,
+      runs: false,
+      pick: undefined,
+    };
+    crumbs.unshift([
+      `Of the trend: ${view.rows.join(" → ")}`,
+      { ...ELSEWHERE, ...back, view: "trend" },
+    ]);
+  }
   if (fixed.length + crumbs.length === 0) return null;
   return (
     <ul class="crumbs" aria-label="Filters">
@@ -216,7 +254,7 @@ export function Breadcrumbs(): JSX.Element | null {
       ))}
       {crumbs.map(([text, undo]) => (
         <li>
-          <span>{printable(text)}</span>
+          <span title={printable(text)}>{printable(text)}</span>
           <button aria-label={`Undo ${printable(text)}`} title="Undo" onClick={() => go(undo)}>
             ×
           </button>

@@ -4,14 +4,23 @@ import { markOf, type Trend } from "@profpipe/reducer-trend";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import uPlot from "uplot";
-import { adjust } from "./address.js";
+import { adjust, type View } from "./address.js";
 import { locationOf, nameOf, signed } from "./figures.js";
 import { useDark, useSize } from "./hooks.js";
-import { Entries } from "./links.js";
+import { Entries, Link } from "./links.js";
 import { pickOf } from "./pick.js";
+import { useScene } from "./scene.js";
 import { RowsView, useTable } from "./table-view.js";
+import { rowItem } from "./trend-rows.js";
 
 const LONGEST_LABEL = 14;
+const TO_TABLE: View = {
+  view: "table",
+  pick: undefined,
+  sort: undefined,
+  scroll: undefined,
+  search: undefined,
+};
 
 export function TrendView(): JSX.Element {
   const asked = useTable<Trend>();
@@ -32,13 +41,27 @@ export function TrendView(): JSX.Element {
 }
 
 function Changes({ trend }: { trend: Trend }): JSX.Element {
-  const { steps, outliers, unit } = trend;
+  const { content, by } = useScene();
+  const { rows, steps, outliers, unit } = trend;
   const changes = [...steps.toReversed(), ...outliers];
-  return (
-    <aside aria-label="Changes" tabIndex={0}>
-      <h2>What noise does not explain</h2>
-      {changes.length === 0 && <p class="muted">Nothing was found.</p>}
-      {changes.map(({ name, before, after, causes }) => (
+
+  /** The diff of a row with the nearest usual one, if the page can get their captures. */
+  function diffOf(name: string): View | undefined {
+    const names = rows.map((row) => row.name);
+    const at = names.indexOf(name);
+    const usual = [...names.slice(0, at).reverse(), ...names.slice(at + 1)].find((other) =>
+      outliers.every((outlier) => outlier.name !== other),
+    );
+    const pair = [usual ?? name, name];
+    const counts = pair.map((each) => rowItem(content, by, each)?.files.length ?? 0);
+    if (usual === undefined || counts.includes(0)) return undefined;
+    const sides = { rows: pair, trend: by, input: undefined, base: undefined };
+    return { ...sides, ...TO_TABLE, runs: counts.some((count) => count > 1) };
+  }
+  function changeOf({ name, before, after, causes }: Trend["steps"][number]): JSX.Element {
+    const diff = diffOf(name);
+    return (
+      <>
         <Entries
           title={`${printable(name)}: ${markOf(trend, name)}`}
           entries={[
@@ -51,11 +74,23 @@ function Changes({ trend }: { trend: Trend }): JSX.Element {
               part: cause.delta / (after - before),
               name: nameOf(cause),
               location: locationOf(cause),
-              to: { view: "table", search: cause.name, pick: undefined, sort: undefined },
+              to: diff ? { ...diff, pick: pickOf(cause) } : { ...TO_TABLE, search: nameOf(cause) },
             })),
           ]}
         />
-      ))}
+        {diff && (
+          <p class="actions">
+            <Link to={diff}>Compare {diff.rows?.map((row) => printable(row)).join(" with ")}</Link>
+          </p>
+        )}
+      </>
+    );
+  }
+  return (
+    <aside aria-label="Changes" tabIndex={0}>
+      <h2>What noise does not explain</h2>
+      {changes.length === 0 && <p class="muted">Nothing was found.</p>}
+      {changes.map(changeOf)}
     </aside>
   );
 }
@@ -77,7 +112,9 @@ function TrendPlot({ trend }: { trend: Trend }): JSX.Element {
       grid: line,
     };
     const label = (name = ""): string =>
-      printable(name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name);
+      printable(
+        name.length > LONGEST_LABEL ? `${name.slice(0, 6)}…${name.slice(7 - LONGEST_LABEL)}` : name,
+      );
     const dots = (fill: string, size: number): uPlot.Series => ({
       paths: () => null,
       points: { show: true, size, fill, stroke: fill },

@@ -7,10 +7,12 @@ import type { Survey } from "../protocol.js";
 import { useView } from "./address.js";
 import { Problem } from "./answered.js";
 import { connect } from "./connect.js";
+import { arranged } from "./dropped.js";
+import { FileList } from "./file-list.js";
 import { FlameView } from "./flame-view.js";
 import { DominatorView, LeaksView, RetainedView } from "./heap-views.js";
-import { type Asked, useAnswer } from "./hooks.js";
-import { fixedFlags, SceneContext, sceneOf, type Tab, useScene } from "./scene.js";
+import { type Asked, useAnswer, useKeptFocus } from "./hooks.js";
+import { fixedFlags, SceneContext, sceneOf, type Tab, useScene, withQuery } from "./scene.js";
 import { sidesOf, subjectOf } from "./subject.js";
 import { TableView } from "./table-view.js";
 import { TimeView } from "./time-view.js";
@@ -20,19 +22,28 @@ import { TrendView } from "./trend-view.js";
 
 const VIEWS: Record<Tab, () => JSX.Element> = {
   ...{ flame: FlameView, inverted: FlameView, table: TableView, time: TimeView, trend: TrendView },
-  ...{ leaks: LeaksView, holders: RetainedView, classes: RetainedView, dominators: DominatorView },
+  ...{
+    leaks: LeaksView,
+    holders: RetainedView,
+    classes: RetainedView,
+    objects: RetainedView,
+    dominators: DominatorView,
+  },
 };
 
-export function Workspace({
-  content,
-  opener,
-}: {
-  content: Content;
-  opener: ComponentChildren;
-}): JSX.Element {
-  const view = useView(content.query);
+interface Props {
+  readonly content: Content;
+  readonly opener: ComponentChildren;
+  /** Only dropped files can be added to and arranged. */
+  readonly adder: ComponentChildren;
+}
+
+export function Workspace({ content: given, opener, adder }: Props): JSX.Element {
+  const view = useView(given.query);
+  const content = adder ? arranged(given, view) : given;
+  useKeptFocus();
   const [progress, setProgress] = useState<Progress>();
-  const [{ engine, end }] = useState(() => connect(content, setProgress));
+  const [{ engine, end }] = useState(() => connect(given, setProgress));
   useLayoutEffect(() => end, []);
 
   const { partial, section, showStrings } = view;
@@ -51,21 +62,29 @@ export function Workspace({
     isBusy,
   } = useSurvey(last.isBusy ? undefined : sides.map(({ files }) => files));
   const isLarge = survey?.isLarge === true;
-  const second = useMemo(() => (isLarge ? connect(content, () => {}) : undefined), [isLarge]);
+  const second = useMemo(() => (isLarge ? connect(given, () => {}) : undefined), [isLarge]);
   useLayoutEffect(() => second?.end, [second]);
   const engines = { engine, helper: second?.engine ?? engine };
   const scene = survey && !isBusy ? sceneOf(engines, content, view, subject, survey) : undefined;
 
-  const shown = scene?.tab === "leaks" ? subject.items.slice(0, content.groups.length) : sides;
-  const title = printable(content.title ?? shown.map(({ label }) => label).join(" → "));
+  const shown = (scene?.tab === "leaks" ? subject.named : sides).map(({ label }) => label);
+  const dumps = scene?.tab === "leaks" ? scene.survey.leaks : undefined;
+  const title = printable(content.title ?? (dumps ?? shown).join(" → "));
   useLayoutEffect(() => void (document.title = `${title} · profpipe`), [title]);
   const Main = scene && VIEWS[scene.tab];
   return (
     <SceneContext.Provider value={scene}>
       <header>
         <h1>{title}</h1>
+        {adder && (
+          <FileList
+            groups={given.groups}
+            needsOrder={subject.series !== undefined || content.groups.length === 2}
+            {...{ view, adder }}
+          />
+        )}
         <p class="muted">{scene?.survey.formats.join(", ")}</p>
-        {!last.isBusy && scene?.tab !== "leaks" && <InputChoice subject={subject} />}
+        {!last.isBusy && scene?.tab !== "leaks" && <InputChoice {...{ subject, view }} />}
         {opener}
       </header>
       <main>
@@ -112,11 +131,14 @@ function Reading({
 }
 
 function CommandLine(): JSX.Element {
-  const { engine, question, paths, tab } = useScene();
-  // No report is in time order, but this format is.
-  const query =
-    tab === "time" ? { ...question.query, report: "convert", to: "speedscope" } : question.query;
-  const { value, isBusy } = useAnswer(() => engine.command(paths, query), [paths, query]);
+  const { engine, question, paths, tab, survey } = useScene();
+  const asked = withQuery(question, { sourceMaps: survey.lacksMaps ? false : undefined });
+  const { value: latest, isBusy } = useAnswer(
+    // No report is in time order.
+    () => (paths && tab !== "time" ? engine.command(asked, paths) : undefined),
+    [paths, asked],
+  );
+  const value = isBusy ? undefined : latest;
   return (
     <footer aria-busy={isBusy}>
       {value && <code tabIndex={0}>{value}</code>}
@@ -128,11 +150,7 @@ function CommandLine(): JSX.Element {
           Copy
         </button>
       )}
-      {!value && !isBusy && (
-        <p class="muted">
-          No one command gives this view, since the page was filtered when it was made.
-        </p>
-      )}
+      {!value && !isBusy && <p class="muted">No command gives just this view.</p>}
     </footer>
   );
 }

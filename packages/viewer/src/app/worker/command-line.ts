@@ -1,4 +1,4 @@
-import { printable, type Query } from "@profpipe/core";
+import { type OperatorPlugin, printable, type Query } from "@profpipe/core";
 import { dashed } from "@profpipe/core/internal";
 import type { DeclaredOption } from "@profpipe/engine";
 
@@ -13,6 +13,37 @@ export function quoted(word: string): string {
   return `$'${[...word].map((each) => (printable(each) === each ? each.replace(/['\\]/, "\\$&") : bytes(each))).join("")}'`;
 }
 
+const isSet = (value: Query[string]): boolean => [value ?? []].flat().length > 0;
+
+/** The options of the filters that a query turns on. */
+export function filtersIn(query: Query, options: readonly DeclaredOption[]): DeclaredOption[] {
+  return options.filter(
+    ({ name, group, value }) =>
+      group === "filters" && [query[name] ?? []].flat().some((each) => each && each !== value),
+  );
+}
+
+/** The page filters what was filtered before, but a command runs each filter once, in its own order. */
+function addsUp(query: Query, applied: Query, options: readonly DeclaredOption[]): boolean {
+  const [own, earlier] = [query, applied].map((each) => filtersIn(each, options));
+  const isUnknown = (name: string): boolean =>
+    name !== "plugin" && !options.some((each) => each.name === name);
+  if (own.length > 0 && isSet(applied.plugin) && Object.keys(applied).some(isUnknown)) return false;
+  const operatorOf = ({ plugin }: DeclaredOption): OperatorPlugin => plugin as OperatorPlugin;
+  const selects = (option: DeclaredOption): boolean => operatorOf(option).picksObjects !== false;
+  return own.every((late) =>
+    earlier.every((early) => {
+      if (early === late) return late.type === "flag" || (late.repeatable === true && !late.widens);
+      return (
+        options.indexOf(early) < options.indexOf(late) ||
+        operatorOf(early).scales === true ||
+        operatorOf(late).stage === "events" ||
+        (selects(early) && selects(late))
+      );
+    }),
+  );
+}
+
 /**
  * The command line that gives a query's report, if there is one.
  *
@@ -24,10 +55,7 @@ export function commandLine(
   applied: Query,
   options: readonly DeclaredOption[],
 ): string | undefined {
-  const isSet = (value: Query[string]): boolean => [value ?? []].flat().length > 0;
-  // Given twice, these would widen, where one after the other narrows.
-  if (options.some(({ name, widens }) => widens && isSet(query[name]) && isSet(applied[name])))
-    return undefined;
+  if (!addsUp(query, applied, options)) return undefined;
   const { report, ...own } = query;
   const earlier = { ...applied, ...(own.metric !== undefined && { metric: undefined }) };
   const flags = [earlier, own]

@@ -1,6 +1,7 @@
 // A report's tree as a flame graph sees it: nodes with widths, widest first, and found by their paths.
 import type { Tree, TreeNode } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
+import TinyQueue from "tinyqueue";
 import { hash } from "../hash.js";
 import { type Direction, type Figures, KEY_LENGTH } from "../protocol.js";
 
@@ -32,6 +33,27 @@ function sizeOf(figure: number | { before: number; after: number } = 0): number 
     ? Math.abs(figure)
     : Math.abs(figure.before) + Math.abs(figure.after);
 }
+
+function keysOf(path: string): string[] {
+  return path.match(new RegExp(`.{${KEY_LENGTH}}`, "g")) ?? [];
+}
+
+/** A node, as the search for an old path has reached it. */
+interface Way {
+  readonly node: Node;
+  readonly above?: Way;
+  /** Where the old path has its frame, or -1. */
+  readonly place: number;
+  /** How many of the old path's frames are on the way. */
+  readonly shared: number;
+}
+
+function hasPlace(last: Way, place: number): boolean {
+  for (let way: Way | undefined = last; way; way = way.above) if (way.place === place) return true;
+  return false;
+}
+
+const MOST_VISITS = 20_000;
 
 export class FlameTree {
   readonly root: Node;
@@ -65,15 +87,45 @@ export class FlameTree {
     );
   }
 
-  /** The root, and the nodes on a path. A frame that is not there is passed over, since a filter may have hidden it. */
+  /** The root, and the nodes on a path as far as it leads. */
   follow(path: string): Node[] {
     const chain = [this.root];
-    for (let at = 0; at + KEY_LENGTH <= path.length; at += KEY_LENGTH) {
-      const key = path.slice(at, at + KEY_LENGTH);
+    for (const key of keysOf(path)) {
       const next = this.childrenOf(chain[chain.length - 1]).find((child) => keyOf(child) === key);
-      if (next) chain.push(next);
+      if (!next) break;
+      chain.push(next);
     }
     return chain;
+  }
+
+  /**
+   * As {@link follow}, for a path that a filter may have changed since. It gives the chain to the
+   * path's own frame or, if that is gone, to its nearest caller, by the way that is most like the path.
+   */
+  find(path: string): Node[] {
+    const keys = keysOf(path);
+    const exact = this.follow(path);
+    if (exact.length > keys.length) return exact;
+
+    const places = new Map(keys.map((key, place) => [key, place]));
+    let best: Way = { node: this.root, place: -1, shared: 0 };
+    const queue = new TinyQueue<Way>(
+      [best],
+      (a, b) => b.shared - a.shared || this.widthOf(b.node) - this.widthOf(a.node),
+    );
+    for (let visits = 0, way; visits < MOST_VISITS && (way = queue.pop()); visits++) {
+      if (way.place > best.place || (way.place === best.place && way.shared > best.shared))
+        best = way;
+      if (best.shared === places.size && best.place === keys.length - 1) break;
+      for (const node of this.childrenOf(way.node)) {
+        const place = places.get(keyOf(node)) ?? -1;
+        const isNew = place >= 0 && !hasPlace(way, place);
+        queue.push({ node, above: way, place, shared: way.shared + Number(isNew) });
+      }
+    }
+    const chain: Node[] = [];
+    for (let way: Way | undefined = best; way; way = way.above) chain.push(way.node);
+    return chain.reverse();
   }
 
   /** The chain to the next node in a direction, or the same if there is none. */

@@ -18,8 +18,9 @@ interface Zoom {
 
 export function zoomOf(tree: FlameTree, zoom: string): Zoom {
   const [path, range] = zoom.split(RANGE) as [string, string?];
-  const chain = tree.follow(path);
-  const ends = range?.split("-").map(Number);
+  const chain = tree.find(path);
+  // Under another frame, or after a filter, the range would be of other children.
+  const ends = pathOf(chain) === path ? range?.split("-").map(Number) : undefined;
   return {
     chain,
     range: ends && ends[0] < tree.childrenOf(chain[chain.length - 1]).length ? ends : undefined,

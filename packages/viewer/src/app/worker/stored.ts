@@ -1,17 +1,15 @@
 // The answers that a pack has ready, because its stacks cannot give them.
-import { formatValue, ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
-import { changeOf, isRest } from "@profpipe/core/internal";
-import type { RetainedRow } from "@profpipe/reducer-heap";
+import { ProfpipeError, type Query, type Report, type Table } from "@profpipe/core";
 import type { SourceFunction, SourceRow, SourceTable } from "@profpipe/reducer-source";
 import type { Trend } from "@profpipe/reducer-trend";
-import type { ExactTable, Pack } from "../../pack/format.js";
+import type { Pack, StoredTable } from "../../pack/format.js";
 import type { Survey } from "../protocol.js";
 
 /** A query, and whether it has a filter, which the stored answers know nothing of. */
 export type PackQuery = Query & { readonly isFiltered: boolean };
 
-export function storedOf<T extends Table>(pack: Pack, name: string): T | undefined {
-  return pack.related.find((table) => table.name === name) as T | undefined;
+export function storedOf<T extends Table>(pack: Pack, name: string): (T & StoredTable) | undefined {
+  return pack.related.find((table) => table.name === name) as (T & StoredTable) | undefined;
 }
 
 export function trendIn(pack: Pack): Survey["trend"] {
@@ -19,80 +17,17 @@ export function trendIn(pack: Pack): Survey["trend"] {
   return by === undefined ? by : { labels: by === "time" ? [] : [by], isFixed: true };
 }
 
-export function storedTrend(pack: Pack, query: PackQuery): Trend {
-  if (!query.isFiltered && query.metric === undefined) return storedOf(pack, "trend") as Trend;
-  const hint = "Undo the filters, or use profpipe view on the store.";
-  throw new ProfpipeError("usage", "This page has only the trend that it was made with", { hint });
+/** For `trend` and `leaks`. */
+export function storedTable(pack: Pack, query: PackQuery): Table {
+  const table = storedOf(pack, String(query.report));
+  if (table && !query.isFiltered && query.metric === undefined) return table;
+  const hint = "Undo the filters, or use profpipe view.";
+  throw new ProfpipeError("usage", "This page has this report only as it was made", { hint });
 }
 
-/** For `retained` and `why`. */
-export function heapAnswer(pack: Pack, query: PackQuery): Table {
-  const tableOf = (name: string): Table<RetainedRow> => storedOf(pack, name) as Table<RetainedRow>;
-  const objects = tableOf("object");
-  const held = `only the ${formatValue(objects.rows.length, "count")} objects that retain the most`;
-  const hint = "Use profpipe view to see them all.";
-  const { report, by, under, id } = query;
-  if (report === "retained" && !query.isFiltered) {
-    if (under === undefined) return tableOf(String(by));
-    const rows = objects.rows.filter(({ dominator }) => (dominator ?? "roots") === under);
-    return {
-      ...objects,
-      rows,
-      omitted: undefined,
-      notes: objects.omitted ? [`This page has ${held}. ${hint}`] : [],
-    };
-  }
-  const rows = ["object", "holder", "class"].flatMap((name) => tableOf(name).rows);
-  const why = rows.find((row) =>
-    id === undefined ? row.labels?.class === query.class : row.id === id,
-  )?.why;
-  if (report !== "why" || !why) throw new ProfpipeError("usage", `This page has ${held}`, { hint });
-  const notes = id === undefined ? [`This page has only the largest instance. ${hint}`] : [];
-  return {
-    ...objects,
-    rows: [{ ...why, count: 1 }],
-    omitted: undefined,
-    related: why.related,
-    notes,
-  };
-}
-
-/** Adds what the pack knows better to a report on its stacks. */
+/** Adds the text of source lines, which the pack's stacks lack. */
 export function amend(pack: Pack, query: PackQuery, report: Report): Report {
-  if (report.kind !== "table") return report;
-  if (query.report === "source")
-    return withText(storedOf(pack, "source"), query, report as SourceTable);
-  const isDiff = query.report === "diff";
-  const isPlain =
-    (isDiff || query.report === "top") && String(query.by) === "function" && !query.isFiltered;
-  const exact =
-    pack.exact?.[pack.metrics.findIndex(({ name }) => name === (query.metric ?? pack.metric))];
-  return exact && isPlain && isDiff === pack.sideOfPart.includes(1)
-    ? exactly(report, exact)
-    : report;
-}
-
-function exactly(table: Table, { rows, omitted }: ExactTable): Table {
-  // What the samples miss comes from the capture's totals, and not from its stacks.
-  const rests = (table.rows as { name: string; self?: number }[]).flatMap(
-    ({ name, self }): ExactTable["rows"] =>
-      isRest(name) && self !== undefined ? [[{ name }, self, self]] : [],
-  );
-  const ranked = [...rows, ...rests].toSorted(
-    (a, b) => Math.abs(b[1] - (b[3] ?? 0)) - Math.abs(a[1] - (a[3] ?? 0)),
-  );
-  return {
-    ...table,
-    columns: table.columns.filter(
-      ({ key, margin }) => !margin && key !== "count" && key !== "status",
-    ),
-    rows: ranked.map(([place, self, total, ...before]) =>
-      before.length === 0
-        ? { ...place, self, total }
-        : { ...place, ...changeOf(before[0], self), total: changeOf(before[1], total) },
-    ),
-    omitted,
-  };
+  return query.report === "source" ? withText(pack, query, report as SourceTable) : report;
 }
 
 /** Each function of a table of source, with its lines. */
@@ -101,11 +36,8 @@ function blocksOf({ functions, rows }: SourceTable): [SourceFunction, SourceRow[
   return functions.map((func) => [func, rows.slice(end, (end += func.rowCount))]);
 }
 
-function withText(
-  stored: SourceTable | undefined,
-  query: PackQuery,
-  live: SourceTable,
-): SourceTable {
+function withText(pack: Pack, query: PackQuery, live: SourceTable): SourceTable {
+  const stored = storedOf<SourceTable>(pack, "source");
   const isSame = stored?.metric === live.metric && !query.isFiltered;
   const known = stored
     ? blocksOf(stored).filter(([func, rows]) => rows.length === func.rowCount)
@@ -114,6 +46,8 @@ function withText(
     const block = known.find(
       ([{ name, file, line }]) => name === func.name && file === func.file && line === func.line,
     );
+    if (pack.isPlain && !(block && isSame))
+      throw new ProfpipeError("usage", "This page is too small for the lines of this function");
     if (!block) {
       const problem = stored
         ? "is in this page only for the costliest functions"

@@ -4,7 +4,6 @@ import {
   isIdle,
   labelOf,
   type Labels,
-  type Metric,
   NONE,
   type Origin,
   prefixesOf,
@@ -102,10 +101,15 @@ class Surveyor {
 
   report(origins: readonly Origin[]): Surveyed {
     const [first] = origins;
-    const isShared = ({ name }: Metric): boolean =>
-      origins.every(({ metrics }) => metrics.some((each) => each.name === name));
-    const metrics = first.metrics.filter(
-      (each) => each.name !== VARIANCE && this.#filled.has(each.name) && isShared(each),
+    const shared = first.metrics.filter(({ name, unit }) =>
+      origins.every(({ metrics }) =>
+        metrics.some((each) => each.name === name && each.unit === unit),
+      ),
+    );
+    const metrics = shared.filter(({ name }) => name !== VARIANCE && this.#filled.has(name));
+    // As `diff` chooses it.
+    const usual = origins.find((origin) =>
+      shared.some(({ name }) => name === origin.defaultMetric),
     );
     const frames = [...this.#tables].map((table) => prefixesOf(table).frames);
     const sections = [...new Set(origins.filter(({ separate }) => separate).map(sectionName))];
@@ -114,7 +118,7 @@ class Surveyor {
       isHeap: this.#isHeap,
       hasObjects: this.#isHeap,
       metrics,
-      defaultMetric: first.defaultMetric,
+      defaultMetric: usual?.defaultMetric ?? "",
       keys: this.#keys(first, frames.flat()),
       sections: sections.length > 1 ? sections : [],
       hasIdle: this.#hasIdle,

@@ -56,8 +56,8 @@ test("the pattern for a function picks it, and none of its namesakes", async () 
   ];
   for (const func of funcs) table.stack([table.frame({ func })]);
   for (const func of funcs) {
-    const pattern = patternFor(func, prefixesOf(table).frames, false);
-    expect(funcs.filter(matcherOf({ pattern, namesOnly: true }))).toEqual([func]);
+    const pattern = patternFor(func, prefixesOf(table).frames);
+    expect(funcs.filter(matcherOf({ text: pattern, namesOnly: true }))).toEqual([func]);
   }
 });
 
@@ -85,8 +85,12 @@ test("a command has the flags that a page was made with, unless they do not add 
   const options = createEngine(builtIn()).optionsOf("top");
   const lineOf = (query, applied) =>
     commandLine(["-a b.out"], { report: "top", ...query }, applied, options);
-  expect(lineOf({ hide: ["^x$"], own: true, busy: false }, { hide: ["y"] })).toBe(
-    "profpipe top './-a b.out' --hide y --hide '^x$' --own",
+  expect(lineOf({ hide: ["^x$"], busy: false }, { hide: ["y"], own: true })).toBe(
+    "profpipe top './-a b.out' --hide y --own --hide '^x$'",
   );
+  // A command would take own code first.
+  expect(lineOf({ own: true }, { hide: ["y"] })).toBeUndefined();
   expect(lineOf({ focus: ["x"] }, { focus: ["y"] })).toBeUndefined();
+  expect(lineOf({ focus: ["x"] }, { hide: ["y"] })).toBeUndefined();
+  expect(lineOf({ focus: ["x"] }, { ignore: ["y"] })).toContain("--ignore y --focus x");
 });
