@@ -161,7 +161,7 @@ test("the dominator tree opens by key and by mouse, and an object has its other 
   const { related } = profpipeJson(["why", heaps[1], "--id", id]);
   const pick = encodeURIComponent(JSON.stringify({ name: "", id }));
   const object = await visit(`${viewer.page.url().split("#")[0]}#pick=${pick}`);
-  const holders = await object.texts("aside .entries:last-of-type .path");
+  const holders = await object.texts('[aria-label="Also held by"] .path');
   expect(holders).toEqual(related[1].rows.map(({ path, reference }) => `${path} → ${reference}`));
 });
 

@@ -30,7 +30,7 @@ test("a dropped file of every format has the figures of `top`", async () => {
   const largest = new Map(fixtures.map((each) => [each.format, each]));
   for (const { name, path, format } of largest.values()) {
     await viewer.drop(saved(name, readFileSync(path)));
-    expect(await viewer.text("header .muted")).toBe(format);
+    expect(await viewer.text("header > .muted")).toBe(format);
     await expectTop(viewer, async () => (await viewer.command()).rows, format);
   }
 });

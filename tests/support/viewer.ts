@@ -112,6 +112,18 @@ export class Viewer {
     await this.after((await this.page.$$(selector))[index].click());
   }
 
+  /** Chooses a row of the table by the start of its name, and presses a button beside it. */
+  async act(name: string, action?: string) {
+    const index = (await this.texts(".rows .place")).findIndex((text) => text.startsWith(name));
+    if (index < 0) throw new Error(`No "${name}" among ${await this.names()}`);
+    await this.after((await this.page.$$(".rows .place"))[index].click());
+    if (action) await this.click(action, "aside button");
+  }
+
+  back() {
+    return this.after(this.page.evaluate(() => history.back()));
+  }
+
   select(label: string, value: string) {
     return this.after(this.page.select(`select[aria-label="${label}"]`, value));
   }
@@ -138,8 +150,18 @@ export class Viewer {
   }
 
   async drop(...paths: string[]) {
-    await (await this.page.$("input[type=file]")).uploadFile(...paths);
+    await (await this.page.$("input[type=file]:not(.files *)")).uploadFile(...paths);
     await this.page.waitForSelector("header");
+    await this.idle();
+  }
+
+  /** As from a file manager, so that folders can be among them. */
+  async dragIn(...files: string[]) {
+    const session = await this.page.createCDPSession();
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"] as const)
+      await session.send("Input.dispatchDragEvent", { type, x: 200, y: 300, data });
+    await this.page.waitForSelector("header, [role=alert]");
     await this.idle();
   }
 
@@ -197,9 +219,17 @@ export class Viewer {
     );
   }
 
-  /** The JSON of the command line that the page shows, as a shell takes it. */
-  async command() {
-    const line = await this.page.$eval("footer code", ({ textContent }) => textContent);
+  /**
+   * The JSON of the command line that the page shows, as a shell takes it.
+   *
+   * @param paths - Those of the inputs, where the line has only their names.
+   */
+  async command(paths: string[] = []) {
+    const shown = await this.page.$eval("footer code", ({ textContent }) => textContent);
+    const line = shown.replace(
+      /\S+/g,
+      (word) => paths.find((path) => path.endsWith(`/${word}`)) ?? word,
+    );
     const script = `profpipe() { "$NODE" "$BIN" "$@"; }; ${line} --json`;
     const env = { ...process.env, NODE: process.execPath, BIN: bin };
     const options = { cwd: this.#folder, env, maxBuffer: 2 ** 30, stdio: "pipe" } as const;
