@@ -62,7 +62,8 @@ export class AllocationCounter implements Counter {
           session.callOn<Allocated | null>(meter, method).catch(() => undefined),
           probe.save(occasion),
         ]);
-        if (allocated === undefined) return restMs;
+        // The thread may have given its last reading while the slice was on its way.
+        if (allocated === undefined || reading.covered === Infinity) return restMs;
         reading.allocated = allocated;
         reading.covered = samples.weight;
         reading.isFinal ||= occasion !== "periodic";
