@@ -243,9 +243,11 @@ describe.each(["module", "commonjs"])("under tsx, as %s", (type) => {
   if (type === "commonjs")
     test("so it does when the getter of an export is sampled", () => {
       const reads = `import { subscribe } from "./orders";
-      for (let i = 0; i < 5e6; i++) if (!subscribe) break;`;
+      for (let i = 0; i < 5e7; i++) if (!subscribe) break;`;
       writeFileSync(join(cwd, type, "src/reads.ts"), reads);
-      const capture = profile(["--no-opt", "--import", "tsx", `${type}/src/reads.ts`], { env });
+      // The getter has under a hundredth of the loop's time, so it takes many samples to be sure of one.
+      const flags = ["--cpu-prof-interval", "100", "--no-opt", "--import", "tsx"];
+      const capture = profile([...flags, `${type}/src/reads.ts`], { env });
       const { stdout, stderr } = profpipe(["source", capture, "^subscribe$"], { cwd, env });
       expect([stdout.includes("orders.ts:1"), stderr.includes("does not fit")]).toEqual([
         true,

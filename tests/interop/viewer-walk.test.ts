@@ -191,6 +191,8 @@ test.each([
   });
   const choose: Choose = (all) => all[dice.pop() % all.length];
 
+  // The address has the flags that the page began with only once the view has changed.
+  await viewer.click("Table");
   let compared = 0;
   for (let step = 0; step < STEPS; step++) {
     await wander(viewer, choose, inputs.length);
