@@ -100,14 +100,14 @@ function otherHolders(analysis: Analysis, object: number, limit: number): Table 
     position[other] < position[object] + retention.count[object];
 
   const incoming = edgesTo(analysis.holders, object);
-  const repeats = repeatsAmong(analysis, incoming);
+  const starts = incoming.map((edge) => holderOf(heap.edges, edge));
+  const repeats = repeatsAmong(analysis, incoming, starts);
   const [holders, edges]: number[][] = [[], []];
-  for (const edge of incoming) {
-    const holder = holderOf(heap.edges, edge);
+  for (const [i, holder] of starts.entries()) {
     if (holder === holders.at(-1) || holder === shortest.parent[object]) continue;
     if (isDominated(holder) || repeats.has(holder)) continue;
     holders.push(holder);
-    edges.push(edge);
+    edges.push(incoming[i]);
   }
   const like = holders.length > 1 ? likePaths(analysis, holders) : undefined;
   const groups = new Map<string, { holder: number; reference: string; count: number }>();
@@ -138,17 +138,20 @@ function otherHolders(analysis: Analysis, object: number, limit: number): Table 
 }
 
 /** V8 has an edge to an element from its array, and one more from the array's storage. Gives such storage. */
-function repeatsAmong({ heap, holders }: Analysis, incoming: Uint32Array): Set<number> {
+function repeatsAmong(
+  { heap, holders }: Analysis,
+  incoming: Uint32Array,
+  starts: Uint32Array,
+): Set<number> {
   const storageOf = new Map<number, number>();
-  for (const edge of incoming) {
-    const holder = holderOf(heap.edges, edge);
+  for (const holder of starts) {
     const ways = edgesTo(holders, holder);
     if (ways.length === 1 && heap.edges.kind(ways[0]) === EdgeKind.internal)
       storageOf.set(holderOf(heap.edges, ways[0]), holder);
   }
   const repeats = new Set<number>();
-  for (const edge of incoming) {
-    const storage = storageOf.get(holderOf(heap.edges, edge));
+  for (const [i, edge] of incoming.entries()) {
+    const storage = storageOf.get(starts[i]);
     if (storage !== undefined && heap.edges.kind(edge) === EdgeKind.element) repeats.add(storage);
   }
   return repeats;
