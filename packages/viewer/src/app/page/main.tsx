@@ -61,8 +61,9 @@ function App(): JSX.Element {
   const [problem, setProblem] = useState<string>();
   const dropped = droppedNow();
   function take(files: readonly DroppedFile[], adds: boolean): void {
-    setProblem(objectionTo(files));
-    if (!objectionTo(files)) open(files, adds);
+    const objection = objectionTo(files);
+    setProblem(objection);
+    if (!objection) open(files, adds);
     redraw();
   }
   useLayoutEffect(() => {

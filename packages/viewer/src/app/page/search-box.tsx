@@ -63,7 +63,7 @@ export function SearchBox(): JSX.Element {
         type="search"
         aria-label="Search"
         placeholder="Search  ( / )"
-        title="Any text on the screen, or a regular expression as on the command line"
+        title="A name, location, path or id, or a regular expression as on the command line"
         autocomplete="off"
         spellcheck={false}
         value={view.search ?? ""}
