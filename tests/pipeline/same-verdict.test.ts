@@ -30,6 +30,49 @@ it.each([
   expect([total.before, total.value]).toEqual([diff.before, diff.after]);
 });
 
+/** A recording with a sample each millisecond, and the CPU time that the process counted. */
+function recording(busy: number, idle: number) {
+  const frame = (functionName: string) => ({ functionName, url: "", lineNumber: -1 });
+  const samples = [...Array(busy).fill(2), ...Array(idle).fill(3)];
+  return JSON.stringify({
+    nodes: [
+      { id: 1, callFrame: frame("(root)"), children: [2, 3] },
+      { id: 2, callFrame: frame("work") },
+      { id: 3, callFrame: frame("(idle)") },
+    ],
+    startTime: 0,
+    endTime: samples.length * 1000,
+    samples,
+    timeDeltas: samples.map((_, index) => (index === 0 ? 0 : 1000)),
+    profpipe: {
+      version: 1,
+      threads: [{ labels: { thread: "main" }, length: samples.length, start: 0 }],
+      totals: { elapsed: samples.length * 1e6, cpu: busy * 1e6 },
+    },
+  });
+}
+
+it.each([
+  [0, 20],
+  [20, 0],
+  [0, 0],
+])("on runs that were busy for %i ms, then for %i ms", (before, after) => {
+  const [old, now] = [before, after].map((busy, side) => {
+    const name = `busy ${before} ${after} ${side}`;
+    mkdirSync(join(cwd, name));
+    for (const run of [1, 2, 3]) {
+      writeFileSync(join(cwd, name, `${run}.cpuprofile`), recording(busy, 300));
+    }
+    return name;
+  });
+  const diff = profpipeJson(["diff", "--runs", old, now], { cwd });
+  const check = profpipe(["check", "--runs", now, "--baseline", old, "--json"], { cwd });
+  const [total] = JSON.parse(check.stdout).rows;
+  const expected = [before * 1e6, after * 1e6];
+  expect([diff.before, diff.after]).toEqual(expected);
+  expect([total.before, total.value]).toEqual(expected);
+});
+
 it("on a program that mostly waits", () => {
   writerIn(cwd)("wait.cjs", "setTimeout(() => {}, process.argv[2]);");
   const line = "record --runs 3 --warmup 0 -o out -- node wait.cjs 50 --versus node wait.cjs 300";

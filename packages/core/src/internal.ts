@@ -3,7 +3,7 @@ export { NOT_SAMPLED, OUTSIDE_HEAP, PADDING } from "./account/account.js";
 export { Accountant } from "./account/accountant.js";
 export { elapsedOf, overRuns } from "./account/over-runs.js";
 export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";
-export { type RestOptions, restsOf, withRests } from "./account/with-rests.js";
+export { hasWholeCount, type RestOptions, restsOf, withRests } from "./account/with-rests.js";
 export { blamed, messageOf, notAmong, respelled } from "./errors.js";
 export { durationOf } from "./events/duration.js";
 export { expectLabels, requireLabels } from "./events/expect-labels.js";

@@ -37,6 +37,12 @@ export function withRests(stacks: Stacks, { names, labels = [] }: RestOptions = 
   return { ...stacks, entries: [...entries, ...added] };
 }
 
+/** True when the runtime's count stands for the whole run, so that it needs no sample. */
+export function hasWholeCount(sections: readonly Stacks[]): boolean {
+  const accounts = sections.flatMap((section) => section.accounts ?? []);
+  return accounts.length > 0 && accounts.every((each) => each.isCounted && each.isWhole);
+}
+
 /** The rests, or the unplaced weights, of all of a report's captures: their sums, or means over runs. */
 export function restsOf(
   { accounts = [], runs }: Stacks,

@@ -7,6 +7,7 @@ import {
   type Sections,
   type Stacks,
 } from "@profpipe/core";
+import { hasWholeCount } from "@profpipe/core/internal";
 
 /** Refuses input that was not read whole, or that is empty though the program may have done anything. */
 export function checkCaptures({ origins, sections, captures = [] }: Sections<Stacks>): void {
@@ -23,12 +24,6 @@ export function checkCaptures({ origins, sections, captures = [] }: Sections<Sta
       if (!known.has(source) && !isZero) throw empty("the capture is empty", source);
     }
   }
-}
-
-/** True when the runtime's count stands for the whole run, so that it needs no sample. */
-export function isCounted(sections: readonly Stacks[]): boolean {
-  const accounts = sections.flatMap((section) => section.accounts ?? []);
-  return accounts.length > 0 && accounts.every((each) => each.isCounted && each.isWhole);
 }
 
 function checkWhole({ origin: { source }, partial, warnings }: Capture): void {
@@ -60,7 +55,7 @@ export function checkedMetric({ sections, origins, captures }: Sections<Stacks>)
     metric.name.startsWith("live_")
       ? stacks.entries.some(({ values }) => values.some(Boolean))
       : hasWeight(stacks);
-  if (filled.some(isRecorded) || isCounted(sections)) return metric;
+  if (filled.some(isRecorded) || hasWholeCount(sections)) return metric;
   throw empty(`no event has any ${metric.name}`, source, filled[0].notes?.join(" "));
 }
 

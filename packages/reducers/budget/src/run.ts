@@ -14,18 +14,11 @@ import {
   type Sections,
   type Stacks,
 } from "@profpipe/core";
-import { bySampleRate, divide, isTime } from "@profpipe/core/internal";
+import { bySampleRate, divide, hasWholeCount, isTime } from "@profpipe/core/internal";
 import { identity, map, type OperatorFunction } from "rxjs";
 import { type Section, withAccount } from "./account.js";
 import { placeCollections } from "./collections.js";
-import {
-  checkCaptures,
-  checkedMetric,
-  checkLabels,
-  columnOf,
-  hasWeight,
-  isCounted,
-} from "./fitness.js";
+import { checkCaptures, checkedMetric, checkLabels, columnOf, hasWeight } from "./fitness.js";
 import { scopeOf, withoutMapFlags } from "./scope.js";
 
 /** What is measured. A baseline is only compared with a run for which all of it is the same. */
@@ -133,7 +126,7 @@ function applyIdleRule(
     ...stacks,
     entries: stacks.entries.filter((entry) => !isIdle(entry)),
   }));
-  if (!sections.some(hasWeight) && !isCounted(sections)) {
+  if (!sections.some(hasWeight) && !hasWholeCount(sections)) {
     throw new ProfpipeError("usage", "every sample is idle, so there is nothing to judge", {
       source: withIdle[0].origins.at(0)?.source,
       hint: (spell) =>

@@ -2,6 +2,7 @@
 import { formatValue, isIdle, type Stacks } from "@profpipe/core";
 import {
   explainRest,
+  hasWholeCount,
   isTime,
   largeRests,
   restsOf,
@@ -24,7 +25,7 @@ export function programSides(
   const idle = sides.map((side) =>
     hasRuns && !includeIdle && !asRecorded ? idleWeightOf(side) : 0,
   );
-  const isBusyOnly = idle.some(Boolean) && !sides.some(({ entries }) => entries.every(isIdle));
+  const isBusyOnly = idle.some(Boolean) && sides.every(hasBusyTime);
   const large = [...new Set(sides.flatMap(largeRests).map(({ name }) => name))];
   // A total must not be compared with a sample.
   const areAlike = sides.every(({ accounts = [] }) =>
@@ -45,6 +46,11 @@ export function programSides(
     ...shown.flatMap((side) => side.notes ?? []),
   ];
   return { sides: shown, notes };
+}
+
+/** Without a busy sample, only the runtime's count can say that the busy time was about none. */
+function hasBusyTime(side: Stacks): boolean {
+  return !side.entries.every(isIdle) || hasWholeCount([side]);
 }
 
 function idleWeightOf({ entries, metrics, metric }: Stacks): number {
