@@ -97,7 +97,7 @@ describe.each(["node-oldest", "node-current"])("in %s", (node) => {
     const { rows, rests, resident } = leaks();
     expect([rows[0].path, rests]).toEqual(["globalThis.kept", []]);
     expectNear(rows[0].bytes, truth.heap + truth.buffers, 0.05);
-    expectNear(resident.delta, truth.heap + truth.buffers, 0.3);
+    expectNear(resident.delta, truth.heap + truth.buffers, 0.15);
     expect(resident.overhead).toBeGreaterThan(32 * MiB);
   });
 });

@@ -1,6 +1,7 @@
 // A dump leaves about ten times its file's size resident: V8 frees it, but the allocator keeps it.
 // The next dump uses that memory again, and so does the program, which a leak then seems not to need.
 import { stat } from "node:fs/promises";
+import { cached } from "@profpipe/core/internal";
 import type { Session } from "./session.js";
 
 /** The second way is for Node.js before 20.16. */
@@ -48,6 +49,7 @@ export class Overhead {
 /** Writes the dumps of one process, and measures its memory as it would be without them. */
 export class DumpMeter {
   readonly #threads = new Map<Session, Overhead>();
+  readonly #firsts = new Map<Session, Memory & { overhead: number }>();
   #queue: Promise<unknown> = Promise.resolve();
 
   addThread(session: Session): void {
@@ -72,10 +74,21 @@ export class DumpMeter {
     const { value } = await session.evaluate(dumpBetweenReadings(path));
     const [before, after] = JSON.parse(String(value)) as Memory[];
     this.#threads.get(session)?.add(outside(after) - outside(before), (await stat(path)).size);
-    const overhead = [...this.#threads.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    const estimate = [...this.#threads.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    const first = cached(this.#firsts, session, () => ({ ...after, overhead: estimate }));
+    const overhead = withoutKnownGrowth(estimate, first, after);
     const resident = Math.max(after.heap, after.resident - overhead);
     return { totals: { ...after, resident }, overhead, threads: this.#threads.size };
   }
+}
+
+/** What the heap and Buffers have gained is the program's, also where it lies in what a dump has freed. */
+function withoutKnownGrowth(
+  estimate: number,
+  first: Memory & { overhead: number },
+  now: Memory,
+): number {
+  return Math.min(estimate, first.overhead + Math.max(0, outside(now) - outside(first)));
 }
 
 function outside({ resident, heap, external }: Memory): number {
