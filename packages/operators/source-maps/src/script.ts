@@ -59,7 +59,10 @@ export class Script {
       !/[\w$]/.test(this.around(func, -1, 0))
     )
       return true;
-    const declared = DECLARED.exec(this.around(func, -REACH, 0))?.[1] ?? name;
+    const before = this.around(func, -REACH, 0);
+    // A class's initializer sometimes has no name.
+    if (name === "" && CLASS_HEAD.test(before)) return true;
+    const declared = DECLARED.exec(before)?.[1] ?? name;
     return declared === name && FUNCTION_START.test(after);
   }
 }
@@ -69,6 +72,7 @@ export const REACH = 200;
 
 /** V8 places a function at its parameters, and an implied constructor at its class. */
 const FUNCTION_START = /^(\(|(async|class|function|static)\b|[\p{ID_Continue}$]+\s*(=>|\/\*))/u;
+const CLASS_HEAD = /\bclass\b[^{};]*\{\s*$/;
 const DECLARED = /\bfunction[ *]+([\w$]+) ?$/;
 
 export function isTopLevel({ name, line, column }: Func): boolean {

@@ -1,0 +1,10 @@
+import { expect, it } from "vitest";
+import { Script } from "./script.js";
+
+const script = new Script("class Cart extends Base{items=[]}\nconst cart={items:[]}");
+const namelessAt = (line, column) => ({ name: "", file: "app.js", line, column });
+
+it("has a nameless function where the body of a class begins, but not where an object does", () => {
+  expect(script.has(namelessAt(1, "class Cart extends Base{".length + 1))).toBe(true);
+  expect(script.has(namelessAt(2, "const cart={".length + 1))).toBe(false);
+});
