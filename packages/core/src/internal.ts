@@ -12,6 +12,16 @@ export { isTime } from "./events/metrics.js";
 export { captureSourceOf, capturesWith, fanOut, withCaptures } from "./events/reading.js";
 export { bySampleRate, divide, type Division } from "./events/scale.js";
 export { sumOfTotals } from "./events/totals.js";
+export {
+  BLOCKED_LOOP,
+  CONNECTION_QUEUE,
+  ESTIMATED_WAIT,
+  IN_SERIES,
+  isWaitMetric,
+  POOL_QUEUE,
+  SIDE_BY_SIDE,
+  waitMetrics,
+} from "./events/waits.js";
 export { emitObjects } from "./heap/objects.js";
 export { isConsoleText } from "./input/console-text.js";
 export { selectFormat } from "./input/detect.js";
@@ -43,14 +53,23 @@ export {
   type Quantity,
   type Threshold,
 } from "./reports/quantity.js";
-export { functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
+export { escapeRegExp, functionPicker, nameTest, toRegExp } from "./stacks/pattern.js";
 export { EMPTY_STACK } from "./stacks/prefix-tree.js";
 export { stableNameBy } from "./stacks/stable-name.js";
 export { MINIFIED_COLUMN } from "./stacks/stack.js";
-export { findCutV8Stacks, V8_WAIT, v8StateOf, v8Tick } from "./stacks/v8.js";
+export {
+  findCutV8Stacks,
+  loadedBy,
+  loadingFrameName,
+  npmPackageOf,
+  V8_WAIT,
+  v8StateOf,
+  v8Tick,
+} from "./stacks/v8.js";
 export { cached } from "./util/cached.js";
 export { partitionPoint } from "./util/partition-point.js";
 export { parseNonNegative, parseNumber } from "./plugins/query.js";
 export { chain, warningsAsErrors } from "./plugins/steps.js";
 export { byFirst } from "./reduce/by-first.js";
 export { asFlag, asOption, dashed, spelled } from "./wording.js";
+export { quoted } from "./util/quoted.js";

@@ -91,13 +91,15 @@ export function createEngine<P = Plugin, Shared = unknown>(
       ...checkedQuery(given, options, reducer.name),
       ...(sourceRoot && { sourceRoot }),
     } as Query;
-    const operators = plugins.operators.filter(
-      (each) => isOffered(each, reducer) && isAskedFor(each, given),
+    const exporter = exporterOf(query);
+    const offered = plugins.operators.filter((each) => isOffered(each, reducer));
+    const asked = offered.filter((each) => isAskedFor(each, given));
+    const needs = sourceNeedsOf(reducer.needs?.(query, exporter), asked, query);
+    const operators = offered.filter(
+      (each) => asked.includes(each) || each.adds?.some((label) => needs.labels?.includes(label)),
     );
     const { verdict = false } = reducer;
     const filters = createFilters(operators, query, given, { onWarning, spell, verdict });
-    const exporter = exporterOf(query);
-    const needs = sourceNeedsOf(reducer.needs?.(query, exporter), operators, query);
     const settings = { ...run, resolve, identify, needs };
     const context: ReportContext = {
       sources,

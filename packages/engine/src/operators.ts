@@ -63,13 +63,14 @@ export function createFilters(
       const message = `no event has the label "${label}"; \`profpipe info\` lists those there are`;
       warningsAsErrors(contextOf("by", false)).onWarning({ code: "no-match", message });
     }
+    // As early as all labels are there, since a filter may leave only events without one.
+    const labelled = plugins.findLastIndex(({ adds }) => adds) + 1;
     const stepsFor = (stacks: boolean): Step =>
-      chain([
-        expectLabels(labels, onMissing),
-        ...plugins.map((plugin) =>
-          stepOf(plugin, query, contextOf(plugin.name, stacks, turnsOn(plugin))),
-        ),
-      ]);
+      chain(
+        plugins
+          .map((plugin) => stepOf(plugin, query, contextOf(plugin.name, stacks, turnsOn(plugin))))
+          .toSpliced(labelled, 0, expectLabels(labels, onMissing)),
+      );
     if (typeof stacks === "boolean") return stepsFor(stacks);
     const [plain, withStacks] = [false, true].map(stepsFor);
     return byFirst((first) => (stacks(first) ? withStacks : plain));
@@ -112,7 +113,7 @@ export function sourceNeedsOf(
 /** The operators' options as flags, in the words that saved baselines have. */
 export function describeFilters(plugins: readonly OperatorPlugin[], query: Query): string[] {
   return plugins.flatMap((plugin) => {
-    if (plugin.scales) return [];
+    if (plugin.scales || plugin.adds) return [];
     const options = Object.entries(optionsOfOperator(plugin));
     if (options.length === 0) return `--${plugin.name}`;
     return options.flatMap(([name, option]) => {

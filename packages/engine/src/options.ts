@@ -44,8 +44,8 @@ export function optionsOf(plugins: Plugins, reducer: ReducerPlugin): DeclaredOpt
 }
 
 export function optionsOfOperator(plugin: OperatorPlugin): QueryOptions {
-  const { name, description = "", options = {}, always } = plugin;
-  if (always || Object.keys(options).length > 0) return options;
+  const { name, description = "", options = {}, always, adds } = plugin;
+  if (always || adds || Object.keys(options).length > 0) return options;
   const camelCased = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
   return { [camelCased]: { type: "flag", description } };
 }

@@ -1,6 +1,7 @@
 import type { ProfileEvent } from "../events/event.js";
 import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
+import { isWaitMetric } from "../events/waits.js";
 import { runtimeOf } from "../plugins/runtime.js";
 
 /** The normal distribution has 95% within this many standard deviations. */
@@ -47,6 +48,8 @@ function samplingOf(
   { sampleRate = 1, period, metrics }: Origin,
   shown: Metric,
 ): Sampling | undefined {
+  // Waits are timed, and not counted in ticks.
+  if (isWaitMetric(shown.name)) return undefined;
   if (sampleRate < 1) return { counted: "count", missed: 1 - sampleRate };
   const has = (wanted: string): boolean => metrics.some(({ name }) => name === wanted);
   // Any weight may be called samples, as that of folded stacks is. Beside a time, they are real ones.

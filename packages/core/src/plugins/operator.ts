@@ -32,6 +32,8 @@ export interface OperatorPlugin<Q extends object = Query> {
   readonly stage?: "events" | "stacks" | "values";
   /** True to run for every query. */
   readonly always?: boolean;
+  /** The labels that it gives to events. It has no flag then, and runs when a query names one of them. */
+  readonly adds?: readonly string[];
   /** True to offer it to every report, also to one that takes no filters. */
   readonly everyReport?: boolean;
   /** False when it does nothing for a report on a heap's graph, which then does not offer it. */

@@ -18,6 +18,8 @@ export interface Runtime {
    * file, with forward slashes.
    */
   readonly isLibrary?: (path: string, frame: Frame) => boolean;
+  /** The installed package that a frame is in, where the usual folders do not show it. */
+  readonly packageOf?: (path: string, frame: Frame) => string | undefined;
   /**
    * The text of a frame's file, where it came with the capture or with its source map. `modified` is
    * when that map was written, in milliseconds since 1970.
@@ -45,6 +47,8 @@ export interface Runtime {
   readonly losesInlined?: boolean;
   /** True for a stack that went on after an `await`, and lacks the callers that wait for it. */
   readonly isResumed?: (stack: StackNode) => boolean;
+  /** A sentence on how to learn what the program waits for. A summary shows it if that is most of its time. */
+  readonly aboutWaits?: string;
   /** For one that can charge a call to a later line of the caller: a sentence that says so. */
   readonly lateLines?: string;
   /**

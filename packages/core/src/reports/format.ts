@@ -1,4 +1,5 @@
 import { type Capture, capturesOf, type Origin, type Unit } from "../events/origin.js";
+import { ESTIMATED_WAIT, waitMetrics } from "../events/waits.js";
 import type { Place, Report } from "./report.js";
 
 const SCALES: Readonly<Record<string, { step: number; names: readonly string[] } | undefined>> = {
@@ -78,14 +79,27 @@ export function printable(text: string): string {
 }
 
 /** What a reader must know about a report's figures: cut short, sampled, scaled, and its notes. */
-export function caveatsOf({
-  origins,
-  captures = capturesOf(origins),
-  notes = [],
-}: Report): string[] {
+export function caveatsOf(report: Report): string[] {
+  const { origins, captures = capturesOf(origins), notes = [] } = report;
   const described = origins.length > 0 ? origins : captures.map(({ origin }) => origin);
   const caveats = [...captures.flatMap(captureCaveats), ...described.flatMap(originCaveats)];
-  return [...new Set([...caveats, ...notes])];
+  const isOfWaits = "metric" in report && report.metric === waitMetrics.wait.name;
+  return [...new Set([...caveats, ...(isOfWaits ? waitCaveats(captures) : []), ...notes])];
+}
+
+function waitCaveats(captures: readonly Capture[]): string[] {
+  const estimated = captures.reduce(
+    (sum, { counters }) => sum + (counters[ESTIMATED_WAIT] ?? 0),
+    0,
+  );
+  return [
+    "The waits of tasks that overlap add up, so they can come to more than the time that passed.",
+    ...(estimated > 0
+      ? [
+          `Estimated in part: ${formatValue(estimated, "nanoseconds")} of all waits is placed by a sample of stacks.`,
+        ]
+      : []),
+  ];
 }
 
 function captureCaveats({ origin: { source }, partial, warnings }: Capture): string[] {

@@ -26,7 +26,7 @@ function aboutLines({ entries, metrics, metric }: Stacks): string[] {
   for (const { stack, values } of entries) {
     const weight = Math.abs(values[column]);
     total += weight;
-    if (stack === null) continue;
+    if (stack === null || weight === 0) continue;
     const { frame } = stack;
     if (lacksLine(frame)) unknown += weight;
     else if (isMinified(frame)) crowded += weight;

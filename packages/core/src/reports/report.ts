@@ -59,6 +59,8 @@ export interface ReportBase {
   readonly notes?: readonly string[];
   /** Further views of the same data, shown after this one. */
   readonly related?: readonly Report[];
+  /** The command lines to run next, for a POSIX shell. Text ends with them. */
+  readonly next?: readonly string[];
 }
 
 export interface Table<Row extends object = object> extends ReportBase {

@@ -24,6 +24,11 @@ export function toRegExp(owner: string, pattern: RegExp | string): RegExp {
   }
 }
 
+/** The pattern that matches a text as it stands. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+}
+
 /** How a pattern begins and ends that tells namesakes apart, such as `^run at .*app\.js:12$`. */
 const WITH_PLACE = /\^.* at .*:.+\$/s;
 

@@ -59,3 +59,23 @@ export function findCutV8Stacks(all: readonly Stack[]): Set<Stack> {
   }
   return new Set(deep.filter(isCut));
 }
+
+/** The npm package that a file is in: the innermost, as with nested folders, pnpm and Yarn's archives. */
+export function npmPackageOf(path: string): string | undefined {
+  return /.*(?:^|[/\\])node_modules[/\\]((?:@[^/\\]+[/\\])?[^./\\][^/\\]*)[/\\]/
+    .exec(path)?.[1]
+    .replace("\\", "/");
+}
+
+/** Our recorder puts a hidden frame above Node.js's loader, to say whose module it loads. */
+export function loadingFrameName(npmPackage: string | undefined): string {
+  return `(loading ${npmPackage ?? OWN_MODULES})`;
+}
+
+const OWN_MODULES = "own modules";
+
+/** For such a frame its package, or null for the user's own modules. */
+export function loadedBy({ name, file }: Pick<Func, "name" | "file">): string | null | undefined {
+  const loaded = file === "" ? /^\(loading (.+)\)$/.exec(name)?.[1] : undefined;
+  return loaded === OWN_MODULES ? null : loaded;
+}

@@ -1,6 +1,7 @@
 import {
   encodeText,
   type Exporter,
+  printable,
   type Report,
   type Sections,
   type Table,
@@ -41,6 +42,9 @@ function* linesOf(report: Report): Iterable<string> {
     if (body) yield* tableOf(gridOf(body, TREE_LEVELS));
     if (footer) yield `${footer}\n\n`;
   }
+  // Indented, since no text can close such a block.
+  if (report.next?.length)
+    yield `#### Next\n\n${report.next.map((line) => `    ${printable(line)}\n`).join("")}\n`;
 }
 
 function* tableOf(grid: Grid): Iterable<string> {

@@ -1,6 +1,7 @@
 import {
   encodeText,
   type Exporter,
+  printable,
   type Report,
   type Sections,
   type Table,
@@ -77,6 +78,8 @@ function* linesOf(report: Report, width: number, paint: Paint): Iterable<string>
     }
     if (footer) yield `${paint(footer, "dim")}\n`;
   }
+  if (report.next?.length) yield `\n${paint("Next", "bold")}\n`;
+  for (const command of report.next ?? []) yield `  ${printable(command)}\n`;
 }
 
 function wrap(items: readonly string[], width: number): string[] {
