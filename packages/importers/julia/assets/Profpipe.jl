@@ -97,23 +97,23 @@ seconds between samples, by default those that `Profile.init` reports. In the fi
 `plain = true` leaves out signatures, so that no printing code has to be compiled.
 """
 function save_cpu(path::AbstractString; delay::Real = Profile.init()[2], plain::Bool = false,
-                  account::Account = Account())
+                  account::Account = Account(), kind::String = "cpu")
     data = Profile.fetch(; include_meta = true, limitwarn = false)
     # Not `Profile.getdict`, which waits for other threads: at exit they may never be free.
     lookup = isdefined(Profile, :_lookup_corrected) ? Profile._lookup_corrected : Base.StackTraces.lookup
     Profile.is_buffer_full() && push!(account.gaps, "full")
-    write_cpu(path, data, lookup, delay, plain, account)
+    write_cpu(path, data, lookup, delay, plain, account, kind)
 end
 
 function save_cpu(path::AbstractString, data::Vector{UInt}, lidict; delay::Real = Profile.init()[2])
     isempty(data) || Profile.has_meta(data) ||
         throw(ArgumentError("the data has no metadata; fetch it with include_meta = true"))
-    write_cpu(path, data, ip -> lidict[ip], delay, false, Account())
+    write_cpu(path, data, ip -> lidict[ip], delay, false, Account(), "cpu")
 end
 
-function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain, account)
-    save(path, "cpu", delay, plain, account) do w
-        start = 1
+function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain, account, kind)
+    save(path, kind, delay, plain, account) do w
+        start, first_clock = 1, UInt(0)
         waits = ByNumber()
         for i in eachindex(data)
             # A sample ends with its thread, task, clock, state and two zeros.
@@ -125,7 +125,12 @@ function write_cpu(path, data::Vector{UInt}, @nospecialize(lookup), delay, plain
             if data[i-2] == 3
                 sleeping = get!(() -> Int(is_waiting(data[start:i-6], lookup)), waits, stack % UInt64)
             end
-            write_line(w, "c", stack, Int(data[i-5]), task, sleeping)
+            if kind == "wall"
+                first_clock == 0 && (first_clock = data[i-3])
+                write_line(w, "c", stack, Int(data[i-5]), task, sleeping, (data[i-3] - first_clock) % Int)
+            else
+                write_line(w, "c", stack, Int(data[i-5]), task, sleeping)
+            end
             start = i + 1
         end
     end
@@ -173,12 +178,14 @@ end
 
 Clocks() = Clocks(children_ns(), thread_clocks(), usage_ns(false), now_ns())
 
-function start_cpu()
+function start_cpu(all_tasks::Bool = false)
     Profile.clear()
     before = Clocks()
-    Profile.start_timer()
+    start_timer(all_tasks)
     return before
 end
+
+start_timer(all_tasks::Bool) = all_tasks ? Profile.start_timer(true) : Profile.start_timer()
 
 function stop_cpu(before::Clocks)
     was_stopped = !Profile.is_running() && !Profile.is_buffer_full()

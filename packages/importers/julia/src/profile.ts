@@ -18,6 +18,8 @@ export interface ProfileRecord {
   readonly labels: Labels;
   readonly type?: string | undefined;
   readonly bytes: number;
+  /** In a wall-time profile: the processor's cycles since the first sample. */
+  readonly clock?: number;
 }
 
 /** Emits `count` like records as one event. `record.bytes` is their sum. */

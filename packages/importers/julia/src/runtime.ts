@@ -10,6 +10,8 @@ const LIBRARIES: readonly RegExp[] = [
 
 export const runtime: Runtime = {
   stableName: (name) => stableNameBy(["julia"], name),
+  aboutWaits:
+    "To see where its tasks wait, record it with `profpipe record --waits` on Julia 1.12.",
   isLibrary: (path, { displayPath = "" }) =>
     displayPath.startsWith("@Base/") || LIBRARIES.some((library) => library.test(path)),
 };

@@ -9,6 +9,7 @@ import {
   type Sample,
   type StackTable,
 } from "@profpipe/core";
+import { ESTIMATED_WAIT } from "@profpipe/core/internal";
 import { type Fail, isCount, isListOf, isRecord } from "./json-shapes.js";
 import { outline } from "./outline.js";
 import { parseCallFrame } from "./profile/call-tree.js";
@@ -24,6 +25,7 @@ import { markCutSites } from "./profile/cut-stacks.js";
 import { isHeadTree, listedNodes, readHeadTree, type TreeNode } from "./profile/head-tree.js";
 import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
 import { withThreads } from "./profile/threads.js";
+import { amongWaits, parseWaitSeries, WAIT_METRICS, type WaitSeries } from "./profile/waits.js";
 import { runtime } from "./runtime.js";
 
 /** The members of a `.cpuprofile`, as far as the file has them. */
@@ -34,6 +36,7 @@ interface Members {
   samples?: Column<Float64Array>;
   timeDeltas?: Column<Float64Array>;
   profpipe?: Recording;
+  waits?: WaitSeries[];
   head?: TreeNode[];
   timestamps?: Column<Float64Array>;
 }
@@ -95,6 +98,9 @@ async function readMembers(input: Input, members: Members, fail: Fail): Promise<
       members[key] = isTime(time) ? time : fail(`"${key}" is not a time`);
     } else if (key === "profpipe") {
       members.profpipe = parseRecording(await json.value(), fail);
+    } else if (key === "waits") {
+      const waits: WaitSeries[] = (members.waits = []);
+      await json.values((series) => waits.push(parseWaitSeries(series, fail)));
     } else if (key === "head") {
       await readHeadTree(json, (members.head = []));
     } else if (key === "samples" || key === "timeDeltas" || key === "timestamps") {
@@ -168,7 +174,7 @@ function checkMembers({ nodes, samples, timeDeltas, profpipe }: Members, fail: F
 }
 
 function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void {
-  const { nodes = [], startTime, endTime, profpipe } = members;
+  const { nodes = [], startTime, endTime, profpipe, waits } = members;
   const samples = members.samples?.view() ?? [];
   const timeDeltas = members.timeDeltas?.view() ?? [];
   const threads = profpipe?.threads ?? [];
@@ -185,15 +191,18 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
       threads,
     );
     const capture = out.begin({
-      metrics: [metrics.time, metrics.samples],
+      metrics: [metrics.time, metrics.samples, ...(waits ? WAIT_METRICS : [])],
       ordered: true,
       runtime: withTimes,
       ...recorded,
     });
     capture.totals(profpipe?.totals ?? {});
     if (ticks.table) ticksByTable.set(ticks.table, ticks);
-    ticks.forEach((sample) => capture.sample(sample));
-    return;
+    if (!waits) return ticks.forEach((sample) => capture.sample(sample));
+    capture.counter(ESTIMATED_WAIT, profpipe?.estimatedWait ?? 0);
+    const take = amongWaits(waits, out, (sample) => capture.sample(sample));
+    ticks.forEach(take);
+    return take();
   }
 
   // Without the time of each tick, all that is known is how many each node got.

@@ -21,3 +21,4 @@ export function v8(
 ): Importer<Sample | Allocation | HeapObject>[] {
   return [v8CpuProfile(), v8HeapProfile(), v8HeapSnapshot(options)];
 }
+export type { WaitFrame, WaitSeries } from "./profile/waits.js";

@@ -10,7 +10,8 @@ const TOTAL = /^([a-z]\w*)=(\d{1,19})$/i;
 /** The first line of a capture. */
 export interface Header {
   readonly version: number;
-  readonly kind: "allocs" | "cpu";
+  /** A `wall` profile has samples of tasks, whether they run or wait. */
+  readonly kind: "allocs" | "cpu" | "wall";
   /** The rate of allocations, or the seconds between CPU samples. */
   readonly sampling: number;
   /** Empty unless Profpipe.jl began and ended the recording. */
@@ -27,7 +28,11 @@ export function parseHeader(
     fail(reason, "Upgrade profpipe, or save it with the Profpipe.jl of this release.");
   }
   const isKnown = version === VERSION || (version === 1 && rest.length === 0);
-  if (!isKnown || (kind !== "allocs" && kind !== "cpu") || !amount.accepts(sampling)) {
+  if (
+    !isKnown ||
+    (kind !== "allocs" && kind !== "cpu" && kind !== "wall") ||
+    !amount.accepts(sampling)
+  ) {
     const start = `${MAGIC} ${version === 1 ? 1 : VERSION}`;
     fail(`expected "${start} allocs RATE" or "${start} cpu DELAY"`);
   }

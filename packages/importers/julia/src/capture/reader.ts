@@ -18,6 +18,7 @@ export class CaptureReader {
   #profile: (Recording & { readonly recordTag: string }) | undefined;
   #ended = false;
   #hasGap = false;
+  #hasClock = false;
   #lineNumber = 0;
   /** The lines of the capture so far, blank ones aside. */
   #lines = 0;
@@ -81,6 +82,7 @@ export class CaptureReader {
     if (this.#profile) this.#fail("a second capture begins", "Keep each in a file of its own.");
     const header = parseHeader(words, (reason, hint) => this.#fail(reason, hint));
     this.#lines++;
+    this.#hasClock = header.kind === "wall";
     const recordTag = header.kind === "allocs" ? "a" : "c";
     this.#profile = { recordTag, ...beginRecording(this.#out, header) };
   }
@@ -119,7 +121,10 @@ export class CaptureReader {
   }
 
   #addRecord(words: readonly string[], emit: EmitRecord): void {
-    const [stackId, typeOrThread, taskId, sizeOrSleeping] = this.#numbers(words, 4);
+    const [stackId, typeOrThread, taskId, sizeOrSleeping, clock] = this.#numbers(
+      words,
+      this.#hasClock ? 5 : 4,
+    );
     const stack = this.#lookUp(this.#stacks, stackId, "stack");
     const task = this.#string(taskId);
     if (words[0] === "a") {
@@ -131,7 +136,7 @@ export class CaptureReader {
         this.#fail("a sample's state is not 0 or 1");
       // Only a wall-time profile has thread 0, for a task that is on no thread.
       const sleeping = sizeOrSleeping === 1 || typeOrThread === 0;
-      emit({ stack, labels: this.#labels(task, typeOrThread, sleeping), bytes: 0 }, 1);
+      emit({ stack, labels: this.#labels(task, typeOrThread, sleeping), bytes: 0, clock }, 1);
     }
   }
 

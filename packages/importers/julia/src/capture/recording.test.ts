@@ -101,3 +101,21 @@ test.each([
   );
   expect(events.map(({ values }) => values)).toEqual(Array(3).fill([1, time]));
 });
+
+test("a sample of a wall-time profile stands for the time between those of its task", async () => {
+  const { events, origin } = await open(fixture("v2-wall"));
+  expect(origin.metrics.map(({ name }) => name)).toEqual([
+    "time",
+    "samples",
+    "wait",
+    "background_wait",
+  ]);
+  // A cycle is 10 ns. The first task was seen at cycles 0, 20 and 60, and the second at 10 and 30.
+  expect(events.map(({ labels, values }) => [labels.waits_for, values[0], values[2]])).toEqual([
+    ["timer", 0, 200],
+    [undefined, 200, 0],
+    ["timer", 0, 300],
+    [undefined, 200, 0],
+    ["timer", 0, 400],
+  ]);
+});

@@ -5,6 +5,7 @@ import { beginAllocations, beginCpu, type EmitRecord } from "../profile.js";
 import type { Header } from "./header.js";
 import { paddingOf } from "./padding.js";
 import { beginTimedCpu } from "./timed-cpu.js";
+import { beginWallTime } from "./wall-time.js";
 
 export interface Recording {
   readonly emit: EmitRecord;
@@ -18,9 +19,11 @@ export function beginRecording(out: Output, header: Header): Recording {
   const { capture, emit, flush } =
     kind === "allocs"
       ? beginAllocations(out, sampling, allocated !== undefined)
-      : totals.cpu === undefined
-        ? beginCpu(out, sampling, true)
-        : beginTimedCpu(out, header);
+      : kind === "wall"
+        ? beginWallTime(out, header)
+        : totals.cpu === undefined
+          ? beginCpu(out, sampling, true)
+          : beginTimedCpu(out, header);
   const withCut = createCutLabeller(out);
   const recorded = { count: 0, bytes: 0, padding: 0 };
 

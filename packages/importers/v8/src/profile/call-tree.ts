@@ -1,5 +1,5 @@
 import { type Frame, type Output, scriptPath, type Stack } from "@profpipe/core";
-import { V8_WAIT } from "@profpipe/core/internal";
+import { loadedBy, V8_WAIT } from "@profpipe/core/internal";
 import { type Fail, isRecord } from "../json-shapes.js";
 
 /** A function, as the inspector protocol describes it. Lines and columns start at 0. */
@@ -53,5 +53,6 @@ function fileOf(url: string, parent: Stack): string {
 
 function frameOf(table: Interner, call: CallFrame, file: string): Frame {
   const { functionName: name, lineNumber = -1, columnNumber = -1 } = call;
-  return table.frame({ func: { name, file, line: lineNumber + 1, column: columnNumber + 1 } });
+  const func = { name, file, line: lineNumber + 1, column: columnNumber + 1 };
+  return table.frame(loadedBy(func) === undefined ? { func } : { func, internal: true });
 }

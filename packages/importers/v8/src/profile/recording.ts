@@ -21,6 +21,8 @@ export interface Recording {
   /** The mean distance between sampled allocations. */
   readonly sampleBytes?: number;
   readonly totals: Totals;
+  /** The nanoseconds of waits that were placed by a sample of their stacks. */
+  readonly estimatedWait?: number;
 }
 
 export function parseRecording(value: unknown, fail: Fail): Recording {
@@ -32,6 +34,7 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     libraries = [],
     sampleBytes,
     totals = {},
+    estimatedWait,
   } = isRecord(value) ? value : {};
   if (isCount(version) && version > VERSION) {
     return fail(`this recording has version ${version}, and needs a newer profpipe`);
@@ -43,9 +46,10 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     isListOf(mapped, isString) &&
     isListOf(libraries, isString) &&
     isRecord(totals) &&
+    (estimatedWait === undefined || isCount(estimatedWait)) &&
     (sampleBytes === undefined || typeof sampleBytes === "number");
   return isSound
-    ? { threads, warnings, mapped, libraries, sampleBytes, totals }
+    ? { threads, warnings, mapped, libraries, sampleBytes, totals, estimatedWait }
     : fail('the member "profpipe" is damaged');
 }
 
@@ -54,11 +58,13 @@ function isString(value: unknown): value is string {
 }
 
 function isThread(value: unknown): value is RecordedThread {
-  if (!isRecord(value) || !isRecord(value.labels)) return false;
-  const isLabel = (each: unknown): boolean => isString(each) || isCount(each);
   return (
-    isCount(value.length) && isCount(value.start ?? 0) && Object.values(value.labels).every(isLabel)
+    isRecord(value) && areLabels(value.labels) && isCount(value.length) && isCount(value.start ?? 0)
   );
+}
+
+export function areLabels(value: unknown): value is Labels {
+  return isRecord(value) && Object.values(value).every((each) => isString(each) || isCount(each));
 }
 
 function isWarning(value: unknown): value is Warning {
