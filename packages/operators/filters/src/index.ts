@@ -4,6 +4,7 @@ export { focus, ignore } from "./focus.js";
 export { hide, hideInternal, show } from "./hide.js";
 export { labelLeaf, labelRoot } from "./label-frames.js";
 export { own } from "./own.js";
+export { labelPackages, OWN_CODE, RUNTIME_CODE } from "./packages.js";
 export type { Pattern } from "./pattern.js";
 export { estimate, per } from "./scale.js";
 export { showFrom } from "./show-from.js";
