@@ -27,9 +27,11 @@ const { outputFiles } = await bundle("node8", {
   "record-relay": "src/preload/relay.ts",
   "record-watchdog": "src/watchdog.ts",
 });
+// Older targets would turn its private fields into WeakMaps.
+const waits = await bundle("node20.16", { "record-waits": "src/waits/main.ts" });
 const guard = await bundle("node20.19", { "record-guard": "src/guard/main.ts" });
 
-const files = [...outputFiles, ...guard.outputFiles].map(({ path, text }) => [
+const files = [...outputFiles, ...waits.outputFiles, ...guard.outputFiles].map(({ path, text }) => [
   basename(path),
   // Reports of test coverage list only the scripts that have the URL of a file.
   `${text}//# sourceURL=profpipe:/${basename(path)}\n`,

@@ -8,7 +8,12 @@
     delete!(ENV, "PROFPIPE_JULIA_PRELOAD")
 
     const settings = split(pop!(ENV, "PROFPIPE_JULIA_RECORD"), ' '; limit = 3)
-    const is_cpu = settings[1] == "cpu"
+    const kind = String(settings[1])
+    const is_cpu = kind != "allocations"
+    if kind == "wall" && VERSION < v"1.12"
+        println(stderr, "profpipe: recording waits needs Julia 1.12, and this is ", VERSION)
+        exit(2)
+    end
     const sampling = parse(Float64, settings[2])
     const capture = String(settings[3])
     const folder = dirname(capture)
@@ -29,7 +34,7 @@
             was_running = Profile.is_running()
             was_running && (Profile.stop_timer(); Libc.systemsleep(0.05))
             share(Profile.init, n, delay; options...)
-            was_running && Profile.start_timer()
+            was_running && Profpipe.start_timer(kind == "wall")
             return
         end
     else
@@ -46,7 +51,7 @@
     function start(sampling)
         # Five times Julia's usual buffer. Its pages cost nothing until they are used.
         is_cpu && Profile.init(; n = 5 * 10^7, delay = sampling)
-        before[] = is_cpu ? Profpipe.start_cpu() : Profpipe.start_allocs(sampling)
+        before[] = is_cpu ? Profpipe.start_cpu(kind == "wall") : Profpipe.start_allocs(sampling)
         is_shared[] = false
     end
 
@@ -60,7 +65,7 @@
         plain = 128 <= status < 160 # 128, or in older versions 128 plus the signal
         # The program may have emptied the folder for temporary files.
         Sys.isunix() && ccall(:mkdir, Cint, (Cstring, Cuint), folder, 0o700)
-        is_cpu && return Profpipe.save_cpu(capture; plain, account)
+        is_cpu && return Profpipe.save_cpu(capture; plain, account, kind)
         # The workers' CPU time is in the totals, but nobody has counted their allocations.
         !plain && has_had_workers() && push!(account.gaps, "workers")
         Profpipe.save_allocs(capture; sample_rate = sampling, plain, account)

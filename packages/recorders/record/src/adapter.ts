@@ -10,9 +10,14 @@ export interface Adapter {
   readonly otherwise?: string;
   /** The one of the two ways to sample allocations that it has. */
   readonly allocationOption?: "sampleRate" | "sampleBytes";
+  /** Those of the options that only some runtimes have. */
+  readonly extras?: readonly Extra[];
   /** Takes the executable and its arguments. */
   prepare(words: readonly string[], recording: Recording): Promise<Launch>;
 }
+
+type Extra = keyof typeof EXTRAS;
+const EXTRAS = { waits: "waits", onPeriod: "periods" } as const;
 
 /** One run of a program. */
 export interface Launch {
@@ -39,6 +44,16 @@ export function checkSupport(adapter: Adapter, options: CaptureOptions): string 
   if (output === undefined) {
     const reason = `only CPU time can be recorded from outside a ${name} program`;
     throw new ProfpipeError("usage", reason, { hint: otherwise });
+  }
+  for (const [extra, what] of Object.entries(EXTRAS) as [Extra, string][]) {
+    if (!options[extra]) continue;
+    if (!adapter.extras?.includes(extra))
+      throw new ProfpipeError("usage", `a recording of ${name} cannot have ${what}`);
+    if (mode === "heap" || (extra === "waits" && mode !== "cpu"))
+      throw new ProfpipeError(
+        "usage",
+        `a recording of ${mode === "heap" ? "the heap" : mode} cannot have ${what}`,
+      );
   }
   for (const option of ["sampleRate", "sampleBytes"] as const) {
     if (options[option] === undefined || option === allocationOption) continue;

@@ -56,12 +56,24 @@ export async function attach(pid: number, options: AttachOptions = {}): Promise<
       const recorded = new RecordedProcess(session, pid, name, collector);
       await recorded.start(false);
       const [startMs, childrenMs] = [performance.now(), descendantsMs(pid)];
+      const outcomeNow = (): Outcome => ({
+        elapsedMs: performance.now() - startMs,
+        otherProgramsMs: Math.max(0, descendantsMs(pid) - childrenMs),
+      });
+      recording.periods?.start(async (path) => {
+        const soFar = outcomeNow();
+        await Promise.race([
+          recorded.save("period"),
+          sleep(collector.patienceMs, null, { ref: false }),
+        ]);
+        return collector.write(recorded.warnings(true), soFar, path);
+      });
       const { durationMs } = options;
       await (durationMs === undefined
         ? ending
         : Promise.race([ending, sleep(durationMs, null, timer)]));
-      const elapsedMs = performance.now() - startMs;
-      const otherProgramsMs = Math.max(0, descendantsMs(pid) - childrenMs);
+      await recording.periods?.stop();
+      const { elapsedMs, otherProgramsMs } = outcomeNow();
       await recorded.save("last");
       const cutOff = `process ${pid} runs on, but its inspector hung up, so the end of the recording is missing.`;
       warnings = session.isClosed && isRunning(pid) ? [notRecorded(cutOff)] : recorded.warnings();

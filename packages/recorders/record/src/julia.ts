@@ -33,6 +33,7 @@ export const julia: Adapter = {
     heap: "profpipe-heaps",
   },
   allocationOption: "sampleRate",
+  extras: ["waits"],
   // `--load` leaves the script, its arguments and every other flag to mean what they always do.
   async prepare([, ...args], recording) {
     const { mode, target, drafts, everyMs } = recording;
@@ -52,7 +53,7 @@ export const julia: Adapter = {
       env: {
         PROFPIPE_JULIA_PRELOAD: preload,
         ...(mode !== "heap" && { PROFPIPE_JULIA_SCRIPT: fileURLToPath(juliaScript) }),
-        PROFPIPE_JULIA_RECORD: `${mode} ${setting} ${target}`,
+        PROFPIPE_JULIA_RECORD: `${recording.waits ? "wall" : mode} ${setting} ${target}`,
         ...(mode === "heap" && { PROFPIPE_JULIA_DRAFTS: drafts }),
       },
       async finish(_, timeout) {

@@ -1,4 +1,5 @@
 import { ProfpipeError, type Warning } from "@profpipe/core";
+import type { Period, Periods } from "./periods.js";
 import type { Scratch } from "./scratch.js";
 
 export interface CaptureOptions {
@@ -15,8 +16,12 @@ export interface CaptureOptions {
   readonly sampleBytes?: number;
   /** Julia: the fraction of allocations to record; 0.1 unless given. */
   readonly sampleRate?: number;
-  /** Milliseconds from one heap dump to the next; 30,000 unless given. */
+  /** Node.js and Julia 1.12: beside CPU time, records for how long tasks are suspended, and where. */
+  readonly waits?: boolean;
+  /** Milliseconds from one heap dump to the next, 30,000 unless given; or of a period, 60,000. */
   readonly everyMs?: number;
+  /** Node.js: takes a capture for each period, one at a time, in place of one `output`. */
+  readonly onPeriod?: (period: Period) => unknown;
   /** Node.js: false keeps the names and lines of the code that ran, not of its sources. */
   readonly sourceMaps?: boolean;
   /** Where to look for scripts and maps that have moved. By default, the current folder. */
@@ -51,6 +56,7 @@ export interface Recording extends CaptureOptions, Scratch {
   readonly earlyMs: readonly number[];
   /** Where to write, as an absolute path: a draft of the capture, or the folder for dumps. */
   readonly target: string;
+  readonly periods?: Periods;
 }
 
 /** A program's first dump comes early, so that a short run has two, but after it has loaded. */

@@ -11,6 +11,7 @@ import {
   type Recorded,
   type Recording,
 } from "./options.js";
+import { Periods } from "./periods.js";
 import { type Scratch, withScratch } from "./scratch.js";
 
 /**
@@ -23,14 +24,14 @@ export async function withOutput<Result extends Pick<Recorded, "warnings">>(
   options: CaptureOptions,
   run: (recording: Recording) => Promise<Result>,
 ): Promise<Result & Recorded> {
-  const { mode = "cpu", everyMs = 30_000 } = options;
+  const { mode = "cpu", onPeriod, everyMs = onPeriod ? 60_000 : 30_000 } = options;
   checkRanges(options);
   const usual = checkSupport(adapter, options);
   options.signal?.throwIfAborted();
-  function runTo(target: string, folders: Scratch): Promise<Result> {
+  function runTo(target: string, folders: Scratch, periods?: Periods): Promise<Result> {
     options.onStart?.();
     const earlyMs = options.everyMs === undefined ? EARLY_DUMPS_MS : [];
-    return run({ ...options, ...folders, mode, everyMs, earlyMs, target });
+    return run({ ...options, ...folders, mode, everyMs, earlyMs, target, periods });
   }
 
   if (mode === "heap") {
@@ -43,6 +44,16 @@ export async function withOutput<Result extends Pick<Recorded, "warnings">>(
     const output = existsSync(path) ? path : target;
     const dumps = await listDumps(output);
     return { ...result, dumps, output: dumps.length > 0 ? output : undefined };
+  }
+
+  if (onPeriod) {
+    return withScratch(undefined, async (folders) => {
+      const periods = new Periods(folders.scratch, everyMs, onPeriod);
+      const last = join(folders.scratch, "capture");
+      const result = await runTo(last, folders, periods).finally(() => periods.stop());
+      await periods.finish(last, result.warnings);
+      return { ...result, dumps: [], output: undefined };
+    });
   }
 
   const { output = usual } = options;

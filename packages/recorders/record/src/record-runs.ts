@@ -8,7 +8,7 @@ import { checkRanges, type Ending } from "./options.js";
 import { adapterFor, recordOnce, type RecordOptions } from "./record.js";
 import { SIGNALS } from "./signals.js";
 
-export interface RunsOptions extends Omit<RecordOptions, "everyMs" | "onStart"> {
+export interface RunsOptions extends Omit<RecordOptions, "everyMs" | "onStart" | "onPeriod"> {
   /** How many captures to make of each command. */
   readonly runs: number;
   /** How many runs of each command to make first and throw away; 1 unless given. */

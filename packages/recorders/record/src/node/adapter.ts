@@ -25,8 +25,9 @@ export const node: Adapter = {
     heap: "profpipe-heaps",
   },
   allocationOption: "sampleBytes",
+  extras: ["waits", "onPeriod"],
   async prepare(words, recording) {
-    const { mode, scratch } = recording;
+    const { mode, scratch, periods } = recording;
     const collector = (mode === "heap" ? heapDumps : profiles)(recording, { isAttached: false });
     let family: Family | undefined;
     const isWindows = process.platform === "win32";
@@ -50,9 +51,16 @@ export const node: Adapter = {
       env: { ...env, ...changes },
       // Samples are saved as they come, but the last dump can only be taken before the signal.
       isDetached: mode === "heap",
-      onSpawn: (pid) => void (family = new Family(collector, pid)),
+      onSpawn(pid) {
+        const members = (family = new Family(collector, pid));
+        periods?.start(async (path) => {
+          const { warnings, ...outcome } = await members.endPeriod(settings);
+          return collector.write(warnings, outcome, path);
+        });
+      },
       beforeSignal: async () => family?.save("signal"),
       async finish(ending, timeout) {
+        await periods?.stop();
         const isRemoved = !existsSync(isWindows ? scratch : settings.socket);
         if (!family) return void server.close();
         const { warnings, ...outcome } = await family

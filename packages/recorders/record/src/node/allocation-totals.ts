@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
 import type { Warning } from "@profpipe/core";
 import { notRecorded } from "../adapter.js";
-import { asset } from "../assets.js";
 import type { Note } from "../launch/notes.js";
 import { type Allocated, METER, threadKey, VARIABLE } from "../preload/protocol.js";
 import type { Counted, Counter, Outcome } from "./counter.js";
+import { injected } from "./inject.js";
 import type { ThreadSamples } from "./samples.js";
-import { CALLER, type RemoteValue, type Session } from "./session.js";
+import type { RemoteValue, Session } from "./session.js";
 import type { Probe } from "./thread.js";
 
 interface Reading {
@@ -102,13 +101,13 @@ const PRELOADED = `globalThis[Symbol.for("${METER}")]`;
 /** The inspector's function through which an attached thread gives its last reading as it exits. */
 const ON_EXIT = "profpipeOnExit";
 
-/** The second way to a module is for Node.js before 20.16. */
 function meterSource(): string {
-  return `(function ${CALLER}(module, require, onExit) {
+  const use = `{
+    const onExit = ${ON_EXIT};
     delete globalThis.${ON_EXIT};
-    ${readFileSync(asset("generated/record-meter.cjs"), "utf8")}
-    return module.exports.attachMeter(onExit);
-  })({}, (id) => process.getBuiltinModule?.(id) ?? process.mainModule.require(id), ${ON_EXIT})`;
+    return exports.attachMeter(onExit);
+  }`;
+  return injected("record-meter.cjs", use);
 }
 
 function endedThreads(notes: readonly Note[]): Map<string, Allocated> {

@@ -24,7 +24,7 @@ export interface Mapping {
 
 /** Gives the threads' stacks their original names and places, before the next build changes the maps. */
 export async function applySourceMaps(
-  threads: readonly ThreadSamples[],
+  threads: readonly Pick<ThreadSamples, "stacks" | "weights">[],
   scripts: ReadonlyMap<string, string>,
   { sourceRoot }: Recording,
 ): Promise<Mapping> {

@@ -26,8 +26,8 @@ const LINGER_MS = 1000;
 /** The Node.js processes of one command. */
 export class Family {
   readonly #collector: Collector;
-  readonly #sessions: Session[] = [];
-  readonly #processes: RecordedProcess[] = [];
+  #sessions: Session[] = [];
+  #processes: RecordedProcess[] = [];
   readonly #names = new Map<string, number>();
   readonly #warnings: Warning[] = [];
 
@@ -99,6 +99,25 @@ export class Family {
     this.#unrecorded.tree.look();
   }
 
+  /** What is known so far, while the command runs on. */
+  async endPeriod(settings: Settings): Promise<Outcome & { warnings: Warning[] }> {
+    const { elapsedMs } = this.#stopwatch;
+    await this.save("period");
+    const lost = this.#processes.flatMap((each) => each.warnings(true));
+    this.#processes = this.#running();
+    this.#sessions = this.#sessions.filter(({ isClosed }, i) => i === 0 || !isClosed);
+    const notes = readNotes(settings);
+    const { warnings, cpuMs } = this.#unrecorded.soFar(notes);
+    const otherProgramsMs = lost.length === 0 ? cpuMs : undefined;
+    const gaps = warnings.filter(({ code }) => code === "unrecordable");
+    return {
+      warnings: [...this.#warnings.splice(0), ...lost, ...gaps],
+      elapsedMs,
+      otherProgramsMs,
+      notes,
+    };
+  }
+
   async finish(settings: Settings): Promise<Outcome & { warnings: Warning[] }> {
     const { elapsedMs } = this.#stopwatch;
     this.#unrecorded.findOrphans(VARIABLE, JSON.stringify(settings));
@@ -106,7 +125,8 @@ export class Family {
     await this.save("last");
     for (const session of this.#sessions) session.close();
     const notes = readNotes(settings);
-    const unrecorded = this.#unrecorded.stop(notes);
+    this.#unrecorded.stop();
+    const unrecorded = this.#unrecorded.soFar(notes);
     const lost = this.#processes.flatMap((each) => each.warnings());
     const outlived = survivors.map((who) =>
       notRecorded(`${who} outlived the command, and what it does from then on is missing.`),

@@ -2,7 +2,7 @@ import { basename, isAbsolute } from "node:path";
 import { unescape } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatValue, type Warning } from "@profpipe/core";
-import { cached } from "@profpipe/core/internal";
+import { cached, npmPackageOf } from "@profpipe/core/internal";
 import { notRecorded } from "../adapter.js";
 import { STARTED } from "../preload/protocol.js";
 import type { Outcome } from "./counter.js";
@@ -18,8 +18,12 @@ export interface Collector {
   readonly patienceMs: number;
   /** False until a function of the program has been seen. */
   hasWork(): boolean;
-  /** Writes what is not yet written. The warnings are stored with it, and it may add its own. */
-  write(warnings: readonly Warning[], outcome: Outcome): Promise<readonly Warning[]>;
+  /**
+   * Writes what is not yet written. The warnings are stored with it, and it may add its own.
+   *
+   * @param path - That of a period's capture, if the recording goes on.
+   */
+  write(warnings: readonly Warning[], outcome: Outcome, path?: string): Promise<readonly Warning[]>;
 }
 
 const EVALUATES = /^(-e|-p|-pe|--eval|--print)(=|$)/;
@@ -32,7 +36,7 @@ const EVALUATES = /^(-e|-p|-pe|--eval|--print)(=|$)/;
 export function scriptName(script: string = "", execArgv: readonly string[] = []): string {
   const isArgument = execArgv.some((flag) => EVALUATES.test(flag)) || /\w\w:[/\\]/.test(script);
   if (isArgument || !isAbsolute(script)) return "node";
-  const owner = /.*node_modules[/\\]((?:@[^/\\]+[/\\])?[^./\\][^/\\]*)[/\\]/.exec(script)?.[1];
+  const owner = npmPackageOf(script);
   return owner ? `${owner}/${basename(script)}` : basename(script);
 }
 
@@ -106,13 +110,13 @@ export class RecordedProcess {
     await Promise.all([...this.#threads.values()].map(({ thread }) => thread.save(occasion)));
   }
 
-  /** One for each thread whose end is missing. */
-  warnings(): Warning[] {
+  /** One for each thread whose end is missing. If the recording goes on, a running one lacks nothing. */
+  warnings(goesOn: boolean = false): Warning[] {
     return [...this.#threads.values()].flatMap(({ name, thread }): Warning[] => {
       const { failure, missingMs } = thread;
       const who = `${this.name} (process ${this.pid}, ${name})`;
       if (failure) return [notRecorded(`recording ${who} failed: ${failure.message}`)];
-      if (missingMs === 0) return [];
+      if (missingMs === 0 || (goesOn && !thread.hasEnded)) return [];
       const time = formatValue(missingMs * 1e6, "nanoseconds");
       const message = `${who} ended without notice, so up to its last ${time} are missing.`;
       return [notRecorded(message)];

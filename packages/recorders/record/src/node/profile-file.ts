@@ -4,6 +4,7 @@ import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { framesOf, type Func, type Stack, type Totals, type Warning } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
+import type { WaitSeries } from "@profpipe/importer-v8";
 import type { ThreadSamples } from "./samples.js";
 
 const VERSION = 1;
@@ -16,6 +17,7 @@ interface Facts {
   readonly mapped?: readonly string[];
   readonly libraries?: readonly string[];
   readonly sampleBytes?: number;
+  readonly estimatedWait?: number;
 }
 
 interface TreeNode {
@@ -73,7 +75,11 @@ class Tree {
 }
 
 /** A CPU profile has one time axis, so the threads follow each other on it. */
-export function* cpuProfileText(all: readonly ThreadSamples[], facts: Facts): Generator<string> {
+export function* cpuProfileText(
+  all: readonly ThreadSamples[],
+  facts: Facts,
+  waitsFrom?: (startUs: number) => WaitSeries[],
+): Generator<string> {
   const threads = all.filter(({ ticks }) => ticks.length > 0);
   const tree = new Tree();
   const nodesOf = threads.map((thread) => tree.add(thread));
@@ -114,6 +120,7 @@ export function* cpuProfileText(all: readonly ThreadSamples[], facts: Facts): Ge
   }));
   yield* list('{"nodes":', nodes());
   yield `,"startTime":${startTime},"endTime":${endTime},${member(parts, facts)}`;
+  if (waitsFrom) yield* list(',"waits":', waitsFrom(startTime));
   yield* list(',"samples":', samples());
   yield* list(',"timeDeltas":', timeDeltas());
   yield "}\n";

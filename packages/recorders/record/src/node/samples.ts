@@ -9,13 +9,13 @@ export class ThreadSamples {
   readonly labels: ThreadLabels;
   /** The distinct stacks, and the ticks or bytes of each. */
   stacks: Stack[] = [];
-  readonly weights: number[] = [];
+  weights: number[] = [];
   /** For each CPU tick, the index of its stack and the machine's monotonic clock in microseconds. */
-  readonly ticks: Column<Uint32Array> = new Column(Uint32Array);
-  readonly times: Column<Float64Array> = new Column(Float64Array);
+  ticks: Column<Uint32Array> = new Column(Uint32Array);
+  times: Column<Float64Array> = new Column(Float64Array);
   /** When the last tick ended. */
   endTime = 0;
-  /** The sum of the weights. */
+  /** The sum of the weights, also of those that were taken. */
   weight = 0;
   /** False until a function of the program has been seen. */
   hasWork = false;
@@ -23,7 +23,7 @@ export class ThreadSamples {
   busyNs = 0;
   ourNs = 0;
   waitingTicks = 0;
-  readonly #indexes = new Map<Stack, number>();
+  #indexes = new Map<Stack, number>();
 
   constructor(labels: ThreadLabels) {
     this.labels = labels;
@@ -43,5 +43,20 @@ export class ThreadSamples {
   tick(stack: Stack, time: number): void {
     this.ticks.push(this.add(stack, 1));
     this.times.push(time);
+  }
+
+  /** Gives what has been sampled so far, and keeps only the sums. */
+  take(): ThreadSamples {
+    const taken = Object.assign(new ThreadSamples(this.labels), this);
+    taken.#indexes = this.#indexes;
+    [this.stacks, this.weights] = [[], []];
+    this.#indexes = new Map();
+    [this.ticks, this.times] = [new Column(Uint32Array), new Column(Float64Array)];
+    return taken;
+  }
+
+  rewriteTicks(rewrite: (stack: Stack, tick: number) => Stack): void {
+    const { stacks, ticks, times } = this.take();
+    ticks.view().forEach((index, i) => this.tick(rewrite(stacks[index], i), times.data[i]));
   }
 }

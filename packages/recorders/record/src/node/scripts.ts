@@ -1,3 +1,5 @@
+import { scriptPath } from "@profpipe/core";
+import type { EsModule } from "./module-loads.js";
 import type { Session } from "./session.js";
 
 interface ParsedScript {
@@ -5,17 +7,23 @@ interface ParsedScript {
   readonly url: string;
   readonly startColumn: number;
   readonly sourceMapURL?: string;
+  readonly isModule?: boolean;
+  readonly length?: number;
 }
 
-/** Only the thread has the text and the map of a script that tsx or vitest compiled in memory. */
+/**
+ * Only the thread has the text and the map of a script that tsx or vitest compiled in memory. The
+ * result is its ES modules, oldest first.
+ */
 export async function fetchCompiledScripts(
   session: Session,
   files: Pick<ReadonlySet<string>, "has">,
   into: Map<string, string>,
   fileOf: (url: string) => string,
-): Promise<void> {
-  const parsed: ParsedScript[] = [];
+): Promise<EsModule[]> {
+  const [parsed, modules]: ParsedScript[][] = [[], []];
   function onScript(script: ParsedScript): void {
+    if (script.isModule && !script.url.startsWith("node:")) modules.push(script);
     if (script.sourceMapURL?.startsWith("data:") && files.has(fileOf(script.url)))
       parsed.push(script);
   }
@@ -41,4 +49,7 @@ export async function fetchCompiledScripts(
     session.off("Debugger.scriptParsed", onScript);
     session.tell("Debugger.disable");
   }
+  return modules
+    .sort((a, b) => Number(a.scriptId) - Number(b.scriptId))
+    .map(({ url, length = 0 }) => ({ url: scriptPath(url), length }));
 }

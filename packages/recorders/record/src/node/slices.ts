@@ -11,7 +11,7 @@ import type { ThreadSamples } from "./samples.js";
 import { CALLER, EVALUATED, type Span } from "./session.js";
 import type { WaitSites } from "./wait-sites.js";
 
-const PASSES_THROUGH = /^profpipe(Emit|Spawn|SpawnSync)$/;
+const PASSES_THROUGH = /^profpipe(Emit|Spawn|SpawnSync|Write)$/;
 /** A reader tells from its depth that V8 has cut a stack, so one this deep keeps all its frames. */
 const DEEP = 120;
 
@@ -20,8 +20,13 @@ const isOurs = perStack((stack) =>
     ({ func: { name, file } }) =>
       name === CALLER ||
       file === EVALUATED ||
-      (file.endsWith("record-preload.cjs") && !PASSES_THROUGH.test(name)),
+      (/record-(preload|waits)\.cjs$/.test(file) && !PASSES_THROUGH.test(name)),
   ),
+);
+
+/** With `waits`, it is for us that Node.js runs its hooks. */
+const isInHook = perStack((stack) =>
+  /^node:internal\/(async|promise)_hooks$/.test(stack?.frame.func.file ?? ""),
 );
 
 const isProgram = perStack((stack) =>
@@ -30,11 +35,13 @@ const isProgram = perStack((stack) =>
 
 export class Slices {
   readonly #out: Output;
+  readonly #hasHooks: boolean;
   readonly #idle: Stack;
   readonly #program: Stack;
   readonly #withoutUs: (stack: Stack) => Stack;
 
-  constructor(out: Output) {
+  constructor(out: Output, hasHooks: boolean) {
+    this.#hasHooks = hasHooks;
     const stackOf = (name: string): Stack => out.stack([out.frame({ func: { name } })]);
     this.#out = out;
     this.#idle = stackOf("(idle)");
@@ -65,7 +72,8 @@ export class Slices {
       const isAsked = ({ fromMs, untilMs }: Span): boolean =>
         time >= fromMs * 1000 && time <= untilMs * 1000;
       let shown = this.#withoutUs(stack);
-      if (isOurs(stack) || (shown === this.#program && asked.some(isAsked))) {
+      const isForUs = isOurs(stack) || (this.#hasHooks && isInHook(stack));
+      if (isForUs || (shown === this.#program && asked.some(isAsked))) {
         thread.ourNs += values[0];
         if (thread.ticks.length === 0) return;
         shown = this.#idle;

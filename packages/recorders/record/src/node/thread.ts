@@ -1,7 +1,7 @@
 import type { Session } from "./session.js";
 
-/** `periodic` is on the timer, `signal` may be the last, and after `last` a probe is off. */
-export type Occasion = "periodic" | "signal" | "last";
+/** `periodic` is on the timer, `period` ends a capture, `signal` may be the last, and after `last` a probe is off. */
+export type Occasion = "periodic" | "period" | "signal" | "last";
 
 /** What is recorded of one thread. Both methods give the milliseconds until the next save. */
 export interface Probe {
@@ -51,7 +51,13 @@ export class Thread {
   /** The most that can be missing from its end. A thread that was saved for a signal died of it. */
   get missingMs(): number {
     const { at, occasion = "periodic" } = this.#saved;
-    return occasion === "periodic" ? (this.#closedAt ?? performance.now()) - at : 0;
+    return occasion === "signal" || occasion === "last"
+      ? 0
+      : (this.#closedAt ?? performance.now()) - at;
+  }
+
+  get hasEnded(): boolean {
+    return this.#closedAt !== undefined;
   }
 
   async #run(step: () => Promise<number>): Promise<void> {

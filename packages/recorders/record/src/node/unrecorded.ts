@@ -43,9 +43,12 @@ export class Unrecorded {
     );
   }
 
-  /** Gives their CPU time, and warns of what it found and of what the notes say. */
-  stop(notes: readonly Note[]): { cpuMs: number | undefined; warnings: Warning[] } {
+  stop(): void {
     clearInterval(this.#timer);
+  }
+
+  /** Gives their CPU time, and warns of what it found and of what the notes say. */
+  soFar(notes: readonly Note[]): { cpuMs: number | undefined; warnings: Warning[] } {
     for (const { pid, message } of notes) if (pid !== undefined) this.except(pid, !message);
     const reasons = new Set(notes.flatMap(({ message }) => message ?? []));
     const times = new Map<string, number>();

@@ -17,6 +17,7 @@ import { appendNote, leaveNote, REASONS } from "../launch/notes.js";
 import { watchChildren, yieldToEnvFiles } from "./children.js";
 import { keepScriptsAlive } from "./keep-scripts.js";
 import { startMeter } from "./meter.js";
+import { noteLoads } from "./note-loads.js";
 import {
   METER,
   OPTIONS_FOR_CHILDREN,
@@ -47,7 +48,10 @@ export function main(settings: Settings, sinceMs: number): (() => never) | void 
   if (settings.mode === "allocations" && /--heap[-_]prof(\s|$)/.test(flags)) {
     return leaveNote(settings, REASONS.sampler, process.pid);
   }
-  if (settings.mode === "cpu") showWaits();
+  if (settings.mode === "cpu") {
+    showWaits();
+    noteLoads();
+  }
   if (!isMainThread) return startWorker(settings);
   const inherited = process.env[OPTIONS_FOR_CHILDREN];
   delete process.env[OPTIONS_FOR_CHILDREN];

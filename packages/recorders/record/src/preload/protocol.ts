@@ -45,6 +45,12 @@ export const STARTED = "profpipe.started";
 /** The key of the global symbol under which a thread keeps the meter of its allocations. */
 export const METER = "profpipe.meter";
 
+/** The key of the global symbol under which a thread keeps its {@link Load}s. */
+export const LOADS = "profpipe.loads";
+
+/** When, by {@link clockMs}, a thread turned to a CommonJS module, and that module's path. */
+export type Load = readonly [ms: number, path: string];
+
 /** Bytes in and outside the JavaScript heap. */
 export interface Allocated {
   readonly heap: number;

@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Batch, LAST_BATCH } from "../waits/protocol.js";
+import { injected } from "./inject.js";
+import type { RemoteValue, Session } from "./session.js";
+import type { Probe } from "./thread.js";
+import type { ThreadWaits } from "./thread-waits.js";
+
+/** On average. A callback that lasts longer than this is certain to be seen. */
+const LOOK_MS = 40;
+
+const [BOOT_POLL_MS, MOST_BOOT_POLLS] = [2, 250];
+
+/** A worker answers while it is still starting, but cannot load Node.js's modules before it has a debug log. */
+async function untilBooted(session: Session): Promise<void> {
+  const probe = 'process.getBuiltinModule?.("node:util").debuglog("profpipe").enabled';
+  for (let i = 0; i < MOST_BOOT_POLLS && !session.isClosed; i++) {
+    if (await session.evaluate(probe).catch(() => false)) return;
+    await sleep(BOOT_POLL_MS);
+  }
+}
+
+async function prepareWorker(session: Session, waits: ThreadWaits): Promise<void> {
+  await untilBooted(session);
+  session.on("Runtime.bindingCalled", ({ payload }: { payload: string }) =>
+    waits.add(JSON.parse(payload) as Batch),
+  );
+  await session.post("Runtime.addBinding", { name: LAST_BATCH });
+}
+
+/** Has a thread follow its waits beside a probe, and fetches them with each slice. */
+export function withWaits(
+  probe: Probe,
+  session: Session,
+  waits: ThreadWaits,
+  isMain: boolean,
+): Probe {
+  let follower: RemoteValue | undefined;
+
+  async function watchLoop(): Promise<void> {
+    while (follower) {
+      await session.callOn(follower, "look");
+      // Uneven, so that it cannot keep step with the program.
+      await sleep(LOOK_MS * (0.75 + Math.random() / 2), null, { ref: false });
+    }
+  }
+
+  return {
+    async start() {
+      if (!isMain) await prepareWorker(session, waits);
+      follower = await session
+        .evaluate(injected("record-waits.cjs", "exports.followWaits()"))
+        .catch(() => undefined);
+      if (!follower && !session.isClosed) waits.failure = "that needs Node.js 20.16";
+      const restMs = await probe.start();
+      if (isMain) watchLoop().catch(() => {});
+      return restMs;
+    },
+    async save(occasion) {
+      const own = follower;
+      if (!own) return probe.save(occasion);
+      if (occasion === "last") follower = undefined;
+      const read = session.callOn<Batch>(own, follower ? "read" : "stop").catch(() => undefined);
+      const saved = probe.save(occasion);
+      if (follower) session.callOn(own, "resume").catch(() => {});
+      const [batch, restMs] = await Promise.all([read, saved]);
+      if (batch) waits.add(batch);
+      return restMs;
+    },
+  };
+}

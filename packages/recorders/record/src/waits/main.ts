@@ -1,0 +1,71 @@
+// profpipe evaluates this in each thread that it records with `waits`.
+import { clearInterval, setInterval } from "node:timers";
+import { clockMs } from "../preload/protocol.js";
+import { now } from "./clock.js";
+import { Log } from "./log.js";
+import { Loop } from "./loop.js";
+import type { Hook } from "./model.js";
+import { Promises } from "./promises.js";
+import { type Batch, type Follower, LAST_BATCH } from "./protocol.js";
+import { Resources } from "./resources.js";
+
+/** If profpipe is killed, the program has to go on as it was, and the log must not grow for ever. */
+const [CHECK_MS, MOST_CHECKS] = [10_000, 6];
+
+export function followWaits(): Follower {
+  let checks = 0;
+  let failure: string | undefined;
+  const watchdog = setInterval(() => {
+    if (++checks >= MOST_CHECKS) giveUp("profpipe was held up for too long");
+  }, CHECK_MS).unref();
+  const log = new Log();
+  const loop = new Loop((block) => log.addBlock(block));
+  const promises = new Promises(loop, log, guard);
+  const resources = new Resources(loop, log, promises, guard);
+  const send = Reflect.get(globalThis, LAST_BATCH) as ((text: string) => void) | undefined;
+  const sendLast = (): void => send?.(JSON.stringify(finish()));
+  Reflect.deleteProperty(globalThis, LAST_BATCH);
+  if (send) process.on("exit", sendLast);
+
+  function stop(): void {
+    clearInterval(watchdog);
+    process.off("exit", sendLast);
+    promises.stop();
+    resources.stop();
+  }
+
+  function giveUp(reason: string): void {
+    failure ??= reason;
+    stop();
+  }
+
+  function guard<Args extends unknown[]>(hook: Hook<Args>): Hook<Args> {
+    return (...args) => {
+      try {
+        hook(...args);
+      } catch (error) {
+        giveUp(`following them failed (${(error as Error).name})`);
+      }
+    };
+  }
+
+  function take(isLast: boolean): Batch {
+    checks = 0;
+    loop.pause();
+    resources.flush(isLast);
+    promises.logUnfinished(Reflect.get(process, "_exiting") === true);
+    return { ...log.take(), originMs: clockMs() - now(), isServing: loop.isServing, failure };
+  }
+
+  function finish(): Batch {
+    stop();
+    return take(true);
+  }
+
+  return {
+    read: () => take(false),
+    resume: () => loop.resume(),
+    look: () => loop.look(),
+    stop: finish,
+  };
+}
