@@ -66,7 +66,7 @@ describe("reports", () => {
     const samples = [sample("poptask", true), sample("poptask", true), sample("work", false)];
     const path = file("threads.json", JSON.stringify({ delay: 0.001, samples }));
     const { stdout } = profpipe([path]);
-    expect(stdout).toMatch(/samples: 3\nSleeping threads \(2\)[^]*1 +100\.0% +work/);
+    expect(stdout).toMatch(/samples: 3\n[^]*Sleeping threads \(2\)[^]*1 +100\.0% +work/);
     expect(stdout).not.toMatch(/poptask|main/);
     expect(profpipe([path, "--where", "state=sleeping"]).stdout).toContain("poptask");
     expect(profpipeJson([path]).rows.map(({ name }) => name)).toEqual(["poptask", "work", "main"]);

@@ -1,7 +1,6 @@
 import { formatValue, type Report, totalsOf } from "@profpipe/core";
 import { sumOfTotals } from "@profpipe/core/internal";
 import { map, type MonoTypeOperatorFunction } from "rxjs";
-import { withNotes } from "./idle-meter.js";
 
 /** Adds the times that the runtime itself measured, which no filter changes. */
 export const noteClocks: MonoTypeOperatorFunction<Report> = map((report) => {
@@ -13,5 +12,8 @@ export const noteClocks: MonoTypeOperatorFunction<Report> = map((report) => {
   const helpers = runtimeThreads
     ? `. Of that, ${show(runtimeThreads)} was in the runtime's own threads, which is not counted as busy`
     : "";
-  return withNotes(report, `The program took ${show(elapsed)}${used}${helpers}.`);
+  return {
+    ...report,
+    notes: [`The program took ${show(elapsed)}${used}${helpers}.`, ...(report.notes ?? [])],
+  };
 });

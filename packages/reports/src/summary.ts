@@ -3,6 +3,7 @@ import {
   metrics,
   NONE,
   perSection,
+  pruneReport,
   type ProfileEvent,
   type Reducer,
   type ReducerPlugin,
@@ -11,19 +12,25 @@ import {
   type Spell,
 } from "@profpipe/core";
 import { byFirst, fanOut } from "@profpipe/core/internal";
-import { own } from "@profpipe/operators";
+import { own, OWN_CODE, RUNTIME_CODE } from "@profpipe/operators";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { retained } from "@profpipe/reducer-heap";
-import { defer, filter, forkJoin, map, type OperatorFunction, pipe } from "rxjs";
+import { defer, filter, forkJoin, map, of, type OperatorFunction, pipe } from "rxjs";
 import { noteClocks } from "./clocks.js";
 import { explainNone } from "./explain-none.js";
 import type { Filters } from "./filters/filters.js";
 import { ledgerOf } from "./ledger.js";
-import { limitOf, namedLabels, type View, viewOptions } from "./options.js";
+import { BY_PACKAGE, withNextCommands } from "./next-commands.js";
+import { limitOf, type View, viewOptions } from "./options.js";
 import { ALL_STYLES, type Styled, withStyles } from "./styles/styles.js";
+import { type Conclusion, conclusion, isMostlyIdle } from "./summary-conclusion.js";
 import { hasProcesses, isAsleep, mainTable, selfTable } from "./summary-table.js";
 
 const USUAL_ROWS = 12;
+/** When most of the time is waiting, the CPU table must not push that out of sight. */
+const ROWS_BESIDE_WAITS = 5;
+/** From this share on, installed packages get a table. */
+const PACKAGES_SHARE = 0.2;
 /** Threads of different processes may have one name. */
 const THREAD = ["process", "thread"];
 
@@ -44,7 +51,7 @@ export const summary: ReducerPlugin<View & Filters & Styled, Report, "summary"> 
       ["summary track.dump --per 600:frame", "allocations in each of 600 frames"],
     ],
     options: viewOptions({ limit: `show this many rows of each table (text: ${USUAL_ROWS})` }),
-    needs: namedLabels,
+    needs: () => ({ labels: ["package"] }),
     // The first event decides which reports are worth making.
     report(query, context) {
       const { spell } = context;
@@ -62,9 +69,14 @@ export const summary: ReducerPlugin<View & Filters & Styled, Report, "summary"> 
           const isOneHeap = first?.kind === "heap-object" && context.sources.length === 1;
           const extras = isOneHeap ? [holders(view, context)] : extrasFor(first, view, context);
           const main = mainTable(first, { ...view, reconcile: true }, query, context);
-          const tables = perSection(() => withExtras(main, extras));
+          const isOfTime = first?.kind === "sample" && first.origin.hasStacks;
+          const concluded = isOfTime ? conclusion(query, view.limit, context) : undefined;
+          const tables = perSection(() =>
+            withExtras(main, extras, concluded, query.limit === undefined && context.forPeople),
+          );
           return pipe(tables, explainNone(query, spell), noteClocks);
         }),
+        map((report) => withNextCommands(report, context)),
       );
     },
   },
@@ -96,7 +108,7 @@ function extrasFor(
   ]);
   const split = (by: string): Extra =>
     extra(`By ${by}`, flat({ ...view, by }), ({ rows }) => rows.length > 1);
-  const tables = [ownLines, ...(allocates ? [] : [runtimeCosts(view, spell)])];
+  const tables = [ownLines, packages(view), ...(allocates ? [] : [runtimeCosts(view, spell)])];
   if (first.origin.pairedFrees && view.metric === undefined) {
     const allocated = pipe(own(), selfTable({ ...view, by: "line", metric: "bytes" }, forPeople));
     tables.push(extra("Allocated, freed or not", allocated, () => true));
@@ -107,6 +119,14 @@ function extrasFor(
     tables.push(extra(allocates ? "By thread" : "Busy threads", byThread, () => true));
   }
   return [...tables, ...[...keys].map(split)];
+}
+
+function packages(view: FlatOptions): Extra {
+  const busy = filter((event: ProfileEvent) => event.kind !== "sample" || !isIdle(event));
+  return extra(BY_PACKAGE, pipe(busy, flat({ ...view, by: "package" })), ({ rows, total }) => {
+    const installed = rows.filter(({ name }) => ![OWN_CODE, RUNTIME_CODE, NONE].includes(name));
+    return installed.reduce((sum, { self }) => sum + self, 0) > Math.abs(total) * PACKAGES_SHARE;
+  });
 }
 
 /** What the runtime did on the program's behalf, where the importer says. Shares are of the main table's. */
@@ -152,14 +172,33 @@ function holders({ limit }: FlatOptions, { spell }: ReportContext): Extra {
   );
 }
 
-function withExtras(main: Reducer<FlatTable>, extras: Extra[]): Reducer<Report> {
+function withExtras(
+  main: Reducer<FlatTable>,
+  extras: Extra[],
+  concluded: Reducer<Conclusion> | undefined,
+  mayShorten: boolean,
+): Reducer<Report> {
   // Without the captures, an extra does not repeat what the main table says of them.
   return fanOut((events) =>
-    forkJoin([events.pipe(main), ...extras.map((extra) => extra(defer(() => events)))]).pipe(
-      map(([table, ...others]) => ({
-        ...table,
-        related: [...(table.related ?? []), ...others.flatMap((add) => add(table))],
-      })),
+    forkJoin([
+      events.pipe(main),
+      concluded ? events.pipe(concluded) : of(undefined),
+      ...extras.map((extra) => extra(defer(() => events))),
+    ]).pipe(
+      map(([table, found, ...others]) => {
+        const { elapsed, findings, notes = [], related: waits = [] } = found ?? {};
+        const isAboutWaits = mayShorten && waits.length > 0 && isMostlyIdle(elapsed);
+        const limit = isAboutWaits ? ROWS_BESIDE_WAITS : undefined;
+        const added = others
+          .flatMap((add) => add(table))
+          .filter(({ name }) => !isAboutWaits || name === BY_PACKAGE)
+          .map((each) => pruneReport(each, { limit }));
+        return {
+          ...pruneReport(table, { limit }),
+          ...{ elapsed, findings, notes: [...notes, ...(table.notes ?? [])] },
+          related: [...waits, ...(table.related ?? []), ...added],
+        };
+      }),
     ),
   );
 }

@@ -33,7 +33,7 @@ export const top: ReducerPlugin<TopQuery & Styled, WithRows<FlatTable>, "top"> =
     ],
     options: {
       ...viewOptions({
-        by: "what makes a row: function, line, frame, file, type, class, source or a label; several with commas",
+        by: "what makes a row: function, line, frame, file, package, type, class, source or a label; several with commas",
         sort: ["self", "total", "count", "name", "location"],
         limit: `show this many rows (text: ${USUAL_ROWS})`,
       }),

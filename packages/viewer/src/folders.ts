@@ -1,5 +1,5 @@
 // How paths lose their folders, which in a page that is shared are nobody else's business.
-import { cached, redactSource } from "@profpipe/core/internal";
+import { cached, escapeRegExp, redactSource } from "@profpipe/core/internal";
 
 /** What comes before a path from a root or from above the current folder: nothing, or a source's name. */
 const ROOTED = /^(?:[a-z][\w-]+:(?!\/\/))?(?=(?:[a-z]:|\.\.)?[/\\])/i;
@@ -55,7 +55,7 @@ export function createFolderCutter(
 
   // The longest first, since one root may lie in another.
   const roots = [...byRoot.keys()].sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(`${START}(?:${roots.map(escaped).join("|")})`, "g");
+  const pattern = new RegExp(`${START}(?:${roots.map(escapeRegExp).join("|")})`, "g");
   const byMatch = new Map(roots.map((root) => [root, new Array<string>()]));
   for (const path of new Set([...byRoot.values()].flat())) {
     const [root] = path.match(pattern) as string[];
@@ -76,8 +76,4 @@ function sharedFolder(a: string, b: string): string {
   while (length < a.length && a[length] === b[length]) length++;
   const shared = a.slice(0, length);
   return shared.slice(0, Math.max(shared.lastIndexOf("/"), shared.lastIndexOf("\\")) + 1);
-}
-
-function escaped(text: string): string {
-  return text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
 }

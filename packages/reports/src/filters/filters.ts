@@ -90,6 +90,15 @@ const time: Filter = {
     ),
 };
 
+const packages: Filter = {
+  apiVersion: 1,
+  name: "packages",
+  adds: ["package"],
+  stage: "events",
+  picksObjects: false,
+  operator: () => operators.labelPackages(),
+};
+
 const stacks: Filter = {
   apiVersion: 1,
   name: "ownership",
@@ -162,6 +171,7 @@ const estimate: Filter = {
 export const filters: readonly Filter[] = [
   time,
   mapping,
+  packages,
   filter("busy", flag("leave out the time of idle and sleeping threads"), () => operators.busy(), {
     stage: "events",
   }),

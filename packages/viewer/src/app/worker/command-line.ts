@@ -1,17 +1,6 @@
-import { type OperatorPlugin, printable, type Query } from "@profpipe/core";
-import { dashed } from "@profpipe/core/internal";
+import type { OperatorPlugin, Query } from "@profpipe/core";
+import { dashed, quoted } from "@profpipe/core/internal";
 import type { DeclaredOption } from "@profpipe/engine";
-
-/** For a POSIX shell. */
-export function quoted(word: string): string {
-  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-  if (printable(word) === word) return `'${word.replaceAll("'", `'\\''`)}'`;
-  const bytes = (text: string): string =>
-    [...new TextEncoder().encode(text)]
-      .map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`)
-      .join("");
-  return `$'${[...word].map((each) => (printable(each) === each ? each.replace(/['\\]/, "\\$&") : bytes(each))).join("")}'`;
-}
 
 const isSet = (value: Query[string]): boolean => [value ?? []].flat().length > 0;
 

@@ -1,4 +1,5 @@
 import { formatName, type Frame, type Func, type Place } from "@profpipe/core";
+import { escapeRegExp } from "@profpipe/core/internal";
 
 export interface PatternOptions {
   /** True over many builds, where a function keeps only its name and its file's. */
@@ -11,10 +12,6 @@ export interface PatternOptions {
 
 /** How a pattern begins to name files one by one, where no end of a path tells them apart. */
 export const WHOLE_PATHS = "(?:";
-
-function escaped(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-}
 
 const withSlashes = (path: string): string => path.replaceAll("\\", "/");
 const baseOf = (file: string): string => file.replace(/^.*[/\\]/s, "");
@@ -50,9 +47,9 @@ export function patternFor(
     const ends = steps.map((_, i) => steps.slice(-1 - i).join("/"));
     const end = ends.find((each) => !others.some((other) => other.endsWith(each)));
     if (end === undefined || file === "")
-      return `${WHOLE_PATHS}${files.filter(isOwnFile).map(escaped).join("|")})`;
+      return `${WHOLE_PATHS}${files.filter(isOwnFile).map(escapeRegExp).join("|")})`;
     const hasBackslashes = files.some((each) => each.includes("\\"));
-    return `.*${hasBackslashes ? escaped(end).replaceAll("/", "[/\\\\]") : escaped(end)}`;
+    return `.*${hasBackslashes ? escapeRegExp(end).replaceAll("/", "[/\\\\]") : escapeRegExp(end)}`;
   }
   if (name === file && file !== "") return `^${filePattern(frames.map(({ func }) => func))}$`;
 
@@ -66,12 +63,12 @@ export function patternFor(
     const others = namesakes.filter((func) => !isTwin(func));
     // The frames of a heap are made by each query, and are not among those given.
     const isKnown = namesakes.length > others.length || file === "";
-    if (own.name !== "" && others.length === 0 && isKnown) return `^${escaped(own.name)}$`;
+    if (own.name !== "" && others.length === 0 && isKnown) return `^${escapeRegExp(own.name)}$`;
     const needsColumn = others.some((func) => isOwnFile(func.file) && func.line === own.line);
     const position = mayMove
       ? "\\d+"
       : [own.line, ...(needsColumn ? [own.column] : [])].map((each) => Math.max(each, 0)).join(":");
-    return `^${escaped(formatName(own))} at ${filePattern(namesakes)}:${position}$`;
+    return `^${escapeRegExp(formatName(own))} at ${filePattern(namesakes)}:${position}$`;
   }
   return [...new Set(twins.map(patternOf))].join("|");
 }

@@ -151,6 +151,7 @@ class Surveyor {
       function: hasStacks || this.#isHeap || !this.#hasTypes,
       line: frames.some(({ line }) => line > 0),
       file: frames.some(({ func }) => func.file !== ""),
+      package: frames.some(({ func }) => func.file !== "") && !this.#isHeap,
       type: this.#hasTypes,
       class: this.#isHeap,
     };

@@ -112,7 +112,10 @@ function ofPack(pack: Pack, { keys }: Survey): Partial<Survey> {
   return {
     formats,
     isHeap,
-    keys: isPlain ? ["function", ...(!cut && keys.includes("file") ? ["file"] : [])] : keys,
+    // A pack lacks the hidden frames that say which package is loading.
+    keys: isPlain
+      ? ["function", ...(!cut && keys.includes("file") ? ["file"] : [])]
+      : keys.filter((key) => key !== "package"),
     cut: cut && { hasBounds: !cut.hasNegatives },
     hasObjects: listed !== undefined,
     objects: listed && { listed: new Set(listed), explained: new Set(explanationsIn(pack).keys()) },

@@ -11,7 +11,7 @@ import {
   type Table,
   weigh,
 } from "@profpipe/core";
-import { cached, durationOf } from "@profpipe/core/internal";
+import { cached, durationOf, isWaitMetric } from "@profpipe/core/internal";
 import { map } from "rxjs";
 import type { Box, Thread } from "../protocol.js";
 import { threadOf } from "./survey.js";
@@ -57,6 +57,11 @@ interface Stretch {
 function chartOf(stacks: Stacks): TimeOrder {
   const { head, unit } = weigh(stacks);
   const { times } = stacks;
+  if (isWaitMetric(stacks.metric))
+    throw new ProfpipeError(
+      "usage",
+      "waits overlap, so only the metrics of CPU time have an order",
+    );
   if (!times) throw new ProfpipeError("usage", "no sample with a time is left");
   const tree = new CallTree(stacks.entries, groupingOf("function"));
   const [{ name, where, samples }, ...others] = threadsOf(stacks, times);
@@ -76,7 +81,7 @@ function chartOf(stacks: Stacks): TimeOrder {
 type Samples = Thread & { readonly samples: number[] };
 
 /** The one with the most distinct stacks first, since a thread that waits has few. */
-function threadsOf({ entries }: Stacks, times: SampleTimes): Samples[] {
+function threadsOf({ entries, metrics }: Stacks, times: SampleTimes): Samples[] {
   const threads = new Map<string, Samples & { stacks: number }>();
   const threadOfEntry = entries.map(({ labels }) => {
     const { name, where } = threadOf(labels);
@@ -89,7 +94,12 @@ function threadsOf({ entries }: Stacks, times: SampleTimes): Samples[] {
     thread.stacks++;
     return thread;
   });
-  times.entries.forEach((entry, sample) => threadOfEntry[entry].samples.push(sample));
+  // Waits lie among the ticks, and take none of a thread's time.
+  const own = times.values.filter((_, i) => !isWaitMetric(metrics[i].name));
+  times.entries.forEach((entry, sample) => {
+    if (own.length === metrics.length || own.some((values) => values[sample] !== 0))
+      threadOfEntry[entry].samples.push(sample);
+  });
   return [...threads.values()].sort((a, b) => b.stacks - a.stacks);
 }
 
