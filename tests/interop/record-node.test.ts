@@ -128,6 +128,7 @@ describe.each([
         "app.ts",
       );
       expect(status, stderr).toBe(0);
+      expect(stderr).toContain("let Node.js 22.18 or later run the TypeScript itself");
       const again = profpipe(["top", "profpipe.cpuprofile", "--own", "--source-maps"], { cwd });
       expect(again.stdout).toMatch(/plantedHot .*app\.ts:5\n/);
       expect(again.stderr).not.toContain("app.ts");

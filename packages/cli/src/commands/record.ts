@@ -10,20 +10,24 @@ import {
   programName,
   record,
   type Recorded,
+  type RecordedRun,
   type RecordOptions,
 } from "@profpipe/record";
 import { InvalidArgumentError, Option } from "commander";
-import type { CommandDefinition, ExitStatus } from "../command.js";
+import { type CommandDefinition, type ExitStatus, UNUSABLE } from "../command.js";
 import { byExtension } from "../emit.js";
 import { addFlag } from "../flags/flags.js";
 import type { Session } from "../session.js";
-import { reportOn, TIMED_OUT } from "./record-report.js";
+import { reportOn, targetOf, TIMED_OUT } from "./record-report.js";
 import { recordSeries, type RunsFlags } from "./record-runs.js";
 
 interface RecordFlags
   extends RunsFlags, Pick<CaptureOptions, "frequency" | "sampleBytes" | "sampleRate" | "output"> {
   readonly allocations?: boolean;
   readonly heap?: boolean;
+  readonly waits?: boolean;
+  readonly store?: string;
+  readonly label?: readonly string[];
   readonly pid?: number;
   /** All in milliseconds. */
   readonly every?: number;
@@ -33,9 +37,9 @@ interface RecordFlags
 
 /** The flags of each mode. Any one of them chooses it, but only --heap may pause a program for dumps. */
 const MODES = {
-  cpu: ["cpu", "frequency"],
+  cpu: ["cpu", "frequency", "waits"],
   allocations: ["allocations", "sampleBytes", "sampleRate"],
-  heap: ["heap", "every"],
+  heap: ["heap"],
 } as const;
 
 export const command: CommandDefinition<RecordFlags> = {
@@ -48,11 +52,13 @@ export const command: CommandDefinition<RecordFlags> = {
   examples: [
     ["record -- node app.js", "where the time goes"],
     ["record -o tests.cpuprofile -- npm test", "every process and worker of a command"],
+    ["record --waits -- node server.js", "what it waits for, and on which line"],
     ["record --allocations -- node app.js --port 8080", "what allocates, garbage included"],
     ["record --heap --every 1min -- npm start", "what leaks"],
     ["record --runs 10 -o runs -- node bench.js", "repeats, for diff --runs and check --runs"],
     ["record --runs 10 -- node old/bench.js --versus node new/bench.js", "two commands in turn"],
     ["record --pid 4242 --duration 10s", "a Node.js server that is already running"],
+    ["record --every 1m --store builds --label service=api -- npm start", "keep it under watch"],
     ["record --allocations --sample-rate 1 -- julia script.jl", "every allocation"],
     ["record -- hl game.hl", "with HashLink's own profiler"],
   ],
@@ -67,6 +73,7 @@ export const command: CommandDefinition<RecordFlags> = {
           "       profpipe record [options] --pid <n>",
       )
       .option("--cpu", "record where the time goes (the default)")
+      .option("--waits", "Node.js and Julia 1.12: also record where tasks wait, as the metric wait")
       .option("--allocations", "Node.js and Julia: record what allocates")
       .option(
         "--heap",
@@ -89,7 +96,7 @@ export const command: CommandDefinition<RecordFlags> = {
           "record this many runs into a folder; after --versus, a second command takes turns",
         )
           .argParser(within(1, 100_000))
-          .conflicts(["pid", "duration", ...MODES.heap]),
+          .conflicts(["pid", "duration", "heap", "every", "store"]),
       )
       .option(
         "--warmup <n>",
@@ -103,7 +110,22 @@ export const command: CommandDefinition<RecordFlags> = {
         within(1, 2 ** 30),
       )
       .option("--sample-rate <fraction>", "Julia: the share of allocations to record", within(0, 1))
-      .option("--every <time>", "with --heap: the time between dumps (default: 30s)", milliseconds)
+      .option(
+        "--every <time>",
+        "the time between dumps (default: 30s), or with --store of a capture (1m)",
+        milliseconds,
+      )
+      .addOption(
+        new Option(
+          "--store <store>",
+          "Node.js: add a capture to this store for each period",
+        ).conflicts("heap"),
+      )
+      .option(
+        "--label <name=value>",
+        "with --store: a label of each capture; may be repeated",
+        (label: string, earlier: string[] = []) => [...earlier, label],
+      )
       .option(
         "-o, --output <path>",
         "the capture, or the folder for dumps or runs (default: profpipe.cpuprofile or the like)",
@@ -129,7 +151,7 @@ export const command: CommandDefinition<RecordFlags> = {
   },
   async run(session, words) {
     const options = optionsOf(session);
-    const { pid, duration, timeout, runs, warmup } = session.flags;
+    const { pid, duration, timeout, runs, warmup, store } = session.flags;
     if ((pid === undefined) === (words.length === 0)) {
       throw new ProfpipeError("usage", "record needs either a command or --pid", {
         hint: "For example: profpipe record -- node app.js",
@@ -141,17 +163,19 @@ export const command: CommandDefinition<RecordFlags> = {
     if (warmup !== undefined || session.flags.stripPath) {
       throw new ProfpipeError("usage", "--warmup and --strip-path need --runs");
     }
-    if (pid !== undefined) {
-      if (timeout !== undefined) {
-        const hint = "With --pid, use --duration.";
-        throw new ProfpipeError("usage", "--timeout needs a command", { hint });
-      }
-      const recorded = await attachUntilSignal(session, pid, options);
-      return reportOn(session, recorded, `process ${pid} gave no capture`);
+    if (pid !== undefined && timeout !== undefined) {
+      const hint = "With --pid, use --duration.";
+      throw new ProfpipeError("usage", "--timeout needs a command", { hint });
     }
-    if (duration !== undefined) {
+    if (pid === undefined && duration !== undefined) {
       const hint = "To limit a command's time, use --timeout.";
       throw new ProfpipeError("usage", "--duration needs --pid", { hint });
+    }
+    if (store !== undefined) return recordInto(store, session, words, options);
+    if (pid !== undefined) {
+      const recorded = await attachUntilSignal(session, pid, options);
+      const target = ["--pid", String(pid), "--duration", "10s"];
+      return reportOn(session, recorded, `process ${pid} gave no capture`, { target });
     }
 
     const { ending, timedOut, ...recorded } = await record(words, {
@@ -160,12 +184,10 @@ export const command: CommandDefinition<RecordFlags> = {
     });
     try {
       const how = typeof ending === "number" ? `ended with status ${ending}` : `died of ${ending}`;
-      await reportOn(
-        session,
-        recorded,
-        `${programName(words[0])} ${how} and wrote no capture`,
-        timedOut,
-      );
+      await reportOn(session, recorded, `${programName(words[0])} ${how} and wrote no capture`, {
+        partial: timedOut,
+        target: targetOf(words),
+      });
     } catch (error) {
       // The program's status matters more to a script if it failed, or could only run unrecorded.
       // But after a success, the script would take an older capture for this run's.
@@ -179,6 +201,28 @@ export const command: CommandDefinition<RecordFlags> = {
   },
 };
 
+async function recordInto(
+  store: string,
+  session: Session<RecordFlags>,
+  words: readonly string[],
+  given: RecordOptions,
+): Promise<ExitStatus> {
+  const { keepPeriods } = await import("../store/keep-periods.js");
+  const keeper = await keepPeriods(session, store);
+  const { pid } = session.flags;
+  const options = { ...given, onPeriod: keeper.add };
+  const {
+    ending = 0,
+    timedOut,
+    warnings,
+  }: Recorded & Partial<RecordedRun> = await (pid === undefined
+    ? record(words, { ...options, forwardSignals: true })
+    : attachUntilSignal(session, pid, options));
+  for (const warning of warnings) session.warn(warning);
+  const isWhole = await keeper.finish();
+  return timedOut ? TIMED_OUT : ending === 0 && !isWhole ? UNUSABLE : endLikewise(ending);
+}
+
 function within(least: number, most: number): (text: string) => number {
   return (text) => {
     const value = text.trim() === "" ? NaN : Number(text);
@@ -188,17 +232,23 @@ function within(least: number, most: number): (text: string) => number {
 }
 
 function milliseconds(text: string): number {
-  if (/^[\d.]+ ?(ms|s|min)$/.test(text)) return parseQuantity(text, metrics.time) / 1e6;
+  if (/^[\d.]+ ?(ms|s|m|min)$/.test(text))
+    return parseQuantity(text.replace(/m$/, "min"), metrics.time) / 1e6;
   throw new InvalidArgumentError("Expected a time such as 500ms, 10s or 2min.");
 }
 
 function optionsOf(session: Session<RecordFlags>): RecordOptions {
   const { flags, preset } = session;
   const isGiven = (names: readonly string[]): boolean => names.some((name) => name in flags);
-  if (flags.every !== undefined && !flags.heap) {
-    const hint = "Each dump pauses the program, so add --heap if you want them.";
+  if (flags.every !== undefined && !flags.heap && flags.store === undefined) {
+    const hint =
+      "Each dump pauses the program, so add --heap if you want them. For a capture of each period, add --store.";
     throw new ProfpipeError("usage", "--every is the time between heap dumps", { hint });
   }
+  if (flags.label && flags.store === undefined)
+    throw new ProfpipeError("usage", "--label needs --store");
+  if (flags.store?.includes("?"))
+    throw new ProfpipeError("usage", "--store takes a whole store, without a query");
   const mode = flags.heap ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
   const format = byExtension(preset.exporters, flags.output ?? "");
   if (format?.accepts.join() === "stacks") {

@@ -8,6 +8,7 @@ import {
   type ReducerPlugin,
   type Report,
 } from "@profpipe/core";
+import { quoted } from "@profpipe/core/internal";
 import type { Preset } from "@profpipe/preset";
 import { lastValueFrom, type Observable } from "rxjs";
 import { type CommandDefinition, type ExitStatus, FAILED } from "../command.js";
@@ -82,7 +83,10 @@ export function reportCommand(
 function printer({ verdict }: ReducerPlugin): Finish {
   return async (session, reports, exporter) => {
     const report = await lastValueFrom(reports);
-    await emit(session, report, exporter);
+    const { plugin = [] } = session.flags as { readonly plugin?: readonly string[] };
+    const plugins = plugin.map((name) => ` --plugin ${quoted(name)}`).join("");
+    const next = report.next?.map((command) => command + plugins);
+    await emit(session, next ? { ...report, next } : report, exporter);
     return verdict && (report as { passed?: boolean }).passed !== true ? FAILED : 0;
   };
 }

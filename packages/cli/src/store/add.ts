@@ -6,6 +6,7 @@ import {
   type Query,
   type ReducerPlugin,
   type ReportContext,
+  type Warning,
 } from "@profpipe/core";
 import { respelled, sourceFor } from "@profpipe/core/internal";
 import { createPreset, type DeclaredOption } from "@profpipe/preset";
@@ -47,7 +48,7 @@ export async function add(
   if (others.length > 0 && Object.keys(session.flags).length > 0) {
     throw new ProfpipeError("usage", "captures are copied from a store as they are, without flags");
   }
-  const events = await eventsOf(session, query);
+  const events = await eventsOf(session, query, (warning) => session.warn(warning));
   const counts = { added: 0, known: 0 };
   const failed: string[] = [];
   let current = "";
@@ -108,7 +109,11 @@ export async function add(
 }
 
 /** What a report would read its inputs with. */
-async function eventsOf(session: Session, query: Query): Promise<ReportContext["events"]> {
+export async function eventsOf(
+  session: Session,
+  query: Query,
+  onWarning: (warning: Warning) => void,
+): Promise<ReportContext["events"]> {
   let events: ReportContext["events"] | undefined;
   const reducer: ReducerPlugin = {
     apiVersion: 1,
@@ -123,7 +128,7 @@ async function eventsOf(session: Session, query: Query): Promise<ReportContext["
     [],
     { ...query, report: "store" },
     {
-      onWarning: (warning) => session.warn(warning),
+      onWarning,
       spell,
     },
   );
@@ -131,7 +136,7 @@ async function eventsOf(session: Session, query: Query): Promise<ReportContext["
   return events as ReportContext["events"];
 }
 
-function labelsOf(settings: readonly string[]): Record<string, string> {
+export function labelsOf(settings: readonly string[]): Record<string, string> {
   const labels = new Map<string, string>();
   for (const setting of settings) {
     const [name, ...value] = setting.split("=");

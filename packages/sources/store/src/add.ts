@@ -168,13 +168,18 @@ async function asKnown<Row extends Incoming>(
   });
 }
 
-function checkedLabels(labels: CaptureLabels): string {
-  const pairs = Object.entries(labels).map(([name, value]) => [name, String(value)]);
-  for (const [name] of pairs) {
+/** Throws for labels that no capture may have. */
+export function checkLabels(labels: CaptureLabels): CaptureLabels {
+  for (const name of Object.keys(labels)) {
     if (!RESERVED.includes(name)) continue;
     const hint = `In a query, ${name}= has a meaning of its own. Choose another name.`;
     throw new ProfpipeError("usage", `a label cannot be called "${name}"`, { hint });
   }
+  return labels;
+}
+
+function checkedLabels(labels: CaptureLabels): string {
+  const pairs = Object.entries(checkLabels(labels)).map(([name, value]) => [name, String(value)]);
   return JSON.stringify(Object.fromEntries(pairs.sort(([a], [b]) => compare(a, b))));
 }
 

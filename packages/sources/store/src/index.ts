@@ -1,4 +1,4 @@
-export type { AddOptions, NewCapture, StoredCapture } from "./add.js";
+export { type AddOptions, checkLabels, type NewCapture, type StoredCapture } from "./add.js";
 export type { CompactOptions, UpkeepOptions } from "./backend.js";
 export { parseAddress, parseTime } from "./address.js";
 export { folderSource, folderStore } from "./folder/folder.js";
