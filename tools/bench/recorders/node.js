@@ -1,8 +1,22 @@
 import { join } from "node:path";
+import { profpipe } from "../measure.js";
 import { recordCase } from "./record-case.js";
 
 const script = join(import.meta.dirname, "node-work.js");
 const node = (work) => [process.execPath, script, work];
+
+/** Fifty clients ask a service that makes ten queries in series for each request. */
+function serviceCase(name, queryMs, requests, ...flags) {
+  const driver = join(import.meta.dirname, "node-service.js");
+  const plain = [process.execPath, driver, String(queryMs), String(requests)];
+  return {
+    name,
+    prepare: (_, folder) => ({
+      plain,
+      recorded: [...plain, ...profpipe("record", ...flags, "-o", join(folder, "capture"), "--")],
+    }),
+  };
+}
 
 export const cases = [
   recordCase("record-node-json", node("json")),
@@ -15,4 +29,7 @@ export const cases = [
     }),
   },
   recordCase("record-node-allocations", node("tsc"), "--allocations"),
+  serviceCase("record-node-waits", 5, 2000, "--waits"),
+  serviceCase("record-node-saturated", 0, 10_000),
+  serviceCase("record-node-saturated-waits", 0, 10_000, "--waits"),
 ];
