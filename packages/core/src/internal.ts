@@ -22,6 +22,7 @@ export {
   SIDE_BY_SIDE,
   waitMetrics,
 } from "./events/waits.js";
+export { isObjectId } from "./heap/object-id.js";
 export { emitObjects } from "./heap/objects.js";
 export { isConsoleText } from "./input/console-text.js";
 export { selectFormat } from "./input/detect.js";
@@ -67,6 +68,7 @@ export {
   v8Tick,
 } from "./stacks/v8.js";
 export { cached } from "./util/cached.js";
+export { groupBy } from "./util/group-by.js";
 export { partitionPoint } from "./util/partition-point.js";
 export { parseNonNegative, parseNumber } from "./plugins/query.js";
 export { chain, warningsAsErrors } from "./plugins/steps.js";

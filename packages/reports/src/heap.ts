@@ -7,7 +7,7 @@ import {
   type ReducerPlugin,
   type ReportContext,
 } from "@profpipe/core";
-import { parseQuantity } from "@profpipe/core/internal";
+import { isObjectId, parseQuantity } from "@profpipe/core/internal";
 import * as heap from "@profpipe/reducer-heap";
 import { concatAll, concatMap, map, type Observable, of, toArray } from "rxjs";
 import type { Filters } from "./filters/filters.js";
@@ -176,14 +176,11 @@ function objectsOf(query: HeapQuery, { events }: ReportContext, needs?: EventNee
   });
 }
 
-/** `1234`, `@1234`, `0x55accdc74aa0`, or an address as Windows prints it. */
-const ID = /^(?:@?\d+|0x[\da-f]+|(?=.*\d)[\da-f]{8,})$/i;
-
 function targetsOf(query: WhyQuery): Targets {
   const word = query.target;
   const targets = { id: query.id, class: query.class, type: query.type };
   if (word !== undefined) {
-    const key = ID.test(word) ? "id" : "class";
+    const key = isObjectId(word) ? "id" : "class";
     if (targets[key] === undefined) return { ...targets, [key]: word };
     throw new ProfpipeError(
       "usage",

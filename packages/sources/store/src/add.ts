@@ -1,12 +1,12 @@
 // Adds captures in batches, since a write costs far more than a small capture.
 import { type CaptureSource, type ProfileEvent, ProfpipeError } from "@profpipe/core";
+import { groupBy } from "@profpipe/core/internal";
 import type { Observable } from "rxjs";
 import { RESERVED } from "./address.js";
 import type { Backend, KnownCapture } from "./backend.js";
 import { Collector } from "./collect.js";
 import { BATCH_CAPTURES, BATCH_ROWS, columnsOf, type NewRow, rowCount } from "./columns.js";
 import { Dictionary } from "./dictionary.js";
-import { groupBy } from "./group-by.js";
 import { type Run, runOf } from "./run.js";
 import { type Contents, DAY_MS, dayOf, type Series } from "./schema.js";
 import { type CaptureLabels, compare, labelsOf } from "./selection.js";

@@ -1,6 +1,6 @@
 // Turns stored rows into events.
 import type { CaptureWriter, Frame, Func, Labels, Output, Stack, Warning } from "@profpipe/core";
-import { groupBy } from "./group-by.js";
+import { groupBy } from "@profpipe/core/internal";
 import {
   ALLOCATION_METRICS,
   type CaptureRow,

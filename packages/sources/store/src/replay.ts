@@ -1,9 +1,9 @@
 // Decides which stored captures are summed together, and reads them batch by batch.
 import { type Importer, type Output, totalsOf, type Warning } from "@profpipe/core";
+import { groupBy } from "@profpipe/core/internal";
 import type { Backend } from "./backend.js";
 import { batchesOf } from "./columns.js";
 import { Emitter, type Group } from "./emitter.js";
-import { groupBy } from "./group-by.js";
 import { type CaptureRow, sectionsOf } from "./schema.js";
 import { labelsOf, sharedLabels } from "./selection.js";
 

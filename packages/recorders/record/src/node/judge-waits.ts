@@ -1,7 +1,7 @@
 // Says of each group of waits what only the whole recording can: its share of those without a stack,
 // whether it holds anything up, and whether its calls follow each other.
 import type { Labels } from "@profpipe/core";
-import { cached, IN_SERIES, SIDE_BY_SIDE, waitMetrics } from "@profpipe/core/internal";
+import { groupBy, IN_SERIES, SIDE_BY_SIDE, waitMetrics } from "@profpipe/core/internal";
 import { Flag, type Site } from "../waits/protocol.js";
 import type { WaitGroup } from "./thread-waits.js";
 
@@ -152,12 +152,6 @@ export function ownPlaceOf({ sites = [] }: Pick<WaitGroup, "sites">, depth: numb
   return own
     .map(({ url, line, column }, i) => `${url}:${line}:${i === 0 ? column : ""}`)
     .join("\n");
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) cached(groups, keyOf(item), () => []).push(item);
-  return groups;
 }
 
 function sum(groups: readonly WaitGroup[], figureOf: (group: WaitGroup) => number): number {

@@ -1,4 +1,4 @@
-import { cached } from "@profpipe/core/internal";
+import { groupBy } from "@profpipe/core/internal";
 import { Analysis } from "../analysis.js";
 import type { Selection } from "../selection.js";
 import { tallyPaths } from "../why/like-paths.js";
@@ -19,9 +19,7 @@ export function withInstances(
   const objects = analysis.shortest.order.filter(
     (object) => marks[object] && listed.has(classOf(object)),
   );
-  const byClass = new Map<string, ReturnType<typeof tallyPaths>>();
-  for (const path of tallyPaths(analysis, objects))
-    cached(byClass, classOf(path.largest), () => []).push(path);
+  const byClass = groupBy(tallyPaths(analysis, objects), (path) => classOf(path.largest));
   return rows.map((row) => {
     const paths = byClass.get(row.name) ?? [];
     const instances = paths

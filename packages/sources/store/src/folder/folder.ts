@@ -1,6 +1,6 @@
 import { type NoOptions, ProfpipeError, type SourcePlugin } from "@profpipe/core";
+import { groupBy } from "@profpipe/core/internal";
 import type { Backend, CompactOptions, KnownCapture, UpkeepOptions } from "../backend.js";
-import { groupBy } from "../group-by.js";
 import { type CaptureRow, type Columns, type Contents, DAY_MS, type TableName } from "../schema.js";
 import { select, type Selection } from "../selection.js";
 import { sourceOf } from "../source.js";

@@ -1,5 +1,5 @@
 // Layout 1 has no checksums, but its ids are hashes of content, and are computed again here.
-import { groupBy } from "../group-by.js";
+import { groupBy } from "@profpipe/core/internal";
 import { contentId, frameId, stackId } from "../ids.js";
 import {
   ALLOCATION_METRICS,

@@ -1,7 +1,7 @@
 // Compacting and pruning: all that removes files from a store.
+import { groupBy } from "@profpipe/core/internal";
 import { type Backend, type CompactOptions, readWhole, type UpkeepOptions } from "../backend.js";
 import { batchesOf, BATCH_ROWS, columnsOf } from "../columns.js";
-import { groupBy } from "../group-by.js";
 import { type CaptureRow, DAY_MS } from "../schema.js";
 import { compare, labelsOf, select, valuesByLabel } from "../selection.js";
 import { statsOf } from "./disk.js";

@@ -1,5 +1,6 @@
 // The views of a heap's objects: holders, classes, leaks and the dominator tree.
 import { type Field, formatValue, type Table } from "@profpipe/core";
+import { isObjectId } from "@profpipe/core/internal";
 import type { LeakRow, LeaksTable, RetainedRow } from "@profpipe/reducer-heap";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -15,14 +16,11 @@ import { useScene, withQuery } from "./scene.js";
 import { nextMatch, useMatcher, useSearchSteps } from "./search-box.js";
 import { type Row, RowsView, searched, useTable } from "./table-view.js";
 
-/** `1234`, `@1234` or an address. */
-const ID = /^(?:@?\d+|0x[\da-f]+|(?=.*\d)[\da-f]{8,})$/i;
-
 /** No list has every object, so a search for an id offers the object itself. */
 function LookUp(): JSX.Element | null {
   const { search, survey } = useScene();
   const id = search?.text.trim() ?? "";
-  if (!ID.test(id) || survey.objects?.explained.has(id) === false) return null;
+  if (!isObjectId(id) || survey.objects?.explained.has(id) === false) return null;
   return <Link to={{ pick: pickOf({ name: "", id }), at: undefined }}>Open the object {id}</Link>;
 }
 

@@ -1,4 +1,4 @@
-import { cached } from "@profpipe/core/internal";
+import { cached } from "./cached.js";
 
 /** `Map.groupBy`, which Node.js 20 lacks. */
 export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {
