@@ -3,7 +3,7 @@ import { notRecorded } from "../adapter.js";
 import type { Note } from "../launch/notes.js";
 import { type Allocated, METER, threadKey, VARIABLE } from "../preload/protocol.js";
 import type { Counted, Counter, Outcome } from "./counter.js";
-import { injected } from "./inject.js";
+import { bundle, inject } from "./inject.js";
 import type { ThreadSamples } from "./samples.js";
 import type { RemoteValue, Session } from "./session.js";
 import type { Probe } from "./thread.js";
@@ -47,7 +47,7 @@ export class AllocationCounter implements Counter {
           reading.covered = Infinity;
         });
         session.tell("Runtime.addBinding", { name: ON_EXIT });
-        const evaluated = session.evaluate(meterSource()).catch(() => meter);
+        const evaluated = inject(session, meterSource()).catch(() => meter);
         const restMs = await probe.start();
         meter = await evaluated;
         if (!meter.objectId) reading.allocated = null;
@@ -102,12 +102,9 @@ const PRELOADED = `globalThis[Symbol.for("${METER}")]`;
 const ON_EXIT = "profpipeOnExit";
 
 function meterSource(): string {
-  const use = `{
-    const onExit = ${ON_EXIT};
+  return `const onExit = ${ON_EXIT};
     delete globalThis.${ON_EXIT};
-    return exports.attachMeter(onExit);
-  }`;
-  return injected("record-meter.cjs", use);
+    return ${bundle("record-meter.cjs")}.attachMeter(onExit);`;
 }
 
 function endedThreads(notes: readonly Note[]): Map<string, Allocated> {

@@ -2,10 +2,8 @@
 // The next dump uses that memory again, and so does the program, which a leak then seems not to need.
 import { stat } from "node:fs/promises";
 import { cached } from "@profpipe/core/internal";
+import { inject } from "./inject.js";
 import type { Session } from "./session.js";
-
-/** The second way is for Node.js before 20.16. */
-const V8_MODULE = 'process.getBuiltinModule?.("v8") ?? process.mainModule.require("v8")';
 
 /** The most that a dump needs for each byte of its file. Node.js 20 and 26 need up to 14. */
 const NEED = 20;
@@ -71,7 +69,7 @@ export class DumpMeter {
     session.tell("Runtime.queryObjects", { prototypeObjectId: objectId, objectGroup });
     session.tell("Runtime.releaseObjectGroup", { objectGroup });
     session.tell("Runtime.releaseObject", { objectId });
-    const { value } = await session.evaluate(dumpBetweenReadings(path));
+    const { value } = await inject(session, dumpBetweenReadings(path));
     const [before, after] = JSON.parse(String(value)) as Memory[];
     this.#threads.get(session)?.add(outside(after) - outside(before), (await stat(path)).size);
     const estimate = [...this.#threads.values()].reduce((sum, { bytes }) => sum + bytes, 0);
@@ -96,11 +94,10 @@ function outside({ resident, heap, external }: Memory): number {
 }
 
 function dumpBetweenReadings(path: string): string {
-  return `((v8) => {
+  return `const v8 = require("v8");
     const read = ({ total_physical_size: heap, external_memory: external }) =>
       ({ resident: process.memoryUsage.rss(), heap, external });
     const before = read(v8.getHeapStatistics());
     v8.writeHeapSnapshot(${JSON.stringify(path)});
-    return JSON.stringify([before, read(v8.getHeapStatistics())]);
-  })(${V8_MODULE})`;
+    return JSON.stringify([before, read(v8.getHeapStatistics())]);`;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Batch, LAST_BATCH } from "../waits/protocol.js";
-import { injected } from "./inject.js";
+import { bundle, inject } from "./inject.js";
 import type { RemoteValue, Session } from "./session.js";
 import type { Probe } from "./thread.js";
 import type { ThreadWaits } from "./thread-waits.js";
@@ -8,23 +8,26 @@ import type { ThreadWaits } from "./thread-waits.js";
 /** On average. A callback that lasts longer than this is certain to be seen. */
 const LOOK_MS = 40;
 
-const [BOOT_POLL_MS, MOST_BOOT_POLLS] = [2, 250];
-
-/** A worker answers while it is still starting, but cannot load Node.js's modules before it has a debug log. */
-async function untilBooted(session: Session): Promise<void> {
-  const probe = 'process.getBuiltinModule?.("node:util").debuglog("profpipe").enabled';
-  for (let i = 0; i < MOST_BOOT_POLLS && !session.isClosed; i++) {
-    if (await session.evaluate(probe).catch(() => false)) return;
-    await sleep(BOOT_POLL_MS);
-  }
-}
-
 async function prepareWorker(session: Session, waits: ThreadWaits): Promise<void> {
-  await untilBooted(session);
   session.on("Runtime.bindingCalled", ({ payload }: { payload: string }) =>
     waits.add(JSON.parse(payload) as Batch),
   );
   await session.post("Runtime.addBinding", { name: LAST_BATCH });
+}
+
+async function startFollowing(
+  session: Session,
+  waits: ThreadWaits,
+): Promise<RemoteValue | undefined> {
+  const body = `if (process.getBuiltinModule) return ${bundle("record-waits.cjs")}.followWaits();`;
+  try {
+    const follower = await inject(session, body);
+    if (follower.objectId) return follower;
+    waits.failure = "that needs Node.js 20.16";
+  } catch (error) {
+    if (!session.isClosed) waits.failure = `following them failed (${(error as Error).message})`;
+  }
+  return undefined;
 }
 
 /** Has a thread follow its waits beside a probe, and fetches them with each slice. */
@@ -47,10 +50,7 @@ export function withWaits(
   return {
     async start() {
       if (!isMain) await prepareWorker(session, waits);
-      follower = await session
-        .evaluate(injected("record-waits.cjs", "exports.followWaits()"))
-        .catch(() => undefined);
-      if (!follower && !session.isClosed) waits.failure = "that needs Node.js 20.16";
+      follower = await startFollowing(session, waits);
       const restMs = await probe.start();
       if (isMain) watchLoop().catch(() => {});
       return restMs;

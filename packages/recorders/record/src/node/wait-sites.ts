@@ -1,20 +1,13 @@
 // V8's samples do not show `Atomics.wait`. Without the preload to wrap it, we learn the lines that
 // call it from the moments at which we find the thread in it.
 import { scriptPath, type Stack } from "@profpipe/core";
+import { CALL_SITES } from "./inject.js";
 import { EVALUATED, type Session } from "./session.js";
 
-const CALLER_OF_WAIT = `(() => {
-  const before = Object.getOwnPropertyDescriptor(Error, "prepareStackTrace");
-  Object.defineProperty(Error, "prepareStackTrace", { value: (_, sites) => sites, configurable: true });
-  try {
-    const [callee, caller] = new Error().stack.slice(2);
-    const isWait = callee?.getFunctionName() === "wait" && !callee.getFileName();
-    return isWait ? caller.getLineNumber() + ":" + caller.getFileName() : "";
-  } finally {
-    if (before) Object.defineProperty(Error, "prepareStackTrace", before);
-    else delete Error.prepareStackTrace;
-  }
-})()
+const CALLER_OF_WAIT = `(([callee, caller]) => {
+  const isWait = callee?.getFunctionName() === "wait" && !callee.getFileName();
+  return isWait ? caller.getLineNumber() + ":" + caller.getFileName() : "";
+})(${CALL_SITES}.slice(2))
 //# sourceURL=${EVALUATED}`;
 
 export class WaitSites {
