@@ -170,6 +170,13 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
     expect(rows.find(({ file }) => file === "[worker eval]").self).toBeGreaterThan(540e6);
   });
 
+  it("a program whose stacks cannot be read is not said to have no waits", () => {
+    const script = writerIn(cwd)("nap.cjs", "setTimeout(() => {}, 300);");
+    const { stderr } = record("-o", "frozen.cpuprofile", "--", node, "--frozen-intrinsics", script);
+    expect(stderr).toContain("are missing: the program froze Error");
+    expect(stderr).toContain("Incomplete: ");
+  });
+
   it("the summary names what starves the thread pool, and what waits behind it", async () => {
     const service = await recorded();
     await Promise.all([service.load("/hash", 12, 4), service.load("/read", 2, 2)]);

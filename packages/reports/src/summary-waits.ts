@@ -97,7 +97,7 @@ export function concludeWaits(
   const unseen = ownBackground(stacks);
   const notes = [
     ...findings.map(({ text }) => text),
-    ...(total === 0 ? ["No task waited."] : []),
+    ...(total === 0 ? ["No wait was recorded."] : []),
     ...(unseen > elapsed / 20
       ? [
           `Left out: ${time(unseen)} of waits that seem to hold nothing up, such as listening and background timers (${spell("metric", waitMetrics.background.name)}).`,

@@ -51,6 +51,7 @@ export function followWaits(): Follower {
 
   function take(isLast: boolean): Batch {
     checks = 0;
+    if (Object.isFrozen(Error)) giveUp("the program froze Error, so its stacks cannot be read");
     loop.pause();
     resources.flush(isLast);
     promises.logUnfinished(Reflect.get(process, "_exiting") === true);
