@@ -25,6 +25,7 @@ export { metrics, valueOf } from "./events/metrics.js";
 export {
   type Capture,
   type CaptureSource,
+  type Gauge,
   capturesOf,
   type Metric,
   type Origin,
@@ -75,6 +76,8 @@ export {
   type HeapEdges,
   type HeapFunctions,
   type HeapRoot,
+  type HeapSites,
+  type Site,
   type Shape,
 } from "./heap/heap.js";
 export { checkMemory } from "./util/check-memory.js";

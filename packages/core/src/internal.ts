@@ -8,6 +8,16 @@ export { blamed, messageOf, notAmong, respelled } from "./errors.js";
 export { durationOf } from "./events/duration.js";
 export { expectLabels, requireLabels } from "./events/expect-labels.js";
 export { numberIn } from "./events/labels.js";
+export {
+  CHURN,
+  describePatterns,
+  GAUGE_METRICS,
+  isChurn,
+  type MemoryPattern,
+  OUTSIDE,
+  PEAK,
+  STEADY_LEAK,
+} from "./events/memory.js";
 export { isTime } from "./events/metrics.js";
 export { captureSourceOf, capturesWith, fanOut, withCaptures } from "./events/reading.js";
 export { bySampleRate, divide, type Division } from "./events/scale.js";
@@ -22,6 +32,8 @@ export {
   SIDE_BY_SIDE,
   waitMetrics,
 } from "./events/waits.js";
+export { type DumpKind, parseDumpName } from "./heap/dump-name.js";
+export { withSites } from "./heap/heap.js";
 export { isObjectId } from "./heap/object-id.js";
 export { emitObjects } from "./heap/objects.js";
 export { isConsoleText } from "./input/console-text.js";
@@ -71,7 +83,7 @@ export { cached } from "./util/cached.js";
 export { groupBy } from "./util/group-by.js";
 export { partitionPoint } from "./util/partition-point.js";
 export { parseNonNegative, parseNumber } from "./plugins/query.js";
-export { chain, warningsAsErrors } from "./plugins/steps.js";
+export { chain, givesVerdict, warningsAsErrors } from "./plugins/steps.js";
 export { byFirst } from "./reduce/by-first.js";
 export { asFlag, asOption, dashed, spelled } from "./wording.js";
 export { quoted } from "./util/quoted.js";

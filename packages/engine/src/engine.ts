@@ -9,8 +9,15 @@ import type {
   ReportContext,
   SourceRoot,
 } from "@profpipe/core";
-import { asOption, blamed, notAmong, respelled, withCaptures } from "@profpipe/core/internal";
-import { catchError, defer, type Observable, tap, throwIfEmpty } from "rxjs";
+import {
+  asOption,
+  blamed,
+  givesVerdict,
+  notAmong,
+  respelled,
+  withCaptures,
+} from "@profpipe/core/internal";
+import { catchError, defer, identity, type Observable, tap, throwIfEmpty } from "rxjs";
 import { keeping } from "./keep.js";
 import { open, openWith } from "./open.js";
 import { createFilters, describeFilters, isAskedFor, sourceNeedsOf } from "./operators.js";
@@ -98,7 +105,7 @@ export function createEngine<P = Plugin, Shared = unknown>(
     const operators = offered.filter(
       (each) => asked.includes(each) || each.adds?.some((label) => needs.labels?.includes(label)),
     );
-    const { verdict = false } = reducer;
+    const verdict = givesVerdict(reducer, query);
     const filters = createFilters(operators, query, given, { onWarning, spell, verdict });
     const settings = { ...run, resolve, identify, needs };
     const context: ReportContext = {
@@ -107,8 +114,9 @@ export function createEngine<P = Plugin, Shared = unknown>(
       events({ ...wanted } = {}) {
         const opener = wanted.importer ? openWith(wanted.importer) : openInputs;
         const all = opener(wanted.sources ?? sources, plugins, query, settings);
+        if (wanted.unfiltered) return all;
         const reading = query.section === undefined ? all : pickSection(all, String(query.section));
-        return withCaptures(reading.pipe(filters(wanted)), {
+        return withCaptures(reading.pipe(wanted.before ?? identity, filters(wanted)), {
           get captures() {
             return reading.captures;
           },

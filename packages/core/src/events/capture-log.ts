@@ -1,9 +1,10 @@
-import type { Capture, CaptureSource } from "./origin.js";
+import type { Capture, CaptureSource, Gauge } from "./origin.js";
 
 /** A capture that may still be growing. */
 export interface CaptureEntry extends Capture {
   events: number;
   readonly counters: Record<string, number>;
+  gauges?: readonly Gauge[];
   partial: boolean;
 }
 

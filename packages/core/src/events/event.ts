@@ -31,6 +31,10 @@ export interface Allocation extends EventBase {
   /** Set only when every object of the type has this size. */
   readonly bytesEach: number | undefined;
   readonly calls: number | undefined;
+  /** Nanoseconds since the capture began, if the source says. */
+  readonly timestamp?: number | undefined;
+  /** Of a free, if the source says: how many allocations its thread has made since the object's. */
+  readonly age?: number | undefined;
 }
 
 /** One object of a heap dump. Its id, edges and the rest are in `heap`, under `index`. */
@@ -70,8 +74,21 @@ function copy(event: ProfileEvent, stack: Stack, origin: Origin, labels: Labels)
       return { kind, origin, stack, labels, values, timestamp };
     }
     case "allocation": {
-      const { kind, action, type, count, bytes, bytesEach, calls } = event;
-      return { kind, origin, stack, labels, action, type, count, bytes, bytesEach, calls };
+      const { kind, action, type, count, bytes, bytesEach, calls, timestamp, age } = event;
+      return {
+        kind,
+        origin,
+        stack,
+        labels,
+        action,
+        type,
+        count,
+        bytes,
+        bytesEach,
+        calls,
+        timestamp,
+        age,
+      };
     }
     case "heap-object": {
       const { kind, type, count, bytes, heap, index } = event;

@@ -1,3 +1,5 @@
+import type { Labels } from "./labels.js";
+
 /** The units that reports know how to scale. Any other string is printed as it is. */
 export type Unit = "nanoseconds" | "bytes" | "count" | (string & {});
 
@@ -46,6 +48,8 @@ export interface Origin {
   readonly conclusive?: boolean;
   /** True when each free has the stack and labels of its allocation, and all threads share one order. */
   readonly pairedFrees?: boolean;
+  /** Set when the events are what was alive at one moment. */
+  readonly at?: "peak";
   /** Set when the values were divided, as in "per frame, over 600". */
   readonly per?: { readonly count: number; readonly name: string };
   /**
@@ -73,6 +77,16 @@ export interface Warning {
   readonly incomplete?: boolean;
 }
 
+/** The memory that was in use from moment to moment: `rss`, `heap`, `external` or `live_bytes`. */
+export interface Gauge {
+  readonly name: string;
+  /** Whose it is. Gauges of one name add up. */
+  readonly labels: Labels;
+  /** Nanoseconds since the capture began, in order, and the bytes at each. */
+  readonly times: readonly number[];
+  readonly values: readonly number[];
+}
+
 /** The facts of a capture that belong to no event. Final once its stream has completed. */
 export interface Capture {
   readonly origin: Origin;
@@ -80,6 +94,7 @@ export interface Capture {
   readonly events: number;
   /** Figures that the file states beside its events. */
   readonly counters: Readonly<Record<string, number>>;
+  readonly gauges?: readonly Gauge[];
   readonly warnings: readonly Warning[];
   /** True when the input was cut short and only its beginning was read. */
   readonly partial: boolean;

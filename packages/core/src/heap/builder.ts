@@ -8,7 +8,7 @@ export type ShapeId = number & { readonly brand: "ShapeId" };
 
 /** What an importer can tell on demand, so that nothing is spelled out per object in advance. */
 export interface HeapDetails extends Partial<
-  Pick<Heap, "id" | "name" | "text" | "declaresFields">
+  Pick<Heap, "id" | "name" | "text" | "declaresFields" | "sites">
 > {
   /** The name of an edge that was added with a number for a name. By default, that number. */
   readonly edgeName?: (kind: EdgeKind, key: number) => string;
@@ -106,6 +106,7 @@ export function createHeapBuilder(): HeapBuilder {
         shapes,
         roots,
         declaresFields: details.declaresFields,
+        sites: details.sites,
         get edges(): HeapEdges {
           return resolveEdges();
         },

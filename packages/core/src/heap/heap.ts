@@ -1,5 +1,5 @@
 import type { Labels } from "../events/labels.js";
-import type { Func } from "../stacks/stack.js";
+import type { Func, Stack } from "../stacks/stack.js";
 
 /** How a holder refers to an object. It decides how a path reads, never what is retained. */
 export const EdgeKind = {
@@ -18,6 +18,8 @@ export const EdgeKind = {
    * has a name of its own, as a module does, a path begins anew with it.
    */
   globals: 5,
+  /** A variable of which the program has only one by that name. A path begins anew with it. */
+  soleVariable: 6,
 } as const;
 export type EdgeKind = (typeof EdgeKind)[keyof typeof EdgeKind];
 
@@ -65,6 +67,21 @@ export interface HeapFunctions {
   replace(functions: readonly Func[]): Heap;
 }
 
+/** A stack that allocated an object, or may have. */
+export interface Site {
+  readonly stack: Stack;
+  /** How many such objects it stands for: 1, more for a sampled one, and less for one of several guesses. */
+  readonly weight: number;
+}
+
+/** Where the objects of a heap were allocated. */
+export interface HeapSites {
+  /** `sampled` knows only some objects, and `inferred` goes by what else has their type and size. */
+  readonly basis: "traced" | "sampled" | "inferred";
+  /** Empty if nothing is known. Objects with the same sites should share the list. */
+  of(index: number): readonly Site[];
+}
+
 /** A read-only object graph in typed arrays. Objects are the indices from 0 to `count - 1`. */
 export interface Heap {
   readonly count: number;
@@ -86,4 +103,17 @@ export interface Heap {
   text(index: number): string | undefined;
   /** The functions that objects are named after, if the source says where they are defined. */
   readonly functions?: HeapFunctions;
+  readonly sites?: HeapSites;
+}
+
+/** A view of a heap with other sites. A spread would resolve its edges at once. */
+export function withSites(heap: Heap, sites: HeapSites): Heap {
+  const { functions } = heap;
+  return Object.assign(Object.create(heap) as Heap, {
+    sites,
+    functions: functions && {
+      list: () => functions.list(),
+      replace: (others: readonly Func[]) => withSites(functions.replace(others), sites),
+    },
+  });
 }

@@ -5,6 +5,7 @@ import { createLabelTable, type Labels, noLabels } from "../events/labels.js";
 import {
   type Capture,
   type CaptureSource,
+  type Gauge,
   type Origin,
   type OriginInit,
   READ_WITH,
@@ -42,6 +43,8 @@ export interface CaptureWriter {
   heap(heap: Heap): Promise<void>;
   /** Records a figure that belongs to no event. */
   counter(name: string, value: number): void;
+  /** Adds memory over time. Its lists may grow until the capture ends. */
+  gauge(gauge: Gauge): void;
   /** States what the runtime itself counted, so that reports can say what the samples miss. */
   totals(totals: Totals): void;
 }
@@ -266,6 +269,8 @@ class Writer implements CaptureWriter {
       bytes: init.bytes,
       bytesEach: init.bytesEach,
       calls: init.calls,
+      timestamp: init.timestamp,
+      age: init.age,
     });
   }
 
@@ -281,6 +286,10 @@ class Writer implements CaptureWriter {
 
   counter(name: string, value: number): void {
     this.#entry.counters[name] = value;
+  }
+
+  gauge(gauge: Gauge): void {
+    this.#entry.gauges = [...(this.#entry.gauges ?? []), gauge];
   }
 
   totals(totals: Totals): void {

@@ -1,4 +1,4 @@
-import type { Observable } from "rxjs";
+import type { MonoTypeOperatorFunction, Observable } from "rxjs";
 import type { ProfileEvent } from "../events/event.js";
 import type { Warning } from "../events/origin.js";
 import type { Reading } from "../events/reading.js";
@@ -51,9 +51,9 @@ export interface ReducerPlugin<
   readonly everyThread?: boolean;
   /**
    * True when its report has `passed`, which decides the exit status. The command line then refuses
-   * a flag of one value that is given twice.
+   * a flag of one value that is given twice. The name of an option means: if a query has that.
    */
-  readonly verdict?: boolean;
+  readonly verdict?: boolean | string;
   /** What it needs of a source. `labels` are those beside the query's `by`. By default, every label. */
   needs?(query: Q, exporter?: Exporter): Pick<SourceNeeds, "labels" | "apart" | "oneRun">;
   /** A layout of its own for the query, in place of the exporter that `to` names. */
@@ -94,6 +94,10 @@ export interface EventNeeds {
    * stacks those that its types imply. By default, when the query's `by` names frames.
    */
   readonly stacks?: boolean | ((first: ProfileEvent | undefined) => boolean);
+  /** True for a further input that the query's operators are not meant for. */
+  readonly unfiltered?: boolean;
+  /** Runs before those operators. */
+  readonly before?: MonoTypeOperatorFunction<ProfileEvent>;
   /** Values that the operators get in place of the query's. */
   readonly overrides?: Query;
   /** See {@link OperatorContext.strict}. */

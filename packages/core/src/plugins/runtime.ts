@@ -1,5 +1,6 @@
 import type { ProfileEvent } from "../events/event.js";
 import type { Origin } from "../events/origin.js";
+import type { Place } from "../reports/report.js";
 import { stableName } from "../stacks/stable-name.js";
 import type { Frame, StackNode } from "../stacks/stack.js";
 
@@ -18,6 +19,13 @@ export interface Runtime {
    * file, with forward slashes.
    */
   readonly isLibrary?: (path: string, frame: Frame) => boolean;
+  /**
+   * For allocations: a name that is the same for their type and for its class in a heap dump.
+   * Undefined for a type that may be any.
+   */
+  readonly heapClass?: (type: string) => string | undefined;
+  /** A sentence or two that explain the types of a table of allocations by `line` and `type`. */
+  readonly aboutTypes?: (rows: readonly (Place & { readonly self: number })[]) => string[];
   /** The installed package that a frame is in, where the usual folders do not show it. */
   readonly packageOf?: (path: string, frame: Frame) => string | undefined;
   /**

@@ -2,6 +2,8 @@
 import type { MonoTypeOperatorFunction } from "rxjs";
 import { ProfpipeError } from "../errors.js";
 import type { OperatorContext } from "./operator.js";
+import type { Query } from "./query.js";
+import type { ReducerPlugin } from "./reducer.js";
 
 export function chain<T>(
   steps: readonly (MonoTypeOperatorFunction<T> | false)[],
@@ -16,4 +18,8 @@ export function warningsAsErrors(context: OperatorContext): OperatorContext {
     throw new ProfpipeError("usage", message.replace(/\.$/, ""), { source, hint });
   };
   return context.strict ? { ...context, onWarning } : context;
+}
+
+export function givesVerdict({ verdict }: Pick<ReducerPlugin, "verdict">, query: Query): boolean {
+  return typeof verdict === "string" ? query[verdict] !== undefined : verdict === true;
 }

@@ -20,7 +20,7 @@ export function redactHeap(heap: Heap): Heap {
 }
 
 function viewOf(heap: Heap): Heap {
-  const { count, bytes, shapeOf, roots, declaresFields } = heap;
+  const { count, bytes, shapeOf, roots, declaresFields, sites } = heap;
   const shapes = heap.shapes.map((shape) => ({
     ...shape,
     type: redactUrls(shape.type),
@@ -30,7 +30,7 @@ function viewOf(heap: Heap): Heap {
   const { functions } = heap;
   let edges: HeapEdges | undefined;
   return {
-    ...{ count, bytes, shapeOf, shapes, roots, declaresFields },
+    ...{ count, bytes, shapeOf, shapes, roots, declaresFields, sites },
     get edges(): HeapEdges {
       return (edges ??= declaresFields ? heap.edges : withoutKeys(heap.edges));
     },

@@ -108,10 +108,11 @@ function captureCaveats({ origin: { source }, partial, warnings }: Capture): str
   return isIncomplete ? [`Incomplete: some of ${source} may be missing.`] : [];
 }
 
-function originCaveats({ sampleRate = 1, estimated, per }: Origin): string[] {
+function originCaveats({ sampleRate = 1, estimated, per, at }: Origin): string[] {
   const caveats: string[] = [];
   if (estimated) caveats.push("Estimated: scaled up from a sample.");
   else if (sampleRate < 1) caveats.push(`Sampled at a rate of ${sampleRate}; shown as recorded.`);
+  if (at) caveats.push("At the peak: what was alive when most was.");
   if (per) caveats.push(`Per ${per.name}: divided by ${per.count}.`);
   return caveats;
 }

@@ -1,4 +1,5 @@
 import {
+  type Capture,
   capturesOf,
   encodeText,
   type Exporter,
@@ -45,6 +46,9 @@ function* objectOf(report: object): Iterable<string> {
     separator = ",";
     if (key === "root") yield* treeOf(value as TreeNode);
     else if (key === "sections" || key === "related") yield* listOf(value as Report[], objectOf);
+    else if (key === "captures" && Array.isArray(value))
+      // Gauges have thousands of readings, which `timeline` gives.
+      yield* listOf(value as Capture[], (each) => [stringify({ ...each, gauges: undefined })]);
     else if (Array.isArray(value)) yield* listOf(value, (item) => [stringify(item)]);
     else yield stringify(value);
   }
