@@ -23,7 +23,13 @@ import {
 } from "./profile/cpu-samples.js";
 import { markCutSites } from "./profile/cut-stacks.js";
 import { isHeadTree, listedNodes, readHeadTree, type TreeNode } from "./profile/head-tree.js";
-import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
+import {
+  addMeasures,
+  checkLength,
+  openRecording,
+  parseRecording,
+  type Recording,
+} from "./profile/recording.js";
 import { withThreads } from "./profile/threads.js";
 import { amongWaits, parseWaitSeries, WAIT_METRICS, type WaitSeries } from "./profile/waits.js";
 import { runtime } from "./runtime.js";
@@ -196,7 +202,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
       runtime: withTimes,
       ...recorded,
     });
-    capture.totals(profpipe?.totals ?? {});
+    addMeasures(capture, profpipe);
     if (ticks.table) ticksByTable.set(ticks.table, ticks);
     if (!waits) return ticks.forEach((sample) => capture.sample(sample));
     capture.counter(ESTIMATED_WAIT, profpipe?.estimatedWait ?? 0);
@@ -218,7 +224,7 @@ function emit(members: Members, isWhole: boolean, out: Output, fail: Fail): void
     metrics: hasEnd ? [metrics.time, metrics.samples] : [metrics.samples],
     ...recorded,
   });
-  capture.totals(profpipe?.totals ?? {});
+  addMeasures(capture, profpipe);
   for (const [site, count] of hits) {
     capture.sample({ ...site, values: hasEnd ? [count * tick, count] : [count] });
   }

@@ -12,7 +12,13 @@ import { outline } from "./outline.js";
 import { type CallFrame, parseCallFrame } from "./profile/call-tree.js";
 import { isHeadTree } from "./profile/head-tree.js";
 import { decodeHeapProfile, isCollected } from "./profile/heap-samples.js";
-import { checkLength, openRecording, parseRecording, type Recording } from "./profile/recording.js";
+import {
+  addMeasures,
+  checkLength,
+  openRecording,
+  parseRecording,
+  type Recording,
+} from "./profile/recording.js";
 import { runtime as ofV8 } from "./runtime.js";
 
 /** A node that is filled in as its members are read, so that a truncated tree is still a tree. */
@@ -83,7 +89,7 @@ export function v8HeapProfile(): Importer<Allocation> {
       // Every object is larger than a byte, so at that distance V8 samples each, and scales none.
       const estimated = recording?.sampleBytes !== 1 || undefined;
       const capture = out.begin({ metrics: [metrics.bytes], estimated, period, ...recorded });
-      capture.totals(recording?.totals ?? {});
+      addMeasures(capture, recording);
       // Every frame exists before the first event, so that an operator can judge a script as a whole.
       const allocations: AllocationInit[] = [];
       for (const [head, who] of heads.flatMap((each) => byThread(each, recording, fail))) {

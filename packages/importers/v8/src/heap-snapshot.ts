@@ -6,7 +6,9 @@ import {
   type Importer,
   metrics,
 } from "@profpipe/core";
+import { gaugesOf } from "./memory.js";
 import { outline } from "./outline.js";
+import { runtime } from "./runtime.js";
 import { type Dialect, heapOf } from "./snapshot/heap.js";
 import { describeJulia } from "./snapshot/julia.js";
 import { parseSnapshot } from "./snapshot/parse.js";
@@ -15,6 +17,7 @@ import { spreadLinks } from "./snapshot/v8-detached.js";
 import { asInDevTools } from "./snapshot/v8-devtools.js";
 import { describeV8Edges } from "./snapshot/v8-edges.js";
 import { describeV8Nodes, type V8Nodes } from "./snapshot/v8-nodes.js";
+import { sitesOf } from "./snapshot/v8-sites.js";
 
 /** Options of {@link v8HeapSnapshot}. */
 export interface V8HeapSnapshotOptions {
@@ -51,7 +54,7 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
       return hasRows("edges") || hasRows("nodes") ? "maybe" : false;
     },
     async read(input, out, options) {
-      const snapshot = await parseSnapshot(input, out);
+      const { snapshot, traces } = await parseSnapshot(input, out);
       const { isJulia, extraNativeBytes, recorded } = snapshot.header;
       const nodes = isJulia ? undefined : describeV8(snapshot);
       const dialect = nodes ?? describeJulia(snapshot);
@@ -61,18 +64,21 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
         // Julia's ids are addresses, which are used again.
         stableIds: !isJulia,
         breakdowns: isJulia ? [] : ["class"],
-        ...(recorded.lines.size > 0 && {
-          runtime: { isMapped: (file: string): boolean => recorded.lines.has(file) },
+        ...(!isJulia && {
+          runtime: { isLibrary: runtime.isLibrary, isMapped: (file) => recorded.lines.has(file) },
         }),
       });
       // Only V8 has external memory, and reports tell the runtimes apart by it.
       capture.totals(isJulia ? { ...recorded.totals, external: undefined } : recorded.totals);
       for (const [name, value] of recorded.counters) capture.counter(name, value);
+      for (const gauge of gaugesOf([{ labels: {}, readings: recorded.memory }]))
+        capture.gauge(gauge);
       if (extraNativeBytes) capture.counter("extra_native_bytes", extraNativeBytes);
       const heap = heapOf(snapshot, dialect, out.labels({}));
       const sized = options.flag("devtools") ? asInDevTools(heap, snapshot) : heap;
+      const sites = traces && sitesOf(snapshot, traces, out, (reason) => input.fail(reason));
       await capture.heap(
-        nodes ? Object.assign(sized, { functions: functionsOf(sized, nodes) }) : sized,
+        nodes ? Object.assign(sized, { functions: functionsOf(sized, nodes), sites }) : sized,
       );
     },
   };

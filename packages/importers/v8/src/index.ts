@@ -22,3 +22,4 @@ export function v8(
   return [v8CpuProfile(), v8HeapProfile(), v8HeapSnapshot(options)];
 }
 export type { WaitFrame, WaitSeries } from "./profile/waits.js";
+export type { MemoryReading, ThreadMemory } from "./memory.js";

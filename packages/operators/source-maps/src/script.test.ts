@@ -8,3 +8,11 @@ it("has a nameless function where the body of a class begins, but not where an o
   expect(script.has(namelessAt(1, "class Cart extends Base{".length + 1))).toBe(true);
   expect(script.has(namelessAt(2, "const cart={".length + 1))).toBe(false);
 });
+
+it("has a function of a class's name at its first field, but not one of another name", () => {
+  const field = namelessAt(1, "class Cart extends Base{".length + 1);
+  expect([script.has({ ...field, name: "Cart" }), script.has({ ...field, name: "Shop" })]).toEqual([
+    true,
+    false,
+  ]);
+});

@@ -60,8 +60,13 @@ export class Script {
     )
       return true;
     const before = this.around(func, -REACH, 0);
-    // A class's initializer sometimes has no name.
+    // A class's initializer sometimes has no name, and sometimes that of the class.
     if (name === "" && CLASS_HEAD.test(before)) return true;
+    if (
+      FIELD.test(after) &&
+      this.text.lastIndexOf(`class ${name} `, this.offsetOf(line, column)) >= 0
+    )
+      return true;
     const declared = DECLARED.exec(before)?.[1] ?? name;
     return declared === name && FUNCTION_START.test(after);
   }
@@ -73,6 +78,7 @@ export const REACH = 200;
 /** V8 places a function at its parameters, and an implied constructor at its class. */
 const FUNCTION_START = /^(\(|(async|class|function|static)\b|[\p{ID_Continue}$]+\s*(=>|\/\*))/u;
 const CLASS_HEAD = /\bclass\b[^{};]*\{\s*$/;
+const FIELD = /^(static\s+)?#?[\p{ID_Continue}$]+\s*[;=}]/u;
 const DECLARED = /\bfunction[ *]+([\w$]+) ?$/;
 
 export function isTopLevel({ name, line, column }: Func): boolean {

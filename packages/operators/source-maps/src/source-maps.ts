@@ -1,11 +1,13 @@
 import {
   type Func,
   type Heap,
+  type HeapSites,
   type Origin,
   type ProfileEvent,
   rewriteFrames,
   type Runtime,
   runtimeOf,
+  type Site,
   type SourceRoot,
   sourceRoot,
   type Warning,
@@ -17,6 +19,7 @@ import {
   type MapUse,
   redactUrls,
   withRuntime,
+  withSites,
 } from "@profpipe/core/internal";
 import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
 import { createMapFinder } from "./find-map.js";
@@ -195,8 +198,16 @@ function createEventMapper<E extends ProfileEvent>(
       if (original !== func) noteMapped(func, original);
       return original;
     });
-    if (!heap.functions || mapped.every((func, i) => func === funcs[i])) return heap;
-    return heap.functions.replace(mapped);
+    const isSame = mapped.every((func, i) => func === funcs[i]);
+    const renamed = heap.functions && !isSame ? heap.functions.replace(mapped) : heap;
+    return heap.sites ? withSites(renamed, mapSites(heap.sites)) : renamed;
+  }
+
+  function mapSites(sites: HeapSites): HeapSites {
+    const known = new WeakMap<readonly Site[], readonly Site[]>();
+    const mapAll = (all: readonly Site[]): Site[] =>
+      all.map(({ stack, weight }) => ({ stack: stackOf(stack), weight }));
+    return { basis: sites.basis, of: (index) => cached(known, sites.of(index), mapAll) };
   }
   const heaps = new WeakMap<Heap, Heap>();
 

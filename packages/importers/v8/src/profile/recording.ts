@@ -1,6 +1,15 @@
 // The member `profpipe`, which `profpipe record` adds to V8's profiles. docs/reference/record.md has its layout.
-import type { Labels, OriginInit, Output, Runtime, Totals, Warning } from "@profpipe/core";
+import type {
+  CaptureWriter,
+  Labels,
+  OriginInit,
+  Output,
+  Runtime,
+  Totals,
+  Warning,
+} from "@profpipe/core";
 import { type Fail, isCount, isListOf, isRecord } from "../json-shapes.js";
+import { areReadings, gaugesOf, type ThreadMemory } from "../memory.js";
 
 /** Raise it with any change that an older reader would get wrong. */
 const VERSION = 1;
@@ -23,6 +32,7 @@ export interface Recording {
   readonly totals: Totals;
   /** The nanoseconds of waits that were placed by a sample of their stacks. */
   readonly estimatedWait?: number;
+  readonly memory: readonly ThreadMemory[];
 }
 
 export function parseRecording(value: unknown, fail: Fail): Recording {
@@ -35,6 +45,7 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     sampleBytes,
     totals = {},
     estimatedWait,
+    memory = [],
   } = isRecord(value) ? value : {};
   if (isCount(version) && version > VERSION) {
     return fail(`this recording has version ${version}, and needs a newer profpipe`);
@@ -46,10 +57,11 @@ export function parseRecording(value: unknown, fail: Fail): Recording {
     isListOf(mapped, isString) &&
     isListOf(libraries, isString) &&
     isRecord(totals) &&
+    isListOf(memory, isMemory) &&
     (estimatedWait === undefined || isCount(estimatedWait)) &&
     (sampleBytes === undefined || typeof sampleBytes === "number");
   return isSound
-    ? { threads, warnings, mapped, libraries, sampleBytes, totals, estimatedWait }
+    ? { threads, warnings, mapped, libraries, sampleBytes, totals, estimatedWait, memory }
     : fail('the member "profpipe" is damaged');
 }
 
@@ -61,6 +73,10 @@ function isThread(value: unknown): value is RecordedThread {
   return (
     isRecord(value) && areLabels(value.labels) && isCount(value.length) && isCount(value.start ?? 0)
   );
+}
+
+function isMemory(value: unknown): value is ThreadMemory {
+  return isRecord(value) && areLabels(value.labels) && areReadings(value.readings);
 }
 
 export function areLabels(value: unknown): value is Labels {
@@ -102,4 +118,10 @@ export function openRecording(
       },
     },
   };
+}
+
+/** States what the recorder has measured beside the samples. */
+export function addMeasures(capture: CaptureWriter, recording: Recording | undefined): void {
+  capture.totals(recording?.totals ?? {});
+  for (const gauge of gaugesOf(recording?.memory ?? [])) capture.gauge(gauge);
 }

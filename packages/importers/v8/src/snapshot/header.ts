@@ -5,16 +5,25 @@ import { parseRecorded, type RecordedDump } from "./recorded.js";
 /** Where each field lies in a row of one of the flat arrays, and how long a row is. */
 export type Layout<Field extends string> = Readonly<Record<Field | "width", number>>;
 
+export interface TraceLayouts {
+  readonly func: Layout<"name" | "script_name" | "line" | "column">;
+  readonly node: Layout<"id" | "function_info_index" | "children">;
+}
+
 /** What a snapshot says about itself. Fields and types differ from one version to the next. */
 export interface Header {
   readonly nodeCount: number;
   readonly edgeCount: number;
   readonly nodeTypes: readonly string[];
   readonly edgeTypes: readonly string[];
-  /** `detachedness` is -1 in a snapshot without it. */
-  readonly node: Layout<"type" | "name" | "id" | "self_size" | "edge_count" | "detachedness">;
+  /** The last two are -1 in a snapshot without them. */
+  readonly node: Layout<
+    "type" | "name" | "id" | "self_size" | "edge_count" | "detachedness" | "trace_node_id"
+  >;
   readonly edge: Layout<"type" | "name_or_index" | "to_node">;
   readonly location: Layout<"object_index" | "line" | "column"> | undefined;
+  /** There is none unless allocations were traced. */
+  readonly traces: TraceLayouts | undefined;
   /** Memory outside V8 that the embedder reports, and that belongs to no node. */
   readonly extraNativeBytes: number | undefined;
   readonly isJulia: boolean;
@@ -24,7 +33,7 @@ export interface Header {
 /** Types are kept in a byte. Julia has thousands, but writes them modulo this as well. */
 export const TYPE_CODES = 256;
 
-const OPTIONAL = ["detachedness", "column"];
+const OPTIONAL = ["detachedness", "trace_node_id", "column"];
 
 /** Checks the value of the `snapshot` key. */
 export function parseHeader(value: unknown, input: Input): Header {
@@ -60,6 +69,7 @@ export function parseHeader(value: unknown, input: Input): Header {
     "self_size",
     "edge_count",
     "detachedness",
+    "trace_node_id",
   ]);
   const edge = layout("edge_fields", ["type", "name_or_index", "to_node"]);
   const nodeTypes = typeNames("node_types", node.type);
@@ -79,6 +89,13 @@ export function parseHeader(value: unknown, input: Input): Header {
     location: hasLocations
       ? layout("location_fields", ["object_index", "line", "column"])
       : undefined,
+    traces:
+      node.trace_node_id >= 0 && Number(value.trace_function_count) > 0
+        ? {
+            func: layout("trace_function_info_fields", ["name", "script_name", "line", "column"]),
+            node: layout("trace_node_fields", ["id", "function_info_index", "children"]),
+          }
+        : undefined,
     extraNativeBytes: isCount(value.extra_native_bytes) ? value.extra_native_bytes : undefined,
     isJulia,
     recorded: parseRecorded(value.profpipe, input),

@@ -1,18 +1,26 @@
-import type { Input, Output } from "@profpipe/core";
+import { Column, type Input, type Output } from "@profpipe/core";
 import type { Fail } from "../json-shapes.js";
 import { type Header, parseHeader } from "./header.js";
 import { Snapshot, type Tables } from "./snapshot.js";
 import { StringTable } from "./string-table.js";
 import { EdgeTable, LocationTable, NodeTable } from "./tables.js";
+import type { Traces } from "./v8-sites.js";
 
 const KEYS = ["snapshot", "nodes", "edges", "locations", "strings"];
 
+export interface Parsed {
+  readonly snapshot: Snapshot;
+  /** A file that is cut short has none. */
+  readonly traces: Traces | undefined;
+}
+
 /** Reads a snapshot into columns. Its keys may come in any order. */
-export async function parseSnapshot(input: Input, out: Output): Promise<Snapshot> {
+export async function parseSnapshot(input: Input, out: Output): Promise<Parsed> {
   const fail: Fail = (reason) => input.fail(reason);
   const json = input.json();
   const strings = new StringTable();
   const seen = new Set<string>();
+  const traces = { functions: new Column(Float64Array), tree: [] as unknown };
   // Numbers mean nothing before the header has come, as in a file whose keys were sorted.
   const waiting: { key: keyof Tables; batch: Uint32Array | Float64Array }[] = [];
   let start: { header: Header; tables: Tables } | undefined;
@@ -30,6 +38,9 @@ export async function parseSnapshot(input: Input, out: Output): Promise<Snapshot
   let isWhole = true;
   try {
     await json.members(async (key) => {
+      if (key === "trace_tree") return void (traces.tree = await json.value());
+      if (key === "trace_function_infos")
+        return json.numbers((batch) => batch.forEach((number) => traces.functions.push(number)));
       if (!KEYS.includes(key)) return;
       if (seen.has(key)) fail(`there is a second "${key}"`);
       seen.add(key);
@@ -57,7 +68,7 @@ export async function parseSnapshot(input: Input, out: Output): Promise<Snapshot
   if (isWhole) checkCounts(start.header, start.tables, fail);
   const snapshot = new Snapshot(start.header, start.tables, strings);
   if (isWhole) checkNames(snapshot, fail);
-  return snapshot;
+  return { snapshot, traces: isWhole ? traces : undefined };
 }
 
 function compactCopy(batch: Float64Array): Uint32Array | Float64Array {

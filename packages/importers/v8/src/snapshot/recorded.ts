@@ -2,6 +2,7 @@
 import type { Input, Totals } from "@profpipe/core";
 import { partitionPoint } from "@profpipe/core/internal";
 import { isCount, isListOf, isRecord } from "../json-shapes.js";
+import { areReadings, type MemoryReading } from "../memory.js";
 
 export interface RecordedDump {
   readonly totals: Totals;
@@ -11,6 +12,8 @@ export interface RecordedDump {
    * ran, in order, and the line of the source that begins there. All count from 1.
    */
   readonly lines: ReadonlyMap<string, readonly number[]>;
+  /** From the start of the recording up to this dump. */
+  readonly memory: readonly MemoryReading[];
 }
 
 const COUNTERS = {
@@ -18,13 +21,17 @@ const COUNTERS = {
   atExit: "dump_at_exit",
   pid: "dump_process_id",
   threads: "dump_threads",
+  allocated: "dump_allocated_bytes",
+  unseen: "dump_unseen_bytes",
+  limit: "dump_heap_limit_bytes",
 };
 
 export function parseRecorded(value: unknown, input: Input): RecordedDump {
-  if (value === undefined) return { totals: {}, counters: [], lines: new Map() };
+  if (value === undefined) return { totals: {}, counters: [], lines: new Map(), memory: [] };
   if (!isRecord(value) || !isCount(value.version)) input.fail('"profpipe" has no version');
   if (value.version > 1) input.fail(`a later profpipe recorded it (version ${value.version})`);
-  const { totals = {}, lines = {} } = value;
+  const { totals = {}, lines = {}, memory = [] } = value;
+  if (!areReadings(memory)) input.fail('"memory" is damaged');
   if (!isRecord(totals)) input.fail('"totals" is not an object');
   if (!isRecord(lines) || !Object.values(lines).every(areTriples)) {
     input.fail('"lines" does not have triples of numbers');
@@ -41,6 +48,7 @@ export function parseRecorded(value: unknown, input: Input): RecordedDump {
       return isCount(given) || typeof given === "boolean" ? [[name, Number(given)] as const] : [];
     }),
     lines: new Map(Object.entries(lines as Record<string, number[]>)),
+    memory,
   };
 }
 

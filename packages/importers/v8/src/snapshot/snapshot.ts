@@ -20,6 +20,8 @@ export class Snapshot {
   readonly sizes: Float64Array;
   /** Each node's {@link Link}. */
   readonly links: Uint8Array;
+  /** The id of each node's place in the tree of allocations, or 0. */
+  readonly traces: Uint32Array | undefined;
   readonly first: Uint32Array;
   readonly edgeTypes: Uint8Array;
   readonly edgeNames: Uint32Array;
@@ -38,6 +40,7 @@ export class Snapshot {
     this.ids = nodes.ids.view();
     this.sizes = nodes.sizes.view();
     this.links = nodes.links.view();
+    this.traces = nodes.traces?.view();
     // A truncated snapshot keeps the edges that came, provided that all their targets did.
     this.first = offsetsOf(
       nodes.edgeCounts.view(),

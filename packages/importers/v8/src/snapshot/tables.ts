@@ -75,6 +75,7 @@ export class NodeTable extends Table {
   readonly sizes: Column<Float64Array> = this.column(Float64Array);
   readonly edgeCounts: Column<Uint32Array> = this.column(Uint32Array);
   readonly links: Column<Uint8Array> = this.column(Uint8Array);
+  readonly traces: Column<Uint32Array> | undefined = this.header.traces && this.column(Uint32Array);
   /** The sum of `edgeCounts`. */
   claimedEdges = 0;
 
@@ -101,6 +102,7 @@ export class NodeTable extends Table {
       this.edgeCounts.data[node] = edgeCount;
       this.claimedEdges += edgeCount;
       if (field.detachedness >= 0) this.links.data[node] = rows[at + field.detachedness];
+      if (this.traces) this.traces.data[node] = rows[at + field.trace_node_id];
     }
   }
 }
@@ -151,7 +153,9 @@ export class LocationTable extends Table {
       if (!isIndex(located) || located >= nodeCount) this.fail(`location ${row} is of no node`);
       this.nodes.data[row] = located;
       this.lines.data[row] = Math.max(0, rows[at + field.line] + 1);
-      this.columns.data[row] = field.column < 0 ? 0 : Math.max(0, rows[at + field.column] + 1);
+      // A wrapper, such as Vitest's, begins before its script, and V8 writes that column unsigned.
+      const column = field.column < 0 ? -1 : rows[at + field.column] | 0;
+      this.columns.data[row] = Math.max(0, column + 1);
     }
   }
 }

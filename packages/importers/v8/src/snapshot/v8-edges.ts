@@ -1,6 +1,7 @@
 import { EdgeKind, type Shape } from "@profpipe/core";
 import { type Dialect, RENAMED, type Role, UNNAMED, WEAK } from "./heap.js";
 import type { Snapshot } from "./snapshot.js";
+import { blockVariables } from "./v8-blocks.js";
 import { findExportCells } from "./v8-exports.js";
 
 const ROOT = 0;
@@ -52,14 +53,16 @@ export function describeV8Edges(
 ): Pick<Dialect, "findRoles" | "edgeName"> {
   const { first, edgeTypes, edgeNames, targets, strings, header } = snapshot;
   const roleOfType = header.edgeTypes.map((type) => ROLES.get(type) ?? EdgeKind.internal);
-  const [internal, element, shortcut, property] = [
+  const [internal, element, shortcut, property, hidden] = [
     "internal",
     "element",
     "shortcut",
     "property",
+    "hidden",
   ].map((type) => header.edgeTypes.indexOf(type));
   const meanings = new Uint8Array(strings.count);
   const hiddenType = header.nodeTypes.indexOf("hidden");
+  const blockVariable = blockVariables(snapshot);
   let exportCells: Map<number, string> | undefined;
 
   function exportIn(node: number): string | undefined {
@@ -81,6 +84,8 @@ export function describeV8Edges(
     const type = edgeTypes[edge];
     if (type === internal) return internalRole(edge, holder, traits);
     if (type === element && traits.isNative) return numberedRole(edge);
+    if (type === hidden && traits.isContext && blockVariable(edge, holder))
+      return EdgeKind.variable | RENAMED;
     if (type === shortcut && holder === ROOT) return globalRole(edge);
     const isDocument = traits.isWindow && type === property && meaningOf(edge) === Meaning.document;
     return isDocument ? roleOfType[type] | RENAMED : roleOfType[type];
@@ -141,6 +146,7 @@ export function describeV8Edges(
       return roles;
     },
     edgeName(edge) {
+      if (edgeTypes[edge] === hidden) return blockVariable(edge, snapshot.holderOf(edge)) ?? "";
       if (edgeTypes[edge] === element) {
         return listIn(targets[edge]) ?? snapshot.nameOf(targets[edge]).replace(/[()]/g, "");
       }
@@ -152,7 +158,10 @@ export function describeV8Edges(
 }
 
 /** What the roles of a holder's edges depend on. */
-type Traits = Record<"isList" | "isTable" | "isNative" | "isNativeContext" | "isWindow", boolean>;
+type Traits = Record<
+  "isList" | "isTable" | "isNative" | "isContext" | "isNativeContext" | "isWindow",
+  boolean
+>;
 
 function traitsOf({ type, class: name }: Shape): Traits {
   return {
@@ -160,6 +169,7 @@ function traitsOf({ type, class: name }: Shape): Traits {
     isList: type === "array" ? name !== "(object properties)" : name.includes("Hash"),
     isTable: type === "array" || type === "hidden",
     isNative: type === "synthetic" || type === "native",
+    isContext: name === "system / Context",
     isNativeContext: name === "system / NativeContext",
     isWindow: name.startsWith("Window"),
   };
