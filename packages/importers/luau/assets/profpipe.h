@@ -83,10 +83,23 @@ PROFPIPE_OPTIONAL_CALLBACK(OnResume, postresume)
 // Up to 0.735, onallocate gets a block's old and new size. Later releases put the block before
 // them, and its category, type and tag after.
 using OnAllocate = std::remove_pointer_t<decltype(onallocate(std::declval<lua_Callbacks*>()))>;
-using Sizes = std::pair<size_t, size_t>;
-inline Sizes sizesOf(size_t before, size_t after) { return {before, after}; }
-template <class... More> Sizes sizesOf(void*, size_t before, size_t after, More...) {
-    return {before, after};
+struct Block {
+    size_t before, after;
+    const void* address = nullptr;
+    int type = 0;
+};
+inline Block blockOf(size_t before, size_t after) { return {before, after}; }
+template <class... More>
+Block blockOf(void* address, size_t before, size_t after, uint8_t, int type, More...) {
+    return {before, after, address, type};
+}
+
+// As a dump calls it. Null for the parts of a table, a thread or a proto.
+inline const char* typeOf(lua_State* L, const Block& block) {
+    if (block.type == LUA_TPROTO) return "proto";
+    if (block.type == LUA_TUPVAL) return "upvalue";
+    const bool isValue = block.type >= LUA_TSTRING && block.type < LUA_T_COUNT;
+    return isValue ? lua_typename(L, block.type) : nullptr;
 }
 
 // False if `work` throws. An exception must not unwind through the VM.
@@ -121,6 +134,17 @@ inline std::string quote(const std::string& text) {
         }
     }
     return json + '"';
+}
+
+inline std::string quoteAddress(const void* address) {
+    char text[32];
+    std::snprintf(text, sizeof text, "%p", address);
+    return quote(text);
+}
+
+// Adds an item to a JSON list that has no brackets yet.
+inline void append(std::string& list, const std::string& item) {
+    (list += list.empty() ? "" : ",") += item;
 }
 
 // Wally's, pesde's and Roblox's own scripts, in a path of files or of instances.
@@ -184,6 +208,32 @@ public:
 
     void total(const char* name, int64_t value) { write(std::string("t ") + name, value); }
 
+    // Sets the time of what follows and notes the VM's memory, ever more rarely as the log grows.
+    void clock(lua_State* L, int64_t now) {
+        const int64_t gap = std::clamp<int64_t>(now / 500, 100000, 10000000);
+        if (lastClock >= 0 && now - lastClock < gap) return;
+        write("k", lastClock = now);
+        write("m", int64_t(lua_gc(L, LUA_GCCOUNT, 0)) * 1024);
+    }
+
+    // The members `frames` and `stacks` of a dump.
+    std::string stacksAsJson() const {
+        std::vector<std::string> frameRows(frames.size()), stackRows(stacks.size());
+        for (const auto& [text, id] : frames) {
+            int at[2];
+            std::memcpy(at, text.data(), sizeof at);
+            const char* const name = text.c_str() + sizeof at;
+            frameRows[id - 1] = quote(name) + ',' + quote(name + std::strlen(name) + 1) + ',' +
+                                std::to_string(at[0]) + ',' + std::to_string(at[1]);
+        }
+        for (const auto& [link, id] : stacks)
+            stackRows[id - 1] = std::to_string(link >> 32) + ',' + std::to_string(Id(link));
+        std::string frameList, stackList;
+        for (const std::string& row : frameRows) append(frameList, '[' + row + ']');
+        for (const std::string& row : stackRows) append(stackList, '[' + row + ']');
+        return ",\"frames\":[" + frameList + "],\"stacks\":[" + stackList + ']';
+    }
+
     // The outermost `depth` calls of a thread. The last is at `lastLine`, which is 0 if unknown.
     Place stackOf(lua_State* L, int depth, int lastLine = currentLine) {
         const int kept = 500; // at each end, which bounds the cost of a sample
@@ -225,8 +275,10 @@ public:
         return stack.first->second;
     }
 
-    Id labelsOf(const char* state, const char* unplaced, uint64_t gameFrame) {
+    Id labelsOf(const char* state, const char* unplaced, uint64_t gameFrame,
+                const char* type = nullptr) {
         std::string json;
+        if (type) json += ",\"type\":" + quote(type);
         if (state) json += ",\"state\":" + quote(state);
         if (unplaced) json += ",\"unplaced\":" + quote(unplaced);
         if (json.empty() && gameFrame == 0) return 0;
@@ -244,6 +296,7 @@ public:
 private:
     FILE* file = nullptr;
     uint64_t lines = 0, labelledFrame = 0;
+    int64_t lastClock = -1;
     Id labelCount = 0;
     std::string key;
     std::unordered_map<std::string, Id> frames, labels;
@@ -525,46 +578,98 @@ private:
     }
 };
 
+// A dump does not name upvalues, so this finds the closures through Luau's API. It notes one for
+// each function and set of upvalues that hold objects, since a dump lists only those.
+class UpvalueNames {
+public:
+    explicit UpvalueNames(lua_State* state) : L(state) {}
+
+    std::string asJson() {
+        if (!lua_checkstack(L, 8)) return "";
+        lua_newtable(L);
+        queue = lua_gettop(L);
+        seen.insert(lua_topointer(L, queue));
+        lua_pushvalue(L, LUA_REGISTRYINDEX);
+        add();
+        addStack(lua_mainthread(L));
+        lua_xpush(lua_mainthread(L), L, LUA_GLOBALSINDEX);
+        add();
+        while (length > 0) {
+            lua_rawgeti(L, queue, length--);
+            visit(lua_gettop(L));
+            lua_pop(L, 1);
+        }
+        return json;
+    }
+
+private:
+    lua_State* const L;
+    int queue = 0, length = 0;
+    std::unordered_set<const void*> seen;
+    std::unordered_set<std::string> noted;
+    std::string json;
+
+    // Takes the value at the top of the stack.
+    void add() {
+        const bool holds = lua_type(L, -1) >= LUA_TTABLE && lua_type(L, -1) <= LUA_TTHREAD;
+        if (holds && seen.insert(lua_topointer(L, -1)).second) lua_rawseti(L, queue, ++length);
+        else lua_pop(L, 1);
+    }
+
+    void visit(int value) {
+        const int type = lua_type(L, value);
+        if (lua_getmetatable(L, value)) add();
+        if (type == LUA_TTABLE) {
+            for (lua_pushnil(L); lua_next(L, value); add()) {
+                add();
+                lua_pushvalue(L, -1);
+            }
+        } else if (type != LUA_TUSERDATA) {
+            lua_getfenv(L, value);
+            add();
+            if (type == LUA_TTHREAD) addStack(lua_tothread(L, value));
+            else note(value);
+        }
+    }
+
+    void addStack(lua_State* thread) {
+        if (!lua_checkstack(thread, 1)) return;
+        for (int i = lua_gettop(thread); i > 0; i--) {
+            lua_xpush(thread, L, i);
+            add();
+        }
+        const auto take = [&] {
+            lua_xmove(thread, L, 1);
+            add();
+        };
+        lua_Debug call;
+        for (int level = 0; lua_getinfo(thread, level, "f", &call); level++) {
+            take();
+            for (int n = 1; lua_getlocal(thread, level, n); n++) take();
+        }
+    }
+
+    void note(int closure) {
+        std::string names;
+        bool isNamed = false;
+        for (int n = 1; const char* const name = lua_getupvalue(L, closure, n); n++) {
+            if (lua_type(L, -1) >= LUA_TSTRING) append(names, quote(name));
+            isNamed = isNamed || *name;
+            add();
+        }
+        lua_Debug function;
+        if (!isNamed || !lua_getinfo(L, closure - lua_gettop(L) - 1, "s", &function)) return;
+        const std::string where = function.short_src + (':' + std::to_string(function.linedefined));
+        if (noted.insert(names + where).second)
+            append(json, '[' + quoteAddress(lua_topointer(L, closure)) + ",[" + names + "]]");
+    }
+};
+
 } // namespace detail
 
 /// Collects garbage, then writes the heap to `path`. A file that is there is replaced only once the
-/// new one is whole.
-inline bool dumpHeap(lua_State* L, const std::string& path, CategoryName categoryName = nullptr) {
-    namespace fs = std::filesystem;
-    static thread_local CategoryName hosts;
-    hosts = categoryName;
-    const CategoryName nameOrNumber = [](lua_State* state, uint8_t category) -> const char* {
-        static thread_local char number[4];
-        std::snprintf(number, sizeof number, "%u", unsigned(category));
-        const char* name = hosts(state, category);
-        return name ? name : number;
-    };
-
-    std::error_code error;
-    std::string draft;
-    FILE* file = nullptr;
-    fs::path target;
-    const bool dumped = detail::attempt([&] {
-        target = fs::weakly_canonical(path, error); // a link stays a link
-        if (error) return;
-        const fs::file_status older = fs::status(target, error);
-        if (fs::exists(older) && !fs::is_regular_file(older)) return;
-        const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-        draft = target.string() + '.' + std::to_string(now) + ".tmp";
-        file = std::fopen(draft.c_str(), "wbx");
-        if (!file) return;
-        // A dump has the program's strings, so a private file stays private.
-        if (fs::exists(older)) fs::permissions(draft, older.permissions(), error);
-        lua_gc(L, LUA_GCCOLLECT, 0);
-        detail::dump(L, file, categoryName ? nameOrNumber : nullptr, 0);
-    });
-    if (!file) return false;
-    if (detail::closeFile(file) && dumped) {
-        if (detail::attempt([&] { fs::rename(draft, target, error); }) && !error) return true;
-    }
-    std::remove(draft.c_str());
-    return false;
-}
+/// new one is whole. While an AllocationSampler runs, the dump says where objects were allocated.
+inline bool dumpHeap(lua_State* L, const std::string& path, CategoryName categoryName = nullptr);
 
 /// Samples the time that a VM spends in scripts, in what they call, and in the collector.
 //
@@ -750,6 +855,7 @@ private:
         const Clock::time_point entered = Clock::now();
         record([&] {
             for (const Span& span : spans) write(span, L, gc);
+            if (!spans.empty()) log.clock(L, spans.back().end);
             if (!resumed && !isRunning(mainThread)) watched.insert(L);
             if (gc < 0 && callees.isFollowing()) callees.follow(L);
         });
@@ -852,13 +958,31 @@ public:
         mean = bytes;
         allocated = allocations = 0;
         untilSample = nextGap();
+        untilObject = nextObject();
+        began = detail::Clock::now();
+        record([&] { log.clock(L, 0); });
         hook.install(slot, onAllocate);
         return true;
     }
 
 private:
     friend class detail::Sampler<AllocationSampler>;
+    friend bool dumpHeap(lua_State*, const std::string&, CategoryName);
 
+    struct Made {
+        detail::Log::Id stack;
+        size_t size;
+        int weight;
+    };
+    // A dump gets one object in so many, since the samples of bytes seldom fall on a small one.
+    static constexpr int objectsPerSample = 64;
+
+    // For dumps: sampled objects by address or, where Luau gives none, blocks by stack and size.
+    std::unordered_map<const void*, Made> objects;
+    std::map<std::pair<detail::Log::Id, size_t>, double> blocks;
+    int untilObject = 0;
+    bool isPaused = false;
+    detail::Clock::time_point began;
     detail::Hook<detail::OnAllocate> hook;
     bool tellsArrays = false;
     double mean = 1;
@@ -886,8 +1010,9 @@ private:
     }
 
     template <class... Details> static void checkRule(lua_State* L, Details... details) {
-        const auto [before, after] = detail::sizesOf(details...);
-        if (isArray(before, after)) *static_cast<bool*>(lua_callbacks(L)->userdata) = false;
+        const detail::Block block = detail::blockOf(details...);
+        if (isArray(block.before, block.after))
+            *static_cast<bool*>(lua_callbacks(L)->userdata) = false;
     }
 
     static int recurse(lua_State* L) {
@@ -899,6 +1024,8 @@ private:
     }
 
     int64_t nextGap() { return mean > 1 ? int64_t(-std::log(uniform()) * mean) : 0; }
+
+    int nextObject() { return int(std::log(uniform()) / std::log1p(-1.0 / objectsPerSample)); }
 
     // Up or down by chance, so that sums stay true.
     int64_t whole(double value) { return int64_t(value + uniform()); }
@@ -913,25 +1040,55 @@ private:
         return log.stackOf(L, lua_stackdepth(L), line);
     }
 
-    void sample(lua_State* L, size_t before, size_t after) {
+    void sample(lua_State* L, const detail::Block& block) {
         untilSample = nextGap();
-        const detail::Log::Place place = stackOf(L, before, after);
-        const double size = double(after - before);
+        const detail::Log::Place place = stackOf(L, block.before, block.after);
+        const double size = double(block.after - block.before);
         const double count = mean > 1 ? -1 / std::expm1(-size / mean) : 1;
-        const detail::Log::Id labels = log.labelsOf(nullptr, place.unplaced, gameFrame);
+        const char* const type = detail::typeOf(L, block);
+        const char* const label = type || !block.address ? type : "(parts of objects)";
+        const detail::Log::Id labels = log.labelsOf(nullptr, place.unplaced, gameFrame, label);
+        log.clock(L, detail::nanoseconds(detail::Clock::now() - began));
         log.write("a", place.stack, labels, std::llround(size * count), whole(count));
+        if (!block.address) blocks[{place.stack, block.after}] += count;
+    }
+
+    void keep(lua_State* L, const detail::Block& block) {
+        // Whatever had this address is gone.
+        objects.erase(block.address);
+        const bool isCertain = double(block.after) >= mean;
+        if (!detail::typeOf(L, block) || (!isCertain && untilObject-- > 0)) return;
+        if (!isCertain) untilObject = nextObject();
+        const int weight = isCertain ? 1 : objectsPerSample;
+        objects.emplace(block.address, Made{stackOf(L, 0, block.after).stack, block.after, weight});
+    }
+
+    // The members of a dump that say where its objects were allocated.
+    std::string sitesAsJson() {
+        std::string samples;
+        const auto row = [](detail::Log::Id stack, size_t size, int64_t weight) {
+            using std::to_string;
+            return '[' + to_string(stack) + ',' + to_string(size) + ',' + to_string(weight);
+        };
+        for (const auto& [address, made] : objects) {
+            const std::string rest = ',' + detail::quoteAddress(address) + ']';
+            detail::append(samples, row(made.stack, made.size, made.weight) + rest);
+        }
+        for (const auto& [key, count] : blocks)
+            detail::append(samples, row(key.first, key.second, std::llround(count)) + ']');
+        return log.stacksAsJson() + ",\"samples\":[" + samples + ']';
     }
 
     template <class... Details> static void onAllocate(lua_State* L, Details... details) {
         AllocationSampler* const self = of(L);
         if (!self) return;
-        const detail::Sizes sizes = detail::sizesOf(details...);
-        const size_t before = sizes.first, after = sizes.second;
-        if (after > before) {
-            self->allocated += int64_t(after - before);
+        const detail::Block block = detail::blockOf(details...);
+        if (block.after > block.before && !self->isPaused) {
+            const int64_t growth = int64_t(block.after - block.before);
+            self->allocated += growth;
             self->allocations++;
-            if ((self->untilSample -= int64_t(after - before)) < 0)
-                self->record([&] { self->sample(L, before, after); });
+            if ((self->untilSample -= growth) < 0) self->record([&] { self->sample(L, block); });
+            if (block.address) self->record([&] { self->keep(L, block); });
         }
         if (self->hook.hosts) self->hook.hosts(L, details...);
     }
@@ -941,8 +1098,61 @@ private:
             log.total("allocated", allocated);
             log.total("allocations", allocations);
         });
+        objects.clear();
+        blocks.clear();
         return hook.remove();
     }
 };
+
+inline bool dumpHeap(lua_State* L, const std::string& path, CategoryName categoryName) {
+    namespace fs = std::filesystem;
+    static thread_local CategoryName hosts;
+    hosts = categoryName;
+    const CategoryName nameOrNumber = [](lua_State* state, uint8_t category) -> const char* {
+        static thread_local char number[4];
+        std::snprintf(number, sizeof number, "%u", unsigned(category));
+        const char* name = hosts(state, category);
+        return name ? name : number;
+    };
+
+    AllocationSampler* const sampler = AllocationSampler::of(L);
+    const int top = lua_gettop(L);
+    std::error_code error;
+    std::string draft;
+    FILE* file = nullptr;
+    fs::path target;
+    const bool dumped = detail::attempt([&] {
+        target = fs::weakly_canonical(path, error); // a link stays a link
+        if (error) return;
+        const fs::file_status older = fs::status(target, error);
+        if (fs::exists(older) && !fs::is_regular_file(older)) return;
+        const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+        draft = target.string() + '.' + std::to_string(now) + ".tmp";
+        file = std::fopen(draft.c_str(), "wbx");
+        if (!file) return;
+        // A dump has the program's strings, so a private file stays private.
+        if (fs::exists(older)) fs::permissions(draft, older.permissions(), error);
+        lua_gc(L, LUA_GCCOLLECT, 0);
+        detail::dump(L, file, categoryName ? nameOrNumber : nullptr, 0);
+    });
+    const auto addMember = [&] {
+        const std::string member = ",\"profpipe\":{\"version\":1,\"upvalues\":[" +
+                                   detail::UpvalueNames(L).asJson() + ']' +
+                                   (sampler ? sampler->sitesAsJson() : "") + "}}\n";
+        // It takes the place of the brace and the line end that Luau ends with.
+        if (std::fseek(file, -2, SEEK_CUR) == 0) std::fwrite(member.data(), 1, member.size(), file);
+    };
+    // If memory runs out here, the dump is whole without names and sites.
+    if (sampler) sampler->isPaused = true;
+    if (file && dumped) detail::attempt(addMember);
+    if (sampler) sampler->isPaused = false;
+    lua_settop(L, top);
+    if (!file) return false;
+    if (detail::closeFile(file) && dumped) {
+        if (detail::attempt([&] { fs::rename(draft, target, error); }) && !error) return true;
+    }
+    std::remove(draft.c_str());
+    return false;
+}
 
 } // namespace profpipe

@@ -58,6 +58,10 @@ export class Addresses {
     return object;
   }
 
+  lowOf(object: number): number {
+    return this.#low[object];
+  }
+
   /** An object's address as the dump spells it. */
   spell(object: number): string {
     const spelling = this.#spelling[object];

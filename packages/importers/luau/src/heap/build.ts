@@ -1,22 +1,28 @@
 import { createHeapBuilder, type Heap, type HeapBuilder, type Output } from "@profpipe/core";
+import { nameMetatables } from "./class-names.js";
 import type { Dump } from "./dump.js";
-import { edgeName, EdgeWriter } from "./edges.js";
+import { EdgeNames, EdgeWriter } from "./edges.js";
 import { Type } from "./fields.js";
 import { nameOf } from "./object-names.js";
 import { addObjects } from "./shapes.js";
+import { sitesOf } from "./sites.js";
+import { UpvalueNames } from "./upvalues.js";
 
 /** Turns a dump whose addresses are indexed into a heap. Its edges are resolved on first use. */
 export function buildHeap(dump: Dump, out: Output): Heap {
   const builder = createHeapBuilder();
-  addObjects(dump, builder);
+  const upvalues = new UpvalueNames(dump);
+  addObjects(dump, builder, (metatables) => nameMetatables(dump, metatables, upvalues, out));
+  const names = new EdgeNames(dump);
   const mainThread = addRoots(dump, builder, out);
   return builder.build({
     id: (object) => dump.addresses.spell(object),
     name: (object) => (object === mainThread ? "main thread" : nameOf(dump, object)),
     text: (object) => dump.text(dump.contentsOf(object)),
-    edgeName: (kind, key) => edgeName(dump, kind, key),
+    sites: sitesOf(dump, out),
+    edgeName: (kind, key) => names.spell(kind, key),
     addEdges() {
-      const writer = new EdgeWriter(dump, builder, mainThread);
+      const writer = new EdgeWriter(dump, builder, mainThread, upvalues, names);
       writer.addAll();
       if (writer.dangling === 0) return;
       out.warn(

@@ -1,5 +1,6 @@
 import { Addresses, NULL } from "./addresses.js";
 import { Entries } from "./entries.js";
+import type { Extras } from "./extras.js";
 import { Field, Type } from "./fields.js";
 import { grow } from "./grow.js";
 import { Texts } from "./texts.js";
@@ -39,6 +40,7 @@ export class Dump {
 
   roots: readonly Root[] | undefined;
   readonly categories: Map<number, Category> = new Map();
+  extras: Extras | undefined;
   /** `stats.size`, as printed. */
   allocatorBytes: number | undefined;
 
@@ -124,16 +126,26 @@ export class Dump {
     return this.texts.get(this.entries.high(entry), this.entries.low(entry));
   }
 
-  /** The string that a table holds under a string key, as `rawget` would find it. */
   stringUnder(table: number, key: string): string | undefined {
+    return this.text(this.contentsOf(this.valueUnder(table, key)));
+  }
+
+  /** The object that a table holds under a string key, as `rawget` would find it, or -1. */
+  valueUnder(table: number, key: string): number {
     const { entries, texts } = this;
     const end = this.lowerBound(table, Field.pairs + 1);
     for (let entry = this.lowerBound(table, Field.pairs); entry < end; entry += 2) {
       const name = this.contentsOf(this.target(entry));
       if (name >= 0 && texts.equals(entries.high(name), entries.low(name), key)) {
-        return this.text(this.contentsOf(this.target(entry + 1)));
+        return this.target(entry + 1);
       }
     }
-    return undefined;
+    return -1;
   }
+}
+
+/** The object at an address, or -1. */
+export function objectAt({ addresses }: Dump, address: string): number {
+  const number = BigInt(`0x${address.replace(/^0x/i, "")}`);
+  return addresses.find(Number(number >> 32n) | 0, Number(number & 0xffff_ffffn) | 0);
 }

@@ -1,7 +1,9 @@
 import { EdgeKind, type HeapBuilder } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { NULL } from "./addresses.js";
 import type { Dump } from "./dump.js";
 import { Field, isReference, Type } from "./fields.js";
+import type { UpvalueNames } from "./upvalues.js";
 
 const WEAK_KEYS = 1;
 const WEAK_VALUES = 2;
@@ -18,13 +20,32 @@ const FIRST_TEXT = UPVALUE + MOST_UPVALUES + 1;
 
 const FIELD_NAMES = Object.keys(Field);
 
-/** The name of an edge that {@link EdgeWriter} added. */
-export function edgeName(dump: Dump, kind: EdgeKind, key: number): string {
-  if (kind === EdgeKind.field) return dump.text(dump.contentsOf(key)) ?? "";
-  if (key >= FIRST_TEXT) return dump.text(key - FIRST_TEXT) ?? "";
-  if (key === GLOBALS) return "_G";
-  if (key >= UPVALUE) return key === UPVALUE ? "upvalue" : `upvalue#${key - UPVALUE}`;
-  return key === NO_NAME ? "" : FIELD_NAMES[key];
+/** The names of the edges that {@link EdgeWriter} adds. */
+export class EdgeNames {
+  readonly #dump: Dump;
+  readonly #variables: string[] = [];
+  readonly #keys = new Map<string, number>();
+
+  constructor(dump: Dump) {
+    this.#dump = dump;
+  }
+
+  /** These come after the keys of all entries. */
+  keyOf(variable: string): number {
+    const first = FIRST_TEXT + this.#dump.entries.length;
+    return cached(this.#keys, variable, () => first + this.#variables.push(variable) - 1);
+  }
+
+  spell(kind: EdgeKind, key: number): string {
+    const dump = this.#dump;
+    if (kind === EdgeKind.field) return dump.text(dump.contentsOf(key)) ?? "";
+    const entry = key - FIRST_TEXT;
+    if (entry >= dump.entries.length) return this.#variables[entry - dump.entries.length];
+    if (entry >= 0) return dump.text(entry) ?? "";
+    if (key === GLOBALS) return "_G";
+    if (key >= UPVALUE) return key === UPVALUE ? "upvalue" : `upvalue#${key - UPVALUE}`;
+    return key === NO_NAME ? "" : FIELD_NAMES[key];
+  }
 }
 
 /** Resolves the references of a dump into named edges, and marks those that `__mode` makes weak. */
@@ -34,10 +55,20 @@ export class EdgeWriter {
   readonly #dump: Dump;
   readonly #builder: HeapBuilder;
   readonly #mainThread: number;
+  readonly #upvalues: UpvalueNames;
+  readonly #names: EdgeNames;
   /** By metatable. */
   readonly #modes: Uint8Array;
 
-  constructor(dump: Dump, builder: HeapBuilder, mainThread: number) {
+  constructor(
+    dump: Dump,
+    builder: HeapBuilder,
+    mainThread: number,
+    upvalues: UpvalueNames,
+    names: EdgeNames,
+  ) {
+    this.#upvalues = upvalues;
+    this.#names = names;
     this.#mainThread = mainThread;
     this.#dump = dump;
     this.#builder = builder;
@@ -91,7 +122,13 @@ export class EdgeWriter {
     const types = this.#dump.types;
     const targets: number[] = [];
     for (let entry = start; entry < end; entry++) targets.push(this.#resolve(entry));
+    const known = this.#upvalues.of(closure);
     targets.forEach((target, at) => {
+      const name = known.at(at)?.name;
+      if (name) {
+        const kind = this.#upvalues.isSole(name) ? EdgeKind.soleVariable : EdgeKind.variable;
+        return this.#add(closure, target, kind, this.#names.keyOf(name), false);
+      }
       const isAlike = (other: number, i: number): boolean =>
         i !== at && types[other] === types[target];
       const position = at < MOST_UPVALUES && targets.some(isAlike) ? at + 1 : 0;

@@ -43,7 +43,7 @@ export function luauHeap(): Importer<HeapObject> {
   };
 }
 
-const FIRST_SECTION = /^[ \t]*\{\s*"(?:objects|roots|stats)"\s*:\s*\{/m;
+const FIRST_SECTION = /^[ \t]*\{\s*"(?:objects|roots|stats|profpipe)"\s*:\s*\{/m;
 const FIRST_OBJECT = /"objects"\s*:\s*\{\s*"(?:0x)?[\da-fA-F]{1,16}"\s*:\s*\{\s*"\w+"/;
 const LUAU_MEMBER = /"(?:cat"\s*:\s*\d|mainthread"\s*:)/;
 

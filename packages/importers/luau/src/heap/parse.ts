@@ -3,11 +3,12 @@ import { ByteWindow, JsonSurroundings } from "@profpipe/core/internal";
 import { AddressReader } from "./address-reader.js";
 import { Starved } from "./byte-buffer.js";
 import type { Category, Dump, Root } from "./dump.js";
+import { parseExtras } from "./extras.js";
 import { ObjectParser } from "./object-parser.js";
 import { NameReader } from "./raw-names.js";
 import { CLOSE_OBJECT, COLON, OPEN_OBJECT, Scanner } from "./scanner.js";
 
-const SECTIONS = ["objects", "roots", "stats"];
+const SECTIONS = ["objects", "roots", "stats", "profpipe"];
 
 /** Fills `dump`. If the input is cut short, `dump` has the objects that were complete. */
 export async function parseDump(input: Input, out: Output, dump: Dump): Promise<void> {
@@ -102,8 +103,18 @@ class DumpParser {
     if (key === "objects") return this.#beginObjects();
     if (key === "roots") this.#dump.roots = this.#readRoots();
     else if (key === "stats") this.#readStats();
+    else if (key === "profpipe") this.#readExtras();
     else scanner.skipValue();
     this.#next = "afterSection";
+  }
+
+  #readExtras(): void {
+    const scanner = this.#scanner;
+    const start = scanner.at;
+    scanner.skipValue();
+    this.#dump.extras = parseExtras(scanner.decode(start, scanner.at), (reason) =>
+      scanner.fail(reason),
+    );
   }
 
   #beginObjects(): void {

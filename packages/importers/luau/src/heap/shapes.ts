@@ -7,9 +7,11 @@ const PLAIN = 0;
 /** An object whose metatable is absent from the dump or names no type. */
 const UNNAMED = 1;
 
+type NameMetatables = (metatables: readonly number[]) => ReadonlyMap<number, string>;
+
 /** Adds every object of a dump to `builder`, with its type, class and labels. */
-export function addObjects(dump: Dump, builder: HeapBuilder): void {
-  const classes = new Classes(dump);
+export function addObjects(dump: Dump, builder: HeapBuilder, nameAll: NameMetatables): void {
+  const classes = new Classes(dump, nameAll);
   const known = new PairIndex();
   const shapes: ShapeId[] = [];
   const types = dump.types;
@@ -51,10 +53,23 @@ class Classes {
   readonly #ids = new Map<string, number>();
   /** By metatable or class; {@link PLAIN} until it has been looked at. */
   readonly #idOf: Uint32Array;
+  /** The same for the metatables of tables, which go by their variable if they have no `__type`. */
+  readonly #ofTables = new Map<number, number>();
 
-  constructor(dump: Dump) {
+  constructor(dump: Dump, nameAll: NameMetatables) {
     this.#dump = dump;
     this.#idOf = new Uint32Array(dump.count);
+    const metatables = new Set<number>();
+    for (let object = 0, last = -1; object < dump.count; object++) {
+      const entry = dump.types[object] === Type.table ? dump.metatableEntry(object) : -1;
+      if (entry < 0 || (last >= 0 && dump.entries.low(entry) === dump.entries.low(last))) continue;
+      metatables.add(dump.target((last = entry)));
+    }
+    const untyped = [...metatables].filter(
+      (each) => each >= 0 && !dump.stringUnder(each, "__type"),
+    );
+    const names = nameAll(untyped);
+    for (const each of untyped) this.#ofTables.set(each, this.#intern(names.get(each)));
   }
 
   of(object: number, type: number): number {
@@ -66,11 +81,14 @@ class Classes {
     if (entry < 0) return PLAIN;
     const namer = dump.target(entry);
     if (namer < 0) return UNNAMED;
-    return (this.#idOf[namer] ||= this.#intern(
+    const id = (this.#idOf[namer] ||= this.#intern(
       field === Field.metatable
         ? dump.stringUnder(namer, "__type")
         : dump.text(dump.entryOf(namer, Field.name)),
     ));
+    // A class that inherits from another is no instance of it.
+    const isInstance = id === UNNAMED && type === Type.table && !this.#ofTables.has(object);
+    return isInstance ? (this.#ofTables.get(namer) ?? id) : id;
   }
 
   #intern(name: string | undefined): number {
