@@ -154,3 +154,29 @@ it.each([
     `Zig ${version} is ${verdict} for profpipe.zig, which needs Zig 0.15`,
   ]);
 });
+
+describe("a program with a peak, churn and an arena", () => {
+  let counted;
+  const json = (...args) => profpipeJson([...args, "app.proflog"], { cwd });
+  beforeAll(() => {
+    build("arena.zig", "arena");
+    const { stderr } = spawnSync(join(cwd, "arena"), { cwd, encoding: "utf8" });
+    counted = Number(/peak=(\d+)/.exec(stderr)[1]);
+  }, timeout);
+
+  it("has rows at the peak that add up to a counting allocator's", () => {
+    const rows = json("top", "--at", "peak", "--own").rows.filter(({ self }) => self > 0);
+    expect(rows.map(({ name }) => name)).toEqual(["parseOnce", "makeJson"]);
+    expect(rows.reduce((sum, { self }) => sum + self, 0)).toBe(counted);
+    expect(json("timeline").worst).toBe(counted);
+  });
+
+  it("says that one buffer would do for the churn", () => {
+    const [{ related }] = json("ledger", "--own").sections;
+    expect(related[0].rows[0]).toMatchObject({
+      name: "churn",
+      shortLived: { count: 2000 },
+      mostAlive: 32 * 1024,
+    });
+  });
+});

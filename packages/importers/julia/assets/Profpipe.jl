@@ -23,9 +23,11 @@ struct Account
     totals::Vector{String}
     # A word for each reason why samples are missing.
     gaps::Vector{String}
+    # Microseconds since the start, and the bytes that were resident and in the heap.
+    memory::Vector{NTuple{3,Int}}
 end
 
-Account() = Account(String[], String[])
+Account(totals = String[], gaps = String[]) = Account(totals, gaps, NTuple{3,Int}[])
 
 """
     allocs(f, path; sample_rate = 0.1)
@@ -160,11 +162,12 @@ function start_allocs(sample_rate::Real)
     return before
 end
 
-function stop_allocs((started, before)::Tuple{Int64,Base.GC_Num})
+# `ours` is the number of the recorder's own objects, which have 16 bytes each.
+function stop_allocs((started, before)::Tuple{Int64,Base.GC_Num}, ours::Int = 0)
     Allocs.stop()
     counted = Base.GC_Diff(Base.gc_num(), before)
-    totals = [total("elapsed", now_ns() - started), total("allocated", counted.allocd),
-              total("allocations", Base.gc_alloc_count(counted))]
+    totals = [total("elapsed", now_ns() - started), total("allocated", counted.allocd - 16 * ours),
+              total("allocations", Base.gc_alloc_count(counted) - ours)]
     return Account(totals, String[])
 end
 
@@ -323,6 +326,9 @@ function save(@nospecialize(write_records), path, kind::String, sampling, plain:
         write_line(w, join(pushfirst!(copy(account.totals), header), " "))
         for gap in account.gaps
             write_line(w, gap)
+        end
+        for (time, resident, heap) in account.memory
+            write_line(w, "m", time, resident, heap)
         end
         write_records(w)
         write_line(w, "end", w.lines + 1)

@@ -99,7 +99,7 @@ test.each([
   ["n 0 1", "n 1 1", 3, "stack 1 has not been defined"],
   ["a 2 0 4096", "a 2 1 4096", 6, "set of labels 1 has not been defined"],
   ["4096 64", "4096 6.4", 6, 'four whole numbers after "a"'],
-  ["a 2 0 4096", "d 2 0 4096", 6, "begins with f, n, l, a, t, w or end"],
+  ["a 2 0 4096", "d 2 0 4096", 6, "begins with f, n, l, a, k, m, t, w or end"],
   ["a 2 0 4096 64", "t frames many", 6, "expected t NAME NUMBER"],
   ['"ui"', "null", 10, "a JSON object of strings and numbers"],
   ["a 2 0 4096 64\n", "", 11, "should have 12 lines, but has 11"],

@@ -3,6 +3,7 @@ import {
   type Frame,
   type Input,
   type Labels,
+  metrics,
   type Output,
   type Runtime,
   type Stack,
@@ -10,7 +11,9 @@ import {
 import { type Header, MAGIC, parseHeader } from "./header.js";
 
 const NUMBER = String.raw`\s+(\d{1,15})`;
-const EVENT = new RegExp(`^[acd]${NUMBER.repeat(4)}$`);
+const EVENT = new RegExp(`^[acd]${NUMBER.repeat(4)}(?:${NUMBER})?$`);
+const CLOCK = new RegExp(String.raw`^k\s+(\d{1,18})$`);
+const MEMORY = new RegExp(`^m${NUMBER}$`);
 const STACK = new RegExp(`^n${NUMBER.repeat(2)}$`);
 const STRING = String.raw`\s+("[^"\\]*(?:\\.[^"\\]*)*")`;
 const FRAME = new RegExp(`^f${NUMBER.repeat(3)}${STRING.repeat(2)}$`);
@@ -39,6 +42,14 @@ export class LogReader {
     isLibrary: (path, { func }) => this.#libraries.has(libraryKey(path, func.name)),
   };
   #log: (Header & { readonly capture: CaptureWriter }) | undefined;
+  /** The time of what follows, once the log has given one. */
+  #time: number | undefined;
+  readonly #memory = {
+    name: metrics.liveBytes.name,
+    labels: {},
+    times: [] as number[],
+    values: [] as number[],
+  };
   #ended = false;
   /** The lines of the log so far, blank ones aside. */
   #lines = 0;
@@ -63,6 +74,8 @@ export class LogReader {
     const { capture, events } = this.#log;
     const tag = line[0];
     if (events.includes(tag)) this.#addEvent(line, capture);
+    else if (tag === "k") this.#setClock(line);
+    else if (tag === "m") this.#addMemory(line, capture);
     else if (tag === "n") this.#addStack(line);
     else if (tag === "f") this.#addFrame(line);
     else if (tag === "l") this.#addLabels(line);
@@ -71,7 +84,7 @@ export class LogReader {
     else if (tag === "e") this.#end(line);
     else
       this.#input.fail(
-        `expected a line that begins with f, n, l, ${events.join(", ")}, t, w or end`,
+        `expected a line that begins with f, n, l, ${events.join(", ")}, k, m, t, w or end`,
       );
   }
 
@@ -97,6 +110,9 @@ export class LogReader {
 
   #addEvent(line: string, capture: CaptureWriter): void {
     const fields = EVENT.exec(line) ?? this.#expected(`four whole numbers after "${line[0]}"`);
+    const age = fields.at(5) === undefined ? undefined : +fields[5];
+    if (age !== undefined && line[0] !== "d")
+      this.#expected(`four whole numbers after "${line[0]}"`);
     const stack = this.#lookUp(this.#stacks, fields[1], "stack");
     const labels = this.#lookUp(this.#labels, fields[2], "set of labels");
     if (line[0] === "c") {
@@ -104,8 +120,29 @@ export class LogReader {
     } else {
       const action = line[0] === "d" ? "free" : "allocate";
       const type = labels.type?.toString();
-      capture.allocation({ stack, labels, action, type, bytes: +fields[3], count: +fields[4] });
+      const timestamp = this.#time;
+      capture.allocation({
+        stack,
+        labels,
+        action,
+        type,
+        bytes: +fields[3],
+        count: +fields[4],
+        timestamp,
+        age,
+      });
     }
+  }
+
+  #setClock(line: string): void {
+    const time = Number((CLOCK.exec(line) ?? this.#expected("k TIME"))[1]);
+    this.#time = time >= (this.#time ?? 0) ? time : this.#input.fail("the time goes backwards");
+  }
+
+  #addMemory(line: string, capture: CaptureWriter): void {
+    const [, bytes] = MEMORY.exec(line) ?? this.#expected("m BYTES");
+    this.#memory.values.push(Number(bytes));
+    if (this.#memory.times.push(this.#time ?? 0) === 1) capture.gauge(this.#memory);
   }
 
   #addStack(line: string): void {

@@ -103,11 +103,21 @@ const Recorder = struct {
     earlier_parts: std.heap.MemoryPool(Part) = .init(pages),
     /// Threads are numbered as they appear, which varies less from run to run than their ids do.
     threads: std.AutoHashMapUnmanaged(std.Thread.Id, u32) = .empty,
+    /// How many blocks each has allocated, by its number less one.
+    made: std.ArrayList(u64) = .empty,
+    clock: Clock = .{},
     /// What stopped the recording.
     failure: ?anyerror = null,
 
     /// The bytes of a block that one stack and thread asked for: its first size, or what it grew by.
-    const Part = struct { stack: u32, thread: u32, len: usize, previous: ?*Part = null };
+    const Part = struct {
+        stack: u32,
+        thread: u32,
+        len: usize,
+        /// The thread's count of blocks at the time.
+        born: u64,
+        previous: ?*Part = null,
+    };
 
     fn create(path: []const u8) !*Recorder {
         const recorder = try pages.create(Recorder);
@@ -120,7 +130,8 @@ const Recorder = struct {
     }
 
     fn begin(recorder: *Recorder) !void {
-        try recorder.out.line("profpipe-log 1 exact", .{});
+        try recorder.out.line("profpipe-log 2 exact", .{});
+        try recorder.clock.start(&recorder.out);
         _ = try recorder.thread();
         try recorder.out.flush();
     }
@@ -134,9 +145,12 @@ const Recorder = struct {
 
     fn tryRecord(recorder: *Recorder, comptime event: anytype, args: anytype) !void {
         const frames_before = recorder.stacks.frame_count;
+        const now = try recorder.clock.tick(&recorder.out);
         try @call(.auto, event, .{recorder} ++ args);
+        if (recorder.stacks.frame_count == frames_before) return;
         // If the program hangs or is killed, each place that allocated is in the file.
-        if (recorder.stacks.frame_count > frames_before) try recorder.out.flush();
+        try recorder.out.flush();
+        recorder.clock.leaveOutSince(now);
     }
 
     fn allocate(recorder: *Recorder, memory: []u8, caller: usize) !void {
@@ -166,12 +180,17 @@ const Recorder = struct {
 
     fn newPart(recorder: *Recorder, len: usize, caller: usize) !Part {
         const stack = try recorder.stacks.current(&recorder.out, caller);
-        return .{ .stack = stack, .thread = try recorder.thread(), .len = len };
+        const number = try recorder.thread();
+        const born = recorder.made.items[number - 1];
+        return .{ .stack = stack, .thread = number, .len = len, .born = born };
     }
 
     fn add(recorder: *Recorder, ptr: [*]u8, first: Part) !void {
-        try recorder.keep(ptr, first);
-        try recorder.write('a', first, first.len, 1);
+        var part = first;
+        part.born += 1;
+        recorder.made.items[part.thread - 1] = part.born;
+        try recorder.keep(ptr, part);
+        try recorder.write('a', part, part.len, 1);
     }
 
     fn keep(recorder: *Recorder, ptr: [*]u8, last: Part) !void {
@@ -220,7 +239,10 @@ const Recorder = struct {
     }
 
     fn write(recorder: *Recorder, comptime tag: u8, part: Part, len: usize, count: u1) !void {
-        try recorder.out.line(.{tag} ++ " {d} {d} {d} {d}", .{ part.stack, part.thread, len, count });
+        const fields = .{ part.stack, part.thread, len, count };
+        if (tag == 'a') return recorder.out.line("a {d} {d} {d} {d}", fields);
+        const age = recorder.made.items[part.thread - 1] - part.born;
+        try recorder.out.line("d {d} {d} {d} {d} {d}", fields ++ .{age});
     }
 
     /// The calling thread's number, which is also that of its labels.
@@ -228,6 +250,7 @@ const Recorder = struct {
         const entry = try recorder.threads.getOrPut(pages, std.Thread.getCurrentId());
         if (!entry.found_existing) {
             entry.value_ptr.* = recorder.threads.count();
+            try recorder.made.append(pages, 0);
             try recorder.out.line("l {{\"thread\":{d}}}", .{entry.value_ptr.*});
         }
         return entry.value_ptr.*;
@@ -240,6 +263,7 @@ const Recorder = struct {
             recorder.live.deinit(pages);
             recorder.earlier_parts.deinit();
             recorder.threads.deinit(pages);
+            recorder.made.deinit(pages);
             pages.destroy(recorder);
         }
         recorder.end() catch |err| {
@@ -252,6 +276,37 @@ const Recorder = struct {
         if (recorder.failure) |err| return err;
         try recorder.stacks.warn(&recorder.out);
         try recorder.out.end();
+    }
+};
+
+/// Writes the time before events, ever more rarely as the log grows.
+const Clock = struct {
+    /// Null where the system has no clock.
+    timer: ?std.time.Timer = null,
+    /// The time that went to reading debug info, which is not the program's.
+    left_out: u64 = 0,
+    written: u64 = 0,
+
+    fn start(clock: *Clock, out: *LogFile) !void {
+        clock.timer = std.time.Timer.start() catch return;
+        try out.line("k 0", .{});
+    }
+
+    fn read(clock: *Clock) u64 {
+        return if (clock.timer) |*timer| timer.read() - clock.left_out else 0;
+    }
+
+    fn tick(clock: *Clock, out: *LogFile) !u64 {
+        const now = clock.read();
+        const gap = std.math.clamp(now / 500, 10 * std.time.ns_per_us, std.time.ns_per_ms);
+        if (now - clock.written < gap) return now;
+        clock.written = now;
+        try out.line("k {d}", .{now});
+        return now;
+    }
+
+    fn leaveOutSince(clock: *Clock, time: u64) void {
+        clock.left_out += clock.read() - time;
     }
 };
 

@@ -62,6 +62,7 @@ const METRICS = [metrics.liveBytes, metrics.liveCount, metrics.bytes, metrics.co
 export function createTracker(options: TrackerOptions = {}): Tracker {
   const stackDepth = checkRange("stackDepth", options.stackDepth ?? 0, 0, Infinity);
   const sizes = new Map<string, number>();
+  const startMs = performance.now();
   let subject = new Subject<Allocation>();
   let state: "running" | "paused" | "stopped" = "running";
   let table = createStackTable();
@@ -104,7 +105,8 @@ export function createTracker(options: TrackerOptions = {}): Tracker {
           table.frame(typeof frame === "string" ? { func: { name: frame } } : frame),
         ),
       );
-      capture.allocation({ action, type, count, bytes, bytesEach, calls: 1, stack });
+      const timestamp = Math.round((performance.now() - startMs) * 1e6);
+      capture.allocation({ action, type, count, bytes, bytesEach, calls: 1, stack, timestamp });
     };
 
   return Object.assign(

@@ -73,7 +73,7 @@ test.each([
   ["n 0 1", "n 0 0", 5, "there is no frame 0"],
   ["0 64", "0 6e4", 7, "expected 4 whole number(s)"],
   ["0 64", "0 -64", 7, "size is negative"],
-  ["a 1 3", "c 1 3", 7, "expected a line that begins with s, f, n, a or end"],
+  ["a 1 3", "c 1 3", 7, "expected a line that begins with s, f, n, m, a or end"],
   ["a 1 3 0 64\n", "", 8, "should have 9 lines, but has 8"],
   ["end 9\n", `end 9\n${SMALL}`, 10, "a second capture begins"],
 ])("refuses %j changed to %j", async (sound, broken, line, message) => {

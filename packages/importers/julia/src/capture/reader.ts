@@ -5,6 +5,7 @@ import { beginRecording, type Recording } from "./recording.js";
 
 const FROM_C = 1;
 const INLINED = 2;
+const RECORDER = "record-memory.jl";
 
 /** Reads the lines of a capture, one at a time. Whatever a line refers to has come before it. */
 export class CaptureReader {
@@ -15,6 +16,8 @@ export class CaptureReader {
   readonly #strings: (string | undefined)[] = [undefined];
   readonly #frames: (Frame | undefined)[] = [undefined];
   readonly #stacks: Stack[] = [null];
+  /** The stacks on which the recorder allocates as it reads the memory. */
+  readonly #recorders = new Set<number>();
   #profile: (Recording & { readonly recordTag: string }) | undefined;
   #ended = false;
   #hasGap = false;
@@ -47,11 +50,14 @@ export class CaptureReader {
     if (tag === this.#profile.recordTag) this.#addRecord(words, this.#profile.emit);
     else if (tag === "n") this.#addStack(words);
     else if (tag === "f") this.#addFrame(words);
+    else if (tag === "m") this.#profile.addMemory(this.#numbers(words, 3));
     else if (tag === "end") this.#end(words);
     else {
       const [code, message] =
         GAPS.get(line) ??
-        this.#fail(`expected a line that begins with s, f, n, ${this.#profile.recordTag} or end`);
+        this.#fail(
+          `expected a line that begins with s, f, n, m, ${this.#profile.recordTag} or end`,
+        );
       this.#out.warn(code, message, { incomplete: true });
       this.#hasGap = true;
     }
@@ -117,7 +123,10 @@ export class CaptureReader {
   #addStack(words: readonly string[]): void {
     const [parent, frameId] = this.#numbers(words, 2);
     const frame = this.#lookUp(this.#frames, frameId, "frame") ?? this.#fail("there is no frame 0");
-    this.#stacks.push(this.#out.push(this.#lookUp(this.#stacks, parent, "stack"), frame));
+    const caller = this.#lookUp(this.#stacks, parent, "stack");
+    if (frame.func.file.endsWith(RECORDER) || this.#recorders.has(parent))
+      this.#recorders.add(this.#stacks.length);
+    this.#stacks.push(this.#out.push(caller, frame));
   }
 
   #addRecord(words: readonly string[], emit: EmitRecord): void {
@@ -129,6 +138,7 @@ export class CaptureReader {
     const task = this.#string(taskId);
     if (words[0] === "a") {
       if (sizeOrSleeping < 0) this.#fail("an allocation's size is negative");
+      if (this.#recorders.has(stackId)) return;
       const type = this.#string(typeOrThread);
       emit({ stack, labels: this.#labels(task), type, bytes: sizeOrSleeping }, 1);
     } else {

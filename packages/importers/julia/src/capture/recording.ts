@@ -9,6 +9,8 @@ import { beginWallTime } from "./wall-time.js";
 
 export interface Recording {
   readonly emit: EmitRecord;
+  /** Takes microseconds, and the bytes that were resident and in the heap. */
+  addMemory(reading: readonly number[]): void;
   /** States the totals. `isWhole` is false if records are missing. */
   finish(isWhole: boolean): void;
 }
@@ -34,7 +36,14 @@ export function beginRecording(out: Output, header: Header): Recording {
     return recorded.count === allocations ? rest : Math.min(rest, recorded.padding);
   }
 
+  const [times, rss, heap]: number[][] = [[], [], []];
+
   return {
+    addMemory([time, resident, used]) {
+      times.push(time * 1000);
+      rss.push(resident);
+      heap.push(used);
+    },
     emit(record, count) {
       const { stack, bytes, type } = record;
       if (allocated !== undefined) {
@@ -49,6 +58,8 @@ export function beginRecording(out: Output, header: Header): Recording {
     finish(isWhole) {
       flush?.(isWhole);
       capture.totals(totals);
+      for (const [name, values] of times.length > 0 ? Object.entries({ rss, heap }) : [])
+        capture.gauge({ name, labels: {}, times, values });
       if (allocated !== undefined) capture.totals({ padding: paddingOfAll(allocated) });
     },
   };
