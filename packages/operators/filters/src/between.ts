@@ -47,14 +47,14 @@ export function between<E extends ProfileEvent>(
     defer(() => {
       let last = 0;
       function cut(event: E): E | undefined {
-        if (event.kind !== "sample" || event.timestamp === undefined) throw noTimes(event);
+        if (event.kind === "heap-object" || event.timestamp === undefined) throw noTimes(event);
         const start = event.timestamp;
-        const duration = durationOf(event);
+        const duration = event.kind === "sample" ? durationOf(event) : 0;
         last = Math.max(last, start + duration);
         if (start >= from && start < until && start + duration <= until) return event;
         const timestamp = Math.max(start, from);
         const kept = Math.min(start + duration, until) - timestamp;
-        if (kept <= 0) return undefined;
+        if (kept <= 0 || event.kind !== "sample") return undefined;
         return {
           ...event,
           timestamp,

@@ -1,3 +1,4 @@
+export { atPeak } from "./at-peak.js";
 export { between, type TimeRange } from "./between.js";
 export { busy } from "./busy.js";
 export { focus, ignore } from "./focus.js";

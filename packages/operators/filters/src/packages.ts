@@ -33,7 +33,11 @@ export function labelPackages<E extends ProfileEvent>(): MonoTypeOperatorFunctio
       return source.pipe(
         map((event) => {
           const { origin, stack, labels, kind } = event;
-          if (!origin.hasStacks || kind === "heap-object" || labels.package !== undefined)
+          if (
+            !origin.hasStacks ||
+            (kind === "heap-object" && !event.heap.sites) ||
+            labels.package !== undefined
+          )
             return event;
           const labelsOf = cached(labellers, runtimeOf(origin), createLabeller);
           return withFields(event, stack, origin, labelsOf(event));

@@ -18,7 +18,7 @@ const LIBRARY_PATHS: readonly RegExp[] = [
   // Julia names the files of Base from `./`, and the user's from the root.
   /^\.\/(.*\.jl|none)$/,
   /\/(share\/julia|stdlib\/v\d+\.\d+|\.julia\/(packages|juliaup))\//,
-  /\/base\/JuliaSyntax\/|\/(Profpipe|record-preload)\.jl$/,
+  /\/base\/JuliaSyntax\/|\/(Profpipe|record-(preload|heap|memory))\.jl$/,
   // Luau: Wally, pesde and Roblox's own scripts.
   /(^|[./])(Packages[./]_Index|\.pesde|CorePackages|CoreGui)[./]/,
   // Go modules, by their folder or, under -trimpath, their version.
