@@ -17,6 +17,7 @@ import {
   type Wording,
 } from "@profpipe/core";
 import { Audit, type Fault } from "./audit.js";
+import { Lives } from "./lives.js";
 import { Rows } from "./rows.js";
 import { describe, hasMetric, type Ledger, type LedgerTable } from "./table.js";
 
@@ -54,6 +55,7 @@ class Bookkeeper implements Accumulator<LedgerTable> {
   readonly #keys: readonly GroupKey[];
   readonly #rows: Rows;
   readonly #audit = new Audit((fault) => this.#onFault(fault));
+  readonly #lives = new Lives();
   readonly #origins = new Set<Origin>();
   readonly #faults: string[] = [];
   #origin: Origin | undefined;
@@ -72,7 +74,8 @@ class Bookkeeper implements Accumulator<LedgerTable> {
     const { action, count, bytes, calls } = allocation;
     if (action === "free" && count === 0 && bytes === 0 && !calls) return;
     this.#audit.add(allocation);
-    this.#rows.add(allocation);
+    const { pairedFrees, ordered } = event.origin;
+    this.#rows.add(allocation, pairedFrees && ordered ? this.#lives.add(allocation) : undefined);
   }
 
   report(): LedgerTable {
@@ -89,6 +92,7 @@ class Bookkeeper implements Accumulator<LedgerTable> {
     const body = { rows, totals, peak: hasFrees ? this.#audit.peak : null };
     const nameTitle = this.#keys.join(", ") || (this.#rows.hasSites ? "allocated in" : "type");
     const { notes = [], ...view } = describe(body, stated, nameTitle);
+    const related = this.#lives.tables();
     const table: LedgerTable = {
       kind: "table",
       name: stated.length === 1 && stated[0].name !== stated[0].source ? stated[0].name : "",
@@ -97,6 +101,7 @@ class Bookkeeper implements Accumulator<LedgerTable> {
       ...view,
       notes: [...notes, ...this.#faults],
       ...body,
+      ...(related.length > 0 && { related }),
     };
     // Most lines leave nothing behind, and their names would be a poor order for them.
     const ties = stated.some(({ pairedFrees }) => pairedFrees)

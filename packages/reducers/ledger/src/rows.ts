@@ -9,6 +9,7 @@ import {
   placeOf,
   placeOfLabels,
 } from "@profpipe/core";
+import { Life } from "./lives.js";
 import { type LedgerFigures, hasMetric, type LedgerRow } from "./table.js";
 
 type Sums = { -readonly [Key in keyof LedgerFigures]: LedgerFigures[Key] };
@@ -17,6 +18,7 @@ class Tally {
   readonly place: Place;
   readonly allocated: Sums = { calls: 0, count: 0, bytes: 0 };
   readonly freed: Sums = { calls: 0, count: 0, bytes: 0 };
+  life: Life | undefined;
   /** `undefined` before the first allocation. */
   #bytesEach: number | null | undefined;
 
@@ -24,7 +26,9 @@ class Tally {
     this.place = place;
   }
 
-  add({ action, calls, count, bytes, bytesEach }: Allocation): void {
+  add(event: Allocation, isShort: boolean | undefined): void {
+    const { action, calls, count, bytes, bytesEach } = event;
+    if (isShort !== undefined) (this.life ??= new Life()).add(event, isShort);
     const sums = action === "free" ? this.freed : this.allocated;
     sums.calls = sums.calls === null || calls === undefined ? null : sums.calls + calls;
     sums.count += count;
@@ -43,7 +47,15 @@ class Tally {
       count: allocated.count - freed.count,
       bytes: allocated.bytes - freed.bytes,
     };
-    return { ...this.place, bytesEach: this.#bytesEach ?? null, allocated, freed, remaining };
+    const lives = this.life && { shortLived: this.life.shortLived, mostAlive: this.life.mostAlive };
+    return {
+      ...this.place,
+      bytesEach: this.#bytesEach ?? null,
+      allocated,
+      freed,
+      remaining,
+      ...lives,
+    };
   }
 }
 
@@ -63,12 +75,13 @@ export class Rows {
     this.#rowOfFrame = createRowIndex(grouping?.frames ?? "line");
   }
 
-  add(event: Allocation): void {
+  /** @param isShort - For a free of a short-lived object. Undefined where lives are not known. */
+  add(event: Allocation, isShort?: boolean): void {
     const key = this.#keyOf(event);
     let tally = this.#tallies.get(key);
     if (!tally) this.#tallies.set(key, (tally = new Tally(this.#placeOf(event))));
-    tally.add(event);
-    this.#total.add(event);
+    tally.add(event, isShort);
+    this.#total.add(event, isShort);
   }
 
   rows(): LedgerRow[] {

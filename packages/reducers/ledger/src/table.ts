@@ -1,4 +1,5 @@
 import type { Field, Origin, Place, Sections, Table } from "@profpipe/core";
+import type { ShortLives } from "./lives.js";
 
 /** One side of a row. */
 export interface LedgerFigures {
@@ -9,8 +10,8 @@ export interface LedgerFigures {
   readonly bytes: number;
 }
 
-/** What became of the objects of one type. */
-export interface LedgerRow extends Place {
+/** What became of the objects of one type. Lives are known where each free has its allocation's stack. */
+export interface LedgerRow extends Place, Partial<ShortLives> {
   /** `null` unless all of the row's objects have one size. */
   readonly bytesEach: number | null;
   readonly allocated: LedgerFigures;
@@ -55,6 +56,8 @@ export function describe(
     ...(hasCounts ? [{ key: `${side}.count`, title: "objects", unit: "count" }] : []),
     ...(hasCalls ? [{ key: `${side}.calls`, title: "calls", unit: "count" }] : []),
   ]);
+  if (totals.shortLived?.count)
+    columns.push({ key: "shortLived.count", title: "at once", unit: "count" });
   if (rows.some(({ bytesEach }) => bytesEach !== null)) {
     columns.push({ key: "bytesEach", title: "each", unit: "bytes" });
   }
