@@ -85,7 +85,7 @@ export function chart(timeline: Timeline, { bars = 50, spikes = 5 }: ChartOption
 }
 
 /** Seconds, with the digits that tell one slice from the next, so that they can be given to `--from`. */
-function timeFormat(step: number): (time: number | null) => string {
+export function timeFormat(step: number): (time: number | null) => string {
   let digits = 0;
   while (digits < 9 && step % 10 ** (9 - digits) !== 0) digits++;
   return (time) => (time === null ? "" : `${(time / 1e9).toFixed(digits)}s`);

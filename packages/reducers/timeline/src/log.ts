@@ -43,7 +43,7 @@ export class EventLog {
 
   add(event: ProfileEvent): void {
     const isSample = event.kind === "sample";
-    const time = isSample ? event.timestamp : undefined;
+    const time = event.kind === "heap-object" ? undefined : event.timestamp;
     const duration = isSample && time !== undefined ? durationOf(event) : 0;
     if (time === undefined) this.untimed ??= event;
     else this.end = Math.max(this.end, time + duration);

@@ -28,26 +28,29 @@ const [FEWEST_SLICES, MANY_SLICES] = [20, 100_000];
 export const MOST_SLICES = 2_000_000;
 
 /** 100 ms, unless that gives too few slices or too many. */
-export function usualWidth(duration: number): number {
+export function usualWidth(duration: number, least: number = MILLISECOND): number {
   const wanted = Math.max(
     Math.min(100 * MILLISECOND, duration / FEWEST_SLICES),
     duration / MANY_SLICES,
-    MILLISECOND,
+    least,
   );
   const power = 10 ** Math.floor(Math.log10(wanted));
   return power * ([5, 2].find((step) => step * power <= wanted) ?? 1);
+}
+
+export function checkSliceCount(duration: number, width: number): void {
+  if (!(Math.floor(duration / width) > MOST_SLICES)) return;
+  const [each, all] = [width, duration].map((time) => formatValue(time, "nanoseconds"));
+  throw new ProfpipeError("usage", `slices of ${each} are too many for ${all}`, {
+    hint: "Make them longer, or pick a shorter stretch of time.",
+  });
 }
 
 /** A tick counts where it was taken, and a span is cut where slices meet. */
 export function sliceByTime(log: EventLog, start: number, width: number): Sliced {
   const [times, weights] = [log.times.view(), log.weights.data];
   const sliceAt = (time: number): number => Math.max(0, Math.floor((time - start) / width));
-  if (sliceAt(log.end) > MOST_SLICES) {
-    const [each, all] = [width, log.end - start].map((time) => formatValue(time, "nanoseconds"));
-    throw new ProfpipeError("usage", `slices of ${each} are too many for ${all}`, {
-      hint: "Make them longer, or pick a shorter stretch of time.",
-    });
-  }
+  checkSliceCount(log.end - start, width);
   const pieces = (visit: Visit): void => {
     for (let event = 0; event < times.length; event++) {
       const duration = log.durationOf(event);
