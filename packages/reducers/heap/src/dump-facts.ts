@@ -8,6 +8,10 @@ export interface DumpFacts extends Pick<Totals, "resident" | "heap" | "external"
   readonly atExit: boolean;
   /** True when other threads have had a share in `resident`. */
   readonly hasThreads: boolean;
+  /** The bytes that the program had allocated by then, freed or not. */
+  readonly allocated: number | undefined;
+  /** At exit: the bytes that came after the dump before, and were let go of as the program ended. */
+  readonly unseen: number;
 }
 
 /** The last of a recording's dumps is taken at exit, also where it has no mark that says so. */
@@ -24,5 +28,7 @@ export function factsOfDump(origin: Origin): DumpFacts {
     overhead: counters.dump_overhead_bytes ?? 0,
     atExit: Boolean(counters.dump_at_exit ?? RECORDED.test(origin.source)),
     hasThreads: (counters.dump_threads ?? 1) > 1,
+    allocated: counters.dump_allocated_bytes,
+    unseen: counters.dump_unseen_bytes ?? 0,
   };
 }

@@ -9,3 +9,6 @@ export type { RetainedRow } from "./retained/rows.js";
 export type { WhyRow } from "./why/like-paths.js";
 export type { Explanation } from "./why/one-object.js";
 export { why, type WhyOptions, type WhyTable } from "./why/why.js";
+export type { AllocatedAt, SiteOptions } from "./sites/allocated-at.js";
+export { allocationSites } from "./sites/by-site.js";
+export { inferSites } from "./sites/infer.js";

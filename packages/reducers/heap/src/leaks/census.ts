@@ -1,9 +1,9 @@
 import type { Heap } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
-import { ROOT, UNREACHABLE } from "../graph/forest.js";
+import { UNREACHABLE } from "../graph/forest.js";
 import { hash, HIGH, LOW } from "../hash.js";
 import type { PathGroup } from "../paths/groups.js";
-import type { Survey } from "./survey.js";
+import { nearestGroups, type Survey } from "./survey.js";
 
 /** What a group of a later dump has that the counted one did not. */
 export interface Fresh {
@@ -40,15 +40,15 @@ export class Census {
     }
   }
 
-  freshIn({ heap, groups }: Survey): Map<PathGroup, Fresh> {
+  /** Tells the objects of a later dump that the counted one did not have. */
+  newIn(heap: Heap): (object: number) => boolean {
     const keys = keysOf(heap);
-    const { order, parent } = Analysis.of(heap).shortest;
-    const groupOf = groups.groupOf.slice();
-    for (let at = 0; at < order.length; at++) {
-      const object = order[at];
-      if (groupOf[object] < 0)
-        groupOf[object] = parent[object] === ROOT ? 0 : groupOf[parent[object]];
-    }
+    return (object) => this.#find(keys, object) < 0;
+  }
+
+  freshIn(survey: Survey): Map<PathGroup, Fresh> {
+    const { heap, groups } = survey;
+    const [keys, groupOf] = [keysOf(heap), nearestGroups(survey)];
     const all = groups.all.map((): Fresh => ({ count: 0, bytes: 0, internalBytes: 0 }));
     for (let object = 0; object < heap.count; object++) {
       if (groupOf[object] < 0) continue;

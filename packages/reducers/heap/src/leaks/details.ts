@@ -1,6 +1,9 @@
 import type { Field, Table } from "@profpipe/core";
 import type { LeakRow } from "./rows.js";
 
+/** A line that made less of a holder's growth is only in JSON. */
+const LEAST_SHARE = 0.1;
+
 /** What else there is to know of the first rows, which would not fit in them. */
 export function detailsOf(rows: readonly LeakRow[]): Table[] {
   const holder: Field = { key: "holder", title: "holder" };
@@ -31,6 +34,19 @@ export function detailsOf(rows: readonly LeakRow[]): Table[] {
             ...part,
             share: part.bytes / bytes,
           })),
+      ),
+    },
+    {
+      name: "Where the new memory was allocated",
+      columns: [
+        { key: "bytes", title: "growth", unit: "bytes", signed: true },
+        holder,
+        { key: "name", title: "function" },
+      ],
+      rows: rows.flatMap(({ path, bytes, allocatedAt = [] }) =>
+        allocatedAt
+          .filter((line, i) => i === 0 || line.bytes >= bytes * LEAST_SHARE)
+          .map((line) => ({ ...line, holder: path })),
       ),
     },
     {

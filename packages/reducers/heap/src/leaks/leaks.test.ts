@@ -216,3 +216,15 @@ test("one heap, or heaps that are interleaved, are refused", async () => {
   const mixed = zip(eventsOf(heap), eventsOf(heap)).pipe(mergeAll());
   await expect(lastValueFrom(mixed.pipe(leaks()))).rejects.toThrow(/interleaved/);
 });
+
+test("a leak is not hidden by old objects that have come to be reached by another path", async () => {
+  const modules = { size: 500_000 };
+  const list: object[] = [...sessions(5), { modules }];
+  const before = sketch({ app: { list } });
+  list.push(...sessions(40));
+  const after = sketch({ app: { list, modules } });
+  const { rows } = await lastValueFrom(
+    eventsOf([before, after], { stableIds: true }).pipe(leaks()),
+  );
+  expect(rows.map(({ path, bytes }) => [path, bytes])).toEqual([["app.list", 40 * 1000]]);
+});

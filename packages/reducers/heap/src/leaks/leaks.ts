@@ -1,24 +1,29 @@
 import {
   createReducer,
   type Field,
+  formatValue,
   type Reducer,
   type ReducerOptions,
   type Table,
 } from "@profpipe/core";
+import type { MemoryPattern } from "@profpipe/core/internal";
 import { notListed } from "../objects.js";
 import { provenance } from "../selection.js";
+import { SITE_NOTES, type SiteOptions } from "../sites/allocated-at.js";
 import { explained } from "../why/one-object.js";
 import { findCallbacks, splitByCallback } from "./callbacks.js";
 import { detailsOf } from "./details.js";
 import { findExamples } from "./examples.js";
 import { alignDumps } from "./history.js";
+import { patternsOf } from "./patterns.js";
 import { reconcile, type Reconciliation, type ResidentGrowth } from "./resident.js";
-import { idIn, type LeakRow, restRow, rowOf } from "./rows.js";
+import { idIn, type LeakRow, restRow, rowOf, sitesIn } from "./rows.js";
 import { type Leak, selectLeaks } from "./select-leaks.js";
 import { Series, type Span } from "./series.js";
+import { findSites } from "./sites.js";
 import { change, findSuspects } from "./suspects.js";
 
-export interface LeaksOptions extends ReducerOptions {
+export interface LeaksOptions extends ReducerOptions, SiteOptions {
   /** Keeps the first so many rows. */
   readonly limit?: number;
   /** Drops holders that grew by fewer bytes. By default, what looks like noise is dropped. */
@@ -42,12 +47,24 @@ export interface LeaksTable extends Table<LeakRow> {
   readonly resident?: ResidentGrowth;
   /** The growth of each row that is a `rest`, whatever the limit. */
   readonly rests: readonly { readonly name: string; readonly weight: number }[];
+  /** The most by which one holder or rest grew, whatever the limit. */
+  readonly largest: number;
+  /** True if the dumps cannot rule out a leak, since the program was ending at the second of two. */
+  readonly inconclusive?: boolean;
+  /** The bytes that came after the last dump but one, and were let go of as the program ended. */
+  readonly unseen?: number;
+  /** What a recording shows. Other dumps have none. */
+  readonly patterns?: readonly MemoryPattern[];
 }
 
 const LAST_LEFT_OUT =
   "The last dump is left out: it is smaller, as when a program lets go of its data at exit.";
+const NO_LEAK = "No holder grew by more than noise.";
 const ONLY_AT_EXIT =
   "These dumps cannot rule out a leak: the second was taken at exit, when a program may have let go of its data. Take more dumps.";
+
+/** Less is what a program has in hand at any moment. */
+const LEAST_UNSEEN_BYTES = 2 ** 20;
 
 /** A last dump under this share of the first suggests that the two were swapped. */
 const SHRUNK = 0.9;
@@ -108,12 +125,14 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const listed = found.slice(0, limit);
   const suspects = listed.map(({ suspect }) => suspect);
   const [callbacks, examples] = [findCallbacks(last, suspects), findExamples(last, suspects)];
+  const sites = findSites(last, suspects, series.census, options);
   const explain = <Row extends { id?: string }>(row: Row): Row =>
     options.explain ? explained(last.heap, row) : row;
   const holders = listed.map((leak, i) =>
     explain({
       ...rowOf(leak, callbacks[i], examples[i].map(explain)),
       ...idIn(last, leak.suspect.holder.group),
+      ...sitesIn(sites?.[i], change(leak.suspect.bytes)),
     }),
   );
   const rests = findings.rests.map(restRow).filter(({ bytes }) => bytes >= min);
@@ -123,6 +142,13 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const before = dumps[0].groups[0].totalBytes;
   const after = dumps[dumps.length - 1].groups[0].totalBytes;
   const origins = findings === all ? series.origins : series.origins.slice(0, -1);
+  const hasShrunk = after < before * SHRUNK;
+  const atExit = dumps[dumps.length - 1].facts?.atExit === true;
+  const lost = whole.dumps[whole.dumps.length - 1].facts?.unseen ?? 0;
+  const unseen = lost >= LEAST_UNSEEN_BYTES ? lost : undefined;
+  const isClear = found.length + findings.rests.length === 0;
+  const inconclusive = atExit && dumps.length === 2 && (isClear || hasShrunk);
+  const grown = [...found.map(({ suspect }) => suspect), ...findings.rests];
   return {
     kind: "table",
     ...provenance(origins, options),
@@ -133,15 +159,24 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     growth,
     ...(resident && { resident }),
     rests: rests.map(({ name, bytes }) => ({ name, weight: bytes })),
+    largest: grown.reduce((most, { bytes }) => Math.max(most, change(bytes)), 0),
+    ...(inconclusive && { inconclusive }),
+    ...(unseen && { unseen }),
+    patterns: patternsOf(dumps, [...holders, ...rests]),
     summary: SUMMARY,
     notes: [
       ...(findings === all ? [] : [LAST_LEFT_OUT]),
-      ...notesOn(findings, after < before * SHRUNK, options),
+      ...(inconclusive ? [ONLY_AT_EXIT] : isClear && !unseen ? [NO_LEAK] : []),
+      ...(unseen ? [aboutUnseen(unseen)] : []),
+      ...(hasShrunk && !atExit ? ["The heap shrank. Are the dumps given oldest first?"] : []),
+      ...findings.notes,
+      ...(findings.machinery > 0 ? [notListed(findings.machinery, options.spell, " more")] : []),
+      ...(last.heap.sites && holders.length > 0 ? SITE_NOTES[last.heap.sites.basis] : []),
       ...rows
         .slice(0, ROWS_WITH_DETAILS)
         .flatMap((row) => (row.keepsSliced ? aboutSlices(row) : [])),
     ],
-    columns: available > 0 ? columnsFor(dumps.length) : [],
+    columns: available > 0 ? columnsFor(dumps.length, sites !== undefined) : [],
     rows,
     ...(rows.length > 0 && { related: detailsOf(rows.slice(0, ROWS_WITH_DETAILS)) }),
     ...(available > rows.length && { omitted: available - rows.length }),
@@ -161,17 +196,8 @@ function growthOf(all: readonly { readonly bytes: readonly number[] }[]): number
   return all.reduce((sum, { bytes }) => sum + change(bytes), 0);
 }
 
-function notesOn(findings: Findings, hasShrunk: boolean, { spell }: LeaksOptions): string[] {
-  const { dumps, found, rests, machinery } = findings;
-  const atExit = dumps[dumps.length - 1].facts?.atExit;
-  const isClear = found.length + rests.length === 0;
-  const isInconclusive = atExit && dumps.length === 2 && (isClear || hasShrunk);
-  return [
-    ...(isInconclusive ? [ONLY_AT_EXIT] : isClear ? ["No holder grew by more than noise."] : []),
-    ...(hasShrunk && !atExit ? ["The heap shrank. Are the dumps given oldest first?"] : []),
-    ...findings.notes,
-    ...(machinery > 0 ? [notListed(machinery, spell, " more")] : []),
-  ];
+function aboutUnseen(bytes: number): string {
+  return `The heap grew by at least ${formatValue(bytes, "bytes")} more, which no dump has, since the program let go of it as it ended. To see who held it, dump more often, or end the work with process.exit().`;
 }
 
 function aboutSlices({ path }: LeakRow): string {
@@ -183,12 +209,13 @@ function insertBySize(rows: readonly LeakRow[], row: LeakRow): LeakRow[] {
   return rows.toSpliced(at < 0 ? rows.length : at, 0, row);
 }
 
-function columnsFor(dumps: number): Field[] {
+function columnsFor(dumps: number, hasSites: boolean): Field[] {
   return [
     { key: "bytes", title: "growth", unit: "bytes", signed: true },
     { key: "count", title: "objects", unit: "count", signed: true },
     ...(dumps > 2 ? [{ key: "trend", title: "trend" }] : []),
     { key: "gained", title: "gained" },
+    ...(hasSites ? [{ key: "site", title: "allocated at" }] : []),
     { key: "path", title: "holder" },
   ];
 }

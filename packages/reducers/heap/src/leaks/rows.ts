@@ -2,6 +2,7 @@ import { several } from "../objects.js";
 import type { PathGroup } from "../paths/groups.js";
 import { isPlumbing } from "../paths/machinery.js";
 import { pathText, targetText } from "../paths/step.js";
+import type { AllocatedAt } from "../sites/allocated-at.js";
 import type { Explanation } from "../why/one-object.js";
 import { findBulk } from "./bulk.js";
 import type { LeakExample } from "./examples.js";
@@ -42,6 +43,10 @@ export interface LeakRow {
   readonly parts: readonly LeakPart[];
   /** The paths of others that refer to most of what it gained, and would keep it alive too. */
   readonly alsoHeldBy: readonly string[];
+  /** If the last dump tells: the lines that made the growth, largest first. */
+  readonly allocatedAt?: readonly AllocatedAt[];
+  /** The first of those as text, unless far more of the growth has no known line. */
+  readonly site?: string;
   /** True when most of the growth is in strings of which it holds only slices. */
   readonly keepsSliced?: boolean;
   /** True for resident memory that no holder has, such as `(outside the JavaScript heap)`. */
@@ -92,6 +97,19 @@ export function rowOf(
     alsoHeldBy: coHolders.map(textOf),
     ...(keepsSlicedStrings(suspect) && { keepsSliced: true }),
   };
+}
+
+export function sitesIn(
+  allocatedAt: readonly AllocatedAt[] | undefined,
+  growth: number,
+): Pick<LeakRow, "allocatedAt" | "site"> {
+  const first = allocatedAt?.at(0);
+  const unknown = allocatedAt?.reduce((rest, { bytes }) => rest - bytes, growth) ?? 0;
+  if (!first || first.bytes < unknown / 2) return allocatedAt ? { allocatedAt, site: "" } : {};
+  const { name, file = "", line = 0, inferred } = first;
+  const place = file.replace(/^(?!node:).*[/\\](?!index\.)/, "") + (line > 0 ? `:${line}` : "");
+  const site = (name || "(anonymous)") + (place && ` (${place})`) + (inferred ? ", inferred" : "");
+  return { allocatedAt, site };
 }
 
 export function idIn({ heap, groups }: Survey, group: PathGroup): Pick<LeakRow, "id" | "holders"> {

@@ -6,7 +6,7 @@ import { findCoHolders } from "./co-holders.js";
 import type { History } from "./history.js";
 import { rank } from "./ranking.js";
 import type { Survey } from "./survey.js";
-import { change, type Suspect } from "./suspects.js";
+import { addPart, change, createSuspect, newMembers, type Suspect } from "./suspects.js";
 
 export interface Leak {
   readonly suspect: Suspect;
@@ -43,15 +43,17 @@ export function selectLeaks(
   // As a doubly linked list grows at one end, old links come to be nearer to the other.
   const gainOf: Gain = ({ group, count }) =>
     fresh && !isLink(group) ? Math.min(change(count), fresh.get(group)?.count ?? 0) : change(count);
-  const growing = suspects.filter((suspect) => {
-    const growth = change(suspect.bytes);
-    const members = suspect.members.reduce((sum, member) => sum + gainOf(member), 0);
-    if (growth <= 0 || (members <= 0 && growth < suspect.bytes[0] * CHURN)) return false;
-    if (growth < floor && (min !== undefined || members < MANY_MEMBERS)) return false;
-    const isChain = members >= MANY_MEMBERS && suspect.members.some(({ group }) => isLink(group));
-    if (!fresh || isChain) return true;
-    return freshBytes(suspect, fresh).all >= Math.max(Math.min(floor, growth / 2), growth / 20);
-  });
+  const growing = suspects
+    .map((each) => (fresh ? withoutDeparted(each, fresh) : each))
+    .filter((suspect) => {
+      const growth = change(suspect.bytes);
+      const members = suspect.members.reduce((sum, member) => sum + gainOf(member), 0);
+      if (growth <= 0 || (members <= 0 && growth < suspect.bytes[0] * CHURN)) return false;
+      if (growth < floor && (min !== undefined || members < MANY_MEMBERS)) return false;
+      const isChain = members >= MANY_MEMBERS && suspect.members.some(({ group }) => isLink(group));
+      if (!fresh || isChain) return true;
+      return freshBytes(suspect, fresh).all >= Math.max(Math.min(floor, growth / 2), growth / 20);
+    });
 
   const isOwn = (suspect: Suspect): boolean => isMachinery(suspect, heapBytes, gainOf, fresh);
   const machinery = new Set(internal ? [] : growing.filter(isOwn));
@@ -64,6 +66,25 @@ export function selectLeaks(
       .filter((leak) => !onlyChangedPath(leak, byHolder)),
     machinery: [...machinery].reduce((sum, { bytes }) => sum + change(bytes), 0),
   };
+}
+
+/**
+ * Old objects can come to be reached by another path, and what they take along would hide a leak.
+ * So a container that has only gained members is not charged with what has left it.
+ */
+function withoutDeparted(suspect: Suspect, fresh: ReadonlyMap<PathGroup, Fresh>): Suspect {
+  const { holder, members, parts, bytes } = suspect;
+  if (newMembers(suspect) < MANY_MEMBERS) return suspect;
+  const growing = members.filter(({ count }) => change(count) >= MANY_MEMBERS);
+  const hasKeptAll = growing.every(
+    ({ group, count }) => (fresh.get(group)?.count ?? 0) * (1 - CHURN) <= change(count),
+  );
+  const stayed = parts.filter((part) => change(part.bytes) >= 0);
+  const gross = stayed.reduce((sum, part) => sum + change(part.bytes), 0);
+  if (growing.length === 0 || !hasKeptAll || change(bytes) * 2 >= gross) return suspect;
+  const trimmed = { ...createSuspect(holder), members };
+  for (const part of stayed) addPart(trimmed, part);
+  return trimmed;
 }
 
 /** True when what grew is mostly the runtime's own, such as the code that a function compiled to. */

@@ -1,6 +1,7 @@
-import type { Heap } from "@profpipe/core";
+import type { Heap, Origin } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
 import { type DumpFacts, factsOfDump } from "../dump-facts.js";
+import { ROOT } from "../graph/forest.js";
 import { groupPaths, type PathGroup, type PathGroups } from "../paths/groups.js";
 import { weighPaths } from "../paths/path-tree.js";
 import type { Selection } from "../selection.js";
@@ -8,6 +9,7 @@ import type { Selection } from "../selection.js";
 /** A dump with its paths grouped. */
 export interface Survey {
   readonly heap: Heap;
+  readonly origin: Origin | undefined;
   readonly groups: PathGroups;
   /** There are none of a dump whose objects were all filtered out. */
   readonly facts: DumpFacts | undefined;
@@ -25,7 +27,19 @@ export interface Outline {
 
 export function survey({ heap, marks, origin }: Selection): Survey {
   const groups = groupPaths(weighPaths(heap, Analysis.of(heap).paths, marks));
-  return { heap, groups, facts: origin && factsOfDump(origin) };
+  return { heap, origin, groups, facts: origin && factsOfDump(origin) };
+}
+
+/** By object: its group or, if it is too small for one, that of its nearest holder. */
+export function nearestGroups({ heap, groups }: Survey): Int32Array {
+  const { order, parent } = Analysis.of(heap).shortest;
+  const groupOf = groups.groupOf.slice();
+  for (let at = 0; at < order.length; at++) {
+    const object = order[at];
+    if (groupOf[object] < 0)
+      groupOf[object] = parent[object] === ROOT ? 0 : groupOf[parent[object]];
+  }
+  return groupOf;
 }
 
 function reachableBytes(heap: Heap): number {

@@ -1,5 +1,6 @@
 import { EdgeKind, PairIndex } from "@profpipe/core";
 import type { PathTree } from "./path-tree.js";
+import { isVariable } from "./step.js";
 
 /** How many names of one holder make it a map rather than a record, by what they have in common. */
 const DATA_NAMES = 3;
@@ -57,8 +58,7 @@ export function createKeyFinder(
     const isHidden = (step: number): boolean => steps.kind(step) === EdgeKind.element;
     const namesIn = (step: number): number => (isHidden(step) ? uses[step] : 1);
     const mayBeKey = (step: number): boolean => isHidden(step) || (isField(step) && !recurs(step));
-    const isData = (step: number): boolean =>
-      steps.isData(step) && steps.kind(step) !== EdgeKind.variable;
+    const isData = (step: number): boolean => steps.isData(step) && !isVariable(steps.kind(step));
 
     const crowdsOf = (members: readonly number[], trait: (step: number) => number): Crowds =>
       new Crowds(members, namesIn, weight, (step) => steps.target(step), trait);

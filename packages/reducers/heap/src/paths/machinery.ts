@@ -1,5 +1,6 @@
 import { EdgeKind } from "@profpipe/core";
 import type { PathGroup } from "./groups.js";
+import { isVariable } from "./step.js";
 
 /** True for objects that the program knows only by their holder, such as a map's hash table. */
 export function isPlumbing({ step, holder, depth }: PathGroup): boolean {
@@ -21,7 +22,7 @@ type Held<T> = { readonly holder: T | undefined } & (PathGroup | { readonly grou
 /** True for the nameless objects that hold a function's or a module's variables. */
 export function isScope({ step, children }: PathGroup): boolean {
   const isNameless = step.kind === EdgeKind.internal && step.title === "";
-  return isNameless && children.some((child) => child.step.kind === EdgeKind.variable);
+  return isNameless && children.some((child) => isVariable(child.step.kind));
 }
 
 /**
@@ -30,11 +31,11 @@ export function isScope({ step, children }: PathGroup): boolean {
  */
 export function belongsToRuntime(group: PathGroup): boolean {
   if (group.step.internal) return true;
-  if (group.step.kind === EdgeKind.variable) return false;
+  if (isVariable(group.step.kind)) return false;
   if (group.holder && isRootList(group.holder) && group.totalCount === group.count) return true;
   for (let below = group; below.holder; below = below.holder) {
     const { kind, title, internal } = below.step;
-    if (!internal && (kind === EdgeKind.variable || title !== "")) return false;
+    if (!internal && (isVariable(kind) || title !== "")) return false;
     const { holder } = below;
     if (holder.step.internal && (kind === EdgeKind.field || !isRootList(holder))) return true;
   }

@@ -4,6 +4,10 @@ import { checkMemory, EdgeKind } from "@profpipe/core";
 export const ROOT_STEP = 7;
 export type StepKind = EdgeKind | typeof ROOT_STEP;
 
+export function isVariable(kind: StepKind): boolean {
+  return kind === EdgeKind.variable || kind === EdgeKind.soleVariable;
+}
+
 /** One reference on a path, and the object that it leads to. */
 export interface Step {
   /** Never `key`: a key reads like any other element. */
@@ -74,6 +78,8 @@ export function baseFor(holder: Spelling, { kind, internal }: Step): string {
       return holder.record;
     case EdgeKind.element:
       return holder.container;
+    case EdgeKind.soleVariable:
+      return "";
     case EdgeKind.variable:
     case EdgeKind.globals:
       return holder.scope;
@@ -126,6 +132,7 @@ function accessor({ kind, name }: Step): string {
     case EdgeKind.internal:
       return name && `.(${shorten(name)})`;
     case EdgeKind.variable:
+    case EdgeKind.soleVariable:
     case EdgeKind.globals:
       return name && `.${shorten(name)}`;
     case EdgeKind.field: {

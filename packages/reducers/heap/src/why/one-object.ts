@@ -5,6 +5,7 @@ import { ROOT, UNREACHABLE } from "../graph/forest.js";
 import { edgesTo, holderOf } from "../graph/holders.js";
 import { factsOf, type ObjectFacts } from "../objects.js";
 import { shorten, stepText } from "../paths/step.js";
+import { allocationTables } from "../sites/allocated-at.js";
 import { likePaths } from "./like-paths.js";
 
 const FIRST_HOPS = 10;
@@ -62,6 +63,7 @@ export function detailsOf(
     stepByStep(analysis, object),
     otherHolders(analysis, object, most.holders),
     ...(references ? [referencesOf(analysis, object, most.references)] : []),
+    ...allocationTables(analysis.heap, [object], undefined, {}),
   ].filter(({ rows }) => rows.length > 0);
 }
 

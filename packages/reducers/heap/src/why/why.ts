@@ -8,11 +8,12 @@ import {
 import { Analysis } from "../analysis.js";
 import { factsOf } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
+import { allocationTables, type SiteOptions } from "../sites/allocated-at.js";
 import { tallyPaths, type WhyRow } from "./like-paths.js";
 import { detailsOf } from "./one-object.js";
 import { findTargets, type Targets } from "./targets.js";
 
-export interface WhyOptions extends Targets, ReducerOptions {
+export interface WhyOptions extends Targets, ReducerOptions, SiteOptions {
   /** Keeps the first so many rows. */
   readonly limit?: number;
   /** Adds the start of each string's contents, which may be private. */
@@ -37,7 +38,8 @@ const COLUMNS: readonly Field[] = [
 /**
  * Why objects are alive: their shortest strong paths from a root, like paths together. It asks
  * about the objects that reach it and match the options. For a single object, `related` has the
- * path step by step, and the other holders with like paths together.
+ * path step by step, and the other holders with like paths together. It also has where the objects
+ * were allocated, if the heap tells.
  *
  * @example
  * ```ts
@@ -75,7 +77,10 @@ function explain(selection: Selection, options: WhyOptions): WhyTable {
     });
   }
   const omitted = paths.length + Math.min(dead.length, 1) - rows.length;
-  const related = count === 1 && alive.length === 1 ? detailsOf(analysis, alive[0], options) : [];
+  const related =
+    count === 1 && alive.length === 1
+      ? detailsOf(analysis, alive[0], options)
+      : allocationTables(heap, alive, selection.origin, options);
   const hasText = rows.some(({ text }) => text !== undefined);
   return {
     kind: "table",
