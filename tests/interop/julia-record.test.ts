@@ -127,7 +127,7 @@ test("keeps heap dumps whose folder is removed, each with the program's own memo
 
   const [first, last] = readdirSync(capture).map((name) => {
     const head = readFileSync(join(capture, name)).toString("utf8", 0, 200);
-    return JSON.parse(/^\{"snapshot":\{"profpipe":(.*?\}\}),/.exec(head)[1]).totals;
+    return JSON.parse(/^\{"snapshot":\{"profpipe":.*?"totals":(.*?\})/.exec(head)[1]);
   });
   const grown = (total) => (last[total] - first[total]) / 2 ** 20;
   expect(Math.abs(grown("heap") - 30)).toBeLessThan(5);

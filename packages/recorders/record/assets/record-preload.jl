@@ -48,7 +48,12 @@
         return Distributed !== nothing && (Distributed.nprocs() > 1 || !isempty(Distributed.map_del_wrkr))
     end
 
+    Base.include(@__MODULE__, joinpath(@__DIR__, "record-memory.jl"))
+
     function start(sampling)
+        reading_count[], readings_began[], is_ticking[] = 0, time_ns(), true
+        tick(Tick(ticks[]))
+        first_tick[] = ticks[]
         # Five times Julia's usual buffer. Its pages cost nothing until they are used.
         is_cpu && Profile.init(; n = 5 * 10^7, delay = sampling)
         before[] = is_cpu ? Profpipe.start_cpu(kind == "wall") : Profpipe.start_allocs(sampling)
@@ -60,7 +65,12 @@
     # compiled the rest beforehand.
     function finish(status::Cint)
         was_shared = is_shared[]
-        account = is_cpu ? Profpipe.stop_cpu(before[]) : Profpipe.stop_allocs(before[])
+        is_ticking[] = false
+        account = is_cpu ? Profpipe.stop_cpu(before[]) : Profpipe.stop_allocs(before[], ticks[] - first_tick[])
+        add_reading()
+        for i in 1:reading_count[]
+            push!(account.memory, (readings[1, i], readings[2, i], readings[3, i]))
+        end
         was_shared && isempty(account.gaps) && push!(account.gaps, "shared")
         plain = 128 <= status < 160 # 128, or in older versions 128 plus the signal
         # The program may have emptied the folder for temporary files.
@@ -76,6 +86,7 @@
     function rehearse()
         start(is_cpu ? 0.001 : 1.0)
         is_cpu ? Libc.systemsleep(0.02) : Base.donotdelete(zeros(2))
+        GC.gc(false)
         finish(Cint(130))
         rm(capture)
         Profile.clear()

@@ -55,6 +55,8 @@ export function checkSupport(adapter: Adapter, options: CaptureOptions): string 
         `a recording of ${mode === "heap" ? "the heap" : mode} cannot have ${what}`,
       );
   }
+  if (options.sites && mode !== "heap")
+    throw new ProfpipeError("usage", (spell) => `${spell("sites")} is for a recording of the heap`);
   for (const option of ["sampleRate", "sampleBytes"] as const) {
     if (options[option] === undefined || option === allocationOption) continue;
     throw new ProfpipeError("usage", (spell) => `${name} has no ${spell(option)}`, {

@@ -1,5 +1,5 @@
 export { attach, type AttachOptions } from "./attach.js";
-export { listDumps } from "./dump-folder.js";
+export { allocationsBeside, listDumps } from "./dump-folder.js";
 export type { CaptureOptions, Ending, Recorded } from "./options.js";
 export type { Period } from "./periods.js";
 export { record, type RecordedRun, type RecordOptions } from "./record.js";

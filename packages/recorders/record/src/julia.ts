@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, rename } from "node:fs/promises";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { juliaScript } from "@profpipe/importer-julia";
 import type { Adapter } from "./adapter.js";
 import { asset } from "./assets.js";
+import { ALLOCATIONS, listDumps, outOfMemoryName } from "./dump-folder.js";
 import { FIRST_DUMP_MS } from "./options.js";
+import { OUT_OF_MEMORY, watchMemoryKills } from "./out-of-memory.js";
 
 // Julia's own defaults.
 const USUAL_FREQUENCY = 1000;
@@ -36,7 +39,7 @@ export const julia: Adapter = {
   extras: ["waits"],
   // `--load` leaves the script, its arguments and every other flag to mean what they always do.
   async prepare([, ...args], recording) {
-    const { mode, target, drafts, everyMs } = recording;
+    const { mode, target, drafts, everyMs, sites } = recording;
     const { frequency = USUAL_FREQUENCY, sampleRate = USUAL_SAMPLE_RATE } = recording;
     // Juliaup's `+1.10` has to stay the first argument.
     const channel = args.at(0)?.startsWith("+") ? 1 : 0;
@@ -48,16 +51,24 @@ export const julia: Adapter = {
     const preload = asset(mode === "heap" ? "record-heap.jl" : "record-preload.jl");
     const hasWorkers = args.some((arg) => STARTS_WORKERS.test(arg));
     const flag = hasWorkers ? `--eval=${PRELOAD_THEN_RUN}` : `--load=${preload}`;
+    const wasKilled = watchMemoryKills();
     return {
       args: args.toSpliced(channel, 0, flag),
       env: {
         PROFPIPE_JULIA_PRELOAD: preload,
-        ...(mode !== "heap" && { PROFPIPE_JULIA_SCRIPT: fileURLToPath(juliaScript) }),
+        ...(sites && {
+          PROFPIPE_JULIA_ALLOCATIONS: `allocations ${sampleRate} ${join(target, ALLOCATIONS)}`,
+        }),
+        ...((mode !== "heap" || sites) && { PROFPIPE_JULIA_SCRIPT: fileURLToPath(juliaScript) }),
         PROFPIPE_JULIA_RECORD: `${recording.waits ? "wall" : mode} ${setting} ${target}`,
         ...(mode === "heap" && { PROFPIPE_JULIA_DRAFTS: drafts }),
       },
-      async finish(_, timeout) {
+      async finish(ending, timeout) {
         if (timeout && mode !== "heap" && existsSync(target)) await removeEndLine(target);
+        if (ending !== "SIGKILL" || timeout || !wasKilled()) return [];
+        const last = mode === "heap" ? (await listDumps(target)).at(0)?.at(-1) : undefined;
+        if (last) await rename(last, outOfMemoryName(last));
+        return [{ code: OUT_OF_MEMORY, message: "Julia ran out of memory: the system killed it." }];
       },
     };
   },

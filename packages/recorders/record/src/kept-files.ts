@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type FileHandle, mkdir, open, rename, writeFile } from "node:fs/promises";
+import { type FileHandle, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { unwritable, type Warning } from "@profpipe/core";
 import { notRecorded } from "./adapter.js";
@@ -18,6 +18,17 @@ export class KeptFiles {
       await file.close();
       throw error;
     }
+  }
+
+  /** Removes a file that is held, or gives it another name. */
+  async release(path: string, to?: string): Promise<void> {
+    const file = this.#files.get(path);
+    if (!file) return;
+    this.#files.delete(path);
+    if (to === undefined)
+      return void (await Promise.all([file.close(), rm(path, { force: true })]));
+    this.#files.set(to, file);
+    if (existsSync(path)) await rename(path, to);
   }
 
   /** Puts back those that are gone, and lets go of all. */

@@ -18,6 +18,8 @@ export interface CaptureOptions {
   readonly sampleRate?: number;
   /** Node.js and Julia 1.12: beside CPU time, records for how long tasks are suspended, and where. */
   readonly waits?: boolean;
+  /** With `heap`: also records where objects are allocated, which slows the program several times over. */
+  readonly sites?: boolean;
   /** Milliseconds from one heap dump to the next, 30,000 unless given; or of a period, 60,000. */
   readonly everyMs?: number;
   /** Node.js: takes a capture for each period, one at a time, in place of one `output`. */

@@ -18,8 +18,8 @@ export interface Start {
 const CHANGES_USER = /^(chpst|doas|gosu|runuser|setpriv|setuidgid|su|su-exec|sudo)$/;
 const STARTS_NODE = /(^|[\s/])(node|npm|npx|pnpm|yarn)($|\s)/;
 
-export function preloadFlag({ preload }: Settings): string {
-  return `--require ${quote(preload)}`;
+export function preloadFlag({ preload, sites }: Settings): string {
+  return `${sites ? "--track-heap-objects " : ""}--require ${quote(preload)}`;
 }
 
 /** The variables to change for a launch, where undefined removes one. Notes what goes unrecorded. */

@@ -27,7 +27,7 @@ export const node: Adapter = {
   allocationOption: "sampleBytes",
   extras: ["waits", "onPeriod"],
   async prepare(words, recording) {
-    const { mode, scratch, periods } = recording;
+    const { mode, scratch, periods, sites } = recording;
     const collector = (mode === "heap" ? heapDumps : profiles)(recording, { isAttached: false });
     let family: Family | undefined;
     const isWindows = process.platform === "win32";
@@ -36,6 +36,7 @@ export const node: Adapter = {
       preload: asset("generated/record-preload.cjs"),
       notes: join(scratch, "notes"),
       mode,
+      sites,
     };
     const own = process.env.NODE_OPTIONS;
     const env = {

@@ -2,7 +2,8 @@
 // The next dump uses that memory again, and so does the program, which a leak then seems not to need.
 import { stat } from "node:fs/promises";
 import { cached } from "@profpipe/core/internal";
-import { inject } from "./inject.js";
+import type { HeapReader, Memory } from "./heap-reader.js";
+import type { Threshold } from "./high-water.js";
 import type { Session } from "./session.js";
 
 /** The most that a dump needs for each byte of its file. Node.js 20 and 26 need up to 14. */
@@ -10,15 +11,9 @@ const NEED = 20;
 /** A dump does not fit exactly into what the last one freed, by up to this share of its file. */
 const MISFIT = 1.5;
 
-interface Memory {
-  readonly resident: number;
-  readonly heap: number;
-  readonly external: number;
-}
-
 export interface Measured {
   /** After the dump's full collection. `resident` is without `overhead`. */
-  readonly totals: Memory;
+  readonly memory: Memory;
   /** The resident memory that the process's dumps have left behind so far. */
   readonly overhead: number;
   /** How many threads the process has had. */
@@ -54,29 +49,36 @@ export class DumpMeter {
     this.#threads.set(session, new Overhead());
   }
 
-  async dump(session: Session, path: string): Promise<Measured> {
+  /** What the process's dumps had left resident at the last of them. */
+  overhead: number = 0;
+
+  /** Gives nothing if, without its garbage, the heap is under the threshold. */
+  async dump(
+    reader: HeapReader,
+    path: string,
+    threshold?: Threshold,
+  ): Promise<Measured | undefined> {
     // Threads take turns, since they share one resident size. A blocked one holds up no other.
-    const { objectId } = await session.evaluate("({})");
-    const turn = this.#queue.then(() => this.#dump(session, path, objectId));
+    await reader.read();
+    const turn = this.#queue.then(() => this.#dump(reader, path, threshold));
     this.#queue = turn.catch(() => {});
     return turn;
   }
 
-  async #dump(session: Session, path: string, objectId: string | undefined): Promise<Measured> {
-    // This query collects garbage at once, so that what the dump frees does not hide what it takes.
-    // The inspector's commands to collect and to dump wait for an event loop that may never turn.
-    const objectGroup = "profpipe";
-    session.tell("Runtime.queryObjects", { prototypeObjectId: objectId, objectGroup });
-    session.tell("Runtime.releaseObjectGroup", { objectGroup });
-    session.tell("Runtime.releaseObject", { objectId });
-    const { value } = await inject(session, dumpBetweenReadings(path));
-    const [before, after] = JSON.parse(String(value)) as Memory[];
+  async #dump(
+    reader: HeapReader,
+    path: string,
+    threshold: Threshold | undefined,
+  ): Promise<Measured | undefined> {
+    const { session } = reader;
+    const [before, after] = await reader.dump(path, threshold);
+    if (!after) return undefined;
     this.#threads.get(session)?.add(outside(after) - outside(before), (await stat(path)).size);
     const estimate = [...this.#threads.values()].reduce((sum, { bytes }) => sum + bytes, 0);
     const first = cached(this.#firsts, session, () => ({ ...after, overhead: estimate }));
-    const overhead = withoutKnownGrowth(estimate, first, after);
+    const overhead = (this.overhead = withoutKnownGrowth(estimate, first, after));
     const resident = Math.max(after.heap, after.resident - overhead);
-    return { totals: { ...after, resident }, overhead, threads: this.#threads.size };
+    return { memory: { ...after, resident }, overhead, threads: this.#threads.size };
   }
 }
 
@@ -91,13 +93,4 @@ function withoutKnownGrowth(
 
 function outside({ resident, heap, external }: Memory): number {
   return resident - heap - external;
-}
-
-function dumpBetweenReadings(path: string): string {
-  return `const v8 = require("v8");
-    const read = ({ total_physical_size: heap, external_memory: external }) =>
-      ({ resident: process.memoryUsage.rss(), heap, external });
-    const before = read(v8.getHeapStatistics());
-    v8.writeHeapSnapshot(${JSON.stringify(path)});
-    return JSON.stringify([before, read(v8.getHeapStatistics())]);`;
 }

@@ -4,7 +4,7 @@ import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import { framesOf, type Func, type Stack, type Totals, type Warning } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
-import type { WaitSeries } from "@profpipe/importer-v8";
+import type { ThreadMemory, WaitSeries } from "@profpipe/importer-v8";
 import type { ThreadSamples } from "./samples.js";
 
 const VERSION = 1;
@@ -119,7 +119,7 @@ export function* cpuProfileText(
     start: starts[i] - startTime,
   }));
   yield* list('{"nodes":', nodes());
-  yield `,"startTime":${startTime},"endTime":${endTime},${member(parts, facts)}`;
+  yield `,"startTime":${startTime},"endTime":${endTime},${member(parts, facts, all, startTime)}`;
   if (waitsFrom) yield* list(',"waits":', waitsFrom(startTime));
   yield* list(',"samples":', samples());
   yield* list(',"timeDeltas":', timeDeltas());
@@ -146,11 +146,21 @@ export function* heapProfileText(
   });
   yield `{"head":{"callFrame":${JSON.stringify(callFrame)},"selfSize":0,"id":${id}`;
   yield* list(',"children":', children.map(nested));
-  yield `},"samples":[],${member(parts, facts)}}\n`;
+  const startUs = threads.reduce((first, { memory }) => Math.min(first, memory.startUs), Infinity);
+  yield `},"samples":[],${member(parts, facts, threads, startUs)}}\n`;
 }
 
-function member(threads: readonly object[], facts: Facts): string {
-  return `"profpipe":${JSON.stringify({ version: VERSION, threads, ...facts })}`;
+function member(
+  threads: readonly object[],
+  facts: Facts,
+  all: readonly ThreadSamples[],
+  startUs: number,
+): string {
+  const memory = all.map(({ labels, memory }): ThreadMemory => ({
+    labels,
+    readings: memory.since(startUs),
+  }));
+  return `"profpipe":${JSON.stringify({ version: VERSION, threads, ...facts, memory })}`;
 }
 
 function* list(key: string, items: Iterable<unknown>): Generator<string> {

@@ -13,6 +13,7 @@ import { AllocationCounter } from "./allocation-totals.js";
 import { applySourceMaps } from "./apply-maps.js";
 import { KnownScripts } from "./collected-scripts.js";
 import { CpuCounter } from "./cpu-totals.js";
+import { withMemory } from "./memory-log.js";
 import { chargeLoads } from "./module-loads.js";
 import type { Collector } from "./process.js";
 import { cpuProfileText, heapProfileText } from "./profile-file.js";
@@ -74,7 +75,9 @@ export function profiles(recording: Recording, { isAttached }: { isAttached: boo
       const thread = new ProfiledThread(session, labels, fetching);
       threads.push(thread);
       const sampler = samplerOf(thread);
-      const inner = waits ? withWaits(sampler, session, thread.waits, threadId === 0) : sampler;
+      const isMain = threadId === 0;
+      const waiting = waits ? withWaits(sampler, session, thread.waits, isMain) : sampler;
+      const inner = withMemory(waiting, session, thread.samples, { isMain, isAfter: !isCpu });
       const probe = counter.watch(inner, session, thread.samples, threadId);
       return { ...probe, save: (occasion) => thread.around(() => probe.save(occasion), occasion) };
     },

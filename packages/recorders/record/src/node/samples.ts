@@ -1,5 +1,6 @@
 import { Column, type Stack } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
+import { MemoryLog } from "./memory-log.js";
 
 /** Who ran. A name is the same from run to run, unlike a process id. */
 export type ThreadLabels = Readonly<{ process: string; pid: number; thread: string }>;
@@ -23,6 +24,7 @@ export class ThreadSamples {
   busyNs = 0;
   ourNs = 0;
   waitingTicks = 0;
+  memory: MemoryLog = new MemoryLog();
   #indexes = new Map<Stack, number>();
 
   constructor(labels: ThreadLabels) {
@@ -51,12 +53,14 @@ export class ThreadSamples {
     taken.#indexes = this.#indexes;
     [this.stacks, this.weights] = [[], []];
     this.#indexes = new Map();
+    this.memory = new MemoryLog();
     [this.ticks, this.times] = [new Column(Uint32Array), new Column(Float64Array)];
     return taken;
   }
 
   rewriteTicks(rewrite: (stack: Stack, tick: number) => Stack): void {
-    const { stacks, ticks, times } = this.take();
+    const { stacks, ticks, times, memory } = this.take();
+    this.memory = memory;
     ticks.view().forEach((index, i) => this.tick(rewrite(stacks[index], i), times.data[i]));
   }
 }

@@ -81,7 +81,7 @@ function start(settings: Settings, sinceMs: number): void {
     relay.postMessage({ method, params });
     Atomics.wait(state, 0, State.waiting, patience);
   };
-  askBeforeExit(ask);
+  askBeforeExit(ask, settings);
   askBeforeKill(ask);
   if (settings.mode === "allocations") askBeforeTerminate(ask);
   // Once `new Worker` has returned, the main thread may block, and the worker be out of reach.
@@ -90,7 +90,7 @@ function start(settings: Settings, sinceMs: number): void {
     if (constructor.name !== "InternalWorker") ask("Profpipe.worker", { threadId });
   });
   const { pid, argv, execArgv } = process;
-  const facts = { pid, script: argv[1], execArgv, hasInspector: hasInspector(), sinceMs };
+  const facts = { pid, script: argv[1], execArgv, hasInspector: hasInspector(settings), sinceMs };
   ask("Profpipe.start", facts, START_PATIENCE_MS);
   if (settings.mode === "allocations") countAllocations(settings, !facts.hasInspector);
 }
@@ -134,19 +134,20 @@ function countAllocations(settings: Settings, isUnheld: boolean): void {
 }
 
 /** The process that runs `node --test` has none, though those of its test files do. */
-function hasInspector(): boolean {
+function hasInspector({ sites }: Settings): boolean {
   try {
     const session = new Session();
     session.connect();
-    session.disconnect();
+    // V8 stops tracing allocations when any session ends.
+    if (!sites) session.disconnect();
     return true;
   } catch {
     return false;
   }
 }
 
-function askBeforeExit(ask: Ask): void {
-  let hasCoverage = Boolean(process.env.NODE_V8_COVERAGE) && hasInspector();
+function askBeforeExit(ask: Ask, settings: Settings): void {
+  let hasCoverage = Boolean(process.env.NODE_V8_COVERAGE) && hasInspector(settings);
   afterExitListeners(() => {
     // V8 drops coverage when any session ends, and ours ends before Node.js would write it.
     if (hasCoverage) takeCoverage();

@@ -14,6 +14,8 @@ export interface Settings {
   readonly preload: string;
   readonly notes: string;
   readonly mode: string;
+  /** True if V8 is to note where each object is allocated. */
+  readonly sites?: boolean;
 }
 
 /** The main thread waits after each of these, for {@link RESUME} or for the socket to close. */

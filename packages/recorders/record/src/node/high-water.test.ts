@@ -1,0 +1,48 @@
+import { expect, it } from "vitest";
+import { HighWater } from "./high-water.js";
+
+const MIB = 2 ** 20;
+const level = (mebibytes) => ({
+  old: mebibytes * MIB,
+  used: mebibytes * MIB,
+  inUse: mebibytes * MIB,
+});
+
+/** The sizes at which a heap without garbage is dumped, if it is read every 25 ms. */
+function dumpsOf(sizes, limit = Infinity) {
+  const water = new HighWater(limit * MIB, level(sizes[0]));
+  return sizes.filter((size, i) => {
+    const isDue = water.thresholdAt(level(size), 25 * i) !== undefined;
+    if (isDue) water.onDump(level(size), true);
+    return isDue;
+  });
+}
+const climb = (from, to) => Array.from({ length: to - from + 1 }, (_, i) => from + i);
+
+it("dumps a climbing heap as it doubles, and where it stops", () => {
+  expect(dumpsOf([...climb(4, 110), ...Array(10).fill(110), 4])).toEqual([20, 40, 80, 110]);
+});
+
+it("dumps once near the limit", () => {
+  expect(dumpsOf(climb(40, 100), 100)).toEqual([70]);
+});
+
+it("takes no more than a dozen, and still the one near the limit", () => {
+  const stairs = climb(1, 30).flatMap((step) => Array(10).fill(Math.round(50 * 1.5 ** step)));
+  const dumps = dumpsOf(stairs, stairs.at(-1));
+  expect(dumps).toHaveLength(13);
+  expect(dumps.at(-1)).toBe(stairs.at(-1));
+});
+
+it("takes a heap at three quarters of its limit to be running out only while more survives", () => {
+  function isRunningOut(olds) {
+    const water = new HighWater(100 * MIB, level(4));
+    olds.forEach((old, i) => water.thresholdAt({ ...level(old + i), old: old * MIB }, 25 * i));
+    return water.isRunningOut;
+  }
+  expect([Array(12).fill(75), climb(64, 75), Array(12).fill(95)].map(isRunningOut)).toEqual([
+    false,
+    true,
+    true,
+  ]);
+});
