@@ -131,7 +131,7 @@ describe("record", () => {
     ["-o out.html -- node app.cjs", "profpipe convert"],
     ["--sample-rate 0.5 -- node app.cjs", "Use --sample-bytes"],
     ["--frequency 0 -- node app.cjs", "Expected a number from 1"],
-    ["--heap --allocations -- node app.cjs", "cannot be used with"],
+    ["--heap --waits -- node app.cjs", "cannot"],
     ["--every 10 -- node app.cjs", "Expected a time such as"],
     ["--heap --every 0s -- node app.cjs", "--every must be"],
     ["--duration 1s -- node app.cjs", "--duration needs --pid"],

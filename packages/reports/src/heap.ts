@@ -1,30 +1,30 @@
 // The reports on a heap's graph.
 import {
   type EventNeeds,
-  metrics,
   ProfpipeError,
   type Reading,
   type ReducerPlugin,
   type ReportContext,
 } from "@profpipe/core";
-import { isObjectId, parseQuantity } from "@profpipe/core/internal";
+import { isObjectId } from "@profpipe/core/internal";
+import { isOwnCode } from "@profpipe/operators";
 import * as heap from "@profpipe/reducer-heap";
-import { concatAll, concatMap, map, type Observable, of, toArray } from "rxjs";
+import { mergeMap } from "rxjs";
 import type { Filters } from "./filters/filters.js";
-import { leakPage } from "./leak-page.js";
-import { type Thread, type ThreadReport, threadsIn, worstOfThreads } from "./leak-threads.js";
+import { ALLOCATIONS, type SitesQuery, withInferredSites } from "./inferred-sites.js";
 import { flag, limitOf, text, type View, viewOptions } from "./options.js";
 
 type Targets = Pick<heap.WhyOptions, "id" | "class" | "type">;
 
-interface HeapQuery extends View, Filters {
+export interface HeapQuery extends View, Filters {
   readonly showStrings?: boolean;
 }
 
-type WhyQuery = HeapQuery & Targets & { readonly target?: string; readonly references?: boolean };
+type WhyQuery = HeapQuery &
+  SitesQuery &
+  Targets & { readonly target?: string; readonly references?: boolean };
 
 const USUAL_ROWS = 20;
-const [USUAL_LEAKS, MOST_IN_PAGE] = [10, 100];
 
 export const retained: ReducerPlugin<
   HeapQuery & { readonly under?: string; readonly above?: string },
@@ -94,6 +94,7 @@ export const why: ReducerPlugin<WhyQuery, heap.WhyTable, "why"> = {
     class: text("<name>", "the instances of a class, or the closures with this name"),
     type: text("<name>", "the objects of one of the runtime's types, such as table"),
     references: flag("for a single object, also list what it refers to"),
+    ...ALLOCATIONS,
     ...viewOptions({ limit: `show this many paths (text: ${USUAL_ROWS})` }),
   },
   kinds: ["table"],
@@ -101,67 +102,18 @@ export const why: ReducerPlugin<WhyQuery, heap.WhyTable, "why"> = {
   report(query, context) {
     const limit = limitOf(query, context, USUAL_ROWS);
     const { showStrings, references } = query;
-    return objectsOf(query, context).pipe(
-      heap.why({ ...targetsOf(query), limit, showStrings, references }),
+    const options = { ...targetsOf(query), limit, showStrings, references, isOwn: isOwnCode };
+    return withInferredSites(query, context).pipe(
+      mergeMap((needs) => objectsOf(query, context, needs).pipe(heap.why(options))),
     );
   },
 };
 
-export const leaks: ReducerPlugin<HeapQuery & { readonly min?: string }, heap.LeaksTable, "leaks"> =
-  {
-    apiVersion: 1,
-    name: "leaks",
-    description: "what grows from one heap dump to the next, and who holds it",
-    details:
-      "What grows over two or more heap dumps of one program, oldest first, and the deepest holder " +
-      "that explains it. A container that churns without growing is no leak. A third dump tells " +
-      "steady growth from a cache that has filled up.",
-    examples: [
-      ["leaks before.json after.json", "the holders that grew, worst first"],
-      ["leaks 1.heapsnapshot 2.heapsnapshot 3.heapsnapshot", "and whether they keep growing"],
-      [
-        "leaks before.json after.json -o leaks.html",
-        "as a page to send, with the last heap's objects",
-      ],
-      ["leaks profpipe-heaps", "the report of `record --heap` again, over all its threads"],
-      [
-        "leaks before.dump after.dump --bytecode game.hl",
-        "HashLink heaps, with the names of types",
-      ],
-    ],
-    options: {
-      ...viewOptions({ limit: `show this many holders (text: ${USUAL_LEAKS})` }),
-      min: text("<bytes>", "hide holders that grew by less, such as 1MiB (default: up to 4KiB)"),
-      internal: flag("also list the runtime's own growth, such as compiled code"),
-    },
-    kinds: ["table", "stacks"],
-    filters: "objects",
-    everyThread: true,
-    report(query, context) {
-      const threads = threadsIn(context.groups);
-      if (threads.every(({ dumps }) => dumps.length < 2)) {
-        throw new ProfpipeError("usage", "leaks compares two or more heap dumps, oldest first", {
-          hint: "For what holds the memory in a single dump, use `profpipe retained`.",
-        });
-      }
-      const { min: size, internal } = query;
-      const min = size === undefined ? size : parseQuantity(size, metrics.bytes);
-      const explain = context.exporter?.interactive;
-      const limit = explain ? (query.limit ?? MOST_IN_PAGE) : limitOf(query, context, USUAL_LEAKS);
-      function reportOn(thread: Thread): Observable<ThreadReport> {
-        if (thread.dumps.length < 2) return of({ ...thread, table: undefined });
-        return objectsOf(query, context, { sources: thread.dumps }).pipe(
-          heap.leaks({ limit, min, internal, explain, spell: context.spell }),
-          map((table) => ({ ...thread, table })),
-        );
-      }
-      const reports = of(threads).pipe(concatAll(), concatMap(reportOn), toArray());
-      if (!explain) return reports.pipe(map(worstOfThreads));
-      return reports.pipe(concatMap((all) => leakPage(all, query, context)));
-    },
-  };
-
-function objectsOf(query: HeapQuery, { events }: ReportContext, needs?: EventNeeds): Reading {
+export function objectsOf(
+  query: HeapQuery,
+  { events }: ReportContext,
+  needs?: EventNeeds,
+): Reading {
   const { focus, alsoFocus, ignore, metric = "bytes" } = query;
   if (metric !== "bytes") {
     throw new ProfpipeError(

@@ -1,17 +1,19 @@
 import { collectStacks, type ReportContext, type Stacks } from "@profpipe/core";
 import { map, type Observable } from "rxjs";
-import { type ThreadReport, worstOfThreads } from "./leak-threads.js";
+import type { LeaksReport, ThreadReport } from "./leak-series.js";
 import { forPage, forTab, type PageQuery } from "./page.js";
 
 /** The page of the last heap that was compared, with the leak report in it. */
 export function leakPage(
+  table: LeaksReport,
   threads: readonly ThreadReport[],
   query: PageQuery & { readonly min?: string },
   context: ReportContext,
 ): Observable<Stacks> {
-  const table = worstOfThreads(threads);
   const { dumps } = threads.find((thread) => thread.table?.rows === table.rows) as ThreadReport;
-  const sources = [dumps[table.dumps.length - 1]];
+  const sources = [
+    dumps.find((dump) => dump === table.dumps.at(-1)) ?? dumps[table.dumps.length - 1],
+  ];
   const names = dumps.filter((dump) => typeof dump === "string");
   const { flags, files = [] } = context.madeWith;
   const madeWith = { flags, inputs: [table.dumps.slice(-1)], files: [...files, ...names] };

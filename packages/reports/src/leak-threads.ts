@@ -1,33 +1,20 @@
 // A recording has a series of dumps for each thread. Its leak report is that of the worst, and lists the others.
 import { formatValue, type InputSource, type Table } from "@profpipe/core";
-import type { LeaksTable } from "@profpipe/reducer-heap";
-
-/** The folder of a dump that `record` has named. */
-const FOLDER_OF_DUMP = /^(?:(.*)[/\\])?\d{4,}\.heapsnapshot$/s;
-
-export interface Thread {
-  readonly folder: string;
-  readonly dumps: readonly InputSource[];
-}
-
-/** One dump gives no report. */
-export interface ThreadReport extends Thread {
-  readonly table: LeaksTable | undefined;
-}
+import { parseDumpName } from "@profpipe/core/internal";
+import type { LeaksReport, Thread, ThreadReport } from "./leak-series.js";
 
 /** The threads of a recording that was named by its folder. Any other dumps are one series. */
 export function threadsIn(groups: readonly (readonly InputSource[])[]): Thread[] {
   const byFolder = new Map<string, InputSource[]>();
   for (const dump of groups.flat()) {
-    const match = groups.length === 1 && typeof dump === "string" && FOLDER_OF_DUMP.exec(dump);
-    if (!match) return [{ folder: "", dumps: groups.flat() }];
-    const [, folder = "."] = match;
+    const folder = groups.length === 1 ? parseDumpName(dump)?.folder : undefined;
+    if (folder === undefined) return [{ folder: "", dumps: groups.flat() }];
     byFolder.set(folder, [...(byFolder.get(folder) ?? []), dump]);
   }
   return [...byFolder].map(([folder, dumps]) => ({ folder, dumps }));
 }
 
-export function worstOfThreads(threads: readonly ThreadReport[]): LeaksTable {
+export function worstOfThreads(threads: readonly ThreadReport[]): LeaksReport {
   // Threads share their process's resident memory, so its rest picks a process, and holders a thread.
   const byProcess = new Map<string | number, number>();
   for (const thread of threads) {
@@ -37,9 +24,12 @@ export function worstOfThreads(threads: readonly ThreadReport[]): LeaksTable {
   const ofProcess = (thread: ThreadReport): number =>
     thread.table ? (byProcess.get(processOf(thread)) ?? 0) : -1;
   const ranked = threads.toSorted(
-    (a, b) => ofProcess(b) - ofProcess(a) || holdersOf(b) - holdersOf(a),
+    (a, b) =>
+      Number(b.table?.outOfMemory ?? 0) - Number(a.table?.outOfMemory ?? 0) ||
+      ofProcess(b) - ofProcess(a) ||
+      holdersOf(b) - holdersOf(a),
   );
-  const worst = ranked[0].table as LeaksTable;
+  const worst = ranked[0].table as LeaksReport;
   if (threads.length === 1) return worst;
 
   const unseen = threads.filter(({ table }) => !table).length;
@@ -57,7 +47,8 @@ export function worstOfThreads(threads: readonly ThreadReport[]): LeaksTable {
 }
 
 function holdersOf({ table }: ThreadReport): number {
-  return table?.growth ?? -1;
+  const atPeak = table?.peak?.rows.reduce((sum, { bytes }) => sum + bytes, 0) ?? -1;
+  return Math.max(table?.growth ?? -1, atPeak);
 }
 
 function restOf({ table }: ThreadReport): number {

@@ -6,7 +6,14 @@ import {
   type ReportContext,
   type Table,
 } from "@profpipe/core";
-import { dashed, escapeRegExp, quoted, redactSource, waitMetrics } from "@profpipe/core/internal";
+import {
+  dashed,
+  escapeRegExp,
+  PEAK,
+  quoted,
+  redactSource,
+  waitMetrics,
+} from "@profpipe/core/internal";
 import type { Concluded } from "./summary-conclusion.js";
 
 /** A report's name, and the words after the inputs. */
@@ -53,6 +60,13 @@ function stepsAfter(report: Report & Concluded & { metric?: string }, isFiltered
   const leader = rowsOf(report).find(
     ({ name, file }) => name !== "" && (file || !name.startsWith("(")),
   );
+  const hasPeak =
+    report.origins[0].pairedFrees && report.patterns?.some(({ kind }) => kind === PEAK);
+  if (hasPeak)
+    return [
+      ["top", "--at", "peak", "--own", "--by", "line"],
+      ["ledger", "--own"],
+    ];
   if (!hasStacks || !leader) return [["tree", ...metric]];
   const pattern = `^${escapeRegExp(leader.name)}$`;
   const hasLines = rowsOf(report).some(({ file, line = 0 }) => file && line > 0);

@@ -1,9 +1,10 @@
 // What goes into an HTML page beside its stacks, since the page cannot work it out from them.
-import type { ProfileEvent, Query, Report, ReportContext, Stacks } from "@profpipe/core";
+import type { ProfileEvent, Query, Report, ReportContext, Stacks, Table } from "@profpipe/core";
 import { byFirst, fanOut } from "@profpipe/core/internal";
 import { isOwnCode } from "@profpipe/operators";
 import { retained } from "@profpipe/reducer-heap";
 import { annotatedSource } from "@profpipe/reducer-source";
+import { memoryTimeline } from "@profpipe/reducer-timeline";
 import { forkJoin, map, type OperatorFunction, pipe } from "rxjs";
 import type { MapQuery } from "./filters/source-maps.js";
 
@@ -16,7 +17,7 @@ export interface PageQuery extends MapQuery {
   readonly showStrings?: boolean;
 }
 
-const [MOST_ROWS, MOST_GROUPS] = [500, 200];
+const [MOST_ROWS, MOST_GROUPS, MEMORY_SLICES] = [500, 200, 200];
 
 /** Notes what the stacks were made with, for the command lines that the page shows. */
 export function withQuery(
@@ -33,7 +34,7 @@ export function forTab(report: Report, name: string, options: Query): Report {
   return { ...report, name, ...{ options } };
 }
 
-/** Adds the reports on a heap's objects, or the source that was asked for, as `related`. */
+/** Adds memory over time, and the reports on a heap's objects or the source that was asked for, as `related`. */
 export function forPage(
   collect: OperatorFunction<ProfileEvent, Stacks>,
   query: PageQuery,
@@ -42,6 +43,7 @@ export function forPage(
   const { metric, sourceRoot, showStrings, withSource } = query;
   const { sources, onWarning, spell } = context;
   const limit = MOST_ROWS;
+  const memory = memoryTimeline({ optional: true, slices: MEMORY_SLICES });
 
   function extrasFor(
     first: ProfileEvent | undefined,
@@ -69,7 +71,7 @@ export function forPage(
   return pipe(
     byFirst((first) =>
       fanOut((events) => {
-        const extras = Object.entries(extrasFor(first)).map(([name, reducer]) =>
+        const extras = Object.entries({ ...extrasFor(first), memory }).map(([name, reducer]) =>
           events.pipe(
             reducer,
             map((report): Report => ({ ...report, name })),
@@ -78,6 +80,11 @@ export function forPage(
         return forkJoin([events.pipe(collect), ...extras]);
       }),
     ),
-    map(([stacks, ...related]) => withQuery({ ...stacks, related }, query, context)),
+    map(([stacks, ...extras]) => {
+      const related = extras.filter(
+        (each) => each.name !== "memory" || (each as Table).rows.length > 0,
+      );
+      return withQuery({ ...stacks, related }, query, context);
+    }),
   );
 }

@@ -1,5 +1,7 @@
 import {
+  type EventNeeds,
   perSection,
+  type Reading,
   type ReducerPlugin,
   type Report,
   type Spell,
@@ -7,15 +9,16 @@ import {
 } from "@profpipe/core";
 import { isOwnCode } from "@profpipe/operators";
 import { annotatedSource, listing, type SourceTable } from "@profpipe/reducer-source";
-import { map, pipe } from "rxjs";
+import { map, mergeMap, pipe } from "rxjs";
 import type { MapQuery } from "./filters/source-maps.js";
+import { ALLOCATIONS, type SitesQuery, withInferredSites } from "./inferred-sites.js";
 import { limitOf, text, namedLabels, type View, viewOptions } from "./options.js";
 import type { PerSection } from "./sections.js";
 
 const [USUAL_FUNCTIONS, USUAL_SHARE] = [5, 0.01];
 
 export const source: ReducerPlugin<
-  View & MapQuery & { readonly pattern?: string },
+  View & MapQuery & SitesQuery & { readonly pattern?: string },
   PerSection<SourceTable>,
   "source"
 > = {
@@ -29,10 +32,12 @@ export const source: ReducerPlugin<
     ["source app.cpuprofile", "the lines that take the time"],
     ["source run.jlprofile simulate", "one function"],
     ["source track.dump --source-root ~/game", "the lines that allocate, from another folder"],
+    ["source app.heapsnapshot --where class=Visitor", "where those objects were allocated"],
   ],
   arguments: "<file>",
   options: {
     pattern: text("[pattern]", "the functions to show", { positional: true }),
+    ...ALLOCATIONS,
     ...viewOptions({ limit: `show this many functions (text: ${USUAL_FUNCTIONS})` }),
   },
   needs: namedLabels,
@@ -52,7 +57,14 @@ export const source: ReducerPlugin<
       onWarning,
     };
     const show = map((table: SourceTable): Report => (forPeople ? listing(table) : table));
-    return context.events().pipe(perSection(() => pipe(annotatedSource(options), show)));
+    // Only where its objects were allocated does a heap have lines.
+    const events = (needs: EventNeeds): Reading =>
+      context.events({ ...needs, overrides: { sites: true } });
+    return withInferredSites(query, context).pipe(
+      mergeMap((needs) =>
+        events(needs).pipe(perSection(() => pipe(annotatedSource(options), show))),
+      ),
+    );
   },
 };
 

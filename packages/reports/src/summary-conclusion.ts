@@ -7,16 +7,19 @@ import {
   type Stacks,
   type Table,
 } from "@profpipe/core";
+import type { MemoryPattern } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import type { Filters } from "./filters/filters.js";
 import { divideElapsed, type Elapsed, elapsedText, THREAD_STATES } from "./summary-elapsed.js";
 import { concludeWaits, type Finding, WAIT_LABELS } from "./summary-waits.js";
 
-/** What a summary of time has beside its main table. */
+/** What a summary has beside its main table. */
 export interface Concluded {
   readonly elapsed?: Elapsed;
   /** Of a capture with waits: why it is slow, the weightiest first. */
   readonly findings?: readonly Finding[];
+  /** Of a recording of allocations: what its memory did over time. */
+  readonly patterns?: readonly MemoryPattern[];
 }
 
 export interface Conclusion extends Table, Concluded {

@@ -24,6 +24,7 @@ import { BY_PACKAGE, withNextCommands } from "./next-commands.js";
 import { limitOf, type View, viewOptions } from "./options.js";
 import { ALL_STYLES, type Styled, withStyles } from "./styles/styles.js";
 import { type Conclusion, conclusion, isMostlyIdle } from "./summary-conclusion.js";
+import { memoryConclusion } from "./summary-memory.js";
 import { hasProcesses, isAsleep, mainTable, selfTable } from "./summary-table.js";
 
 const USUAL_ROWS = 12;
@@ -70,7 +71,11 @@ export const summary: ReducerPlugin<View & Filters & Styled, Report, "summary"> 
           const extras = isOneHeap ? [holders(view, context)] : extrasFor(first, view, context);
           const main = mainTable(first, { ...view, reconcile: true }, query, context);
           const isOfTime = first?.kind === "sample" && first.origin.hasStacks;
-          const concluded = isOfTime ? conclusion(query, view.limit, context) : undefined;
+          const concluded = isOfTime
+            ? conclusion(query, view.limit, context)
+            : first?.kind === "allocation" && first.origin.hasStacks
+              ? memoryConclusion(first.origin)
+              : undefined;
           const tables = perSection(() =>
             withExtras(main, extras, concluded, query.limit === undefined && context.forPeople),
           );
@@ -109,7 +114,7 @@ function extrasFor(
   const split = (by: string): Extra =>
     extra(`By ${by}`, flat({ ...view, by }), ({ rows }) => rows.length > 1);
   const tables = [ownLines, packages(view), ...(allocates ? [] : [runtimeCosts(view, spell)])];
-  if (first.origin.pairedFrees && view.metric === undefined) {
+  if (first.origin.pairedFrees && !first.origin.at && view.metric === undefined) {
     const allocated = pipe(own(), selfTable({ ...view, by: "line", metric: "bytes" }, forPeople));
     tables.push(extra("Allocated, freed or not", allocated, () => true));
   }
@@ -186,7 +191,7 @@ function withExtras(
       ...extras.map((extra) => extra(defer(() => events))),
     ]).pipe(
       map(([table, found, ...others]) => {
-        const { elapsed, findings, notes = [], related: waits = [] } = found ?? {};
+        const { elapsed, findings, patterns, notes = [], related: waits = [] } = found ?? {};
         const isAboutWaits = mayShorten && waits.length > 0 && isMostlyIdle(elapsed);
         const limit = isAboutWaits ? ROWS_BESIDE_WAITS : undefined;
         const added = others
@@ -195,7 +200,7 @@ function withExtras(
           .map((each) => pruneReport(each, { limit }));
         return {
           ...pruneReport(table, { limit }),
-          ...{ elapsed, findings, notes: [...notes, ...(table.notes ?? [])] },
+          ...{ elapsed, findings, patterns, notes: [...notes, ...(table.notes ?? [])] },
           related: [...waits, ...(table.related ?? []), ...added],
         };
       }),

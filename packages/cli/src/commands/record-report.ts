@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Exporter, ProfpipeError, type Query } from "@profpipe/core";
 import { quoted } from "@profpipe/core/internal";
-import type { Recorded } from "@profpipe/record";
+import { allocationsBeside, type Recorded } from "@profpipe/record";
 import { lastValueFrom } from "rxjs";
 import { print } from "../emit.js";
 import type { Session } from "../session.js";
@@ -51,8 +51,10 @@ export async function reportOn(
 
   const { sourceMaps, sourceRoot } = session.flags;
   const mapping = { sourceMaps, sourceRoot };
-  if (dumps.some(({ length }) => length > 1)) {
-    return show(session, [dumps.flat()], { ...mapping, report: "leaks" });
+  const hasCrashed = warnings.some(({ code }) => code === "out-of-memory");
+  if (hasCrashed || dumps.some(({ length }) => length > 1)) {
+    const allocations = allocationsBeside(dumps[0][0]);
+    return show(session, [dumps.flat()], { ...mapping, allocations, report: "leaks" });
   }
   session.tell("One dump cannot show a leak. Record for longer, or give a shorter --every.");
   return show(session, dumps[0], mapping);

@@ -55,6 +55,7 @@ export const command: CommandDefinition<RecordFlags> = {
     ["record --waits -- node server.js", "what it waits for, and on which line"],
     ["record --allocations -- node app.js --port 8080", "what allocates, garbage included"],
     ["record --heap --every 1min -- npm start", "what leaks"],
+    ["record --heap --allocations -- node server.js", "and which function made it"],
     ["record --runs 10 -o runs -- node bench.js", "repeats, for diff --runs and check --runs"],
     ["record --runs 10 -- node old/bench.js --versus node new/bench.js", "two commands in turn"],
     ["record --pid 4242 --duration 10s", "a Node.js server that is already running"],
@@ -74,7 +75,10 @@ export const command: CommandDefinition<RecordFlags> = {
       )
       .option("--cpu", "record where the time goes (the default)")
       .option("--waits", "Node.js and Julia 1.12: also record where tasks wait, as the metric wait")
-      .option("--allocations", "Node.js and Julia: record what allocates")
+      .option(
+        "--allocations",
+        "Node.js and Julia: record what allocates; with --heap, what made each leak",
+      )
       .option(
         "--heap",
         "Node.js and Julia: take heap dumps, which pause the program, and report what leaks",
@@ -132,10 +136,9 @@ export const command: CommandDefinition<RecordFlags> = {
       )
       .addOption(new Option("--source-maps").hideHelp())
       .option("--no-source-maps", "keep the names and lines of the JavaScript that ran");
-    const modes: readonly (readonly string[])[] = Object.values(MODES);
     for (const option of command.options) {
-      const own = modes.find((names) => names.includes(option.attributeName()));
-      if (own) option.conflicts(modes.filter((names) => names !== own).flat());
+      if (MODES.cpu.some((name) => name === option.attributeName()))
+        option.conflicts([...MODES.allocations, ...MODES.heap]);
     }
     for (const option of preset.optionsOf("summary")) {
       if (option.name === "sourceRoot") addFlag(command, option);
@@ -249,6 +252,11 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
     throw new ProfpipeError("usage", "--label needs --store");
   if (flags.store?.includes("?"))
     throw new ProfpipeError("usage", "--store takes a whole store, without a query");
+  if (flags.heap && flags.sampleBytes !== undefined)
+    throw new ProfpipeError(
+      "usage",
+      "--sample-bytes cannot be used with --heap, for which every allocation is traced",
+    );
   const mode = flags.heap ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
   const format = byExtension(preset.exporters, flags.output ?? "");
   if (format?.accepts.join() === "stacks") {
@@ -267,6 +275,7 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
   return {
     ...flags,
     mode,
+    sites: mode === "heap" && isGiven(MODES.allocations),
     everyMs: flags.every,
     timeoutMs: flags.timeout,
     descriptors: inheritedDescriptors(),

@@ -8,7 +8,7 @@ import {
   type ReducerPlugin,
   type Report,
 } from "@profpipe/core";
-import { quoted } from "@profpipe/core/internal";
+import { givesVerdict, parseDumpName, quoted } from "@profpipe/core/internal";
 import type { Preset } from "@profpipe/preset";
 import { lastValueFrom, type Observable } from "rxjs";
 import { type CommandDefinition, type ExitStatus, FAILED } from "../command.js";
@@ -54,6 +54,8 @@ export function reportCommand(
       const files = reducer.everyThread
         ? await Promise.all(named.map(dumpsIn))
         : named.map(filesIn);
+      const takesProfile = declared.some(({ name }) => name === "allocations");
+      const allocations = takesProfile && (await recordedWith(files.flat()));
       const word = positional && { [positional.name]: args.at(1) };
       const to = json ? "json" : (flags.to ?? byExtension(preset.exporters, output ?? "")?.name);
       const hasLayout = declared.some(({ name, layout }) => layout && flags[name]);
@@ -66,6 +68,7 @@ export function reportCommand(
         shared ? [] : [[name, further.get(name)] as const],
       );
       const query = queryOf({
+        ...(allocations && { allocations }),
         ...flags,
         ...word,
         ...Object.fromEntries(lists),
@@ -80,14 +83,16 @@ export function reportCommand(
   };
 }
 
-function printer({ verdict }: ReducerPlugin): Finish {
+function printer(reducer: ReducerPlugin): Finish {
   return async (session, reports, exporter) => {
     const report = await lastValueFrom(reports);
     const { plugin = [] } = session.flags as { readonly plugin?: readonly string[] };
     const plugins = plugin.map((name) => ` --plugin ${quoted(name)}`).join("");
     const next = report.next?.map((command) => command + plugins);
     await emit(session, next ? { ...report, next } : report, exporter);
-    return verdict && (report as { passed?: boolean }).passed !== true ? FAILED : 0;
+    return givesVerdict(reducer, session.flags) && (report as { passed?: boolean }).passed !== true
+      ? FAILED
+      : 0;
   };
 }
 
@@ -123,11 +128,18 @@ export async function dumpsIn(path: string): Promise<string[]> {
   if (!existsSync(path) || !statSync(path).isDirectory()) return [path];
   const { listDumps } = await import("@profpipe/record");
   const dumps = (await listDumps(path)).flat();
+  const ours = [...dumps, await recordedWith(dumps)];
   const hasOthers = readdirSync(path, { withFileTypes: true }).some(
     (entry) =>
-      entry.isFile() && !entry.name.startsWith(".") && !dumps.includes(join(path, entry.name)),
+      entry.isFile() && !entry.name.startsWith(".") && !ours.includes(join(path, entry.name)),
   );
   return dumps.length > 0 && !hasOthers ? dumps : filesIn(path);
+}
+
+/** The allocation profile that `record` has put beside these dumps, if any. */
+async function recordedWith(files: readonly string[]): Promise<string | undefined> {
+  const dump = files.find(parseDumpName);
+  return dump && (await import("@profpipe/record")).allocationsBeside(dump);
 }
 
 /** The path by which a file that was redirected to standard input can be recognised. */

@@ -49,7 +49,8 @@ export function addReportFlags(
     for (const option of options.filter(picks)) {
       const flag = addFlag(command, option);
       if (option.layout) flag.conflicts(["json", "to"]);
-      if (reducer.verdict && option.group !== "output") refuseTwice(command, option);
+      const decides = reducer.verdict === true || reducer.verdict === option.name;
+      if (decides && option.group !== "output") refuseTwice(command, option);
     }
   }
   const usual =

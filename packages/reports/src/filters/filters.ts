@@ -7,7 +7,7 @@ import {
 } from "@profpipe/core";
 import { chain, dashed, parseNumber, warningsAsErrors } from "@profpipe/core/internal";
 import * as operators from "@profpipe/operators";
-import { ownership } from "@profpipe/reducer-heap";
+import { allocationSites, ownership } from "@profpipe/reducer-heap";
 import { foldRecursion, type RecursionMode } from "@profpipe/reducer-recursion";
 import { duration, flag, list, namedLabels, nanosecondsOf, text } from "../options.js";
 import { anyOf, each, type Make, needed, type Patterns, type Step } from "./patterns.js";
@@ -18,6 +18,8 @@ import { where, type WhereQuery } from "./where.js";
 export interface Filters extends MapQuery, WhereQuery {
   readonly from?: string;
   readonly until?: string;
+  readonly at?: "peak";
+  readonly sites?: boolean;
   readonly busy?: boolean;
   readonly ownership?: boolean;
   readonly focus?: Patterns;
@@ -90,6 +92,26 @@ const time: Filter = {
     ),
 };
 
+const at: Filter = {
+  apiVersion: 1,
+  name: "at",
+  options: { at: text("<moment>", "keep what was alive when most was", { choices: ["peak"] }) },
+  stage: "events",
+  picksObjects: false,
+  needs: namedLabels,
+  operator: () => operators.atPeak(),
+};
+
+const sites: Filter = {
+  apiVersion: 1,
+  name: "sites",
+  options: { sites: flag("show a heap by the stacks that allocated its objects") },
+  stage: "events",
+  always: true,
+  needs: namedLabels,
+  operator: (query, context) => chain([query.sites === true && allocationSites(context)]),
+};
+
 const packages: Filter = {
   apiVersion: 1,
   name: "packages",
@@ -109,7 +131,11 @@ const stacks: Filter = {
   always: true,
   needs: namedLabels,
   operator: (query, context) =>
-    chain(context.stacks ? [query.ownership !== false && ownership(), implyStacks()] : []),
+    chain(
+      context.stacks
+        ? [query.ownership !== false && !query.sites && ownership(), implyStacks()]
+        : [],
+    ),
 };
 
 const own: Make<string | boolean> = (pattern, context) =>
@@ -170,7 +196,9 @@ const estimate: Filter = {
 
 export const filters: readonly Filter[] = [
   time,
+  at,
   mapping,
+  sites,
   packages,
   filter("busy", flag("leave out the time of idle and sleeping threads"), () => operators.busy(), {
     stage: "events",
