@@ -69,12 +69,21 @@ export interface Survey {
   readonly isLarge: boolean;
   /** Set for many captures: the labels that their trend can go by, or an offline page's only one. */
   readonly trend?: { readonly labels: readonly string[]; readonly isFixed?: boolean };
+  readonly memory?: Memory;
   /** Set for a capture with times. */
   readonly times?: {
     readonly end: number;
     readonly samples: number;
     readonly threads: readonly Thread[];
   };
+}
+
+/** A capture's memory over time, whatever the filters. */
+export interface Memory {
+  /** The nanoseconds of a slice. There are none where slices go by events. */
+  readonly every: number | undefined;
+  /** For each metric, the most in each slice. */
+  readonly courses: readonly { readonly name: string; readonly bytes: readonly number[] }[];
 }
 
 export interface Thread {

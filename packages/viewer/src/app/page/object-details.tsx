@@ -1,6 +1,6 @@
 // Beside a view of a heap: why the chosen object or class is alive, and what a leak gained.
-import { formatValue, printable, type Table } from "@profpipe/core";
-import type { LeakRow, WhyTable } from "@profpipe/reducer-heap";
+import { formatLocation, formatValue, printable, type Report, type Table } from "@profpipe/core";
+import type { AllocatedAt, LeakRow, WhyTable } from "@profpipe/reducer-heap";
 import type { JSX } from "preact";
 import type { Answer } from "../protocol.js";
 import type { View } from "./address.js";
@@ -13,8 +13,8 @@ import { parsePick, pickOf } from "./pick.js";
 import { useScene, withQuery } from "./scene.js";
 
 const MOST_PATHS = 100;
-/** The names of two tables of `why`. */
-const [HOLDERS, REFERENCES] = ["Also held by", "Refers to"];
+/** The names of three tables of `why`. */
+const [HOLDERS, REFERENCES, SITES] = ["Also held by", "Refers to", "Allocated at"];
 const bytes = (size: number): string => formatValue(size, "bytes");
 type Named = { readonly name: string; readonly id: string; readonly count?: number };
 
@@ -68,6 +68,7 @@ function Leak({ leak }: { leak: LeakRow }): JSX.Element {
     <>
       <h2>{printable(path)}</h2>
       <FigureList lines={lines} />
+      <Sites title="Where it was allocated" rows={leak.allocatedAt ?? []} />
       <Entries
         title="One of the leaked objects"
         entries={examples.map(({ name, id, count }) => ({
@@ -92,6 +93,34 @@ function Leak({ leak }: { leak: LeakRow }): JSX.Element {
       <Entries title="What else keeps the new objects alive" entries={alsoHeldBy.map(plain)} />
     </>
   );
+}
+
+/** Lines with their bytes, or the stack of one object. */
+function Sites({
+  title,
+  rows,
+  omitted,
+}: {
+  title: string;
+  rows: readonly Partial<AllocatedAt>[];
+  omitted?: number;
+}): JSX.Element {
+  const [{ bytes: most = 1, inferred, estimated } = {}] = rows;
+  const entries = rows.map(({ bytes: size, name = "", ...place }) => ({
+    figure: size === undefined ? "" : bytes(size),
+    part: size && size / most,
+    name: name || "(anonymous)",
+    location: formatLocation({ name, ...place }),
+  }));
+  const basis = inferred ? ", inferred from type and size" : estimated ? ", by a sample" : "";
+  return <Entries title={title + basis} {...{ entries, omitted }} />;
+}
+
+function SitesIn({ related }: { related: readonly Report[] | undefined }): JSX.Element {
+  const { rows = [], omitted } = (related?.find(({ name }) => name === SITES) ?? {}) as Partial<
+    Table<AllocatedAt>
+  >;
+  return <Sites title={SITES} {...{ rows, omitted }} />;
 }
 
 /** A row of the tables that `why` has for one object. */
@@ -190,22 +219,25 @@ function OneObject({ id, count = 1, isHolder, dump }: ObjectProps): JSX.Element 
               </Link>
             </p>
           )}
-          {(related as Table<Step>[]).map(({ name = "", rows, omitted, notes = [] }, i) => (
-            <>
-              <Entries
-                title={i === 0 ? "Path from a root" : name}
-                omitted={omitted}
-                isWhole={name !== REFERENCES}
-                entries={rows.map((step) => entryOf(step, rows[0].retained ?? 1))}
-              />
-              {notes.map((note) => (
-                <p class="muted">{note}</p>
-              ))}
-              {i === 0 && related.every((table) => table.name !== HOLDERS) && (
-                <p class="muted">Nothing else holds it from outside.</p>
-              )}
-            </>
-          ))}
+          <SitesIn related={related} />
+          {(related.filter(({ name }) => name !== SITES) as Table<Step>[]).map(
+            ({ name = "", rows, omitted, notes = [] }, i) => (
+              <>
+                <Entries
+                  title={i === 0 ? "Path from a root" : name}
+                  omitted={omitted}
+                  isWhole={name !== REFERENCES}
+                  entries={rows.map((step) => entryOf(step, rows[0].retained ?? 1))}
+                />
+                {notes.map((note) => (
+                  <p class="muted">{note}</p>
+                ))}
+                {i === 0 && related.every((table) => table.name !== HOLDERS) && (
+                  <p class="muted">Nothing else holds it from outside.</p>
+                )}
+              </>
+            ),
+          )}
           {survey.objects && (
             <p class="hint">
               Only the objects that this page holds are links. To follow any other, or to find it in
@@ -247,9 +279,10 @@ function Instances({ name }: { name: string }): JSX.Element {
         </p>
       )}
       <Pending asked={asked}>
-        {({ report: { rows, omitted, notes } }) => (
+        {({ report: { rows, omitted, notes, related } }) => (
           <>
             <Notes notes={notes} />
+            <SitesIn related={related} />
             <Entries
               title="Its instances, by path from a root"
               omitted={omitted}

@@ -4,7 +4,7 @@ import type { Spike } from "@profpipe/reducer-timeline";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
-import type { Survey, Thread } from "../protocol.js";
+import type { Memory, Survey, Thread } from "../protocol.js";
 import { narrowed } from "./actions.js";
 import { go } from "./address.js";
 import { signed } from "./figures.js";
@@ -22,7 +22,7 @@ const [MOST_BARS, SAMPLES_PER_BAR] = [400, 10];
 const SHORTEST_DRAG = 3;
 const isOnThread = (condition: string): boolean => /^(process|thread)=/.test(condition);
 
-export function Timeline({ times }: { times: Times }): JSX.Element {
+export function Timeline({ times, memory }: { times: Times; memory?: Memory }): JSX.Element {
   const { view } = useScene();
   const { end, threads } = times;
   const [count, setCount] = useState(FIRST_THREADS);
@@ -76,6 +76,7 @@ export function Timeline({ times }: { times: Times }): JSX.Element {
           </button>
         )}
       </div>
+      {memory?.every && <MemoryStrips {...{ memory, end, onPointerDown }} />}
       <div class="strip axis">
         <div class="range">
           {field("from", 0)}–{field("until", end)}
@@ -83,6 +84,51 @@ export function Timeline({ times }: { times: Times }): JSX.Element {
         <Plot end={end} />
       </div>
     </section>
+  );
+}
+
+/** For a capture whose events have no times, so that no stretch can be chosen. */
+export function MemoryTimeline({ memory }: { memory: Memory }): JSX.Element {
+  const end = (memory.every ?? 1) * memory.courses[0].bytes.length;
+  return (
+    <section class="timeline" aria-label="Memory over time">
+      <MemoryStrips {...{ memory, end }} />
+      {memory.every && (
+        <div class="strip axis">
+          <span />
+          <Plot end={end} />
+        </div>
+      )}
+    </section>
+  );
+}
+
+const MEMORY_NAMES: Partial<Record<string, string>> = { rss: "resident", live_bytes: "live" };
+
+interface MemoryProps {
+  readonly memory: Memory;
+  readonly end: number;
+  readonly onPointerDown?: (event: PointerEvent) => void;
+}
+
+function MemoryStrips({
+  memory: { every = 1, courses },
+  end,
+  onPointerDown,
+}: MemoryProps): JSX.Element {
+  return (
+    <div class={onPointerDown ? "memory" : "memory fixed"}>
+      {courses.map(({ name, bytes }) => (
+        <div class="level" key={name}>
+          <span class="muted">
+            {MEMORY_NAMES[name] ?? name}, up to {formatValue(Math.max(...bytes), "bytes")}
+          </span>
+          <div class="gauge" onPointerDown={onPointerDown}>
+            <Plot end={end} every={every} totals={bytes} />
+          </div>
+        </div>
+      ))}
+    </div>
   );
 }
 

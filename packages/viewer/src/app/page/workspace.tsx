@@ -16,7 +16,7 @@ import { fixedFlags, SceneContext, sceneOf, type Tab, useScene, withQuery } from
 import { sidesOf, subjectOf } from "./subject.js";
 import { TableView } from "./table-view.js";
 import { TimeView } from "./time-view.js";
-import { Timeline } from "./timeline.js";
+import { MemoryTimeline, Timeline } from "./timeline.js";
 import { Breadcrumbs, InputChoice, Toolbar } from "./toolbar.js";
 import { TrendView } from "./trend-view.js";
 
@@ -93,7 +93,7 @@ export function Workspace({ content: given, opener, adder }: Props): JSX.Element
         {Main && (
           <>
             <Toolbar />
-            {scene.survey.times && !scene.isDiff && <Timeline times={scene.survey.times} />}
+            {!scene.isDiff && <OverTime survey={scene.survey} />}
             <Breadcrumbs />
             <div class="panes">
               <Main key={scene.tab} />
@@ -104,6 +104,11 @@ export function Workspace({ content: given, opener, adder }: Props): JSX.Element
       {scene && <CommandLine />}
     </SceneContext.Provider>
   );
+}
+
+function OverTime({ survey: { times, memory } }: { survey: Survey }): JSX.Element | null {
+  if (times) return <Timeline {...{ times, memory }} />;
+  return memory ? <MemoryTimeline memory={memory} /> : null;
 }
 
 function Reading({

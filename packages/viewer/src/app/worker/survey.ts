@@ -14,9 +14,11 @@ import {
   type Table,
   valueOf,
 } from "@profpipe/core";
-import { cached, durationOf } from "@profpipe/core/internal";
-import { takeWhile } from "rxjs";
+import { cached, durationOf, fanOut } from "@profpipe/core/internal";
+import { memoryTimeline } from "@profpipe/reducer-timeline";
+import { forkJoin, map, takeWhile } from "rxjs";
 import type { Survey, Thread } from "../protocol.js";
+import { memoryOf } from "./memory.js";
 import { VARIANCE } from "./replay.js";
 
 export interface Surveyed extends Table {
@@ -27,21 +29,29 @@ export interface Surveyed extends Table {
   readonly frames: readonly (readonly Frame[])[];
 }
 
+const MEMORY_SLICES = 400;
+
 export const survey: ReducerPlugin = {
   apiVersion: 1,
   name: "survey",
   report(_, { events }) {
     // The first object of a heap leads to all there is to know of it.
     const untilHeap = takeWhile((event: ProfileEvent) => event.kind !== "heap-object", true);
+    const surveyed = createReducer((from) => {
+      const surveyor = new Surveyor();
+      return {
+        add: (event) => surveyor.add(event),
+        report: () => surveyor.report(from?.captures.map(({ origin }) => origin) ?? []),
+      };
+    });
+    const memory = memoryTimeline({ optional: true, slices: MEMORY_SLICES });
     return events({ stacks: false }).pipe(
       untilHeap,
-      createReducer((from) => {
-        const surveyor = new Surveyor();
-        return {
-          add: (event) => surveyor.add(event),
-          report: () => surveyor.report(from?.captures.map(({ origin }) => origin) ?? []),
-        };
-      }),
+      fanOut((shared) => forkJoin([shared.pipe(surveyed), shared.pipe(memory)])),
+      map(([report, timeline]) => ({
+        ...report,
+        survey: { ...report.survey, memory: memoryOf(timeline) },
+      })),
     );
   },
 };

@@ -2,9 +2,11 @@
 import { type Frame, type Query, type Sections, sectionName, type Table } from "@profpipe/core";
 import type { DiffTable } from "@profpipe/reducer-diff";
 import type { LeaksTable, RetainedRow } from "@profpipe/reducer-heap";
+import type { MemoryTimeline } from "@profpipe/reducer-timeline";
 import type { Pack } from "../../pack/format.js";
 import type { Question, Survey } from "../protocol.js";
 import type { Inputs } from "./inputs.js";
+import { memoryOf } from "./memory.js";
 import { lookupsOf } from "./server.js";
 import { explanationsIn } from "./stored-heap.js";
 import { storedOf, trendIn } from "./stored.js";
@@ -121,5 +123,6 @@ function ofPack(pack: Pack, { keys }: Survey): Partial<Survey> {
     objects: listed && { listed: new Set(listed), explained: new Set(explanationsIn(pack).keys()) },
     leaks: storedOf<LeaksTable>(pack, "leaks")?.dumps,
     trend: trendIn(pack),
+    memory: memoryOf(storedOf<MemoryTimeline>(pack, "memory")),
   };
 }
