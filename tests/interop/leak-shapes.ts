@@ -240,7 +240,7 @@ export const SOUND: Program[] = [
   ),
   sound(
     "objects that move from list to list",
-    `const jobs = { queue: Array.from({ length: 600 }, (_, n) => new Item(n)), done: [] }; function step() { jobs.done.push(jobs.queue.pop()); }`,
+    `const jobs = { queue: Array.from({ length: 600 }, (_, n) => new Item(n)), done: [] }; function step() { if (jobs.queue.length > 0) jobs.done.push(jobs.queue.pop()); }`,
   ),
   sound(
     "a table under a new name each time",

@@ -11,7 +11,8 @@ export const STEPS = 200;
 const ROUNDS = [1, 2, 3];
 
 /** What the programs allocate. It is on the first line, so that their own lines keep their numbers. */
-const ITEM = "class Item { constructor(n) { this.n = n; this.data = new Array(50).fill(n); } } ";
+export const ITEM =
+  "class Item { constructor(n) { this.n = n; this.data = new Array(50).fill(n); } } ";
 
 /** Runs a program that defines `step(n)` in Node.js, and gives the paths of its snapshots. */
 export async function nodeSnapshots(node: string, folder: string, code: string) {

@@ -12,6 +12,7 @@ const LAYERS = {
   "store-backend": ["core", "store"],
   recorder: [...BASE, "@profpipe/importer-v8"],
   record: ["core", "@profpipe/importer-julia", "@profpipe/importer-v8", "@profpipe/source-maps"],
+  assert: ["core", "@profpipe/importer-v8", "@profpipe/reducer-heap", "@profpipe/source-maps"],
   engine: BASE,
   formats: [...BASE, "library", "importer"],
   reports: [...BASE, "operator", "reducer", "exporter"],

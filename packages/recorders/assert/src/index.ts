@@ -1,0 +1,1 @@
+export { assertNoLeak, type LeakError, type LeakOptions } from "./assert-no-leak.js";
