@@ -8,7 +8,7 @@ const SUITES = ["corpus", "interop", "packaging"];
 
 /** These take longest, which Vitest cannot tell from their size. */
 const SLOW =
-  /interop\/(record-|truths-(node|julia|heap)|leaks|heap|julia-|store-corpus|viewer-walk|clickhouse)|noise-simulation|heap-strings|secrets/;
+  /interop\/(assert|memory-|record-|truths-(node|julia|heap)|leaks|heap|julia-|store-corpus|viewer-walk|clickhouse)|noise-simulation|heap-strings|secrets/;
 
 /** A long file that starts last leaves the other cores idle. The packages' own files are the shortest. */
 class LongestFirst extends BaseSequencer {
