@@ -29,6 +29,7 @@ const twoRuns = (shape, size) => (_flags, inputs) =>
   Promise.all([0, 1].map((run) => inputs.shapedStacks(shape, size, run)));
 
 const timed = (idleShare) => async (_flags, inputs) => [await inputs.timed(5_000_000, idleShare)];
+const withFrees = async (_flags, inputs) => [await inputs.exactLog(10_000_000)];
 const mapped = async (_flags, inputs) => [await inputs.mapped()];
 
 const stacks = against("top A", manyStacks);
@@ -51,6 +52,7 @@ export const YARDSTICK_CONTESTS = [
   against("diff A B", deep)("deep-diff-inverted", "diff A B --inverted"),
   against("top A", timed(0.7))("timeline-idle", "timeline A"),
   against("top A", timed(0))("timeline-busy", "timeline A"),
+  against("top A", withFrees)("at-peak", "top A --at peak"),
   {
     ...against("top A --no-source-maps", mapped)("source-maps", "top A --source-maps"),
     agree(_, ours) {

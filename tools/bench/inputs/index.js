@@ -6,6 +6,7 @@ import { pprof } from "@profpipe/exporter-pprof";
 import { from } from "rxjs";
 import { writeFile } from "node:fs/promises";
 import { root } from "../../build/workspace.js";
+import { exactLog } from "./exact-log.js";
 import { juliaJson } from "./julia-json.js";
 import { luauHeap } from "./luau-heap.js";
 import { HEAP_SHAPES, STACK_SHAPES, TIMED_SHAPES } from "./shapes.js";
@@ -36,6 +37,7 @@ export function inputsIn(folder) {
 
   return {
     luauHeap: (objects) => fromText(`luau-${objects}.json`, luauHeap(objects)),
+    exactLog: (events) => fromText(`exact-${events}.proflog`, exactLog(events)),
     juliaJson: (bytes) => fromText(`julia-${bytes}.json`, juliaJson(bytes)),
     shapedStacks: (shape, size, run = 0) =>
       fromText(`${shape}-${size}-${run}.stacks`, STACK_SHAPES[shape](size, run)),

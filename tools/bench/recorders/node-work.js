@@ -1,4 +1,5 @@
-// Prints the seconds that one of two workloads takes: few functions, or very many.
+// Prints the seconds that a workload takes: one with few functions, or with very many.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import ts from "typescript";
 
@@ -8,6 +9,11 @@ const WORK = {
     for (let round = 0; round < 2000; round++) {
       JSON.parse(JSON.stringify(orders)).sort((a, b) => a.total - b.total);
     }
+  },
+  parse() {
+    const text = readFileSync(join(ts.getDefaultLibFilePath({}), "../lib.dom.d.ts"), "utf8");
+    for (let round = 0; round < 2; round++)
+      ts.createSourceFile("dom.d.ts", text, ts.ScriptTarget.Latest);
   },
   tsc() {
     const entry = join(import.meta.dirname, "../../../packages/core/src/index.ts");

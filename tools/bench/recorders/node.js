@@ -18,6 +18,22 @@ function serviceCase(name, queryMs, requests, ...flags) {
   };
 }
 
+/** Both sides take heap dumps. Each round needs a folder that has none yet. */
+function sitesCase(name, work) {
+  const script = 'folder=$1; shift; rm -rf "$folder"; exec "$@"';
+  return {
+    name,
+    prepare(_, folder) {
+      const dumps = join(folder, "dumps");
+      const record = (...flags) => [
+        ...["sh", "-c", script, "sh", dumps],
+        ...profpipe("record", "--heap", ...flags, "-o", dumps, "--", ...node(work)),
+      ];
+      return { plain: record(), recorded: record("--allocations") };
+    },
+  };
+}
+
 export const cases = [
   recordCase("record-node-json", node("json")),
   recordCase("record-node-tsc", node("tsc")),
@@ -29,6 +45,8 @@ export const cases = [
     }),
   },
   recordCase("record-node-allocations", node("tsc"), "--allocations"),
+  sitesCase("record-node-sites-json", "json"),
+  sitesCase("record-node-sites-parse", "parse"),
   serviceCase("record-node-waits", 5, 2000, "--waits"),
   serviceCase("record-node-saturated", 0, 10_000),
   serviceCase("record-node-saturated-waits", 0, 10_000, "--waits"),
