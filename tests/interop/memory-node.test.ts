@@ -128,8 +128,7 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
     });
     const { peak, patterns, rows } = json("leaks", "out");
     expect(peak.rows[0].path).toMatch(/\breport$/);
-    // A heap that stops less than a quarter above a dump gets no further one.
-    expect(peak.bytes).toBeGreaterThan(100_000 * 1000 * 0.8);
+    expect(peak.bytes).toBeGreaterThan(100_000 * 1000);
     expect(patterns[0].kind).toBe("peak");
     expect(rows.filter(({ bytes, rest }) => !rest && bytes > MIB)).toEqual([]);
     expect(readdirSync(join(cwd, "out")).filter((file) => file.includes("peak"))).toHaveLength(1);

@@ -16,6 +16,8 @@ import type { Session } from "./session.js";
 const POLL_MS = 25;
 /** A look that finds only garbage has cost a full collection, and the next waits this many times as long. */
 const REST_PER_PAUSE = 15;
+/** Near the limit, a long rest could outlast the program. */
+const REST_NEAR_LIMIT = 1;
 const [LEAST_WEIGHING_REST_MS, WEIGHING_STEP] = [200, 2 ** 18];
 /** A dump takes up to so many times the heap's size in further memory. */
 const DUMP_FACTOR = 4;
@@ -45,7 +47,9 @@ export class DumpedThread {
   #inUse = 0;
   #weighsAt = performance.now() + FIRST_DUMP_MS;
   #isExiting = false;
+  /** The program runs on while a dump is saved, and may then fill its heap, so saves wait apart. */
   #queue: Promise<unknown> = Promise.resolve();
+  #saving: Promise<unknown> = Promise.resolve();
 
   constructor(session: Session, dumping: Dumping) {
     this.reader = new HeapReader(session);
@@ -54,7 +58,7 @@ export class DumpedThread {
 
   /** Settles when no dump is on its way. */
   get idle(): Promise<unknown> {
-    return this.#queue;
+    return this.#queue.then(() => this.#saving);
   }
 
   /** The milliseconds since the last dump out of turn. */
@@ -66,27 +70,30 @@ export class DumpedThread {
   /** With a threshold, it is out of turn, and may not be taken. */
   dump(atExit: boolean, threshold?: Threshold): Promise<boolean> {
     this.#isExiting ||= atExit;
+    const attempt = async (): Promise<boolean> => {
+      const taken = this.#queue.then(() => this.#dump(atExit, threshold));
+      this.#queue = taken.catch(() => {});
+      const dump = await taken;
+      if (!threshold) await dump?.saved;
+      return dump !== undefined;
+    };
     // The program may remove the folder just then.
-    const attempt = (): Promise<boolean> => this.#dump(atExit, threshold);
-    const done = this.#queue.then(() =>
-      attempt().catch((error: Error) =>
-        error.message.includes("ENOENT") ? attempt() : Promise.reject(error),
-      ),
+    return attempt().catch((error: Error) =>
+      error.message.includes("ENOENT") ? attempt() : Promise.reject(error),
     );
-    this.#queue = done.catch(() => {});
-    return done;
   }
 
   /** Reads the memory until the thread or the recording ends. */
   async watch(): Promise<void> {
-    let restsUntil = 0;
+    let fruitless = { endedAt: 0, ms: 0 };
     while (!this.reader.session.isClosed && !this.isComplete) {
       try {
         const threshold = await this.#look();
         const start = performance.now();
-        if (threshold && start >= restsUntil && !this.isComplete) {
+        const restMs = fruitless.ms * (threshold?.used ? REST_NEAR_LIMIT : REST_PER_PAUSE);
+        if (threshold && start >= fruitless.endedAt + restMs && !this.isComplete) {
           const isTaken = await this.dump(false, threshold);
-          if (!isTaken) restsUntil = start + REST_PER_PAUSE * (performance.now() - start);
+          if (!isTaken) fruitless = { endedAt: performance.now(), ms: performance.now() - start };
         }
         if (this.#dumping.endsWithRecording && start >= this.#weighsAt) await this.#weigh();
       } catch {
@@ -127,35 +134,47 @@ export class DumpedThread {
     this.#log.add(this.#dumping.isTraced ? null : resident, used, external);
   }
 
-  async #dump(atExit: boolean, threshold: Threshold | undefined): Promise<boolean> {
+  async #dump(
+    atExit: boolean,
+    threshold: Threshold | undefined,
+  ): Promise<{ saved: Promise<void> } | undefined> {
     const { pid, drafts, files, meter, isTraced, lines } = this.#dumping;
     const [plain, draft] = [randomUUID(), randomUUID()].map((name) => join(drafts, name));
-    try {
-      // A heap that climbs must not be kept waiting.
-      const early = threshold ? undefined : await lines?.();
-      await mkdir(drafts, { recursive: true });
-      const measured = await meter.dump(this.reader, plain, threshold);
-      if (!measured) return false;
-      const { memory, overhead, threads } = measured;
-      const { resident, heap, external } = memory;
-      this.#note(memory);
-      this.water?.onDump(memory, threshold !== undefined);
-      const unseen = atExit ? await files.beforeExit(this.#alive, memory.inUse) : undefined;
-      this.#alive = memory.inUse;
-      await copyWithMember(plain, draft, {
-        ...{ version: 1, pid, atExit, threads, unseen },
-        ...{ limit: this.water?.limit, allocated: this.#allocated },
-        ...(isTraced
-          ? { totals: { heap, external } }
-          : { totals: { resident, heap, external }, overhead }),
-        memory: this.#log.since(this.#log.startUs),
-        lines: early ?? (await lines?.()),
+    const cleanUp = (): Promise<unknown> =>
+      Promise.allSettled([plain, draft].map((path) => rm(path, { force: true })));
+    // A heap that climbs must not be kept waiting.
+    const early = threshold ? undefined : await lines?.();
+    await mkdir(drafts, { recursive: true });
+    const measured = await meter
+      .dump(this.reader, plain, threshold)
+      .catch(async (error: unknown) => {
+        await cleanUp();
+        throw error;
       });
-      await files.add(draft, memory.inUse, threshold !== undefined);
-      if (threshold) this.#peakAt = performance.now();
-      return true;
-    } finally {
-      for (const path of [plain, draft]) await rm(path, { force: true }).catch(() => {});
+    if (!measured) return undefined;
+
+    const { memory, overhead, threads } = measured;
+    const { resident, heap, external, inUse } = memory;
+    const alive = this.#alive;
+    this.#alive = inUse;
+    this.#note(memory);
+    this.water?.onDump(memory, threshold !== undefined);
+    if (threshold) this.#peakAt = performance.now();
+    const member = {
+      ...{ version: 1, pid, atExit, threads },
+      ...{ limit: this.water?.limit, allocated: this.#allocated },
+      ...(isTraced
+        ? { totals: { heap, external } }
+        : { totals: { resident, heap, external }, overhead }),
+      memory: this.#log.since(this.#log.startUs),
+    };
+    async function save(): Promise<void> {
+      const unseen = atExit ? await files.beforeExit(alive, inUse) : undefined;
+      await copyWithMember(plain, draft, { ...member, unseen, lines: early ?? (await lines?.()) });
+      await files.add(draft, inUse, threshold !== undefined);
     }
+    const saved = this.#saving.then(save).finally(cleanUp);
+    this.#saving = saved.catch(() => {});
+    return { saved };
   }
 }

@@ -23,6 +23,10 @@ it("dumps a climbing heap as it doubles, and where it stops", () => {
   expect(dumpsOf([...climb(4, 110), ...Array(10).fill(110), 4])).toEqual([20, 40, 80, 110]);
 });
 
+it("dumps once more where a climb stops, however near that is", () => {
+  expect(dumpsOf([...climb(4, 81), ...Array(30).fill(81), 4])).toEqual([20, 40, 80, 81]);
+});
+
 it("dumps once near the limit", () => {
   expect(dumpsOf(climb(40, 100), 100)).toEqual([70]);
 });

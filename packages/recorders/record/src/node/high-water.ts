@@ -3,6 +3,8 @@
 const MEBIBYTE = 2 ** 20;
 /** A heap that still climbs is dumped when it has doubled, and one that has stopped when it is a quarter higher. */
 const [CLIMBING, STOPPED] = [2, 1.25];
+/** What is still being built may have no holder yet, so where such a climb stops there is one more dump. */
+const SETTLED = 0.95;
 const LEAST_STEP = 16 * MEBIBYTE;
 /** From here on a dump takes long, so a climb gets only the one near the limit. */
 const LARGE = 512 * MEBIBYTE;
@@ -32,6 +34,8 @@ export class HighWater {
   #quiet = { old: 0, readings: 0 };
   #dumpsLeft = MOST_DUMPS;
   #wasNearLimit = false;
+  #hasStopped = false;
+  #wasClimbing = false;
   #latest: Level;
 
   constructor(limit: number, first: Level) {
@@ -62,12 +66,13 @@ export class HighWater {
     const near = this.limit * NEAR_LIMIT;
     const isFull = level.used >= near && !this.#wasNearLimit;
 
-    const hasStopped = timeMs - this.#still.at >= STILL_MS;
+    const hasStopped = (this.#hasStopped = timeMs - this.#still.at >= STILL_MS);
     const isAllowed = this.#dumpsLeft > 0 && (hasStopped || level.inUse <= LARGE);
-    const inUse = Math.max(
+    const higher = Math.max(
       this.#highest * (hasStopped ? STOPPED : CLIMBING),
       this.#highest + LEAST_STEP,
     );
+    const inUse = hasStopped && this.#wasClimbing ? this.#highest * SETTLED : higher;
     const isHigh = isAllowed && level.inUse >= inUse;
     return isFull || isHigh
       ? { ...(isFull && { used: near }), ...(isHigh && { inUse }) }
@@ -75,9 +80,12 @@ export class HighWater {
   }
 
   onDump(level: Level, isOutOfTurn: boolean): void {
+    this.#wasClimbing = !this.#hasStopped && level.inUse >= this.#highest + LEAST_STEP / 2;
     // The dump's collection has left no young garbage.
     this.#latest = { ...level, old: level.used };
     this.#highest = Math.max(this.#highest, level.inUse);
+    // The dump's own pause is no stop.
+    this.#still = { inUse: 0, at: 0 };
     this.#wasNearLimit ||= this.#isNearLimit;
     if (isOutOfTurn) this.#dumpsLeft = Math.max(0, this.#dumpsLeft - 1);
   }
