@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { Session as Inspector } from "node:inspector";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { inject } from "./inject.js";
@@ -17,20 +18,32 @@ function ownSession() {
   return session;
 }
 
+/** Evaluates its argument while a module is half loaded, and again afterwards. */
+const LOADING = `
+const evaluate = () => require("node:vm").runInThisContext(process.argv[1]);
+const env = Object.getOwnPropertyDescriptor(process, "env");
+let during;
+// This module reads \`process.env\` before it sets its exports.
+Object.defineProperty(process, "env", {
+  get() {
+    Object.defineProperty(process, "env", env);
+    during = evaluate();
+    return process.env;
+  },
+});
+process.getBuiltinModule("node:cluster");
+console.log(JSON.stringify([during, evaluate()]));`;
+
 it("waits while one of Node.js's modules is half loaded", async () => {
-  const session = ownSession();
-  const env = Object.getOwnPropertyDescriptor(process, "env");
-  let injected;
-  // This module reads `process.env` before it sets its exports.
-  Object.defineProperty(process, "env", {
-    get() {
-      Object.defineProperty(process, "env", env);
-      injected = inject(session, 'return typeof require("node:cluster").fork;');
-      return process.env;
-    },
+  let values;
+  const session = new Session((text) => {
+    const { id, params } = JSON.parse(text);
+    // In this process, another test may have loaded the module already.
+    values ??= JSON.parse(execFileSync(process.execPath, ["-e", LOADING, params.expression]));
+    session.receive(JSON.stringify({ id, result: { result: { value: values.shift() } } }));
   });
-  process.getBuiltinModule("node:cluster");
-  expect((await injected).value).toBe("function");
+  const { value } = await inject(session, 'return typeof require("node:cluster").fork;');
+  expect([value, values]).toEqual(["function", []]);
 });
 
 it("neither calls nor changes the program's formatter of stacks", async () => {
