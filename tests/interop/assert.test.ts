@@ -40,6 +40,17 @@ const inNode = (programs) =>
     .filter(({ only }) => only !== "page")
     .map((each, i) => ({ ...each, node: i % 2 ? "node-current" : "node-oldest" }));
 
+/** Each container has room for all the repeats, so the heap does not grow during them. */
+const INTO_SPARE_ROOM = [
+  ["a Map", "new Map()", "seen.set(n, 1)"],
+  ["a Set", "new Set()", "seen.add(n)"],
+  ["an array", "[]", "seen.push(Item)"],
+  ["an object without a prototype", "Object.create(null)", "seen[n] = 1"],
+].map(([name, made, add]) => ({
+  name: `what goes into the spare room of ${name}`,
+  code: `const seen = ${made}; let next = 0; function step() { const n = next++; ${add}; } while (next < 140_000) step();`,
+}));
+
 describe.concurrent("the leak table", () => {
   test.for(inNode(LEAKS))(
     "$name fails on $node",
@@ -55,11 +66,23 @@ describe.concurrent("the leak table", () => {
     },
   );
 
+  test.for(inNode(INTO_SPARE_ROOM))(
+    "$name fails on $node",
+    { repeats },
+    async ({ code, node }, { expect }) => {
+      expect(await leaksOf(node, code)).toMatchObject([{ path: "seen", gained: "4,000 entries" }]);
+    },
+  );
+
+  const MOVED = {
+    name: "numbers that move from list to list",
+    code: `const todo = Array.from({ length: 90_000 }, (_, n) => n), done = todo.slice(); done.push(0); function step() { done.push(todo.pop()); }`,
+  };
   const CACHE = {
     name: "a cache that takes 5,000 repeats to fill",
     code: `const cache = new Map(); function step(n) { cache.set(n, new Item(n)); cache.delete(n - 5000); }`,
   };
-  test.for(inNode([...SOUND, CACHE]))(
+  test.for(inNode([...SOUND, CACHE, MOVED]))(
     "$name passes on $node",
     { repeats },
     async ({ code, node }, { expect }) => {

@@ -3,12 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { formatLocation, formatValue, printable, ProfpipeError } from "@profpipe/core";
 import type { LeakRow } from "@profpipe/reducer-heap";
+import { type Container, filling } from "./containers.js";
 import { OwnHeap } from "./own-heap.js";
 
 export interface LeakOptions {
   /**
-   * The most calls that the verdict takes. A cache has to be full after six tenths of them. By
-   * default it is 10,000, or as many as take about 20 seconds or leak 100 MiB.
+   * The calls up to the last dump of the verdict. A cache has to be full after six tenths of them.
+   * By default it is 10,000, or as many as take about 20 seconds or leak 100 MiB.
    */
   readonly repeats?: number;
 }
@@ -60,6 +61,11 @@ export async function assertNoLeak(
 
   const folder = await mkdtemp(join(tmpdir(), "profpipe-"));
   const heap = new OwnHeap(folder, step);
+  async function stillFilling(containers: readonly Container[], calls: number): Promise<LeakRow[]> {
+    const before = await heap.count(containers);
+    await repeat(calls);
+    return filling(containers, before, await heap.count(containers), LEAST_BYTES_EACH * calls);
+  }
   try {
     await repeat(repeats * WARM_UP.share, WARM_UP.ms);
     const warm = await heap.weigh();
@@ -73,17 +79,23 @@ export async function assertNoLeak(
     // An array grows by half when it is full, so this stretch is long enough to show that.
     const last = await repeat(Math.ceil((done * 2) / 3));
     const final = await heap.dump();
-    const grown = await heap.compare(filled, final);
-    const leaks = grown.filter(({ bytes }) => bytes >= LEAST_BYTES_EACH * last);
-    if (leaks.length === 0) return;
+    const { leaks, containers } = await heap.compare(filled, final, LEAST_BYTES_EACH * last);
+    if (leaks.length === 0) {
+      const rows = containers.length > 0 ? await stillFilling(containers, last) : [];
+      if (rows.length > 0) throw leakError(rows, last, done);
+      return;
+    }
 
     const all = done;
     // V8 may give an object that is older than the tracing another's site, so it has dumps of its own.
     await heap.trace();
     await repeat(Math.min(last, TRACED.count), TRACED.ms);
     const traced = await heap.compare(final, await heap.dump());
-    const rows = leaks.map((row) => withSites(row, traced));
-    throw Object.assign(new Error(messageOf(rows, last, all)), { name: "LeakError", leaks: rows });
+    throw leakError(
+      leaks.map((row) => withSites(row, traced.leaks)),
+      last,
+      all,
+    );
   } finally {
     heap.close();
     await rm(folder, { recursive: true, force: true });
@@ -98,7 +110,7 @@ function withSites(row: LeakRow, traced: readonly LeakRow[]): LeakRow {
   return { ...row, allocatedAt, site: twin.site };
 }
 
-function messageOf(leaks: readonly LeakRow[], count: number, done: number): string {
+function leakError(leaks: readonly LeakRow[], count: number, done: number): LeakError {
   const lines = leaks
     .slice(0, MOST_TOLD)
     .map(({ path, bytes, gained, callbacks, allocatedAt = [] }) => {
@@ -112,9 +124,10 @@ function messageOf(leaks: readonly LeakRow[], count: number, done: number): stri
       return `  ${printable(parts.join(", "))}`;
     });
   const [last, all] = [count, done].map((each) => formatValue(each, "count"));
-  return [
+  const message = [
     `Memory grows with the repeats. In the last ${last} of ${all}:`,
     ...lines,
     "If that is a cache which is still filling, give more repeats.",
   ].join("\n");
+  return Object.assign(new Error(message), { name: "LeakError", leaks });
 }

@@ -1,12 +1,13 @@
-// A worker that compares two dumps, and answers with the rows of their leak report.
+// A worker that compares two dumps, and answers with what grew.
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parentPort, workerData } from "node:worker_threads";
-import { type Frame, read } from "@profpipe/core";
+import { type Frame, type Heap, read } from "@profpipe/core";
 import { v8HeapSnapshot } from "@profpipe/importer-v8";
-import { leaks } from "@profpipe/reducer-heap";
+import { type LeakRow, leaks } from "@profpipe/reducer-heap";
 import { sourceMaps } from "@profpipe/source-maps";
-import { lastValueFrom } from "rxjs";
+import { lastValueFrom, tap } from "rxjs";
+import { type Container, largeContainers } from "./containers.js";
 
 export interface Comparison {
   readonly dumps: readonly string[];
@@ -14,6 +15,14 @@ export interface Comparison {
   readonly root: string;
   /** The text that ran, by file. */
   readonly scripts: ReadonlyMap<string, string>;
+  /** What a holder must gain to count. */
+  readonly leastBytes: number;
+}
+
+export interface Growth {
+  readonly leaks: readonly LeakRow[];
+  /** Those of the later dump that could have gained as much unseen. */
+  readonly containers: readonly Container[];
 }
 
 const NOT_OWN = /^($|node:)|[/\\]node_modules[/\\]/;
@@ -22,10 +31,12 @@ const RUNNER = "node:internal/test_runner/";
 const HERE = dirname(fileURLToPath(import.meta.url));
 const isOwn = ({ func: { file } }: Frame): boolean => !NOT_OWN.test(file) && !file.startsWith(HERE);
 
-const { dumps, scripts, root } = workerData as Comparison;
+const { dumps, scripts, root, leastBytes } = workerData as Comparison;
+let last: Heap | undefined;
 const { rows } = await lastValueFrom(
   read(dumps, v8HeapSnapshot()).pipe(
     sourceMaps({ scriptOf: (file) => scripts.get(file) }),
+    tap((event) => (last = event.kind === "heap-object" ? event.heap : last)),
     leaks({ isOwn }),
   ),
 );
@@ -34,13 +45,13 @@ const shorten = (path: string): string =>
   path.replace(new RegExp(`^globalThis\\.${root}(\\{.*?\\}\\.(?=[^(]))?`), (_, variable) =>
     variable ? "" : "the function",
   );
-parentPort?.postMessage(
-  rows
+const shortened = <Held extends { path: string }>(all: readonly Held[]): Held[] =>
+  all
     .filter(({ path }) => !path.startsWith(RUNNER))
-    .map((row) => ({
-      ...row,
-      path: shorten(row.path),
-      through: shorten(row.through),
-      parts: row.parts.map((part) => ({ ...part, path: shorten(part.path) })),
-    })),
-);
+    .map((held) => ({ ...held, path: shorten(held.path) }));
+parentPort?.postMessage({
+  leaks: shortened(rows)
+    .filter(({ bytes }) => bytes >= leastBytes)
+    .map((row) => ({ ...row, through: shorten(row.through), parts: shortened(row.parts) })),
+  containers: last && leastBytes > 0 ? shortened(largeContainers(last, leastBytes)) : [],
+} satisfies Growth);

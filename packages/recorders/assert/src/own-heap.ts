@@ -7,8 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics, setFlagsFromString, writeHeapSnapshot } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { scriptPath } from "@profpipe/core";
-import type { LeakRow } from "@profpipe/reducer-heap";
-import type { Comparison } from "./compare.js";
+import type { Comparison, Growth } from "./compare.js";
+import type { Container } from "./containers.js";
 
 /** V8 charges what an inlined function allocates to its caller. Node.js 20 has only the first compiler. */
 const INLINING = [
@@ -62,10 +62,10 @@ export class OwnHeap {
   }
 
   /** In another thread, since the work would show in this one's next dump. */
-  async compare(before: string, after: string): Promise<LeakRow[]> {
+  async compare(before: string, after: string, leastBytes: number = 0): Promise<Growth> {
     if (this.#isTraced) await this.#session.post("HeapProfiler.disable");
     const scripts = this.#isTraced ? await this.#compiledScripts() : new Map<string, string>();
-    const workerData: Comparison = { dumps: [before, after], scripts, root: STEP };
+    const workerData: Comparison = { dumps: [before, after], scripts, root: STEP, leastBytes };
     const worker = new Worker(new URL("./compare.js", import.meta.url), {
       workerData,
       execArgv: [],
@@ -73,7 +73,26 @@ export class OwnHeap {
     });
     const [message] = await Promise.all([once(worker, "message"), once(worker, "exit")]);
     await rm(before);
-    return message[0] as LeakRow[];
+    return message[0] as Growth;
+  }
+
+  /** How many entries each container of the last dump has now. One that has died has none. */
+  async count(containers: readonly Container[]): Promise<number[]> {
+    await this.weigh();
+    const counts: number[] = [];
+    for (const { id, isTable } of containers) {
+      const found = await this.#session
+        .post("HeapProfiler.getObjectByHeapObjectId", { objectId: id.replace("@", "") })
+        .catch(() => undefined);
+      const counted =
+        found &&
+        (await this.#session.post("Runtime.callFunctionOn", {
+          objectId: found.result.objectId,
+          functionDeclaration: `function () { return ${isTable ? "this.size" : "Object.keys(this).length"}; }`,
+        }));
+      counts.push(Number(counted?.result.value ?? 0));
+    }
+    return counts;
   }
 
   close(): void {
