@@ -37,6 +37,15 @@ const seen = [];
 function leak() { if (seen.push(new Array(3000).fill(0)) < 400) setTimeout(leak, 10); }
 afterDumps(2, leak);`;
 
+/** It ends in the turn in which it leaks, before any collection can show that. */
+const LAST_LEAK = `${AFTER_DUMPS}
+const seen = [];
+afterDumps(2, () => { seen.push(new Array(1 << 20).fill(0)); END });`;
+
+const CHURN = `${AFTER_DUMPS}
+const timer = setInterval(() => { for (let i = 0; i < 2000; i++) globalThis.last = new Array(50).fill(i); }, 1);
+afterDumps(2, () => setTimeout(() => clearInterval(timer), 1000));`;
+
 const BUFFERS = `${AFTER_DUMPS}
 globalThis.uploads = [];
 function readBody() { return Buffer.alloc(100_000, 1); }
@@ -142,6 +151,16 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
     expect(status, stderr).toBe(largest > MIB ? 1 : 2);
     expect(unseen + largest).toBeGreaterThan(MIB);
     expect(unseen + largest).toBeLessThan(1.1 * 400 * 3000 * 8);
+  });
+
+  it.each([
+    ["a leak in a script's last turn does not pass", LAST_LEAK.replace("END", ""), 2],
+    ["with process.exit(), that leak fails", LAST_LEAK.replace("END", "process.exit();"), 1],
+    ["a script that makes garbage to its end passes", CHURN, 0],
+  ])("%s", (_, code, expected) => {
+    const { cwd } = record(["--heap"], ["app.cjs"], { "app.cjs": code });
+    const { status, stdout, stderr } = profpipe(["leaks", "out", "--max", "4MiB"], { cwd });
+    expect(status, stdout + stderr).toBe(expected);
   });
 
   it("an abort with a large, quiet heap is not taken for a lack of memory", () => {

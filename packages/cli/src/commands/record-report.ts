@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Exporter, ProfpipeError, type Query } from "@profpipe/core";
 import { quoted } from "@profpipe/core/internal";
-import { allocationsBeside, type Recorded } from "@profpipe/record";
+import { allocationsBeside, OUT_OF_MEMORY, type Recorded } from "@profpipe/record";
 import { lastValueFrom } from "rxjs";
 import { print } from "../emit.js";
 import type { Session } from "../session.js";
@@ -51,7 +51,7 @@ export async function reportOn(
 
   const { sourceMaps, sourceRoot } = session.flags;
   const mapping = { sourceMaps, sourceRoot };
-  const hasCrashed = warnings.some(({ code }) => code === "out-of-memory");
+  const hasCrashed = warnings.some(({ code }) => code === OUT_OF_MEMORY);
   if (hasCrashed || dumps.some(({ length }) => length > 1)) {
     const allocations = allocationsBeside(dumps[0][0]);
     return show(session, [dumps.flat()], { ...mapping, allocations, report: "leaks" });

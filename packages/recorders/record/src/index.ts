@@ -1,6 +1,7 @@
 export { attach, type AttachOptions } from "./attach.js";
 export { allocationsBeside, listDumps } from "./dump-folder.js";
 export type { CaptureOptions, Ending, Recorded } from "./options.js";
+export { OUT_OF_MEMORY } from "./out-of-memory.js";
 export type { Period } from "./periods.js";
 export { record, type RecordedRun, type RecordOptions } from "./record.js";
 export {

@@ -12,6 +12,9 @@ export interface DumpFacts extends Pick<Totals, "resident" | "heap" | "external"
   readonly allocated: number | undefined;
   /** At exit: the bytes that came after the dump before, and were let go of as the program ended. */
   readonly unseen: number;
+  /** At exit: the bytes that came after the last collection, and the most garbage that one had found. */
+  readonly unweighed: number;
+  readonly garbage: number;
 }
 
 /** The last of a recording's dumps is taken at exit, also where it has no mark that says so. */
@@ -30,5 +33,7 @@ export function factsOfDump(origin: Origin): DumpFacts {
     hasThreads: (counters.dump_threads ?? 1) > 1,
     allocated: counters.dump_allocated_bytes,
     unseen: counters.dump_unseen_bytes ?? 0,
+    unweighed: counters.dump_unweighed_bytes ?? 0,
+    garbage: counters.dump_garbage_bytes ?? 0,
   };
 }

@@ -107,9 +107,8 @@ const sites: Filter = {
   name: "sites",
   options: { sites: flag("show a heap by the stacks that allocated its objects") },
   stage: "events",
-  always: true,
   needs: namedLabels,
-  operator: (query, context) => chain([query.sites === true && allocationSites(context)]),
+  operator: (_, context) => allocationSites(context),
 };
 
 const packages: Filter = {

@@ -23,6 +23,8 @@ const COUNTERS = {
   threads: "dump_threads",
   allocated: "dump_allocated_bytes",
   unseen: "dump_unseen_bytes",
+  unweighed: "dump_unweighed_bytes",
+  garbage: "dump_garbage_bytes",
   limit: "dump_heap_limit_bytes",
 };
 

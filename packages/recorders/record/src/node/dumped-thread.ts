@@ -10,6 +10,7 @@ import type { Lines } from "./dump-lines.js";
 import type { DumpMeter } from "./dump-meter.js";
 import { HeapReader, type Memory } from "./heap-reader.js";
 import { HighWater, type Threshold } from "./high-water.js";
+import { LiveBytes } from "./live-bytes.js";
 import { MemoryLog } from "./memory-log.js";
 import type { Session } from "./session.js";
 
@@ -42,9 +43,7 @@ export class DumpedThread {
   readonly #log = new MemoryLog();
   #allocated = 0;
   #peakAt = -Infinity;
-  /** The bytes in use at the latest collection, or fewer if a reading has shown that since. */
-  #alive = 0;
-  #inUse = 0;
+  readonly #live = new LiveBytes();
   #weighsAt = performance.now() + FIRST_DUMP_MS;
   #isExiting = false;
   /** The program runs on while a dump is saved, and may then fill its heap, so saves wait apart. */
@@ -103,13 +102,12 @@ export class DumpedThread {
     }
   }
 
-  /** The dump at exit lacks what a program lets go of as it ends, so this notes how much it had. */
   async #weigh(): Promise<void> {
     await this.#queue;
-    if (this.#inUse < this.#alive + WEIGHING_STEP) return;
+    if (this.#isExiting || this.#live.most < this.#live.least + WEIGHING_STEP) return;
     const start = performance.now();
     const { inUse } = await this.reader.collect();
-    if (!this.#isExiting) this.#alive = inUse;
+    if (!this.#isExiting) this.#live.onCollection(inUse);
     const restMs = REST_PER_PAUSE * (performance.now() - start);
     this.#weighsAt = start + Math.max(LEAST_WEIGHING_REST_MS, restMs);
   }
@@ -117,8 +115,8 @@ export class DumpedThread {
   async #look(): Promise<Threshold | undefined> {
     await this.#queue;
     const memory = await this.reader.look();
-    [this.#allocated, this.#inUse] = [memory.allocated, memory.inUse];
-    if (!this.#isExiting) this.#alive = Math.min(this.#alive, memory.inUse);
+    this.#allocated = memory.allocated;
+    if (!this.#isExiting) this.#live.onReading(memory.inUse);
     this.water ??= new HighWater(await this.reader.limit(), memory);
     await this.#queue;
     this.#note({
@@ -142,6 +140,9 @@ export class DumpedThread {
     const [plain, draft] = [randomUUID(), randomUUID()].map((name) => join(drafts, name));
     const cleanUp = (): Promise<unknown> =>
       Promise.allSettled([plain, draft].map((path) => rm(path, { force: true })));
+    const { least, most, garbage } = this.#live;
+    const hasLetGo = atExit && (await this.reader.hasLoopEnded());
+    const atEnd = hasLetGo ? Math.max(most, (await this.reader.read()).inUse) : 0;
     // A heap that climbs must not be kept waiting.
     const early = threshold ? undefined : await lines?.();
     await mkdir(drafts, { recursive: true });
@@ -155,8 +156,7 @@ export class DumpedThread {
 
     const { memory, overhead, threads } = measured;
     const { resident, heap, external, inUse } = memory;
-    const alive = this.#alive;
-    this.#alive = inUse;
+    this.#live.onCollection(inUse);
     this.#note(memory);
     this.water?.onDump(memory, threshold !== undefined);
     if (threshold) this.#peakAt = performance.now();
@@ -166,10 +166,11 @@ export class DumpedThread {
       ...(isTraced
         ? { totals: { heap, external } }
         : { totals: { resident, heap, external }, overhead }),
+      ...(hasLetGo && { unweighed: Math.max(0, atEnd - Math.max(least, inUse)), garbage }),
       memory: this.#log.since(this.#log.startUs),
     };
     async function save(): Promise<void> {
-      const unseen = atExit ? await files.beforeExit(alive, inUse) : undefined;
+      const unseen = atExit ? await files.beforeExit(least, inUse) : undefined;
       await copyWithMember(plain, draft, { ...member, unseen, lines: early ?? (await lines?.()) });
       await files.add(draft, inUse, threshold !== undefined);
     }

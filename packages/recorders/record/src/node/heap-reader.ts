@@ -59,13 +59,14 @@ const READER = `
     const { nodeTiming } = require("perf_hooks").performance;
     return nodeTiming.loopStart < 0 ? 0 : nodeTiming.duration - nodeTiming.loopStart;
   };
+  const hasLoopEnded = () => require("perf_hooks").performance.nodeTiming.loopExit >= 0;
   function isHeldByTracer() {
     // This list is cheap, but has streams that are not being read.
     if (!process.getActiveResourcesInfo().every((name) => /^(TTY|Pipe)Wrap$/.test(name))) return false;
     const holders = report.getReport().libuv.filter((each) => each.is_active && each.is_referenced);
     return holders.length === 1 && holders[0].type === "timer";
   }
-  return { read, look, limit, dump, setFlags, loopAge, isHeldByTracer };
+  return { read, look, limit, dump, setFlags, loopAge, hasLoopEnded, isHeldByTracer };
 //# sourceURL=${EVALUATED}`;
 
 /** One of V8's, and the release of Node.js from which it is on. */
@@ -112,6 +113,11 @@ export class HeapReader {
   /** The milliseconds since the event loop began, or 0. */
   async loopAge(): Promise<number> {
     return this.session.callOn(await this.ready(), "loopAge");
+  }
+
+  /** True if the thread ends because it has no more to do, and not by `process.exit()`. */
+  async hasLoopEnded(): Promise<boolean> {
+    return this.session.callOn(await this.ready(), "hasLoopEnded");
   }
 
   /** True if only a timer that is not the program's keeps the thread alive. */

@@ -53,6 +53,8 @@ export interface LeaksTable extends Table<LeakRow> {
   readonly inconclusive?: boolean;
   /** The bytes that came after the last dump but one, and were let go of as the program ended. */
   readonly unseen?: number;
+  /** The most that it can have let go of beside those, and the most garbage that it had had before. */
+  readonly lastMoments?: { readonly bytes: number; readonly garbage: number };
   /** What a recording shows. Other dumps have none. */
   readonly patterns?: readonly MemoryPattern[];
 }
@@ -144,7 +146,7 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
   const origins = findings === all ? series.origins : series.origins.slice(0, -1);
   const hasShrunk = after < before * SHRUNK;
   const atExit = dumps[dumps.length - 1].facts?.atExit === true;
-  const lost = whole.dumps[whole.dumps.length - 1].facts?.unseen ?? 0;
+  const { unseen: lost = 0, unweighed = 0, garbage = 0 } = whole.dumps.at(-1)?.facts ?? {};
   const unseen = lost >= LEAST_UNSEEN_BYTES ? lost : undefined;
   const isClear = found.length + findings.rests.length === 0;
   const inconclusive = atExit && dumps.length === 2 && (isClear || hasShrunk);
@@ -162,6 +164,7 @@ function compare(series: Series, options: LeaksOptions): LeaksTable {
     largest: grown.reduce((most, { bytes }) => Math.max(most, change(bytes)), 0),
     ...(inconclusive && { inconclusive }),
     ...(unseen && { unseen }),
+    ...(unweighed >= LEAST_UNSEEN_BYTES && { lastMoments: { bytes: unweighed, garbage } }),
     patterns: patternsOf(dumps, [...holders, ...rests]),
     summary: SUMMARY,
     notes: [
