@@ -182,3 +182,4 @@ export {
   writeAll,
   type WriteOptions,
 } from "./io/write.js";
+export type { CallCost } from "./call-graph/graph.js";

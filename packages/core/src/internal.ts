@@ -87,3 +87,11 @@ export { chain, givesVerdict, warningsAsErrors } from "./plugins/steps.js";
 export { byFirst } from "./reduce/by-first.js";
 export { asFlag, asOption, dashed, spelled } from "./wording.js";
 export { quoted } from "./util/quoted.js";
+export { exactCallsOf } from "./call-graph/call-totals.js";
+export {
+  differenceOf,
+  type Environment,
+  environmentOf,
+  isEnvironment,
+} from "./events/environment.js";
+export { INFERRED_STACKS } from "./reports/capture-notes.js";

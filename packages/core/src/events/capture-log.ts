@@ -1,3 +1,4 @@
+import type { CALL_TOTALS, CallTotals } from "../call-graph/call-totals.js";
 import type { Capture, CaptureSource, Gauge } from "./origin.js";
 
 /** A capture that may still be growing. */
@@ -6,6 +7,7 @@ export interface CaptureEntry extends Capture {
   readonly counters: Record<string, number>;
   gauges?: readonly Gauge[];
   partial: boolean;
+  [CALL_TOTALS]?: CallTotals;
 }
 
 /** The captures of one read. Every origin refers to it, so it must hold no stacks and no events. */

@@ -57,6 +57,10 @@ export interface Origin {
    * the owners, and count only after `ownership()`.
    */
   readonly heapSums?: boolean;
+  /** What the figures depend on, such as `processor` or `runtime`. Only captures that agree in it compare. */
+  readonly environment?: Readonly<Record<string, string>>;
+  /** Sentences that every report on its stacks shows, such as what the metric cannot see. */
+  readonly notes?: readonly string[];
   /** When the capture was made, in milliseconds since 1970, if a store says. */
   readonly time?: number;
   /** What a store has on the whole capture, such as its host or release. */

@@ -1,3 +1,6 @@
+import { CALL_TOTALS, CallTotals } from "../call-graph/call-totals.js";
+import { type CallCost, graphOf, isAmbiguous } from "../call-graph/graph.js";
+import { inferStacks } from "../call-graph/infer-stacks.js";
 import { isProfpipeError, ProfpipeError } from "../errors.js";
 import { type CaptureEntry, CaptureLog } from "../events/capture-log.js";
 import type { Allocation, ProfileEvent, Sample } from "../events/event.js";
@@ -20,6 +23,7 @@ import { HIDDEN_KEY, isFieldName } from "../privacy/field-name.js";
 import { redactHeap } from "../privacy/redact-heap.js";
 import { redactFrame, redactLabels } from "../privacy/redact.js";
 import { redactSource, redactUrls } from "../privacy/urls.js";
+import { INFERRED_STACKS } from "../reports/capture-notes.js";
 import { framesOf, type Stack, type StackNode, type StackTable } from "../stacks/stack.js";
 import { createStackTable } from "../stacks/table.js";
 import { checkMemory } from "../util/check-memory.js";
@@ -39,6 +43,11 @@ export interface CaptureWriter {
   readonly origin: Origin;
   sample(init: SampleInit): void;
   allocation(init: AllocationInit): void;
+  /**
+   * For a format that has callers and callees, but no stacks. Emits samples whose stacks are inferred
+   * from one whole graph, such as a thread's.
+   */
+  calls(costs: Iterable<CallCost>, labels?: Labels): void;
   /** Emits every object of a finished heap. */
   heap(heap: Heap): Promise<void>;
   /** Records a figure that belongs to no event. */
@@ -144,7 +153,7 @@ export function createLoggedOutput(
     throw limitError("stackDepth", limits, { source });
   }
 
-  return {
+  const out: Output & CaptureSource = {
     frame: (init) => table.frame(shown.frame(init)),
     push: (parent, frame) => checkDepth(table.push(parent, frame)),
     stack: (frames) => checkDepth(table.stack(frames)),
@@ -180,7 +189,7 @@ export function createLoggedOutput(
       for (const warning of earlier ?? []) options.onWarning?.(warning);
       entries.push(entry);
       log.add(entry);
-      return new Writer(entry, tally, sink, shown.heap);
+      return new Writer(entry, tally, sink, shown.heap, out);
     },
     recover(error) {
       if (!options.partial || !isProfpipeError(error, "truncated")) throw error;
@@ -192,6 +201,7 @@ export function createLoggedOutput(
       return entries.map((entry) => ({ ...entry }));
     },
   };
+  return out;
 }
 
 function createOrigin(
@@ -224,6 +234,8 @@ function createOrigin(
     ...(init.pairedFrees && { pairedFrees: true }),
     per: init.per,
     ...(init.heapSums && { heapSums: true }),
+    ...(init.environment && { environment: init.environment }),
+    ...(init.notes && { notes: init.notes }),
     ...(init.time !== undefined && { time: init.time }),
     ...(init.labels && { labels: init.labels }),
     [READ_WITH]: log,
@@ -239,13 +251,16 @@ class Writer implements CaptureWriter {
   readonly #tally: Tally;
   readonly #sink: OutputOptions["sink"];
   readonly #shown: (heap: Heap) => Heap;
+  readonly #table: StackTable;
 
   constructor(
     entry: CaptureEntry,
     tally: Tally,
     sink: OutputOptions["sink"],
     shown: (heap: Heap) => Heap,
+    table: StackTable,
   ) {
+    this.#table = table;
     this.#shown = shown;
     this.origin = entry.origin;
     this.#entry = entry;
@@ -272,6 +287,19 @@ class Writer implements CaptureWriter {
       timestamp: init.timestamp,
       age: init.age,
     });
+  }
+
+  calls(costs: Iterable<CallCost>, labels?: Labels): void {
+    const graph = graphOf(costs);
+    if (isAmbiguous(graph)) this.counter(INFERRED_STACKS, 1);
+    (this.#entry[CALL_TOTALS] ??= new CallTotals()).add(graph);
+    const { metrics } = this.origin;
+    const zeros = metrics.map(() => 0);
+    for (const metric of metrics.keys()) {
+      inferStacks(graph, metric, this.#table, (stack, weight) =>
+        this.sample({ stack, labels, values: zeros.with(metric, weight) }),
+      );
+    }
   }
 
   heap(heap: Heap): Promise<void> {

@@ -5,6 +5,7 @@ import { valueOf } from "../events/metrics.js";
 import type { Metric, Origin } from "../events/origin.js";
 import { capturesWith } from "../events/reading.js";
 import { NoiseCollector } from "../noise/noise-collector.js";
+import { notesOn } from "../reports/capture-notes.js";
 import type { Stacks, WeightedStack } from "../reports/report.js";
 import { createStackImplier } from "../stacks/implied.js";
 import type { Stack, StackTable } from "../stacks/stack.js";
@@ -88,7 +89,7 @@ export class StackCollector implements Accumulator<Stacks> {
     const kept = this.#origins.shared.map((metric) => this.#metrics.indexOf(metric));
     const entries = this.#entries(kept);
     const times = this.#timeLog?.times(kept);
-    const notes = aboutUnusedMetric(described, entries);
+    const notes = [...aboutUnusedMetric(described, entries), ...notesOn(origins)];
     const accounts = this.#accountant?.accounts(described.metric, captures);
     const stacks: Stacks = {
       kind: "stacks",
@@ -101,7 +102,7 @@ export class StackCollector implements Accumulator<Stacks> {
       ...(this.#isHeap && { heap: true }),
       origins,
       ...(captures && { captures }),
-      ...(notes && { notes }),
+      ...(notes.length > 0 && { notes }),
     };
     return this.#noise?.complete(stacks) ?? stacks;
   }
@@ -195,11 +196,11 @@ export class StackCollector implements Accumulator<Stacks> {
 function aboutUnusedMetric(
   { metric, shared }: OriginSet,
   entries: readonly WeightedStack[],
-): string[] | undefined {
+): string[] {
   const hasData = (column: number): boolean => entries.some(({ values }) => values[column] !== 0);
-  if (hasData(shared.indexOf(metric))) return undefined;
+  if (hasData(shared.indexOf(metric))) return [];
   const others = shared.filter((_, column) => hasData(column)).map(({ name }) => name);
-  if (others.length === 0) return undefined;
+  if (others.length === 0) return [];
   return [`The metric ${metric.name} is 0 throughout. These have data: ${others.join(", ")}.`];
 }
 

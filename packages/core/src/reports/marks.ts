@@ -1,11 +1,16 @@
 // What an export notes beside its weights, so that a sample or a part is not read back as the whole.
+import { environmentOf, isEnvironment } from "../events/environment.js";
 import { capturesOf, type Origin } from "../events/origin.js";
 import { sumOfTotals, type Totals } from "../events/totals.js";
 import type { Output } from "../plugins/output.js";
+import { notesOn } from "./capture-notes.js";
 import type { Report, Stacks } from "./report.js";
 
 /** Plain data, for a place in a file that other programs ignore. */
-export interface Marks extends Pick<Origin, "sampleRate" | "period" | "estimated"> {
+export interface Marks extends Pick<
+  Origin,
+  "sampleRate" | "period" | "estimated" | "environment" | "notes"
+> {
   readonly partial?: boolean;
   readonly incomplete?: boolean;
   /** Only of weighted stacks that have `accounts`, and that no filter has made a part of the program. */
@@ -20,10 +25,13 @@ export function marksOf(report: Report): Marks {
     return values.size === 1 ? origins[0][key] : undefined;
   }
   const warnings = captures.flatMap((capture) => capture.warnings);
+  const notes = notesOn(origins, "export");
   return {
     sampleRate: agreed("sampleRate"),
     period: agreed("period"),
     estimated: origins.some(({ estimated }) => estimated) || undefined,
+    environment: environmentOf(origins),
+    notes: notes.length > 0 ? notes : undefined,
     partial: captures.some(({ partial }) => partial) || undefined,
     incomplete: warnings.some(({ incomplete }) => incomplete) || undefined,
     totals: report.kind === "stacks" ? totalsOfWhole(report) : undefined,
@@ -40,6 +48,7 @@ function totalsOfWhole({ accounts = [], origins, runs }: Stacks): Totals | undef
 /** Warns as the first import did, and gives what to add to `out.begin`. */
 export function restoreMarks(note: unknown, out: Output): Omit<Marks, "incomplete"> {
   const { sampleRate, period, estimated, partial, incomplete, totals } = Object(note) as Marks;
+  const { environment, notes } = Object(note) as Marks;
   if (partial === true) out.warn("partial", "partial result: its source was cut short");
   if (incomplete === true) {
     out.warn("incomplete", "some of its source could not be read", { incomplete: true });
@@ -49,6 +58,8 @@ export function restoreMarks(note: unknown, out: Output): Omit<Marks, "incomplet
     ...(isPositive(sampleRate) && { sampleRate }),
     ...(hasPeriod && { period: { value: period.value, unit: period.unit } }),
     ...(estimated === true && { estimated }),
+    ...(isEnvironment(environment) && { environment }),
+    ...(Array.isArray(notes) && notes.every((each) => typeof each === "string") && { notes }),
     ...(partial === true && { partial }),
     ...(totals && { totals }),
   };

@@ -1,5 +1,5 @@
 import { encodeText, type Exporter, ProfpipeError } from "@profpipe/core";
-import { isTime } from "@profpipe/core/internal";
+import { isEnvironment, isTime } from "@profpipe/core/internal";
 import type { BaselineAccount } from "./account.js";
 import { type Baseline, type BaselineSection, sectionOf } from "./baseline.js";
 import { type Figure, meanOf } from "./figure.js";
@@ -27,15 +27,15 @@ export function baselineFile(): Exporter<Baseline> {
 }
 
 function* linesOf(baseline: Baseline): Iterable<string> {
-  const { metric, unit, by, conditions, idle, runs, period, sections } = baseline;
+  const { metric, unit, by, conditions, idle, runs, period, environment, sections } = baseline;
   const parts = partsOf(baseline) > 1 ? partsOf(baseline) : undefined;
   const json = JSON.stringify;
   if (conditions === undefined) {
     throw new ProfpipeError("usage", "a baseline file is made from the report of baseline()");
   }
-  const isNew = parts ?? period ?? sections.some(({ account }) => account);
+  const isNew = parts ?? period ?? environment ?? sections.some(({ account }) => account);
   yield `{\n  "baselineVersion": ${isNew ? 4 : runs ? 3 : idle ? 2 : 1},\n`;
-  const head = { metric, unit, by, conditions, idle, runs, parts, period };
+  const head = { metric, unit, by, conditions, idle, runs, parts, period, environment };
   for (const [key, value] of Object.entries(head)) {
     if (value !== undefined) yield `  "${key}": ${json(value)},\n`;
   }
@@ -81,7 +81,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     );
   }
 
-  const { metric, unit, by, conditions, parts, period, sections } = file;
+  const { metric, unit, by, conditions, parts, period, environment, sections } = file;
   const hasHead =
     isText(metric) && isText(unit) && isList(by, isText) && isList(conditions, isText);
   if (!hasHead) throw fail('the baseline lacks "metric", "unit", "by" or "conditions"');
@@ -96,6 +96,8 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     throw fail('the baseline has a fault in its "parts"');
   if (period !== undefined && !isPeriod(period))
     throw fail('the baseline has a fault in its "period"');
+  if (environment !== undefined && !isEnvironment(environment))
+    throw fail('the baseline has a fault in its "environment"');
   if (!isList(sections, isSection)) throw fail('the baseline has a fault in its "sections"');
   if (sections.length === 0) throw fail("the baseline is empty");
   if (hasRepeats(sections.map(({ name }) => name))) throw fail("the baseline has a section twice");
@@ -127,6 +129,7 @@ export function parseBaseline(text: string, source: string = "baseline"): Baseli
     ...(runs && { runs }),
     ...(parts && { parts }),
     ...(period && { period }),
+    ...(environment && { environment }),
     sections: tables,
     origins: [],
   };

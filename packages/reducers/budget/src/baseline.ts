@@ -1,5 +1,5 @@
 import type { Reducer, Sections, Table, Unit } from "@profpipe/core";
-import { mapUseOf } from "@profpipe/core/internal";
+import { type Environment, environmentOf, mapUseOf } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 import type { BaselineAccount } from "./account.js";
 import { sumOf } from "./figure.js";
@@ -37,6 +37,8 @@ export interface Baseline extends Sections<BaselineSection> {
   readonly parts?: number;
   /** For a count of samples: how far apart they were, if that is known. */
   readonly period?: Period;
+  /** The processor, the runtime and the like, for a metric that depends on them. */
+  readonly environment?: Environment;
 }
 
 /**
@@ -56,6 +58,7 @@ export function baselineOf(run: Run): Baseline {
   const { metric, grouping, conditions, idle, runs, origins, captures } = run;
   const { frames, labels } = grouping;
   const period = periodOf(run);
+  const environment = environmentOf(origins);
   const isMapped = origins.some((origin) => mapUseOf(origin)?.isApplied);
   return {
     kind: "sections",
@@ -67,6 +70,7 @@ export function baselineOf(run: Run): Baseline {
     ...(idle && { idle }),
     ...(runs && { runs, sources: run.sections[0].runs }),
     ...(period && { period }),
+    ...(environment && { environment }),
     sections: run.sections.map((section) => {
       const rows = stableShares(sharesOf(section, grouping), frames, origins);
       const variance = runs && sumOf(rows).variance;

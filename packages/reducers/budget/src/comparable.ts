@@ -1,5 +1,6 @@
 // The reasons why a run cannot be compared with a baseline.
 import { formatValue, NONE, ProfpipeError } from "@profpipe/core";
+import { differenceOf } from "@profpipe/core/internal";
 import type { Baseline } from "./baseline.js";
 import { partsOf } from "./parts.js";
 import { areAlike } from "./period.js";
@@ -22,6 +23,12 @@ export function checkComparable(before: Baseline, after: Baseline): void {
   if (differing) {
     refuse(differing(before), differing(after), "Measure both alike, or save the baseline again.");
   }
+  const difference = differenceOf(before.environment, after.environment);
+  if (difference)
+    refuse(
+      ...difference,
+      "Counts depend on that. Record both in one job, or save the baseline again.",
+    );
   if (before.period && after.period && !areAlike(before.period, after.period)) {
     const [old, now] = [before.period, after.period].map(
       ({ value, unit }) => `a sample every ${formatValue(value, unit)}`,

@@ -28,6 +28,7 @@ export function notesOn(checks: readonly Check[], run: Run, options: NoteOptions
     ...aboutWaiting(checks, run),
     ...aboutElapsed(checks, run, options.baseline),
     ...precisionNotes(checks, run, options.spell),
+    ...run.origins.flatMap((origin) => origin.notes ?? []),
   ];
   return [...new Set(notes)];
 }

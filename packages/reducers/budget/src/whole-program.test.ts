@@ -332,12 +332,27 @@ describe("version 4 of the file", () => {
     );
   });
 
+  it("keeps what counts depend on, and compares only where that is the same", async () => {
+    const url = new URL("../fixtures/v4-counted.baseline.json", import.meta.url);
+    const [text, baseline] = [readFileSync(url, "utf8"), parseBaseline(readFileSync(url, "utf8"))];
+    const counted = (environment) =>
+      capture({ metrics: [{ name: "instructions", unit: "count" }], environment }, (writer, out) =>
+        writer.sample({ stack: parseStack(out, "serve@app.js"), values: [700] }),
+      );
+    const here = { processor: "Z80", runtime: "Node.js 22.1.0" };
+    expect(await save(counted(here))).toBe(text);
+    expect((await judge(counted(here), { baseline })).passed).toBe(true);
+    for (const other of [{ ...here, flags: "--jitless" }, { processor: "Z80" }, undefined])
+      await expect(judge(counted(other), { baseline })).rejects.toThrow(/flags|runtime|processor/);
+  });
+
   it.each([
     ["[50,60,70]", "[50,60]", "not the mean of 3 runs"],
     ["1020000000", "9", "not the mean of 3 runs"],
     ['"counted": true', '"counted": 1', "sections"],
     ['"value":1000000', '"value":0', "period"],
     ['"runs": 3', '"runs": 3, "parts": 0', "parts"],
+    ['"runs": 3', '"runs": 3, "environment": { "flags": 1 }', "environment"],
   ])("is refused if %s becomes %s", (old, now, words) => {
     expect(() => parseBaseline(frozen.replace(old, now))).toThrow(words);
   });

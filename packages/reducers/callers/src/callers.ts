@@ -13,7 +13,7 @@ import {
   type Unit,
   weigh,
 } from "@profpipe/core";
-import { functionPicker } from "@profpipe/core/internal";
+import { exactCallsOf, functionPicker } from "@profpipe/core/internal";
 import { map, pipe } from "rxjs";
 
 export interface CallersOptions extends ReducerOptions {
@@ -78,12 +78,21 @@ function tableOf(stacks: Stacks, pick: ReturnType<typeof functionPicker>): Calle
   const all = Array.from({ length: tree.rowCount }, (_, row) => row);
   const matches = pick(all.map((row) => tree.frameOfRow(row)?.func ?? NO_FUNCTION));
   const own = tree.weighRows(weightOf);
+  const exact = exactCallsOf(weighed);
+  exact?.correct(tree, "function", own.total);
   const functions = all
     .filter((row) => matches[row])
     .map((row) => ({ ...tree.placeOfRow(row), self: own.self[row], total: own.total[row] }))
     .sort((a, b) => Math.abs(b.total) - Math.abs(a.total));
 
-  const { calls, total } = weighCalls(tree, matches, tree.totalWeights(weightOf));
+  const inferred = weighCalls(tree, matches, tree.totalWeights(weightOf));
+  // The calls of one function cannot overlap, so they are known even in a cycle.
+  const isOne = exact && functions.every(({ name }) => name === functions[0].name);
+  const total = isOne ? functions[0].total : inferred.total;
+  const stated = isOne ? sumCalls(exact.callsIn(tree), matches) : [];
+  // Its inlined code has a row of the same name, which it does not call.
+  const others = [...inferred.calls].filter(([call]) => !isOne || !matches[call >>> 1]);
+  const calls = new Map([...others, ...stated]);
   const rows = [...calls].map(([call, weight]): CallerRow => ({
     role: call % 2 === CALLER ? "caller" : "callee",
     ...tree.placeOfRow(call >>> 1),
@@ -104,6 +113,20 @@ function tableOf(stacks: Stacks, pick: ReturnType<typeof functionPicker>): Calle
 
 const NO_FUNCTION = { name: NONE, file: "", line: 0, column: 0 };
 const [CALLER, CALLEE] = [0, 1];
+
+/** In the form of {@link weighCalls}. */
+function sumCalls(
+  all: readonly { caller: number; callee: number; weight: number }[],
+  matches: readonly boolean[],
+): Map<number, number> {
+  const calls = new Map<number, number>();
+  for (const { caller, callee, weight } of all) {
+    const add = (call: number): unknown => calls.set(call, (calls.get(call) ?? 0) + weight);
+    if (matches[callee] && caller !== callee) add(2 * caller + CALLER);
+    if (matches[caller] && caller !== callee) add(2 * callee + CALLEE);
+  }
+  return calls;
+}
 
 /**
  * The weight of each call, under twice the other function's row plus its role, and the weight under

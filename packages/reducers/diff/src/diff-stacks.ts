@@ -11,7 +11,13 @@ import {
   type Stack,
   type Stacks,
 } from "@profpipe/core";
-import { AS_TABLE, asOption, noteLines } from "@profpipe/core/internal";
+import {
+  AS_TABLE,
+  asOption,
+  differenceOf,
+  environmentOf,
+  noteLines,
+} from "@profpipe/core/internal";
 import { commonFrames } from "./common-frames.js";
 import type { Diff } from "./diff-report.js";
 import { aboutElapsed, elapsedChange } from "./elapsed.js";
@@ -97,6 +103,7 @@ export function diffStacks(old: Stacks, now: Stacks, options: DiffStacksOptions 
     ...(elapsed ? [aboutElapsed(elapsed)] : []),
     ...shared,
     ...onLines,
+    ...aboutEnvironments(before, after),
     ...notesOnRuns(before, after),
     ...programs.notes,
     ...notesOn(before, after, scale, spell),
@@ -170,6 +177,12 @@ function labelPicker(
 
 function aboutSampling(spell: Spell): string {
   return `Sampling alone can cause a change within its ±. Runs differ in other ways too, which ${spell("runs")} measures.`;
+}
+
+function aboutEnvironments(before: Stacks, after: Stacks): string[] {
+  const [old, now] =
+    differenceOf(environmentOf(before.origins), environmentOf(after.origins)) ?? [];
+  return old ? [`"before" has ${old} and "after" has ${now}, which alone changes the counts.`] : [];
 }
 
 function notesOnRuns(before: Stacks, after: Stacks): string[] {

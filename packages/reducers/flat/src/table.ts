@@ -9,7 +9,7 @@ import {
   weigh,
   type Weighed,
 } from "@profpipe/core";
-import { noteLines } from "@profpipe/core/internal";
+import { exactCallsOf, noteLines } from "@profpipe/core/internal";
 
 export interface FlatRow extends Place {
   readonly self: number;
@@ -38,6 +38,7 @@ function rowsOf(weighed: Weighed, grouping: Grouping): FlatRow[] {
   const { entries } = weighed;
   const calls = new CallTree(entries, grouping);
   const { self, total } = calls.weighRows((entry) => weighed.weightOf(entries[entry]));
+  if (grouping.labels.length === 0) exactCallsOf(weighed)?.correct(calls, grouping.frames, total);
   const counts =
     weighed.count !== undefined && calls.rowSelves((entry) => weighed.countOf(entries[entry]));
   return Array.from(self, (_, row) => ({

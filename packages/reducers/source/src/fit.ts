@@ -38,7 +38,9 @@ export function findMisfit(
         : column > head.length + 1 || !(head.includes(word ?? "(") || DEFINES.test(head));
     if (isMisplaced) return `${frame.func.name || "a function"} is not at line ${numbers[0]}`;
   }
-  const words = functions.flatMap(({ frame }) => wordOf(frame.func) ?? []);
+  // Inlined code without a definition goes by the name of the function that it is in.
+  const named = functions.filter(({ frame }) => !frame.inlined || frame.func.line > 0);
+  const words = named.flatMap(({ frame }) => wordOf(frame.func) ?? []);
   const hasNone = words.length > 0 && !words.some((word) => firstLines.has(word));
   return hasNone ? `it has no ${words[0]}` : undefined;
 }

@@ -10,7 +10,7 @@ import {
   runtimeOf,
   type Weighed,
 } from "@profpipe/core";
-import { cached } from "@profpipe/core/internal";
+import { cached, exactCallsOf } from "@profpipe/core/internal";
 
 export interface Weights {
   self: number;
@@ -36,6 +36,7 @@ export interface WeighedFunction extends Weights {
 function weighRows(weighed: Weighed, key: "line" | "function"): (Weights & { frame: Frame })[] {
   const tree = new CallTree(weighed.entries, groupingOf(key));
   const { self, total } = tree.weighRows((entry) => weighed.weightOf(weighed.entries[entry]));
+  exactCallsOf(weighed)?.correct(tree, key, total);
   return Array.from({ length: tree.rowCount }, (_, row) => row).flatMap((row) => {
     const frame = tree.frameOfRow(row);
     const hasFile = frame && !/^\?*$/.test(frame.func.file);

@@ -104,7 +104,10 @@ function reportOf(points: Points, options: TrendOptions): Trend {
       : { steps: [], outliers: [] };
   const isFew = count < FEWEST || ordered.length < (find === "steps" ? 2 : FEWEST_POINTS);
   const [first] = points.leftOut;
+  const environments = new Set(captures.map(({ origin }) => JSON.stringify(origin.environment)));
   const notes = [
+    environments.size > 1 &&
+      "These captures differ in their processor, runtime or flags, which alone can make a step. `diff` says how.",
     first !== undefined &&
       `Left out, since cut short or empty: ${first}${points.leftOut.size > 1 ? ` and ${points.leftOut.size - 1} more` : ""}.`,
     points.lacksRests &&
