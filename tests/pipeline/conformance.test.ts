@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Importer } from "@profpipe/core";
+import { callgrind } from "@profpipe/importer-callgrind";
 import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
@@ -19,6 +20,7 @@ import { loadFixtures } from "../support/fixtures.js";
 import { root } from "../support/paths.js";
 
 const IMPORTERS: Record<string, Importer[]> = {
+  callgrind: [callgrind()],
   chrome: [chromeTrace()],
   folded: [foldedImporter()],
   hashlink: hashlink(),
@@ -38,6 +40,7 @@ const SELF_CHECKED = new Set(["folded", "julia", "pprof", "speedscope"]);
 
 /** The formats without an end mark, of which some cuts leave a valid file. */
 const OPEN_ENDED = new Set([
+  "callgrind", // A part may be a file of its own.
   "chrome-trace", // An array needs no closing bracket.
   "hashlink-track", // Its totals do not cover the frames of the last row.
   "luau-cpu",

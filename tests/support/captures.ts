@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
+import { callgrind } from "@profpipe/importer-callgrind";
 import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
@@ -24,6 +25,7 @@ export const everyImporter = () =>
     roblox(),
     chromeTrace(),
     perfScript(),
+    callgrind(),
     logImporter(),
     pprofImporter(),
     speedscopeImporter(),
@@ -64,7 +66,7 @@ export const corpusCaptures = () =>
 
 /** The fixtures of the importers that have formats which the corpus lacks. */
 export const fixtureCaptures = () =>
-  ["chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((importer) => {
+  ["callgrind", "chrome", "julia", "log", "perf", "roblox", "zig"].flatMap((importer) => {
     const folder = join(root, "packages/importers", importer, "fixtures");
     return readdirSync(folder, { withFileTypes: true })
       .filter((entry) => entry.isFile())

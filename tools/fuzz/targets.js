@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { read } from "@profpipe/core";
+import { callgrind } from "@profpipe/importer-callgrind";
 import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
@@ -26,6 +27,7 @@ export const importers = [
   ...roblox(),
   chromeTrace(),
   perfScript(),
+  callgrind(),
   logImporter(),
   pprofImporter(),
   speedscopeImporter(),

@@ -33,7 +33,6 @@ test.each([
   ["<!doctype html><title>Sign in</title>", "web page"],
   ["heap profile: 1: 8 [2: 16] @ heap/1048576\n", "legacy"],
   ["v8-version,11,3,244,8\n", "node --prof"],
-  ["# callgrind format\nevents: Ir\nfn=main\n", "Callgrind"],
   ["desc: (none)\ncmd: ./a\ntime_unit: i\n", "massif"],
 ])("%j is named, with a hint", (content, what) => {
   expect(identified(content)?.what).toContain(what);

@@ -142,10 +142,6 @@ const FOREIGN: Record<string, Foreign> = {
     is: matches(/^v8-version,/),
     hint: "Record with node --cpu-prof, or with: profpipe record -- node app.js",
   },
-  "a Callgrind profile": {
-    is: matches(/^(?:# callgrind format|events: )/m, /^fn=/m),
-    hint: "Open it in speedscope and export it from there.",
-  },
   "the output of Valgrind's massif": {
     is: matches(/^(?:desc|cmd): /, /^time_unit: /m),
     hint: "A plugin can read it (profpipe --plugin); profpipe's examples include one.",

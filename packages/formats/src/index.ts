@@ -1,5 +1,6 @@
 import type { Importer } from "@profpipe/core";
 import { demangler } from "@profpipe/demangle";
+import { callgrind } from "@profpipe/importer-callgrind";
 import { chromeTrace } from "@profpipe/importer-chrome";
 import { foldedImporter } from "@profpipe/importer-folded";
 import { hashlink } from "@profpipe/importer-hashlink";
@@ -35,6 +36,7 @@ export function formats(): Importer[] {
   const ofAny = [
     chromeTrace(),
     perfScript({ demangler }),
+    callgrind(),
     logImporter(),
     pprofImporter({ demangler }),
     speedscopeImporter(),
