@@ -25,6 +25,7 @@ const { outputFiles } = await bundle("node8", {
   "record-preload": "src/preload/entry.ts",
   "record-meter": "src/preload/meter.ts",
   "record-relay": "src/preload/relay.ts",
+  "record-count": "src/count/node-preload.ts",
   "record-watchdog": "src/watchdog.ts",
 });
 // Older targets would turn its private fields into WeakMaps.

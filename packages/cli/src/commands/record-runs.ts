@@ -16,7 +16,7 @@ export interface RunsFlags extends ReportFlags {
 }
 
 /** Stands between two commands. It is no flag of ours, since those end where the first begins. */
-const VERSUS = "--versus";
+export const VERSUS: string = "--versus";
 /** As many as `diff --runs` needs. */
 const FEWEST_TO_COMPARE = 3;
 
@@ -29,7 +29,8 @@ export async function recordSeries(
 ): Promise<Ending> {
   const at = words.indexOf(VERSUS);
   const [command, versus] = at < 0 ? [words] : [words.slice(0, at), words.slice(at + 1)];
-  if (versus && runs < FEWEST_TO_COMPARE) {
+  const isOneCount = options.mode === "instructions" && runs === 1;
+  if (versus && runs < FEWEST_TO_COMPARE && !isOneCount) {
     throw new ProfpipeError(
       "usage",
       `it takes at least ${FEWEST_TO_COMPARE} runs to compare two commands`,
@@ -70,7 +71,7 @@ export async function recordSeries(
   }
   const files = series.map(({ captures }) => captures);
   // Their maps are applied already, or not wanted.
-  const view = versus ? { report: "diff", runs: true } : { per: `${runs}:run` };
+  const view = versus ? { report: "diff", runs: !isOneCount } : { per: `${runs}:run` };
   await show(session, files, { ...view, sourceMaps: false });
   return 0;
 }

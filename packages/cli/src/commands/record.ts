@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { isProfpipeError, metrics, ProfpipeError } from "@profpipe/core";
+import { formatValue, isProfpipeError, metrics, ProfpipeError } from "@profpipe/core";
 import { parseQuantity } from "@profpipe/core/internal";
 import {
   attach,
@@ -19,13 +19,14 @@ import { byExtension } from "../emit.js";
 import { addFlag } from "../flags/flags.js";
 import type { Session } from "../session.js";
 import { reportOn, targetOf, TIMED_OUT } from "./record-report.js";
-import { recordSeries, type RunsFlags } from "./record-runs.js";
+import { recordSeries, type RunsFlags, VERSUS } from "./record-runs.js";
 
 interface RecordFlags
   extends RunsFlags, Pick<CaptureOptions, "frequency" | "sampleBytes" | "sampleRate" | "output"> {
   readonly allocations?: boolean;
   readonly heap?: boolean;
   readonly waits?: boolean;
+  readonly count?: boolean;
   readonly store?: string;
   readonly label?: readonly string[];
   readonly pid?: number;
@@ -41,6 +42,9 @@ const MODES = {
   allocations: ["allocations", "sampleBytes", "sampleRate"],
   heap: ["heap"],
 } as const;
+
+/** In lines, since a log of CI shows no bar. */
+const TICK_MS = 30_000;
 
 export const command: CommandDefinition<RecordFlags> = {
   arguments: "[command...]",
@@ -58,6 +62,7 @@ export const command: CommandDefinition<RecordFlags> = {
     ["record --heap --allocations -- node server.js", "and which function made it"],
     ["record --runs 10 -o runs -- node bench.js", "repeats, for diff --runs and check --runs"],
     ["record --runs 10 -- node old/bench.js --versus node new/bench.js", "two commands in turn"],
+    ["record --count -- node old/bench.js --versus node new/bench.js", "to catch a change of 1%"],
     ["record --pid 4242 --duration 10s", "a Node.js server that is already running"],
     ["record --every 1m --store builds --label service=api -- npm start", "keep it under watch"],
     ["record --allocations --sample-rate 1 -- julia script.jl", "every allocation"],
@@ -82,6 +87,12 @@ export const command: CommandDefinition<RecordFlags> = {
       .option(
         "--heap",
         "Node.js and Julia: take heap dumps, which pause the program, and report what leaks",
+      )
+      .addOption(
+        new Option(
+          "--count",
+          "any program: count its instructions under Valgrind, which is slow but repeatable",
+        ).conflicts([...Object.values(MODES).flat(), "pid", "every", "store"]),
       )
       .option(
         "--pid <n>",
@@ -154,7 +165,9 @@ export const command: CommandDefinition<RecordFlags> = {
   },
   async run(session, words) {
     const options = optionsOf(session);
-    const { pid, duration, timeout, runs, warmup, store } = session.flags;
+    const { pid, duration, timeout, warmup, store, count } = session.flags;
+    // One count of each command is enough.
+    const { runs = count && words.includes(VERSUS) ? 1 : undefined } = session.flags;
     if ((pid === undefined) === (words.length === 0)) {
       throw new ProfpipeError("usage", "record needs either a command or --pid", {
         hint: "For example: profpipe record -- node app.js",
@@ -257,14 +270,26 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
       "usage",
       "--sample-bytes cannot be used with --heap, for which every allocation is traced",
     );
-  const mode = flags.heap ? "heap" : isGiven(MODES.allocations) ? "allocations" : "cpu";
+  const sampled = isGiven(MODES.allocations) ? "allocations" : "cpu";
+  const mode = flags.count ? "instructions" : flags.heap ? "heap" : sampled;
   const format = byExtension(preset.exporters, flags.output ?? "");
-  if (format?.accepts.join() === "stacks") {
-    throw new ProfpipeError("usage", `record writes the runtime's own format, not ${format.name}`, {
+  const written = flags.count ? "pprof" : "the runtime's own format";
+  if (format?.accepts.join() === "stacks" && format.name !== written) {
+    throw new ProfpipeError("usage", `record writes ${written}, not ${format.name}`, {
       hint: `Record first, then: profpipe convert CAPTURE -o ${flags.output}`,
     });
   }
+  let ticker: NodeJS.Timeout | undefined;
   function onStart(): void {
+    if (flags.count && !ticker) {
+      session.tell("Counting under Valgrind, which takes about fifty times as long as usual.");
+      const elapsed = (): string =>
+        formatValue(Math.round(performance.now() / 1e3) * 1e9, "nanoseconds");
+      ticker = setInterval(
+        () => session.tell(`Still counting, after ${elapsed()}.`),
+        TICK_MS,
+      ).unref();
+    }
     if (mode === "heap")
       session.tell(
         "Each heap dump pauses the program, for seconds if its heap is large, and can take several times its memory.",

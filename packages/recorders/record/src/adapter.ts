@@ -21,6 +21,8 @@ const EXTRAS = { waits: "waits", onPeriod: "periods" } as const;
 
 /** One run of a program. */
 export interface Launch {
+  /** What to run in place of the command's first word. */
+  readonly program?: string;
   readonly args: readonly string[];
   /** Changes to our own environment. */
   readonly env?: Readonly<NodeJS.ProcessEnv>;
@@ -41,6 +43,8 @@ export function checkSupport(adapter: Adapter, options: CaptureOptions): string 
   const { name, outputs, otherwise, allocationOption } = adapter;
   const { mode = "cpu" } = options;
   const output = outputs[mode];
+  if (output === undefined && mode === "instructions")
+    throw new ProfpipeError("usage", "instructions can only be counted from a program's start");
   if (output === undefined) {
     const reason = `only CPU time can be recorded from outside a ${name} program`;
     throw new ProfpipeError("usage", reason, { hint: otherwise });

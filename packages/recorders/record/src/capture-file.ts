@@ -94,6 +94,9 @@ async function copyBeside(source: string, path: string): Promise<string> {
   }
 }
 
+/** A count is a pprof profile, whose first field names its metric. */
+const COUNT = /^2\0[^]{0,40}instructions/;
+
 async function isCapture(path: string): Promise<boolean> {
   const importers = [v8CpuProfile(), v8HeapProfile()];
   let found = false;
@@ -102,7 +105,8 @@ async function isCapture(path: string): Promise<boolean> {
     name: "capture",
     detect: (head) =>
       (found =
-        OTHER_CAPTURE.test(head.text) || importers.some((each) => each.detect?.(head) === true)),
+        [OTHER_CAPTURE, COUNT].some((each) => each.test(head.text)) ||
+        importers.some((each) => each.detect?.(head) === true)),
     read: async () => {},
   };
   await read(path, [detector])

@@ -43,11 +43,8 @@ export const julia: Adapter = {
     const { frequency = USUAL_FREQUENCY, sampleRate = USUAL_SAMPLE_RATE } = recording;
     // Juliaup's `+1.10` has to stay the first argument.
     const channel = args.at(0)?.startsWith("+") ? 1 : 0;
-    const setting = {
-      cpu: 1 / frequency,
-      allocations: sampleRate,
-      heap: `${Math.min(everyMs, FIRST_DUMP_MS) / 1000},${everyMs / 1000}`,
-    }[mode];
+    const delays = `${Math.min(everyMs, FIRST_DUMP_MS) / 1000},${everyMs / 1000}`;
+    const setting = mode === "heap" ? delays : mode === "cpu" ? 1 / frequency : sampleRate;
     const preload = asset(mode === "heap" ? "record-heap.jl" : "record-preload.jl");
     const hasWorkers = args.some((arg) => STARTS_WORKERS.test(arg));
     const flag = hasWorkers ? `--eval=${PRELOAD_THEN_RUN}` : `--load=${preload}`;

@@ -3,8 +3,11 @@ import type { Period, Periods } from "./periods.js";
 import type { Scratch } from "./scratch.js";
 
 export interface CaptureOptions {
-  /** What to record; `cpu` unless given. `heap` takes dumps, each of which pauses the program. */
-  readonly mode?: "cpu" | "allocations" | "heap";
+  /**
+   * What to record; `cpu` unless given. `heap` takes dumps, each of which pauses the program.
+   * `instructions` counts them under Valgrind, which slows it about fifty times.
+   */
+  readonly mode?: "cpu" | "allocations" | "heap" | "instructions";
   /**
    * The capture's file, or the folder for heap dumps. By default, a name that begins with `profpipe`.
    * Only a capture or an empty file is replaced.
@@ -59,6 +62,8 @@ export interface Recording extends CaptureOptions, Scratch {
   /** Where to write, as an absolute path: a draft of the capture, or the folder for dumps. */
   readonly target: string;
   readonly periods?: Periods;
+  /** True for a run whose capture would be thrown away, and which need not write one. */
+  readonly isWarmup?: boolean;
 }
 
 /** A program's first dump comes early, so that a short run has two, but after it has loaded. */

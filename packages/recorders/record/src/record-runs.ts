@@ -56,7 +56,7 @@ export async function recordRuns(
   checkOptions(options);
   const commands = versus ? [command, versus] : [command];
   const endings = commands.map((each) =>
-    checkSupport(adapterFor(each), options).replace(/^profpipe/, ""),
+    checkSupport(adapterFor(each, options), options).replace(/^profpipe/, ""),
   );
   const hasFiles = async (path: string): Promise<boolean> =>
     (await namesIn(path)).some((name) => !name.startsWith("."));
@@ -77,13 +77,15 @@ export async function recordRuns(
       const name = `run-${String(Math.max(number, 0)).padStart(String(runs).length, "0")}`;
       const output = join(folder, name + endings[side]);
       await mkdir(folder, { recursive: true });
-      options.onRun?.({ done, total: turns.length, isWarmup: number < 1 });
+      const isWarmup = number < 1;
+      options.onRun?.({ done, total: turns.length, isWarmup });
       const run = interruption
         ? undefined
-        : await recordOnce(commands[side], { ...options, output }, "ignore");
+        : await recordOnce(commands[side], { ...options, output, isWarmup }, "ignore");
       const ending = interruption ?? (signal?.aborted ? "SIGTERM" : (run?.ending ?? 0));
-      const isWhole = ending === 0 && run?.output !== undefined && !run.timedOut;
-      if (isWhole && number > 0) {
+      const needsNone = isWarmup && options.mode === "instructions";
+      const isWhole = ending === 0 && (needsNone || run?.output !== undefined) && !run?.timedOut;
+      if (isWhole && !isWarmup && run?.output !== undefined) {
         captures.push(run.output);
         await kept.hold(run.output);
       } else if (run?.output !== undefined && !run.timedOut) await rm(run.output, { force: true });
@@ -91,7 +93,7 @@ export async function recordRuns(
         warnings.push(
           ...(run?.warnings ?? []).map((each) => ({
             ...each,
-            source: isWhole ? run.output : undefined,
+            source: isWhole ? run?.output : undefined,
           })),
         );
       if (isWhole) continue;

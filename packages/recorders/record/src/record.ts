@@ -3,7 +3,7 @@ import { formatValue, ProfpipeError } from "@profpipe/core";
 import { type Adapter, notRecorded } from "./adapter.js";
 import { julia } from "./julia.js";
 import { node } from "./node/adapter.js";
-import type { CaptureOptions, Ending, Recorded } from "./options.js";
+import type { CaptureOptions, Ending, Recorded, Recording } from "./options.js";
 import { withOutput } from "./output.js";
 import { hashlink, luau } from "./own-profiler.js";
 import { runProgram } from "./run-program.js";
@@ -30,9 +30,16 @@ const ADAPTERS: readonly [RegExp, Adapter][] = [
   [/^hl$/, hashlink],
 ];
 
+/** Takes any program. Its code is loaded on demand, so that it costs other recordings nothing. */
+const counter: Adapter = {
+  name: "A count",
+  outputs: { instructions: "profpipe.count.pb.gz" },
+  prepare: async (...args) => (await import("./count/launch.js")).launchCounted(...args),
+};
+
 /**
  * Runs a command on this process's standard streams, and records it. The command is `julia`, `luau`
- * or `hl`, or anything that starts Node.js.
+ * or `hl`, or anything that starts Node.js. For `instructions`, it may be any.
  *
  * @example
  * ```ts
@@ -48,13 +55,18 @@ export function record(
 
 export async function recordOnce(
   command: readonly string[],
-  options: RecordOptions,
+  options: RecordOptions & Pick<Recording, "isWarmup">,
   stdin: "inherit" | "ignore",
 ): Promise<RecordedRun> {
-  const adapter = adapterFor(command);
+  const adapter = adapterFor(command, options);
   return withOutput(adapter, command, options, async (recording) => {
     const launch = await adapter.prepare(command, recording);
-    const run = runProgram(command[0], launch, { ...options, stdin }, recording.watchdog);
+    const run = runProgram(
+      launch.program ?? command[0],
+      launch,
+      { ...options, stdin },
+      recording.watchdog,
+    );
     const { ending, timedOut } = await run.catch(async (error: unknown) => {
       await launch.finish?.();
       throw error;
@@ -68,8 +80,9 @@ export async function recordOnce(
   });
 }
 
-export function adapterFor([program]: readonly string[]): Adapter {
+export function adapterFor([program]: readonly string[], { mode }: CaptureOptions): Adapter {
   if (!program) throw new ProfpipeError("usage", "there is no command to record");
+  if (mode === "instructions") return counter;
   const name = basename(program).replace(/\.exe$/i, "");
   return ADAPTERS.find(([pattern]) => pattern.test(name))?.[1] ?? node;
 }

@@ -10,18 +10,30 @@ import type { Settings } from "./protocol.js";
 
 const NAMES_FILE = /^--(env-file|experimental-(default-)?config-file)/;
 
-/** Where the process cannot be replaced it waits for a child, and the result stops its own start. */
+/** Unlike `argv`, this has the words as they were given. */
+export function commandLine(): string[] {
+  return (process.report.getReport() as { header: { commandLine: string[] } }).header.commandLine;
+}
+
 export function restartIfNeeded(settings: Settings): (() => never) | undefined {
   if (![...process.execArgv, ...process.argv].some((arg) => NAMES_FILE.test(arg))) return undefined;
-  // Unlike `argv`, this has the words as they were given.
-  const { header } = process.report.getReport() as { header: { commandLine: string[] } };
-  const [argv0, ...args] = header.commandLine;
-  const start = { words: [process.execPath, ...args], env: process.env, cwd: "." };
+  const words = commandLine();
+  const start = { words: [process.execPath, ...words.slice(1)], env: process.env, cwd: "." };
   const changes = changesFor(start, settings);
   if (Object.keys(changes).length === 0) return undefined;
   const env = { ...process.env, ...changes };
   if (env.NODE_OPTIONS === undefined) delete env.NODE_OPTIONS;
+  const stop = restart(words, env);
+  leaveNote(settings, undefined, process.pid);
+  return stop;
+}
 
+/** Where the process cannot be replaced it waits for a child, and the result stops its own start. */
+export function restart(
+  [argv0, ...args]: readonly string[],
+  given: NodeJS.ProcessEnv,
+): () => never {
+  const env = { ...given };
   const channel = (process.channel as { fd?: number } | undefined)?.fd;
   const further = inheritedDescriptors();
   // It would close the further descriptors.
@@ -41,7 +53,6 @@ export function restartIfNeeded(settings: Settings): (() => never) | undefined {
     process.exit(name ? 128 + constants.signals[name] : status);
   });
   if (process.connected) process.disconnect?.();
-  leaveNote(settings, undefined, process.pid);
   return () => {
     process.removeAllListeners("warning").once("uncaughtException", () => {});
     throw new Error("the program runs in a child process");

@@ -1,0 +1,33 @@
+// Counts in any other program, by its symbols.
+import { symbolizerOf } from "./addr2line.js";
+import type { Counted } from "./counted.js";
+
+const SAMPLE =
+  "For the cause, compare sampled runs: profpipe record --runs 6 -- BEFORE --versus AFTER.";
+const COMPILED = "(compiled code)";
+
+/** Each with a function whose running shows that it applies. */
+const NOTES: readonly [string, string][] = [
+  ["luau_execute", `All Luau functions count as the interpreter, luau_execute. ${SAMPLE}`],
+  [
+    "luaC_step",
+    "Luau's collector goes by the clock, so counts may differ by some percent. Record and check with --runs.",
+  ],
+  ["hl_dyn_call", `All Haxe functions count as ${COMPILED}. ${SAMPLE}`],
+];
+
+export function countedNative(): Counted {
+  const notes = new Set<string>();
+  return {
+    describe: (part) => ({ phase: "work", symbolize: symbolizerOf(part) }),
+    roleOf(frame) {
+      const { func, table } = frame;
+      if (/^_dl_(start|init)$/.test(func.name)) return "startup";
+      // An address would differ from one build to the next.
+      const name = func.name.replace(/^0x[\da-f]+$/, func.file ? "(unnamed)" : COMPILED);
+      for (const [sign, note] of NOTES) if (name.includes(sign)) notes.add(note);
+      return name === func.name ? frame : table.frame({ func: { ...func, name } });
+    },
+    notes: () => [...notes],
+  };
+}
