@@ -107,8 +107,10 @@ const sites: Filter = {
   name: "sites",
   options: { sites: flag("show a heap by the stacks that allocated its objects") },
   stage: "events",
+  // `source` asks for it without the flag.
+  always: true,
   needs: namedLabels,
-  operator: (_, context) => allocationSites(context),
+  operator: (query, context) => chain([query.sites === true && allocationSites(context)]),
 };
 
 const packages: Filter = {
