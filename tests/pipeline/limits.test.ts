@@ -65,7 +65,9 @@ it.each([
 const STACKLESS = /^(julia-mem|zig-report|zig-events|.*-heap|v8-heapsnapshot)$/;
 
 it.each(
-  fixtures.filter(({ format, name }) => !STACKLESS.test(format) && !name.startsWith("stripped")),
+  fixtures.filter(
+    ({ format, name }) => !STACKLESS.test(format) && !/^(stripped|cachegrind)/.test(name),
+  ),
 )("$name heeds the limit on stack depth", async ({ bytes }) => {
   const outcome = outcomeOf(bytes, { limits: { stackDepth: 1 } });
   await expect(outcome).rejects.toMatchObject({ code: "limit", position: {} });

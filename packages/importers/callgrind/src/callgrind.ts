@@ -50,9 +50,10 @@ export function callgrind({ describe }: CallgrindOptions = {}): Importer<Sample>
 }
 
 function detect({ text }: Head): boolean {
-  const hasEvents = /^events:[ \t]*[a-z]/im.test(text);
+  const hasEvents = /^[ \t]*events:[ \t]*[a-z]/im.test(text);
   return (
-    /^# callgrind format\s/.test(text) || (hasEvents && /^(?:fn=|creator: callgrind)/m.test(text))
+    /^\s*# callgrind format\s/.test(text) ||
+    (hasEvents && /^[ \t]*(?:fn=|creator: callgrind)/m.test(text))
   );
 }
 

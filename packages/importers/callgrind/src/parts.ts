@@ -4,6 +4,8 @@ import type { Part } from "./part.js";
 
 const COST = /^[\d+*-]/;
 const KEYED = /^(\w+)([=:])(.*)/s;
+const OPENS =
+  /^(\w+=|(version|creator|pid|cmd|part|thread|desc|positions|events?|summary|totals):)/;
 
 /** Reads a file, and gives each part as it ends. */
 export async function readParts(
@@ -14,6 +16,7 @@ export async function readParts(
   const body = new Body(input);
   const header = new Map<string, string>();
   let events: string[] = [];
+  let skipped = 0;
   let state: "header" | "body" | "between" = "header";
 
   const isCallgrinds = (): boolean => /^callgrind-\d/.test(header.get("creator") ?? "");
@@ -63,11 +66,13 @@ export async function readParts(
   }
 
   function take(line: string): void {
+    if (line.startsWith("#") || line === "") return;
+    const isOutside = state === "between" || (state === "header" && header.size === 0);
+    if (isOutside && !OPENS.test(line)) return void skipped++;
     if (COST.test(line)) {
       if (state !== "body") beginBody();
       return body.count(line);
     }
-    if (line.startsWith("#") || line.trim() === "") return;
     const [, key, mark, text] = KEYED.exec(line) ?? input.fail("expected a name or a cost");
     if (mark === ":") return takeHeader(key, text.trim());
     if (state !== "body") beginBody();
@@ -76,13 +81,15 @@ export async function readParts(
 
   try {
     await input.lines((line, _, terminated) => {
-      if (!terminated && !isWholeEnd(line, body)) input.truncated("its last line is cut short");
-      take(line);
+      if (!terminated && state !== "between" && !isWholeEnd(line, body))
+        input.truncated("its last line is cut short");
+      take(line.trim());
     });
     if (lacksEnd()) input.truncated('expected "totals:" at its end');
   } catch (error) {
     out.recover(error);
   }
+  if (skipped > 0) out.warn("skipped-text", `skipped ${skipped} line(s) of other text`);
   if (state === "header" && header.has("events")) beginBody();
   if ((state as string) === "body") endPart();
 }
