@@ -31,8 +31,8 @@ export function juliaVariables(folder: string): NodeJS.ProcessEnv {
 const METHOD = /^(?:julia|japi\d)_(.+)_\d+(?:\.\w+)*$/;
 /** These only lead from one method to another. */
 const WRAPPER = /^(j|jfptr|jlcapi|jlplt|jsysw)_|^tojlinvoke/;
-/** Julia's Lisp, which turns syntax into code. */
-const LOWERS = /^(fl_applyn?|apply_cl)$/;
+/** These also run outside those: LLVM as it sets itself up, and the Lisp that lowers syntax. */
+const COMPILES = /^(llvm::|(fl_applyn?|apply_cl)$)/;
 /** In a precompiled image, `push!` is `pushNOT.`. */
 const SIGNS: Readonly<Record<string, string>> = {
   ...{ NOT: "!", YY: "#", DOT: ".", AT: "@", COL: ":", LT: "<", EQ: "=", GT: ">" },
@@ -71,7 +71,7 @@ export async function countedJulia(folder: string, pid: number): Promise<Counted
       const name = METHOD.exec(func.name)?.[1].replace(ESCAPE, (_, key: string) => SIGNS[key]);
       if (name) return table.frame({ func: { ...func, name }, line });
       if (/^i?jl_gc_collect$/.test(func.name)) return "gc";
-      if (LOWERS.test(func.name)) return "compile";
+      if (COMPILES.test(func.name)) return "compile";
       return { builtin: WRAPPER.test(func.name) ? undefined : shortName(frame) };
     },
   };
