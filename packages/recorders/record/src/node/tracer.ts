@@ -30,8 +30,9 @@ export class Tracer {
     try {
       for (let idle = 0; idle < IDLE_POLLS;) {
         await sleep(IDLE_POLL_MS, null, { ref: false });
-        if (thread.isComplete) return;
-        idle = (await thread.reader.isHeldByTracer()) ? idle + 1 : 0;
+        if (thread.isComplete || thread.reader.session.isClosed) return;
+        // To give up at one failed look would leave the thread running for ever.
+        idle = (await thread.reader.isHeldByTracer().catch(() => false)) ? idle + 1 : 0;
       }
       this.#endsBy = Infinity;
       await thread.dump(true).catch(() => (this.#endsBy = 0));
