@@ -56,11 +56,16 @@ async function answer(preset, source, query) {
 test.each(captures)("$name gives the same reports from a store", async ({ path }) => {
   const preset = createPreset([folderSource(), ...clickhouseSources()], { interactive: true });
   const info = await answer(preset, path, { report: "info" });
-  const others = info.metrics.slice(1).map(({ name }) => ({ report: "top", metric: name }));
-  for (const query of [...QUERIES, ...(info.sections ? [] : others)]) {
-    const expected = await answer(preset, path, query);
+  // A store has the stacks that were inferred from a call graph, but not the graph's own totals.
+  const isGraph = /importers.callgrind/.test(path);
+  const report = isGraph ? "tree" : "top";
+  const others = info.metrics.slice(1).map(({ name }) => ({ report, metric: name }));
+  const queries = QUERIES.filter((query) => !isGraph || query.report === "tree" || query.internal);
+  const figures = (all) => (isGraph ? { ...all, notes: undefined } : all);
+  for (const query of [...queries, ...(info.sections ? [] : others)]) {
+    const expected = figures(await answer(preset, path, query));
     for (const store of stores) {
-      expect(await answer(preset, `${store}?${ids.get(path)}`, query)).toEqual(expected);
+      expect(figures(await answer(preset, `${store}?${ids.get(path)}`, query))).toEqual(expected);
     }
   }
 });
