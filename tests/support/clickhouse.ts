@@ -1,7 +1,7 @@
 // Real ClickHouse servers on loopback.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
@@ -12,11 +12,14 @@ import { tool } from "./tools.js";
 
 export const USER = { CLICKHOUSE_USER: "guarded", CLICKHOUSE_PASSWORD: "correct-horse" };
 
-export async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
+/** They are below those that the system hands out, so that nothing takes one while its server is down. */
+async function freePorts(count: number) {
+  const ports = [];
+  for (let port = 10_000 + (process.pid % 2000) * 10; ports.length < count; port++) {
+    const server = createServer().listen(port, "127.0.0.1");
+    if (await once(server, "listening").catch(() => false)) ports.push(port);
+    await once(server.close(), "close");
+  }
   return ports;
 }
 
@@ -112,7 +115,13 @@ export async function startCluster({ profiles = {}, config = {} } = {}) {
     writeFileSync(join(path, "config.xml"), xml({ yandex: settings }));
     const flag = `--config-file=${join(path, "config.xml")}`;
     running[node] = spawn(tool("clickhouse-server"), [flag], { cwd: path, stdio: "ignore" });
-    await vi.waitFor(() => sql("SELECT 1", node), { timeout: 60_000, interval: 100 });
+    await vi
+      .waitFor(() => sql("SELECT 1", node), { timeout: 60_000, interval: 100 })
+      .catch((cause) => {
+        throw new Error(`ClickHouse did not start: ${readFileSync(settings.logger.log)}`, {
+          cause,
+        });
+      });
   }
   async function stop(node: number) {
     if (running[node].kill("SIGKILL")) await once(running[node], "exit");
