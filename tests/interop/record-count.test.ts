@@ -17,7 +17,7 @@ function project(files: Record<string, string>) {
     return result;
   }
   function check(after, before, ...flags) {
-    const { status, stdout } = run(
+    const { status, stdout, stderr } = run(
       "check",
       after,
       "--baseline",
@@ -27,6 +27,7 @@ function project(files: Record<string, string>) {
       "--json",
       ...flags,
     );
+    expect(status, stderr).not.toBe(2);
     return { status, ...JSON.parse(stdout).rows[0] };
   }
   return { cwd, run, count, check, json: (...args) => profpipeJson(args, { cwd }) };
@@ -48,6 +49,11 @@ function scan(found) {
   return found;
 }
 scan(digest(1));
+// Only the first of these two has old objects to move when it sets off a collection.
+const kept = Array.from({ length: 5000 }, (_, i) => ({ i }));
+function split1() { for (let i = 0; i < 20; i++) "x".repeat(2e5).split("y"); }
+function split2() { for (let i = 0; i < 20; i++) "x".repeat(2e5).split("y"); }
+split1(), split2();
 console.log(process.execArgv.length);`;
 
 describe("Node.js", () => {
@@ -78,12 +84,21 @@ describe("Node.js", () => {
     ]);
   });
 
+  it("keeps a collection out of the function that set it off", () => {
+    const { rows } = json("top", "runs/before", ...WORK);
+    const selfOf = (name) => rows.find((row) => row.name === name).self;
+    expect(selfOf("(garbage collector)")).toBeGreaterThan(selfOf("split1") / 2);
+    expect(selfOf("split1") / selfOf("split2")).toBeCloseTo(1, 1);
+  });
+
   it("passes on the same program, also if a shell starts it, and leaves nothing behind", () => {
     const { stdout } = count("again.pb.gz", "sh", "-c", `${node} app.cjs a; true`);
     expect(stdout).toBe("0\n");
     const { status, value, before } = check("again.pb.gz", "runs/before", ...WORK);
     expect(status).toBe(0);
     expect(Math.abs(value / before - 1)).toBeLessThan(0.005);
+    const processes = json("top", "again.pb.gz", "--by", "process").rows.map(({ name }) => name);
+    expect(processes.filter((name) => !name.startsWith("node"))).toEqual(["sh"]);
     expect(readdirSync(cwd).sort()).toEqual(["again.pb.gz", "app.cjs", "runs"]);
   });
 
@@ -212,6 +227,7 @@ describe("a process that forks, replaces itself or fails", () => {
         case 5: syscall(SYS_execve, "/bin/true", args, NULL); break;
         case 7: return system("kill -SEGV $$") * 0;
         case 8: return 3;
+        case 10: { int life[2]; pipe(life); if (!fork()) { close(life[1]); read(life[0], args[0], 1); sleep(1); } break; }
         case 9: raise(SIGTERM);
         case 6: { int ready[2]; pipe(ready); int child = fork(); if (!child) { write(ready[1], "", 1); pause(); } read(ready[0], args[0], 1); kill(child, SIGKILL); wait(0); }
       }
@@ -227,6 +243,7 @@ describe("a process that forks, replaces itself or fails", () => {
     ["system", "1"],
     ["vfork", "2"],
     ["exec", "3"],
+    ["a child that ends after it", "10"],
   ])("has its work counted once with %s", (name, way) => {
     count(name, "./app", way);
     expect(workIn(name)).toBe(workIn("plain"));
@@ -251,6 +268,20 @@ describe("a process that forks, replaces itself or fails", () => {
     const checked = run("check", way, "--baseline", "plain", "--max-growth", "1%");
     expect([checked.status, stderr + checked.stderr]).toEqual([2, expect.stringContaining(words)]);
   });
+});
+
+it("keeps a collector that goes by the clock, as Luau's does, out of the work", () => {
+  const { cwd, count, json } = project({
+    "app.c": `
+    volatile long sum;
+    void sweep(void) { for (long i = 0; i < 1000000; i++) sum += i; }
+    void luaC_step(void) { sweep(); }
+    int main(void) { luaC_step(); sweep(); sweep(); }`,
+  });
+  execFileSync("gcc", ["app.c", "-o", "app"], { cwd });
+  count("out", "./app");
+  const [work, gc] = json("top", "out", "--by", "phase").rows;
+  expect([work.name, gc.name, work.self / gc.self]).toEqual(["work", "gc", expect.closeTo(2, 1)]);
 });
 
 it("names Julia's functions, and keeps their compilation apart", () => {

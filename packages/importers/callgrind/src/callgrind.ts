@@ -1,15 +1,21 @@
 import type { CaptureWriter, Head, Importer, Labels, Sample } from "@profpipe/core";
 import { costsOf, type Symbolizer } from "./costs.js";
-import type { Part } from "./part.js";
+import type { Part, Place } from "./part.js";
 import { readParts } from "./parts.js";
+
+/** What is known of a part beyond what the file says. */
+export interface PartDescription {
+  readonly labels?: Labels;
+  /** Names code that was compiled as the program ran. */
+  readonly symbolize?: Symbolizer;
+  /** To read instead of the part's own. */
+  readonly places?: readonly Place[];
+}
 
 /** Options of {@link callgrind}. */
 export interface CallgrindOptions {
-  /**
-   * Is called with each part, in order. It may give further labels, and name the code that was
-   * compiled as the program ran, given the address at which that was entered and the one that ran.
-   */
-  readonly describe?: (part: Part) => { readonly labels?: Labels; readonly symbolize?: Symbolizer };
+  /** Is called with each part, in order. */
+  readonly describe?: (part: Part) => PartDescription;
 }
 
 /**
@@ -41,9 +47,9 @@ export function callgrind({ describe }: CallgrindOptions = {}): Importer<Sample>
         }));
         first ??= { events, capture: out.begin({ metrics }) };
         if (events !== first.events) input.fail(`expected the events ${first.events} in each part`);
-        const { labels, symbolize } = describe?.(part) ?? {};
+        const { labels, symbolize, places = part.places } = describe?.(part) ?? {};
         const all = out.labels({ ...labelsOf(part), ...labels });
-        first.capture.calls(costsOf(part, out, symbolize), all);
+        first.capture.calls(costsOf(places, out, symbolize), all);
       });
     },
   };

@@ -1,7 +1,7 @@
 import type { CallCost, Frame, FrameInit, Output } from "@profpipe/core";
-import type { Part, Routine } from "./part.js";
+import type { Place, Routine } from "./part.js";
 
-/** The frames of the code at an address, outermost first, or none if that is not known. */
+/** The frames at an address of the code that was entered at `entry`, outermost first, or none if they are not known. */
 export type Symbolizer = (entry: number, address: number) => readonly FrameInit[];
 
 interface Named {
@@ -12,7 +12,7 @@ interface Named {
   readonly entry: number | undefined;
 }
 
-export function costsOf({ places }: Part, out: Output, symbolize?: Symbolizer): CallCost[] {
+export function costsOf(places: readonly Place[], out: Output, symbolize?: Symbolizer): CallCost[] {
   const routines = new Set(places.flatMap(({ routine, callee }) => [routine, callee ?? routine]));
   const heads = new Set([...routines].map(({ name }) => name.split("'")[0]));
   const names = new Map([...routines].map((routine) => [routine, nameOf(routine, heads)]));

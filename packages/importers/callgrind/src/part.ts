@@ -24,5 +24,7 @@ export interface Part {
   /** The lines such as `pid:` and `thread:`, and each `desc:` under its own name, such as `Trigger`. */
   readonly header: ReadonlyMap<string, string>;
   readonly events: readonly string[];
+  /** The sum of each event. */
+  readonly totals: readonly number[];
   readonly places: readonly Place[];
 }

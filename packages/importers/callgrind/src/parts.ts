@@ -38,7 +38,7 @@ export async function readParts(
       out.warn("totals", message, { incomplete: true });
     }
     state = "between";
-    visit({ header: new Map(header), events, places: body.end() });
+    visit({ header: new Map(header), events, totals: sums, places: body.end() });
   }
 
   /** Valgrind ends each part with its totals. Other profilers do not. */

@@ -1,5 +1,4 @@
 // Makes one capture of what Valgrind wrote for each process.
-import { stat } from "node:fs/promises";
 import {
   collectStacks,
   createOutput,
@@ -13,7 +12,7 @@ import {
 } from "@profpipe/core";
 import { cached, INFERRED_STACKS } from "@profpipe/core/internal";
 import { pprof } from "@profpipe/exporter-pprof";
-import { callgrind, type Part } from "@profpipe/importer-callgrind";
+import { callgrind, type Part, type Place } from "@profpipe/importer-callgrind";
 import { from } from "rxjs";
 import { notRecorded } from "../adapter.js";
 import { applySourceMaps } from "../node/apply-maps.js";
@@ -25,7 +24,7 @@ import { createFolder } from "./fold.js";
 import { gapsIn } from "./gaps.js";
 import { countedJulia } from "./julia.js";
 import { countedNative } from "./native.js";
-import { countedNode } from "./node.js";
+import { countedNode, withoutRestarters } from "./node.js";
 
 const LIMITS =
   "Counts do not show waiting, parallelism or cache misses, so check elapsed time too.";
@@ -46,27 +45,21 @@ export async function writeCounts(
   const warnings = stop ? [stop] : [];
   let isInferred = false;
   const headers = new Map<string, Pick<Part, "header">>();
-  const ours = new Set<number>();
+  const programs = withoutRestarters(found, scratch);
 
-  for (const { pid, files } of found) {
+  for (const { pid, files } of programs) {
     const counted =
       (await countedNode(scratch, pid)) ?? (await countedJulia(scratch, pid)) ?? countedNative();
-    if (counted === "ours") {
-      ours.add(pid);
-      continue;
-    }
     processes.push(counted);
-    let path = "";
-    const importer = callgrind({
-      describe(part) {
-        headers.set(path, { header: part.header });
-        const { phase, symbolize } = counted.describe(part);
-        return { labels: { phase }, symbolize };
-      },
-    });
     const fold = createFolder(counted, out);
-    for ({ path } of files) {
-      if ((await stat(path)).size === 0) continue;
+    for (const { path } of files.filter(({ kind }) => kind !== "start")) {
+      const importer = callgrind({
+        describe(part) {
+          headers.set(path, { header: part.header });
+          const { phase, ...known } = counted.describe(part);
+          return { labels: { phase }, ...(phase === "work" ? known : { places: [sumOf(part)] }) };
+        },
+      });
       const reading = read(path, importer, { partial: true, showStrings });
       await reading.forEach((sample) => {
         const { stack, labels } = fold(sample);
@@ -78,12 +71,7 @@ export async function writeCounts(
         warnings.push(notRecorded(`the counts of process ${pid} are cut short.`));
     }
   }
-  warnings.push(
-    ...(await gapsIn(
-      found.filter(({ pid }) => !ours.has(pid)),
-      headers,
-    )),
-  );
+  warnings.push(...gapsIn(programs, headers));
   if (sums.size === 0) return warnings;
 
   const groups = [...sums].map(([labels, weights]) => ({
@@ -118,4 +106,18 @@ export async function writeCounts(
   );
   await write(from(events).pipe(byLine, collectStacks({ from: out })), pprof(), target);
   return warnings;
+}
+
+/** Start-up and compilation become one row, so inferring their stacks would only take time. */
+function sumOf({ totals }: Part): Place {
+  const routine = { object: "", file: "", name: "all" };
+  return {
+    routine,
+    file: "",
+    line: 0,
+    address: 0,
+    callee: undefined,
+    calls: 0,
+    values: [...totals],
+  };
 }

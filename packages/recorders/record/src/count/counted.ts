@@ -1,7 +1,10 @@
 import type { Frame } from "@profpipe/core";
-import type { Part, Symbolizer } from "@profpipe/importer-callgrind";
+import type { Part, PartDescription } from "@profpipe/importer-callgrind";
 
 export type Phase = "startup" | "compile" | "work";
+
+/** Parts of a runtime that count for no function. A timed collector does other work in each run. */
+export type Service = "startup" | "compile" | "gc" | "timed-gc";
 
 /** The `address` of a frame that Valgrind took to be called, though its callee only returned to it. */
 export const RETURNED_TO: string = "return";
@@ -14,9 +17,9 @@ export interface Counted {
   /** The texts of scripts that have a source map within them. */
   readonly scripts?: ReadonlyMap<string, string>;
   /** Is called with each part, in order. */
-  describe(part: Part): { phase: Phase; symbolize?: Symbolizer };
+  describe(part: Part): { phase: Phase } & PartDescription;
   /** What a frame of Valgrind's is. It is the program's if the result is a frame. */
-  roleOf(frame: Frame): Frame | "startup" | "compile" | "gc" | { builtin: string | undefined };
+  roleOf(frame: Frame): Frame | Service | { builtin: string | undefined };
   /** Is called last. What a reader of the counts has to know. */
   notes?(): string[];
 }

@@ -8,10 +8,14 @@ import {
   type Sample,
   type Stack,
 } from "@profpipe/core";
-import { type Counted, RETURNED_TO } from "./counted.js";
+import { type Counted, RETURNED_TO, type Service } from "./counted.js";
 
-const STAND_INS = { startup: "(start-up)", compile: "(compiler)", gc: "(garbage collector)" };
-type StandIn = keyof typeof STAND_INS;
+const SERVICES: Readonly<Record<Service, { name: string; phase: string }>> = {
+  startup: { name: "(start-up)", phase: "startup" },
+  compile: { name: "(compiler)", phase: "compile" },
+  gc: { name: "(garbage collector)", phase: "work" },
+  "timed-gc": { name: "(garbage collector)", phase: "gc" },
+};
 
 interface Folded {
   readonly stack: Stack;
@@ -28,9 +32,9 @@ export function createFolder(counted: Counted, out: Output): (sample: Sample) =>
   return ({ stack, labels: { phase, process } }) => {
     let own: Frame[] = [];
     let builtins: string[] = [];
-    let standIn = phase === "work" ? undefined : (phase as StandIn);
+    let standIn = phase === "work" ? undefined : (phase as Service);
     for (const role of standIn ? [] : framesOf(stack).map(roleOf)) {
-      if (role === "startup") {
+      if (role === "startup" || role === "timed-gc") {
         [standIn, own] = [role, []];
         break;
       }
@@ -45,14 +49,14 @@ export function createFolder(counted: Counted, out: Output): (sample: Sample) =>
     // Names in parentheses only lead on to others. Outside the program, the outermost is just `main`.
     const first = own.length > 0 ? builtins.find((name) => !name.startsWith("(")) : undefined;
     const builtin = standIn ? undefined : (first ?? builtins.at(-1));
-    const name = standIn ? STAND_INS[standIn] : "(program)";
+    const name = standIn ? SERVICES[standIn].name : "(program)";
     if (standIn || own.length === 0) own.push(out.frame({ func: { name } }));
     return {
       stack: out.stack(own),
       labels: out.labels({
         process,
         builtin,
-        phase: standIn === "gc" ? "work" : (standIn ?? "work"),
+        phase: standIn ? SERVICES[standIn].phase : "work",
       }),
     };
   };

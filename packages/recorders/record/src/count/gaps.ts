@@ -1,5 +1,4 @@
 // Finds the processes whose counts are missing, or are not all their own.
-import { readFile } from "node:fs/promises";
 import type { Warning } from "@profpipe/core";
 import type { Part } from "@profpipe/importer-callgrind";
 import { notRecorded } from "../adapter.js";
@@ -15,10 +14,7 @@ const INHERITED = "was forked without the C library, so it has its parent's coun
 /** The header of each file that has been read, by its path. */
 export type Headers = ReadonlyMap<string, Pick<Part, "header">>;
 
-export async function gapsIn(
-  processes: readonly CountedProcess[],
-  headers: Headers,
-): Promise<Warning[]> {
+export function gapsIn(processes: readonly CountedProcess[], headers: Headers): Warning[] {
   const blocksOf = ({ header }: Pick<Part, "header">): string[] =>
     header.get("Timerange")?.match(/\d+/g) ?? [];
   const forks = [...headers.values()].filter((part) => /fork|spawn/.test(triggerOf(part)));
@@ -26,16 +22,15 @@ export async function gapsIn(
 
   const gaps: Warning[] = [];
   for (const { pid, files, log } of processes) {
-    const text = await readFile(log, "utf8").catch(() => "");
     const parts = files.map(({ path }) => headers.get(path));
     const first = parts.find(Boolean);
     const wasReplaced = files.some(({ kind }, i) => {
       const before = parts[i - 1];
       return kind === "start" && i > 0 && !(before && triggerOf(before).endsWith(EXEC));
     });
-    const hasInherited = first && !text.includes(GREETING) && !forkedAt.has(blocksOf(first)[0]);
+    const hasInherited = first && !log.includes(GREETING) && !forkedAt.has(blocksOf(first)[0]);
     const gap =
-      failureIn(text, files.at(-1)?.kind === "end") ??
+      failureIn(log, files.at(-1)?.kind === "end") ??
       (wasReplaced ? REPLACED : hasInherited ? INHERITED : undefined);
     if (gap) gaps.push(notRecorded(`process ${pid} ${gap}`));
   }

@@ -1,6 +1,7 @@
 // Counts in Julia, by Julia function.
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { CALLERS, hoistCollections } from "./collections.js";
 import { type Counted, shortName, triggerOf } from "./counted.js";
 import { readJitDump } from "./jit-dump.js";
 
@@ -12,6 +13,7 @@ export const JULIA_VALGRIND_FLAGS: readonly string[] = [
   `--dump-before=${END_OF_STARTUP}`,
   // Valgrind drops an option whose pattern another has too.
   ...COMPILERS.flatMap((name) => [`--dump-before=${name}`, `--dump-after=*${name.slice(1)}`]),
+  `--separate-callers${CALLERS}=*jl_gc_collect`,
   // Precompiling a package is no part of the program, and would take hours.
   "--trace-children-skip-by-arg=--output-ji,--output-o",
 ];
@@ -38,6 +40,7 @@ const SIGNS: Readonly<Record<string, string>> = {
   ...{ NOT: "!", YY: "#", DOT: ".", AT: "@", COL: ":", LT: "<", EQ: "=", GT: ">" },
   ...{ SUM: "+", SUB: "-", MUL: "*", DIV: "/", POW: "^", REM: "%", AND: "&", OR: "|" },
 };
+const COLLECTOR = /^i?jl_gc_collect$/;
 const ESCAPE = new RegExp(`(${Object.keys(SIGNS).join("|")})\\.`, "g");
 
 /** Undefined for another program. */
@@ -57,6 +60,7 @@ export async function countedJulia(folder: string, pid: number): Promise<Counted
       if (COMPILERS.includes(name)) compilers += option === "--dump-before" ? 1 : -1;
       return {
         phase,
+        places: hoistCollections(part.places, COLLECTOR, /^(0x|julia_|japi\d_)/),
         symbolize(entry, address) {
           const { name, lines = [] } = code.at(entry).at(-1) ?? {};
           if (name === undefined) return [];
@@ -70,7 +74,7 @@ export async function countedJulia(folder: string, pid: number): Promise<Counted
       const { func, line, table } = frame;
       const name = METHOD.exec(func.name)?.[1].replace(ESCAPE, (_, key: string) => SIGNS[key]);
       if (name) return table.frame({ func: { ...func, name }, line });
-      if (/^i?jl_gc_collect$/.test(func.name)) return "gc";
+      if (COLLECTOR.test(func.name)) return "gc";
       if (COMPILES.test(func.name)) return "compile";
       return { builtin: WRAPPER.test(func.name) ? undefined : shortName(frame) };
     },

@@ -51,7 +51,7 @@ export async function launchCounted(
       isInterrupted = true;
     },
     async finish(ending, timeout) {
-      const found = processes();
+      const found = await processes();
       if (ending === undefined) return [];
       const stopper = typeof ending === "string" ? ending : isInterrupted && "a signal";
       const stop = stopper ? notRecorded(`the command was stopped by ${stopper}.`) : undefined;

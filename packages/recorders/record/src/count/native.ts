@@ -5,13 +5,14 @@ import type { Counted } from "./counted.js";
 const SAMPLE =
   "For the cause, compare sampled runs: profpipe record --runs 6 -- BEFORE --versus AFTER.";
 const COMPILED = "(compiled code)";
+const LUAU_COLLECTOR = "luaC_step";
 
 /** Each with a function whose running shows that it applies. */
 const NOTES: readonly [string, string][] = [
   ["luau_execute", `All Luau functions count as the interpreter, luau_execute. ${SAMPLE}`],
   [
-    "luaC_step",
-    "Luau's collector goes by the clock, so counts may differ by some percent. Record and check with --runs.",
+    LUAU_COLLECTOR,
+    "Luau's collector goes by the clock and varies by some percent, so its phase is gc, not work. Only --runs can judge it.",
   ],
   ["hl_dyn_call", `All Haxe functions count as ${COMPILED}. ${SAMPLE}`],
 ];
@@ -26,6 +27,7 @@ export function countedNative(): Counted {
       // An address would differ from one build to the next.
       const name = func.name.replace(/^0x[\da-f]+$/, func.file ? "(unnamed)" : COMPILED);
       for (const [sign, note] of NOTES) if (name.includes(sign)) notes.add(note);
+      if (name.includes(LUAU_COLLECTOR)) return "timed-gc";
       return name === func.name ? frame : table.frame({ func: { ...func, name } });
     },
     notes: () => [...notes],

@@ -1,8 +1,11 @@
 // Counts in Node.js, by JavaScript function.
-import { readdir, readFile } from "node:fs/promises";
+import { existsSync, readFileSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { FrameInit } from "@profpipe/core";
 import type { Part } from "@profpipe/importer-callgrind";
+import { CALLERS, hoistCollections } from "./collections.js";
+import type { CountedProcess } from "./count-files.js";
 import { type Counted, flagNames, RETURNED_TO, shortName, triggerOf } from "./counted.js";
 import { factsPath, type NodeFacts } from "./node-flags.js";
 import { type Code, V8Log } from "./v8-log.js";
@@ -18,7 +21,12 @@ const LOGS_LINE = "MessageBuilder::WriteToLogFile(";
  */
 export const NODE_VALGRIND_FLAGS: readonly string[] = [
   "--separate-callers2=*iltins_*",
-  "--separate-callers1=*8::internal::*",
+  "--separate-callers1=v8::internal:*",
+  ...["void", "bool", "int", "std"].map((start) => `--separate-callers1=${start}*v8::internal::*`),
+  // A pattern that begins with a wildcard overrides those that do not.
+  ...["*ap::CollectGarbage(*", "*rking::Step(*"].map(
+    (name) => `--separate-callers${CALLERS}=${name}`,
+  ),
   // Node.js 20 enters all its C++ through these, which would hide the caller.
   ...["*_BuiltinExit", "*tin_HandleApiCall*"].map((name) => `--fn-skip=${name}`),
   ...["*ltins_*", "*::internal::*"].map((name) => `--separate-recs1=${name}`),
@@ -38,19 +46,32 @@ export const NODE_VALGRIND_FLAGS: readonly string[] = [
   `--dump-after=*${FREES_CODE}*`,
 ];
 
+const COLLECTOR = /Heap::CollectGarbage\(|Marking::Step\(/;
 const COLLECTS = /Heap::CollectGarbage\(|Marking::Step\(|Scaveng|MarkCompact|Sweeper::/;
 const COMPILES = /internal::Compiler::|Logger::|LogFile::|ScriptCompiler::|wasm::.*Compil/;
 const INTERPRETS = /^(Builtins_)?(\w+Handler|Interpreter\w+)$/;
 
-/** Undefined for another program. A process that only restarted Node.js is no part of the program. */
-export async function countedNode(
+function factsOf(folder: string, pid: number): NodeFacts | undefined {
+  const path = factsPath(folder, pid);
+  return existsSync(path) ? (JSON.parse(readFileSync(path, "utf8")) as NodeFacts) : undefined;
+}
+
+/** A process that only restarted Node.js is no part of the program, nor is its child that watches for signals. */
+export function withoutRestarters(
+  processes: readonly CountedProcess[],
   folder: string,
-  pid: number,
-): Promise<Counted | "ours" | undefined> {
-  const text = await readFile(factsPath(folder, pid), "utf8").catch(() => undefined);
-  if (text === undefined) return undefined;
-  const { version, flags, isRestarted } = JSON.parse(text) as NodeFacts;
-  if (isRestarted) return "ours";
+): CountedProcess[] {
+  const isRestarter = (pid: number): boolean => factsOf(folder, pid)?.isRestarted === true;
+  const isWatcher = (log: string): boolean =>
+    isRestarter(Number(/Parent PID: (\d+)/.exec(log)?.[1])) && !log.includes("--logfile=");
+  return processes.filter(({ pid, log }) => !isRestarter(pid) && !isWatcher(log));
+}
+
+/** Undefined for another program. */
+export async function countedNode(folder: string, pid: number): Promise<Counted | undefined> {
+  const facts = factsOf(folder, pid);
+  if (!facts) return undefined;
+  const { version, flags } = facts;
 
   const log = new V8Log();
   const logs = (await readdir(folder)).filter((name) => name.endsWith(`-${pid}-v8.log`));
@@ -82,6 +103,7 @@ export async function countedNode(
       if (phase === "startup") return { phase };
       return {
         phase,
+        places: hoistCollections(part.places, COLLECTOR, /^0x/),
         symbolize(entry, address) {
           const [outer] = framesAt(entry, entry);
           const frames = framesAt(address, entry);
