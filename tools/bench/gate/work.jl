@@ -3,6 +3,7 @@
 using TOML
 
 const steps = length(ARGS) > 0 ? parse(Int, ARGS[1]) : 0
+const rounds = length(ARGS) > 1 ? parse(Int, ARGS[2]) : 1000
 
 @noinline function planted(steps)
     hash = 1.0
@@ -14,7 +15,7 @@ end
 
 paths = filter(isfile, joinpath.(readdir(Sys.STDLIB; join = true), "Project.toml"))
 texts = read.(paths, String)
-for _ in 1:1000, text in texts
+for _ in 1:rounds, text in texts
     TOML.parse(text)
 end
 exit(planted(steps) > 0 ? 0 : 1)
