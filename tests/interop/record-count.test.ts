@@ -148,6 +148,25 @@ it("names code by its sources, though V8 gives its address to other code", () =>
   );
 });
 
+it("follows a worker and a forked Node.js, which keeps its channel and its standard error", () => {
+  const { run, count, json } = project({
+    "parent.cjs": `
+    new (require("worker_threads").Worker)("0", { eval: true });
+    require("child_process").fork("child.cjs").on("message", (text) => console.log(text));`,
+    "child.cjs": `
+    function digest(n) { for (let i = 0; i < 20_000_000; i++) n = (Math.imul(n, 31) + i) | 0; return n; }
+    digest(1);
+    process.send("done", () => process.disconnect());`,
+  });
+  const { stdout, stderr } = count("out", tool("node-current"), "parent.cjs");
+  expect([stdout, stderr]).toEqual(["done\n", expect.not.stringContaining("Callgrind")]);
+  const { rows } = json("top", "out", "--where", "phase=work");
+  // Optimised, a round is a few instructions. A call of Math.imul alone would take 30.
+  expect([rows[0].name, rows[0].self < 20 * 20_000_000]).toEqual(["digest", true]);
+  expect(rows.filter(({ name }) => name.startsWith("Interpreter"))).toEqual([]);
+  expect(run("check", "out", "--max", "10000M").status).toBe(0);
+});
+
 const ZIG = `
 const std = @import("std");
 noinline fn digest(rounds: u64) u64 {

@@ -141,8 +141,9 @@ function linesLoggedIn({ places }: Part): number {
 /** Where it is not known which of several functions had an address, the frame names them all. */
 function eitherOf(owners: readonly Code[], framesOf: (code: Code) => FrameInit[]): FrameInit[] {
   const all = owners.map(framesOf);
-  const funcs = [...new Set(all.map(([{ func }]) => func))];
-  if (funcs.length <= 1) return all.at(-1) ?? [];
+  const funcs = all.map(([{ func }]) => func);
+  // Each thread logs the built-ins that they share.
+  if (new Set(funcs.map((func) => JSON.stringify(func))).size <= 1) return all.at(-1) ?? [];
   const names = new Set(funcs.map(({ name }) => name || "(anonymous)"));
   return [{ func: { ...funcs[0], line: funcs[0].line ?? 1, name: [...names].join(" or ") } }];
 }

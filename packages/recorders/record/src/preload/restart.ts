@@ -10,9 +10,17 @@ import type { Settings } from "./protocol.js";
 
 const NAMES_FILE = /^--(env-file|experimental-(default-)?config-file)/;
 
+interface Report {
+  readonly header: { readonly commandLine: string[] };
+  readonly userLimits?: { readonly open_files: { readonly soft: number | "unlimited" } };
+}
+
+let report: Report | undefined;
+const reportOf = (): Report => (report ??= process.report.getReport() as Report);
+
 /** Unlike `argv`, this has the words as they were given. */
 export function commandLine(): string[] {
-  return (process.report.getReport() as { header: { commandLine: string[] } }).header.commandLine;
+  return reportOf().header.commandLine;
 }
 
 export function restartIfNeeded(settings: Settings): (() => never) | undefined {
@@ -35,7 +43,9 @@ export function restart(
 ): () => never {
   const env = { ...given };
   const channel = (process.channel as { fd?: number } | undefined)?.fd;
-  const further = inheritedDescriptors();
+  // Valgrind keeps its own above the limit that it tells the program.
+  const limit = Number(reportOf().userLimits?.open_files.soft) || Infinity;
+  const further = inheritedDescriptors().filter((descriptor) => descriptor < limit);
   // It would close the further descriptors.
   if (channel === undefined && further.length === 0 && process.platform !== "win32") {
     const { execve } = process as { execve?: (file: string, args: string[], env: object) => never };
