@@ -19,10 +19,16 @@ const here = (name) => join(import.meta.dirname, name);
 /** The trials take a runtime's slowdowns in turn. `steps` is a first guess at the size of one. */
 const RUNTIMES = {
   node: {
-    command: (steps, kind = "time") => [process.execPath, here("work.cjs"), `${steps}`, kind],
+    command: (steps, kind = "time") => [
+      process.execPath,
+      here("work.cjs"),
+      `${steps}`,
+      kind,
+      "small",
+    ],
     slowdowns: [
-      { cause: "planted", steps: 190_000 },
-      { cause: "isListed", steps: 500, kind: "builtin" },
+      { cause: "planted", steps: 125_000 },
+      { cause: "isListed", steps: 330, kind: "builtin" },
     ],
   },
   julia: {

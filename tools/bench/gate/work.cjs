@@ -3,7 +3,7 @@
 const ts = require("typescript");
 
 const steps = Number(process.argv[2] ?? 0);
-const kind = process.argv[3];
+const [kind, size] = process.argv.slice(3);
 
 function planted(text) {
   let hash = 0;
@@ -21,7 +21,8 @@ function isListed(name) {
   return kind === "builtin" ? list.includes(name) : set.has(name);
 }
 
-const options = { noEmit: true, strict: true, lib: ["lib.es5.d.ts"], types: [] };
+const skipLibCheck = size === "small";
+const options = { noEmit: true, strict: true, lib: ["lib.es5.d.ts"], types: [], skipLibCheck };
 const host = ts.createCompilerHost(options);
 const { readFile } = host;
 host.readFile = (name) => {
