@@ -1,4 +1,5 @@
 // What is known of each promise and each resource. Both pass on to their continuations where they came from.
+import { now } from "./clock.js";
 import type { Kind, Site } from "./protocol.js";
 import { drawWeight, takeCertain, Trace } from "./traces.js";
 
@@ -11,6 +12,8 @@ export type Repeats = ReadonlyMap<Site, number>;
 
 /** A task keeps its draw for so many stacks, so that nested awaits have theirs together. */
 const STACKS_PER_DRAW = 64;
+/** What was drawn in a burst of promises must not hold for the quiet time after it. */
+const LONGEST_DRAW_MS = 1000;
 
 /** All that follows from one event from outside, such as a request, or from the program's start. */
 export class Task {
@@ -20,6 +23,7 @@ export class Task {
   last: { kind: Kind; end: number; order: number; repeats: Repeats } | undefined;
   #weight = 0;
   #stacksLeft = 0;
+  #drawnAt = 0;
 
   get isAnswering(): boolean {
     return this.response?.writableEnded === false;
@@ -27,8 +31,9 @@ export class Task {
 
   /** The current stack, if it is among those sampled. */
   trace(isForIo: boolean): Trace | undefined {
-    if (this.#stacksLeft-- === 0)
-      [this.#weight, this.#stacksLeft] = [drawWeight(), STACKS_PER_DRAW];
+    const isStale = this.#weight !== 1 && now() - this.#drawnAt > LONGEST_DRAW_MS;
+    if (this.#stacksLeft-- === 0 || isStale)
+      [this.#weight, this.#stacksLeft, this.#drawnAt] = [drawWeight(), STACKS_PER_DRAW, now()];
     const weight = isForIo && takeCertain() ? 1 : this.#weight;
     return weight > 0 ? new Trace(weight) : undefined;
   }
