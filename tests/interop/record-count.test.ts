@@ -247,6 +247,7 @@ describe("a process that forks, replaces itself or fails", () => {
         case 7: return system("kill -SEGV $$") * 0;
         case 8: return 3;
         case 10: { int life[2]; pipe(life); if (!fork()) { close(life[1]); read(life[0], args[0], 1); sleep(1); } break; }
+        case 11: __asm__(".byte 0x66, 0x4D, 0x0F, 0x57, 0xED"); break;
         case 9: raise(SIGTERM);
         case 6: { int ready[2]; pipe(ready); int child = fork(); if (!child) { write(ready[1], "", 1); pause(); } read(ready[0], args[0], 1); kill(child, SIGKILL); wait(0); }
       }
@@ -277,6 +278,12 @@ describe("a process that forks, replaces itself or fails", () => {
   ])("passes no check if it %s", (what, way) => {
     expect(count(way, "./app", way).stderr).toContain(what);
     expect(run("check", way, "--max", "1000M").status).toBe(2);
+  });
+
+  it("says what to do about the instruction of HashLink's that Valgrind lacks", () => {
+    const { stderr } = run("record", "--count", "-o", "zero", "--", "./app", "11");
+    expect(stderr).toContain("Compile the Haxe to C");
+    expect(run("check", "zero", "--max", "1000M").status).toBe(2);
   });
 
   it.each([

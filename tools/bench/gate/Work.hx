@@ -11,6 +11,6 @@ class Work {
 		final rows = [for (i in 0...100) {id: i, name: 'row$i'}];
 		for (_ in 0...50)
 			haxe.Json.parse(haxe.Json.stringify(rows));
-		planted(Std.parseInt(Sys.args()[0]));
+		Sys.println(planted(Std.parseInt(Sys.args()[0])));
 	}
 }

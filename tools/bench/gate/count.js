@@ -36,7 +36,7 @@ const RUNTIMES = {
     slowdowns: [{ cause: "planted", steps: 200_000 }],
   },
   zig: {
-    build: ["zig", "build-exe", here("work.zig"), "-OReleaseSafe", "-mcpu=x86_64_v3"],
+    builds: [["zig", "build-exe", here("work.zig"), "-OReleaseSafe", "-mcpu=x86_64_v3"]],
     command: (steps) => ["./work", `${steps}`],
     slowdowns: [{ cause: "work.planted", steps: 200_000 }],
   },
@@ -44,10 +44,14 @@ const RUNTIMES = {
     command: (steps) => ["luau", here("work.luau"), "-a", `${steps}`],
     slowdowns: [{ cause: "planted", steps: 20_000 }],
   },
-  hl: {
-    build: ["haxe", "-cp", here(""), "-main", "Work", "-hl", "work.hl"],
-    command: (steps) => ["hl", "work.hl", `${steps}`],
-    slowdowns: [{ cause: "Work.planted", steps: 200_000 }],
+  // Valgrind stops at what HashLink's JIT makes of this program. It needs hl.h and libhl installed.
+  hlc: {
+    builds: [
+      ["haxe", "-cp", here(""), "-main", "Work", "-hl", "c/work.c", "-D", "no-compilation"],
+      ["cc", "-O2", "-fno-inline", "-Ic", "c/work.c", "-lhl", "-lm", "-o", "work"],
+    ],
+    command: (steps) => ["./work", `${steps}`],
+    slowdowns: [{ cause: "Work_planted", steps: 200_000 }],
   },
 };
 
@@ -93,11 +97,11 @@ function summary(checks, cause) {
 }
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(RUNTIMES)) {
-  const { build, command, slowdowns } = RUNTIMES[name];
+  const { builds = [], command, slowdowns } = RUNTIMES[name];
   const at = (file) => join(folder, name, file);
   mkdirSync(at(""), { recursive: true });
   process.chdir(at(""));
-  if (build) execFileSync(build[0], build.slice(1));
+  for (const [program, ...args] of builds) execFileSync(program, args);
   await recordAll([
     [at("0-same"), command(0)],
     ...slowdowns.map(({ cause, steps, kind }) => [at(cause), command(steps, kind)]),

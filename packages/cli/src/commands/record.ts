@@ -282,7 +282,7 @@ function optionsOf(session: Session<RecordFlags>): RecordOptions {
   let ticker: NodeJS.Timeout | undefined;
   function onStart(): void {
     if (flags.count && !ticker) {
-      session.tell("Counting under Valgrind, which takes about fifty times as long as usual.");
+      session.tell("Counting under Valgrind, which takes about a hundred times as long as usual.");
       const elapsed = (): string =>
         formatValue(Math.round(performance.now() / 1e3) * 1e9, "nanoseconds");
       ticker = setInterval(

@@ -5,7 +5,7 @@ import type { Scratch } from "./scratch.js";
 export interface CaptureOptions {
   /**
    * What to record; `cpu` unless given. `heap` takes dumps, each of which pauses the program.
-   * `instructions` counts them under Valgrind, which slows it about fifty times.
+   * `instructions` counts them under Valgrind, which slows it about a hundred times.
    */
   readonly mode?: "cpu" | "allocations" | "heap" | "instructions";
   /**

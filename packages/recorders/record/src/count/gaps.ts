@@ -37,7 +37,12 @@ export function gapsIn(processes: readonly CountedProcess[], headers: Headers): 
   return gaps;
 }
 
+/** `xorpd` with a needless REX.W prefix. */
+const HASHLINK_ZERO = /unhandled instruction bytes: 0x66 0x4[89A-F] 0xF 0x57/;
+
 function failureIn(log: string, hasEnd: boolean): string | undefined {
+  if (HASHLINK_ZERO.test(log))
+    return "has an instruction that Valgrind does not know, which HashLink's JIT writes for the float 0. Compile the Haxe to C, and count that.";
   if (/unhandled instruction|Unrecognised instruction/.test(log))
     return "has an instruction that Valgrind does not know. Build it for a plainer processor, such as with -mcpu=x86_64_v3.";
   const crash =

@@ -6,6 +6,8 @@ const SAMPLE =
   "For the cause, compare sampled runs: profpipe record --runs 6 -- BEFORE --versus AFTER.";
 const COMPILED = "(compiled code)";
 const LUAU_COLLECTOR = "luaC_step";
+/** Haxe that was compiled to C does not run it. */
+const HASHLINK_JIT = "hl_module_init";
 
 /** Each with a function whose running shows that it applies. */
 const NOTES: readonly [string, string][] = [
@@ -14,7 +16,7 @@ const NOTES: readonly [string, string][] = [
     LUAU_COLLECTOR,
     "Luau's collector goes by the clock and varies by some percent, so its phase is gc, not work. Only --runs can judge it.",
   ],
-  ["hl_dyn_call", `All Haxe functions count as ${COMPILED}. ${SAMPLE}`],
+  [HASHLINK_JIT, `All Haxe functions count as ${COMPILED}. ${SAMPLE}`],
 ];
 
 export function countedNative(): Counted {
@@ -28,6 +30,7 @@ export function countedNative(): Counted {
       const name = func.name.replace(/^0x[\da-f]+$/, func.file ? "(unnamed)" : COMPILED);
       for (const [sign, note] of NOTES) if (name.includes(sign)) notes.add(note);
       if (name.includes(LUAU_COLLECTOR)) return "timed-gc";
+      if (name === HASHLINK_JIT) return "startup";
       return name === func.name ? frame : table.frame({ func: { ...func, name } });
     },
     notes: () => [...notes],
