@@ -93,6 +93,7 @@ export type {
   JsonType,
   LinesSummary,
 } from "./input/input.js";
+export type { JsonScanner } from "./input/json-scanner.js";
 export { assertExporter, assertImporter, type Plugin, type Role, roleOf } from "./plugins/check.js";
 export { encodeText, type Exporter } from "./plugins/exporter.js";
 export type { Head, Importer } from "./plugins/importer.js";

@@ -38,8 +38,10 @@ export { isObjectId } from "./heap/object-id.js";
 export { emitObjects } from "./heap/objects.js";
 export { isConsoleText } from "./input/console-text.js";
 export { selectFormat } from "./input/detect.js";
-export { JsonSurroundings } from "./input/json-surroundings.js";
-export { ByteWindow, decodeUtf8 } from "./input/window.js";
+export * from "./input/ascii.js";
+export { Phrase } from "./input/phrase.js";
+export { Vocabulary } from "./input/vocabulary.js";
+export { decodeUtf8 } from "./input/window.js";
 export { sourceFor } from "./io/read.js";
 export {
   ACROSS_THE_BOARD,

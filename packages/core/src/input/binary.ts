@@ -4,7 +4,6 @@ import type { ByteWindow } from "./window.js";
 export class WindowBinaryReader implements BinaryReader {
   readonly #window: ByteWindow;
   readonly #input: Input;
-  #view: DataView = new DataView(new ArrayBuffer(0));
 
   constructor(window: ByteWindow, input: Input) {
     this.#window = window;
@@ -20,10 +19,7 @@ export class WindowBinaryReader implements BinaryReader {
   }
 
   async has(count: number): Promise<boolean> {
-    const window = this.#window;
-    while (this.available < count && (await window.extend())) {
-      this.#view = new DataView(window.bytes.buffer);
-    }
+    while (this.available < count && (await this.#window.extend()));
     return this.available >= count;
   }
 
@@ -44,19 +40,19 @@ export class WindowBinaryReader implements BinaryReader {
   }
 
   u8(): number {
-    return this.#view.getUint8(this.#take(1));
+    return this.#window.view.getUint8(this.#take(1));
   }
 
   i32(): number {
-    return this.#view.getInt32(this.#take(4), true);
+    return this.#window.view.getInt32(this.#take(4), true);
   }
 
   u32(): number {
-    return this.#view.getUint32(this.#take(4), true);
+    return this.#window.view.getUint32(this.#take(4), true);
   }
 
   f64(): number {
-    return this.#view.getFloat64(this.#take(8), true);
+    return this.#window.view.getFloat64(this.#take(8), true);
   }
 
   bytes(count: number): Uint8Array {

@@ -42,8 +42,8 @@ export function createInput(
       begin(() => ({ line: reader.line }));
       return reader.read(visit);
     },
-    json() {
-      const reader = new WindowJsonReader(new ByteWindow(next, input), input, warn);
+    json({ firstKeys } = {}) {
+      const reader = new WindowJsonReader(new ByteWindow(next, input), input, warn, firstKeys);
       begin(() => ({ offset: reader.valueOffset }));
       return reader;
     },

@@ -1,5 +1,6 @@
 import type { Position, ErrorDetails } from "../errors.js";
 import type { Limits } from "../limits.js";
+import type { JsonScanner } from "./json-scanner.js";
 
 /**
  * One input, already unzipped and, if it has a byte-order mark, turned into plain UTF-8.
@@ -15,7 +16,8 @@ export interface Input {
    * false for a last line that has no line end: if that one does not parse, the file was cut short.
    */
   lines(visit: (line: string, number: number, terminated: boolean) => void): Promise<LinesSummary>;
-  json(): JsonReader;
+  /** If the document begins with one of `firstKeys`, any other object on one line is console text. */
+  json(options?: { readonly firstKeys?: readonly string[] }): JsonReader;
   binary(): BinaryReader;
   /** Throws "malformed". The position defaults to the line, value or byte being read. */
   fail(reason: string, details?: FaultDetails): never;
@@ -66,15 +68,14 @@ export interface JsonReader {
   items(visit: (index: number) => void | Promise<void>): Promise<void>;
   /** Reads an array of many small values, each whole. Far faster than `items`. */
   values(visit: (value: unknown, index: number) => void): Promise<void>;
+  /** Reads a value token by token, for speed or because it is not quite JSON. */
+  scan<T>(step: (scanner: JsonScanner) => T): Promise<T>;
   /**
-   * Reads an array with a parser of your own, for speed. `parse` gets bytes that begin with an item
-   * and returns the index after it; or, having done nothing, -1 for an item that is cut off by `end`
-   * or that it does not understand. An item that it refuses even when whole goes to `otherwise`.
-   * With `mayBeOpen`, an array of objects needs no closing bracket, as when it is written like a log.
+   * Reads an array, with such a step for each item. With `mayBeOpen`, an array of objects needs no
+   * closing bracket, as when it is written like a log.
    */
-  parseItems(
-    parse: (bytes: Uint8Array, start: number, end: number) => number,
-    otherwise: (value: unknown) => void,
+  scanItems(
+    read: (scanner: JsonScanner) => void,
     options?: { readonly mayBeOpen?: boolean },
   ): Promise<void>;
   /** Reads an array of numbers in batches. A batch is overwritten once `visit` returns. */

@@ -1,15 +1,11 @@
+import { CR, LF, OPEN_ARRAY, OPEN_OBJECT, SPACE } from "./ascii.js";
 import type { Input } from "./input.js";
-import { END, JsonCursor } from "./json-cursor.js";
-import { LF, OPEN_ARRAY, OPEN_OBJECT } from "./json-scanner.js";
+import type { JsonScanner } from "./json-scanner.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
-const CR = 0x0d;
-const SPACE = 0x20;
-
+const END = -1;
 /** An object on a longer line than this is data, whatever its keys. */
 const LONGEST_LOG_LINE = 4096;
-/** Enough for a brace, an indent and a key. */
-const START_BYTES = 64;
 /** How Node.js and Python print an object: `{ port: 80 }`, `{'port': 80}`. */
 const NOT_JSON = /^\{[ \t]*[^\s"}].*\}\s*$/;
 /** Unlike `[INFO] listening`. */
@@ -23,29 +19,29 @@ export class JsonSurroundings {
   /** True when the document may be an array of objects, as well as an object. */
   takesArray = false;
   readonly #window: ByteWindow;
-  readonly #cursor: JsonCursor;
+  readonly #scanner: JsonScanner;
   readonly #input: Input;
   readonly #warn: (code: string, message: string) => void;
-  readonly #starts: readonly string[] | undefined;
+  readonly #firstKeys: readonly string[] | undefined;
   #skipped = 0;
 
-  /** @param firstKeys - If the document begins with one of these, any other object is console text. */
   constructor(
     window: ByteWindow,
+    scanner: JsonScanner,
     input: Input,
     warn: (code: string, message: string) => void,
     firstKeys?: readonly string[],
   ) {
+    this.#firstKeys = firstKeys;
     this.#window = window;
-    this.#cursor = new JsonCursor(window, input);
+    this.#scanner = scanner;
     this.#input = input;
     this.#warn = warn;
-    this.#starts = firstKeys?.map((key) => `{"${key}"`);
   }
 
   /** Moves to the next line that begins a JSON object. False if there is none. */
   async findObject(): Promise<boolean> {
-    for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
+    for (let next = await this.#peek(); next !== END; next = await this.#peek()) {
       if (next === OPEN_OBJECT && (await this.#mayBeDocument())) return true;
       if (await this.#isArray(next)) return true;
       await this.#skipLine();
@@ -54,10 +50,10 @@ export class JsonSurroundings {
   }
 
   /** Moves to the first such line. */
-  async expectObject(expected = "a JSON object"): Promise<void> {
+  async expectObject(): Promise<void> {
     if (await this.findObject()) return;
-    if (this.#skipped === 0) this.#cursor.endsEarly("an object");
-    this.#input.fail(`expected ${expected}`, { position: { offset: 0 } });
+    if (this.#skipped === 0) await this.#scanner.run((scanner) => scanner.unexpected("an object"));
+    this.#input.fail("expected a JSON object", { position: { offset: 0 } });
   }
 
   /** The keys of the object at the cursor, if it is all that a short line holds. */
@@ -92,13 +88,18 @@ export class JsonSurroundings {
     await this.#skipRest(async () => /"\s*:/.test((await this.#shortLine()) ?? '":'));
   }
 
+  /** The next byte that is not blank. */
+  #peek(): Promise<number> {
+    return this.#scanner.run((scanner) => (scanner.hasEnded() ? END : scanner.peek()));
+  }
+
   async #isArray(next: number): Promise<boolean> {
     if (next !== OPEN_ARRAY || !this.takesArray) return false;
     return ARRAY_OF_OBJECTS.test((await this.#shortLine()) ?? "[");
   }
 
   async #skipRest(isData: (next: number) => Promise<boolean>): Promise<void> {
-    for (let next = await this.#cursor.peek(); next !== END; next = await this.#cursor.peek()) {
+    for (let next = await this.#peek(); next !== END; next = await this.#peek()) {
       if (await isData(next)) this.#refuseMore();
       await this.#skipLine();
     }
@@ -107,19 +108,15 @@ export class JsonSurroundings {
   }
 
   async #isLogLine(keysRead: ReadonlySet<string>): Promise<boolean> {
+    if (!(await this.#mayBeDocument())) return true;
     const keys = keysRead.size > 0 || this.takesArray ? await this.keysOfLine() : undefined;
-    if (keys) return !keys.some((key) => keysRead.has(key));
-    return !(await this.#mayBeDocument());
+    return keys?.every((key) => !keysRead.has(key)) ?? false;
   }
 
-  /** Judges the object at the cursor by its beginning, which may be cut short. */
   async #mayBeDocument(): Promise<boolean> {
-    if (!this.#starts) return !NOT_JSON.test((await this.#shortLine()) ?? "");
-    const window = this.#window;
-    await window.fill(START_BYTES);
-    const end = Math.min(window.start + START_BYTES, window.end);
-    const text = decodeUtf8(window.bytes, window.start, end).replace(/\s/g, "");
-    return this.#starts.some((start) => text.startsWith(start) || start.startsWith(text));
+    const line = (await this.#shortLine()) ?? "";
+    const key = /^\{\s*"([^"]*)"/.exec(line)?.[1];
+    return !NOT_JSON.test(line) && (key === undefined || (this.#firstKeys?.includes(key) ?? true));
   }
 
   /** Besides blanks, the last line may end in the NUL of a C string or the Ctrl-Z of DOS. */

@@ -85,6 +85,44 @@ describe("agrees with JSON.parse however the chunks fall", () => {
   });
 });
 
+it("takes the strings that JSON.parse takes", async () => {
+  const pieces = [
+    ...'"\\/bnux0aF \t\u00e9\u{1f600}',
+    "\\u00e9",
+    "\\ud83d",
+    "\\ude00",
+    '\\"',
+    "\\\\",
+  ];
+  const stringsOf = async (json: JsonReader) => {
+    const found = [];
+    await json.scanItems((scanner) => (scanner.string(), found.push(scanner.text())));
+    return found;
+  };
+  const agrees = fc.asyncProperty(
+    fc.array(fc.constantFrom(...pieces), { maxLength: 6 }),
+    async (some) => {
+      const text = `["${some.join("")}"]`;
+      // UTF-8 has no spelling for half a surrogate pair.
+      const parse = async () => JSON.parse(text).map((each) => Buffer.from(each).toString());
+      const [ours, theirs] = [withJson(text, stringsOf), parse()].map((each) =>
+        each.catch(() => "refused"),
+      );
+      expect(await ours).toEqual(await theirs);
+    },
+  );
+  await fc.assert(agrees, { seed: 1, numRuns: 500 });
+});
+
+it("skips a member that is larger than any value may be", async () => {
+  const text = JSON.stringify({ a: Array(200).fill({ b: ["]"] }), c: 7 });
+  const keys = [];
+  await withJson(text, (json) => json.members((key) => void keys.push(key)), 3, {
+    limits: { tokenBytes: 100 },
+  });
+  expect(keys).toEqual(["a", "c"]);
+});
+
 it("skips the members that are not read", async () => {
   const text = '{"a":{"x":["}",1]},"b":"]\\"","c":7,"d":null}';
   const wanted = async (json: JsonReader) => {
@@ -119,7 +157,7 @@ it.each([
   ["[1 2]", numbersOf, 3],
   ["[1,]", numbersOf, 3],
   ["[1,0x2]", numbersOf, 3],
-  ['{"a" 1}', walk, 1],
+  ['{"a" 1}', walk, 5],
   ['{"a":1}\n{"a":2}', walk, 8],
 ])("gives the place of the fault in %j", async (text, use, offset) => {
   await expect(withJson<unknown>(text, use)).rejects.toMatchObject({

@@ -1,18 +1,14 @@
-import type { Input, JsonReader, JsonType } from "./input.js";
-import { END, JsonCursor } from "./json-cursor.js";
-import { NumberParser } from "./json-numbers.js";
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
   COLON,
   COMMA,
-  isSpace,
-  JsonScanner,
-  LF,
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
-} from "./json-scanner.js";
+} from "./ascii.js";
+import type { Input, JsonReader, JsonType } from "./input.js";
+import { JsonScanner } from "./json-scanner.js";
 import { JsonSurroundings } from "./json-surroundings.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
@@ -27,6 +23,7 @@ const TYPES: Readonly<Record<string, JsonType | undefined>> = {
 
 /** Values are parsed in batches of about this size, so that they die young. */
 const BATCH_BYTES = 1 << 16;
+const BATCH_NUMBERS = 1 << 14;
 /** Enough to know a second document by. An object may be a table with millions of keys. */
 const MOST_KEYS = 100;
 
@@ -35,28 +32,38 @@ export class WindowJsonReader implements JsonReader {
   valueOffset = 0;
   readonly #window: ByteWindow;
   readonly #input: Input;
-  readonly #cursor: JsonCursor;
+  readonly #scanner: JsonScanner;
   readonly #surroundings: JsonSurroundings;
-  #depth = 0;
 
-  constructor(window: ByteWindow, input: Input, warn: (code: string, message: string) => void) {
+  constructor(
+    window: ByteWindow,
+    input: Input,
+    warn: (code: string, message: string) => void,
+    firstKeys?: readonly string[],
+  ) {
     this.#window = window;
     this.#input = input;
-    this.#cursor = new JsonCursor(window, input);
-    this.#surroundings = new JsonSurroundings(window, input, warn);
+    this.#scanner = new JsonScanner(window, input);
+    this.#surroundings = new JsonSurroundings(window, this.#scanner, input, warn, firstKeys);
   }
 
-  async peek(): Promise<JsonType> {
-    const first = String.fromCharCode(await this.#cursor.peek());
-    return TYPES[first] ?? (/[-\d]/.test(first) ? "number" : this.#cursor.unexpected("a value"));
+  scan<T>(step: (scanner: JsonScanner) => T): Promise<T> {
+    return this.#scanner.run(step);
+  }
+
+  peek(): Promise<JsonType> {
+    return this.scan((scanner) => {
+      const first = String.fromCharCode(scanner.peek());
+      return TYPES[first] ?? (/[-\d]/.test(first) ? "number" : scanner.unexpected("a value"));
+    });
   }
 
   async value(): Promise<unknown> {
-    const window = this.#window;
-    const end = await this.#findValueEnd(true);
-    const value = this.#parse(window.start, end);
-    window.start = end;
-    if (this.#depth === 0) await this.#surroundings.finish();
+    const value = await this.scan((scanner) => {
+      this.valueOffset = scanner.offset;
+      return scanner.value();
+    });
+    if (this.#scanner.depth === 0) await this.#surroundings.finish();
     return value;
   }
 
@@ -64,13 +71,13 @@ export class WindowJsonReader implements JsonReader {
     visit: (key: string) => void | Promise<void>,
     orArray?: () => Promise<void>,
   ): Promise<void> {
-    if (this.#depth > 0) return this.#object(visit);
+    if (this.#scanner.depth > 0) return this.#object(visit);
     const surroundings = this.#surroundings;
     const keysRead = new Set<string>();
     surroundings.takesArray = orArray !== undefined;
     await surroundings.expectObject();
     for (;;) {
-      if (orArray && (await this.#cursor.peek()) === OPEN_ARRAY) return orArray();
+      if (orArray && (await this.peek()) === "array") return orArray();
       const isOneLine = (await surroundings.keysOfLine()) !== undefined;
       await this.#object(visit, keysRead);
       if (keysRead.size > 0 || !isOneLine || !(await surroundings.findObject())) break;
@@ -83,81 +90,75 @@ export class WindowJsonReader implements JsonReader {
     await this.#array(async () => {
       let index = 0;
       do await this.#offer(() => visit(index++));
-      while (await this.#cursor.take(COMMA));
+      while (await this.scan((scanner) => scanner.more(CLOSE_ARRAY)));
     });
   }
 
   async values(visit: (value: unknown, index: number) => void): Promise<void> {
-    await this.#array(async () => {
-      const window = this.#window;
-      const scanner = new JsonScanner();
-      let index = 0;
-      let scanned = 0;
-      for (;;) {
-        const { bytes, start, end } = window;
-        const ends: number[] = [];
-        let stop = start + scanned - 1;
-        do {
-          stop = scanner.scan(bytes, stop + 1, end, true);
-          if (stop >= 0 && bytes[stop] !== LF) ends.push(stop);
-        } while (stop >= 0 && bytes[stop] === COMMA && stop - start < BATCH_BYTES);
-        this.#checkNesting(scanner.deepest);
-        this.#visitBatch(ends, (value) => visit(value, index++));
-
-        if (stop < 0) {
-          scanned = end - window.start;
-          if (!(await window.extend())) this.#cursor.endsEarly("the rest of an array");
-        } else if (bytes[stop] === COMMA) {
-          scanned = 0;
-        } else {
-          if (bytes[stop] === LF) await this.#failInString(stop);
-          window.start = stop;
-          return;
+    let index = 0;
+    let more = true;
+    const readBatch = (scanner: JsonScanner): void => {
+      // Where each value begins, and where the next would.
+      const starts = [scanner.at];
+      try {
+        while (more && scanner.at - starts[0] < BATCH_BYTES) {
+          scanner.skipValue();
+          more = scanner.more(CLOSE_ARRAY);
+          starts.push(scanner.at);
         }
+      } finally {
+        this.#visitBatch(starts, (value) => visit(value, index++));
       }
+    };
+    await this.#array(async () => {
+      while (more) await this.scan(readBatch);
     });
   }
 
-  async parseItems(
-    parse: (bytes: Uint8Array, start: number, end: number) => number,
-    otherwise: (value: unknown) => void,
+  async scanItems(
+    read: (scanner: JsonScanner) => void,
     { mayBeOpen = false }: { readonly mayBeOpen?: boolean } = {},
   ): Promise<void> {
-    const window = this.#window;
-    const parseUpTo = (end: number): boolean => {
-      this.valueOffset = window.offset;
-      const after = parse(window.bytes, window.start, end);
-      if (after < 0) return false;
-      this.#beginValue(window.start, after);
-      window.start = after;
-      return true;
+    let isAfterItem = false;
+    /** True if the array is closed. */
+    const readAll = (scanner: JsonScanner): boolean => {
+      for (; ; scanner.mark()) {
+        if (isAfterItem) {
+          if (!(mayBeOpen ? scanner.take(COMMA) : scanner.more(CLOSE_ARRAY))) break;
+        } else {
+          if (mayBeOpen && (scanner.hasEnded() || scanner.peek() !== OPEN_OBJECT)) break;
+          scanner.peek();
+          this.valueOffset = scanner.offset;
+          read(scanner);
+        }
+        isAfterItem = !isAfterItem;
+      }
+      return !mayBeOpen || scanner.take(CLOSE_ARRAY);
     };
-    const isOver = async (): Promise<boolean> =>
-      (await this.#cursor.peek()) !== OPEN_OBJECT && mayBeOpen;
-    await this.#array(async () => {
-      do {
-        if (await isOver()) return;
-        let parsed = parseUpTo(window.end);
-        while (parsed && this.#cursor.takeCommaAtHand()) parsed = parseUpTo(window.end);
-        if (!parsed && (await isOver())) return;
-        if (!parsed && !parseUpTo(await this.#findValueEnd(true))) otherwise(await this.value());
-      } while (await this.#cursor.take(COMMA));
-    }, mayBeOpen);
+    await this.#array(() => this.scan(readAll));
   }
 
   async numbers(visit: (batch: Float64Array) => void): Promise<void> {
-    await this.#array(async () => {
-      const parser = new NumberParser();
-      for (;;) {
-        this.valueOffset = this.#window.offset;
-        const stop = parser.fill(this.#window);
-        if (parser.count > 0) visit(parser.batch.subarray(0, parser.count));
-        if (stop === "closed") return;
-        if (stop === "invalid") this.#cursor.unexpected("a list of numbers");
-        if (stop === "starved" && !(await this.#window.extend())) {
-          this.#cursor.endsEarly("the rest of an array");
+    const batch = new Float64Array(BATCH_NUMBERS);
+    let more = true;
+    const readBatch = (scanner: JsonScanner): void => {
+      let count = 0;
+      this.valueOffset = scanner.offset;
+      try {
+        while (more && count < batch.length) {
+          count = scanner.smallNumbers(batch, count);
+          scanner.mark();
+          batch[count] = scanner.number();
+          more = scanner.more(CLOSE_ARRAY);
+          count++;
+          scanner.mark();
         }
+      } finally {
+        if (count > 0) visit(batch.subarray(0, count));
       }
+    };
+    await this.#array(async () => {
+      while (more) await this.scan(readBatch);
     });
   }
 
@@ -167,35 +168,26 @@ export class WindowJsonReader implements JsonReader {
   ): Promise<void> {
     await this.#container(OPEN_OBJECT, async () => {
       do {
-        if ((await this.#cursor.peek()) !== QUOTE) this.#cursor.unexpected("a key in quotes");
-        const key = (await this.value()) as string;
-        await this.#cursor.expect(COLON, '":"');
+        const key = await this.scan(readKey);
         const isRead = await this.#offer(() => visit(key));
         if (isRead && keysRead && keysRead.size < MOST_KEYS) keysRead.add(key);
-      } while (await this.#cursor.take(COMMA));
+      } while (await this.scan((scanner) => scanner.more(CLOSE_OBJECT)));
     });
   }
 
-  async #array(readInside: () => Promise<void>, mayBeOpen = false): Promise<void> {
-    const isClosed = await this.#container(OPEN_ARRAY, readInside, mayBeOpen);
-    if (this.#depth > 0) return;
-    await (isClosed ? this.#surroundings.finish() : this.#surroundings.finishOpen());
+  async #array(readInside: () => Promise<void | boolean>): Promise<void> {
+    const isOpen = (await this.#container(OPEN_ARRAY, readInside)) === false;
+    if (this.#scanner.depth > 0) return;
+    await (isOpen ? this.#surroundings.finishOpen() : this.#surroundings.finish());
   }
 
-  /** Reads the brackets, and calls `readInside` unless there is nothing between them. True if it was closed. */
-  async #container(
-    open: number,
-    readInside: () => Promise<void>,
-    mayBeOpen = false,
-  ): Promise<boolean> {
-    const close = open === OPEN_ARRAY ? CLOSE_ARRAY : CLOSE_OBJECT;
-    await this.#cursor.expect(open, open === OPEN_ARRAY ? "an array" : "an object");
-    this.#input.checkLimit("nesting", ++this.#depth);
-    if ((await this.#cursor.peek()) !== close) await readInside();
-    const isClosed = await this.#cursor.take(close);
-    if (!isClosed && !mayBeOpen) this.#cursor.unexpected(`"," or "${String.fromCharCode(close)}"`);
-    this.#depth--;
-    return isClosed;
+  /** Reads the opening bracket. Unless the container is empty, `readInside` reads the rest. */
+  async #container<T>(open: number, readInside: () => Promise<T>): Promise<T | undefined> {
+    const isFilled = await this.scan((scanner) => scanner.open(open));
+    this.#input.checkLimit("nesting", ++this.#scanner.depth);
+    const result = isFilled ? await readInside() : undefined;
+    this.#scanner.depth--;
+    return result;
   }
 
   /** Lets `visit` read the next value, and skips it if `visit` does not. True if it does. */
@@ -204,76 +196,35 @@ export class WindowJsonReader implements JsonReader {
     const offset = (this.valueOffset = this.#window.offset);
     await visit();
     if (this.#window.offset !== offset) return true;
-    this.#window.start = await this.#findValueEnd(false);
+    await this.scan((scanner) => scanner.discardValue());
     return false;
   }
 
-  /** The index after the next value. With `keep`, the window still starts at its first byte. */
-  async #findValueEnd(keep: boolean): Promise<number> {
-    const window = this.#window;
-    const type = await this.peek();
-    const bracket = type === "object" || type === "array" ? 1 : 0;
-    const scanner = new JsonScanner();
-    for (let scanned = bracket; ;) {
-      const stop = scanner.scan(window.bytes, window.start + scanned, window.end, bracket === 0);
-      this.#checkNesting(scanner.deepest + bracket);
-      if (stop >= 0) {
-        if (window.bytes[stop] === LF) await this.#failInString(stop);
-        return stop + bracket;
-      }
-      if (!keep) window.start = window.end;
-      scanned = window.end - window.start;
-      if (await window.extend()) continue;
-      if (this.#depth === 0 && bracket === 0) return window.end;
-      this.#cursor.endsEarly("the rest of a value");
-    }
-  }
-
-  /** Parses and visits the values that end at `ends`, and moves the window past the last. */
-  #visitBatch(ends: readonly number[], visit: (value: unknown) => void): void {
-    if (ends.length === 0) return;
-    const window = this.#window;
-    let batch: unknown[] = [];
+  /** One call of `JSON.parse` checks and builds all these values. */
+  #visitBatch(starts: readonly number[], visit: (value: unknown) => void): void {
+    const scanner = this.#scanner;
+    const count = starts.length - 1;
+    let batch: unknown[] | undefined;
     try {
-      const text = decodeUtf8(window.bytes, window.start, ends[ends.length - 1]);
-      batch = JSON.parse(`[${text}]`) as unknown[];
+      const text = count > 0 ? decodeUtf8(scanner.bytes, starts[0], starts[count] - 1) : "";
+      if (text.length <= this.#input.limits.tokenBytes) batch = JSON.parse(`[${text}]`) as [];
     } catch {
       // Parsing one by one, below, finds the place.
     }
-    const parsed = batch.length === ends.length;
-    for (let i = 0; i < ends.length; i++) {
-      if (parsed) this.#beginValue(window.start, ends[i]);
-      visit(parsed ? batch[i] : this.#parse(window.start, ends[i]));
-      window.start = ends[i] + 1;
+    for (let i = 0; i < count; i++) {
+      scanner.at = starts[i];
+      scanner.peek();
+      this.valueOffset = scanner.offset;
+      visit(batch ? batch[i] : scanner.value());
     }
+    scanner.at = starts[count];
+    scanner.mark();
   }
+}
 
-  #beginValue(from: number, to: number): void {
-    const { bytes, base } = this.#window;
-    let at = from;
-    while (at < to && isSpace(bytes[at])) at++;
-    this.valueOffset = base + at;
-    if (to - at > this.#input.limits.tokenBytes) this.#input.checkLimit("tokenBytes", to - at);
-  }
-
-  #parse(from: number, to: number): unknown {
-    this.#beginValue(from, to);
-    try {
-      return JSON.parse(decodeUtf8(this.#window.bytes, from, to));
-    } catch {
-      // The engine's message quotes the text, which may be a private string of a heap.
-      return this.#input.fail("the value that begins here is not valid JSON");
-    }
-  }
-
-  #checkNesting(furtherLevels: number): void {
-    this.#input.checkLimit("nesting", this.#depth + furtherLevels);
-  }
-
-  async #failInString(lineEnd: number): Promise<never> {
-    this.#window.start = lineEnd;
-    const position = { offset: this.#window.offset };
-    if ((await this.#cursor.peek()) === END) this.#cursor.endsEarly("the rest of a string");
-    return this.#input.fail("a string is still open at the end of its line", { position });
-  }
+function readKey(scanner: JsonScanner): string {
+  if (scanner.peek() !== QUOTE) scanner.unexpected("a key in quotes");
+  scanner.string();
+  scanner.expect(COLON, '":"');
+  return scanner.text();
 }

@@ -1,9 +1,8 @@
 import type { Output } from "../plugins/output.js";
+import { CR, LF } from "./ascii.js";
 import type { Input, LinesSummary } from "./input.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
-const LF = 0x0a;
-const CR = 0x0d;
 /** What a crash or a full disk leaves in place of text. One alone may only end a C string. */
 const ZEROS = "\0\0";
 const ARCHIVES = [

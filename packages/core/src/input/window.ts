@@ -2,9 +2,16 @@ import type { Input } from "./input.js";
 
 export type NextChunk = () => Promise<Uint8Array | undefined>;
 
-/** The unread bytes of an input as one array, so that a token cut by a chunk's end is made whole. */
+/** Room behind the last byte, for reads of several bytes at once. */
+const SLACK = 64;
+
+/**
+ * The unread bytes of an input as one array, so that a token cut by a chunk's end is made whole.
+ * Zeros follow them.
+ */
 export class ByteWindow {
-  bytes: Uint8Array = new Uint8Array(0);
+  bytes: Uint8Array = new Uint8Array(SLACK);
+  view: DataView = new DataView(this.bytes.buffer);
   /** The first unread byte. */
   start = 0;
   /** Where the valid bytes end. */
@@ -45,13 +52,14 @@ export class ByteWindow {
     const chunk = await this.#next();
     if (chunk === undefined) return false;
 
-    if (this.end + chunk.length > this.bytes.length) {
-      const needed = unread + chunk.length;
+    if (this.end + chunk.length + SLACK > this.bytes.length) {
+      const needed = unread + chunk.length + SLACK;
       // Room to spare keeps the copying linear however long a token gets.
       if (needed + unread > this.bytes.length) {
         const grown = new Uint8Array(needed * 2);
         grown.set(this.bytes.subarray(this.start, this.end));
         this.bytes = grown;
+        this.view = new DataView(grown.buffer);
       } else {
         this.bytes.copyWithin(0, this.start, this.end);
       }
@@ -61,6 +69,7 @@ export class ByteWindow {
     }
     this.bytes.set(chunk, this.end);
     this.end += chunk.length;
+    this.bytes.fill(0, this.end, this.end + SLACK);
     return true;
   }
 }

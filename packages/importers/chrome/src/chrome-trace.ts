@@ -37,17 +37,13 @@ export function chromeTrace({ eventArgs }: ChromeTraceOptions = {}): Importer<Sa
     async read(input, out, options) {
       const args = options.string("eventArgs")?.split(",") ?? [];
       const trace = new Trace(input, args);
-      const scanner = new EventScanner(trace, args.length > 0);
+      const events = new EventScanner(trace, args.length > 0);
       const json = input.json();
       let form: "object" | "array" | undefined;
       const readEvents = (as: typeof form): Promise<void> => {
         form = as;
-        return json.parseItems(
-          (bytes, start, end) => scanner.scan(bytes, start, end),
-          (event) => trace.addEvent(event),
-          // Writers leave a comma after the last event. In an object, the brace still shows a cut.
-          { mayBeOpen: true },
-        );
+        // Writers leave a comma after the last event. In an object, the brace still shows a cut.
+        return json.scanItems((scanner) => events.read(scanner), { mayBeOpen: true });
       };
       try {
         await json.members(

@@ -149,7 +149,7 @@ describe("a V8 snapshot", () => {
     ['"edges" ends in the middle of a row', (json) => json.edges.pop()],
     ['"node_fields" lacks "self_size"', (json) => (json.snapshot.meta.node_fields[3] = "size")],
     ['the heap snapshot has no "strings"', (json) => delete json.strings],
-    ["string 1 is not a string", (json) => (json.strings[1] = null)],
+    ['expected a string, but found "n"', (json) => (json.strings[1] = null)],
   ])("is refused when %s", async (reason, edit) => {
     await expect(load(edited(tiny, edit))).rejects.toMatchObject({ code: "malformed", reason });
   });

@@ -143,7 +143,7 @@ test.each([
   [one({ size: 1, stacktrace: [{}] }), 'a frame has no "func"'],
   [one({ size: 1, stacktrace: [frame("f", { line: "3" })] }), '"line" of a frame must be'],
   [JSON.stringify(one(alloc("g", 1))).replace('"g",', '"g"'), "not valid JSON"],
-  [JSON.stringify(one(alloc("g", 1))).replace("}]}]}", "},]}]}"), "not valid JSON"],
+  [JSON.stringify(one(alloc("g", 1))).replace("}]}]}", "},]}]}"), "expected a value"],
   [{ sample_rate: "all", allocs: [] }, '"sample_rate" must be a number'],
   ['{"delay":1,"samples":[],"delay":2}', '"delay" is given twice'],
   [{ allocs: [], samples: [] }, '"samples" follows "allocs"'],

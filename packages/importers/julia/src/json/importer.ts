@@ -82,12 +82,8 @@ async function read(input: Input, out: Output): Promise<void> {
     const emit = sampling.has(SAMPLING[key]) ? begin(key, true) : undefined;
     if (!emit) backlog = new Backlog();
     const take = (record: ProfileRecord): void => (emit ? emit(record, 1) : backlog?.add(record));
-    const decoder = new RecordDecoder(key, input, out);
-    const parser = new RecordParser(decoder, take);
-    await json.parseItems(
-      (bytes, start, end) => parser.parse(bytes, start, end),
-      (value) => take(decoder.record(value)),
-    );
+    const parser = new RecordParser(new RecordDecoder(key, input, out));
+    await json.scanItems((scanner) => take(parser.read(scanner)));
   }
 
   try {

@@ -1,6 +1,6 @@
+import type { JsonScanner } from "@profpipe/core";
+import { LETTER_N, Phrase, QUOTE, ZERO } from "@profpipe/core/internal";
 import { NULL, Spelling } from "./addresses.js";
-import { Phrase } from "./phrase.js";
-import { LETTER_N, QUOTE, type Scanner, ZERO } from "./scanner.js";
 
 const LETTER_X = 0x78;
 const LOW_DIGITS = 8;
@@ -16,7 +16,7 @@ export class AddressReader {
   high = 0;
   low = 0;
   spelling = 0;
-  readonly #scanner: Scanner;
+  readonly #scanner: JsonScanner;
   readonly #digits = digitTable();
   readonly #pairs = pairTable(this.#digits);
   /** From the opening quote up to the low digits, with what that stood for. */
@@ -24,24 +24,15 @@ export class AddressReader {
   #stemHigh = 0;
   #stemSpelling = Spelling.prefix | (1 + LOW_DIGITS);
 
-  constructor(scanner: Scanner) {
+  constructor(scanner: JsonScanner) {
     this.#scanner = scanner;
   }
 
   /** Reads the scanner's next token: an address or, if `mayBeNull`, `null`. */
   read(mayBeNull: boolean): void {
     const scanner = this.#scanner;
-    if (scanner.peek() === LETTER_N && mayBeNull) {
-      scanner.literal("null");
-      this.high = this.low = NULL;
-      return;
-    }
-    if (scanner.peek() !== QUOTE) scanner.unexpected("an address");
-    scanner.at = this.readAt(scanner.view, scanner.at, true);
-  }
-
-  /** Reads the address at `quote` and returns its end. A bad one fails if `isRequired`, or gives -1. */
-  readAt(view: DataView, quote: number, isRequired: boolean): number {
+    if (scanner.peek() !== QUOTE) return this.#readNull(mayBeNull);
+    const { view, at: quote } = scanner;
     const at = quote + this.#stem.length;
     if (this.#stem.isAt(view, quote) && view.getUint8(at + LOW_DIGITS) === QUOTE) {
       const upper = fourDigits(view.getInt32(at, true), this.#pairs);
@@ -51,16 +42,22 @@ export class AddressReader {
         this.low = (upper << 16) | (lower & 0xffff);
         this.spelling =
           this.#stemSpelling | ((upper | lower) >= UPPER_CASE ? Spelling.upperCase : 0);
-        return at + LOW_DIGITS + 1;
+        scanner.at = at + LOW_DIGITS + 1;
+        return;
       }
     }
-    return this.#readSlowly(quote, isRequired);
+    this.#readSlowly(quote);
   }
 
-  #readSlowly(quote: number, isRequired: boolean): number {
+  #readNull(isAllowed: boolean): void {
+    if (!isAllowed || this.#scanner.peek() !== LETTER_N) this.#scanner.unexpected("an address");
+    this.#scanner.literal("null");
+    this.high = this.low = NULL;
+  }
+
+  #readSlowly(quote: number): void {
     const scanner = this.#scanner;
     const { bytes } = scanner;
-    if (bytes[quote] !== QUOTE) return -1;
     const hasPrefix = bytes[quote + 1] === ZERO && bytes[quote + 2] === LETTER_X;
     const start = quote + (hasPrefix ? 3 : 1);
     let at = start;
@@ -73,10 +70,8 @@ export class AddressReader {
       low = (low << 4) | (digit & 0xf);
       capitals = (capitals << 1) | (digit >> 16);
     }
-    if (bytes[at] !== QUOTE || at === start) {
-      return isRequired ? scanner.unexpected("a hexadecimal address", at) : -1;
-    }
-    if (at - start > 16) return isRequired ? scanner.fail("an address has more than 64 bits") : -1;
+    if (bytes[at] !== QUOTE || at === start) scanner.unexpected("a hexadecimal address", at);
+    if (at - start > 16) scanner.fail("an address has more than 64 bits");
 
     const spelling = (at - start) | (hasPrefix ? Spelling.prefix : 0);
     this.high = high;
@@ -88,7 +83,7 @@ export class AddressReader {
       this.#stemHigh = high;
       this.#stemSpelling = spelling | (capitals >> LOW_DIGITS ? Spelling.upperCase : 0);
     }
-    return at + 1;
+    scanner.at = at + 1;
   }
 }
 

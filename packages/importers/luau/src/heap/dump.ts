@@ -75,11 +75,6 @@ export class Dump {
     this.entries.push(field, this.texts.page, offset);
   }
 
-  /** Drops the entries that no object has been added for. */
-  dropUnfinished(): void {
-    this.entries.truncate(this.first[this.count]);
-  }
-
   /** An object's first entry in `field` or a later one. */
   lowerBound(object: number, field: number): number {
     let from = this.first[object];

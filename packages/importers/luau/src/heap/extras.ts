@@ -20,14 +20,9 @@ export interface Extras {
   ])[];
 }
 
-export function parseExtras(json: string, fail: (reason: string) => never): Extras {
+export function parseExtras(given: unknown, fail: (reason: string) => never): Extras {
   const damaged = (): never => fail('the member "profpipe" is damaged');
-  let value: Record<string, unknown>;
-  try {
-    value = Object(JSON.parse(json)) as Record<string, unknown>;
-  } catch {
-    return damaged();
-  }
+  const value = Object(given) as Record<string, unknown>;
   if (value.version !== 1)
     fail(`a later profpipe.h wrote this dump (version ${Number(value.version)})`);
 

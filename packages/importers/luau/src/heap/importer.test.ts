@@ -295,7 +295,7 @@ describe("faults", () => {
     ["whole number", small.replace('"size":16', '"size":1.5')],
     ["end of a name", small.replace('"f"', '"f')],
     ["more data", small + small],
-    ["expected a heap dump", "hello\n"],
+    ["expected a JSON object", "hello\n"],
   ])("says: %s", async (reason, text) => {
     await expect(load(text, { importers: luauHeap() })).rejects.toMatchObject({
       code: "malformed",

@@ -1,21 +1,20 @@
-import { AddressReader } from "./address-reader.js";
-import { NULL } from "./addresses.js";
-import { CompactReader } from "./compact-reader.js";
-import { type Dump, MAX_CATEGORY, NO_CATEGORY } from "./dump.js";
-import { Field, isList, Type } from "./fields.js";
-import type { NameReader } from "./raw-names.js";
+import type { JsonScanner } from "@profpipe/core";
 import {
-  CLOSE_LIST,
+  CLOSE_ARRAY,
   CLOSE_OBJECT,
   COLON,
   COMMA,
   LETTER_N,
-  OPEN_LIST,
+  OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
-  type Scanner,
-} from "./scanner.js";
-import { Vocabulary } from "./vocabulary.js";
+  Vocabulary,
+} from "@profpipe/core/internal";
+import { AddressReader } from "./address-reader.js";
+import { NULL } from "./addresses.js";
+import { type Dump, MAX_CATEGORY, NO_CATEGORY } from "./dump.js";
+import { Field, isList, Type } from "./fields.js";
+import type { NameReader } from "./raw-names.js";
 
 /** What the next step reads. */
 const Next = { address: 0, field: 1, item: 2, afterValue: 3, afterObject: 4, nothing: 5 } as const;
@@ -27,16 +26,14 @@ const MAX_TYPES = 256;
 /**
  * Reads the members of `objects` into a {@link Dump}. A step reads one field or one item of a
  * list, and changes nothing until it has all of its bytes, so a table may be larger than any buffer.
- * Most objects take no steps, because {@link CompactReader} reads them whole.
  */
 export class ObjectParser {
   /** The first field met that this parser does not know. */
   unknownField: string | undefined;
-  readonly #scanner: Scanner;
+  readonly #scanner: JsonScanner;
   readonly #names: NameReader;
   readonly #address: AddressReader;
   readonly #dump: Dump;
-  readonly #compact: CompactReader;
   readonly #fields = new Vocabulary(Field);
   readonly #types = new Vocabulary(Type);
   #next: number = Next.address;
@@ -52,15 +49,14 @@ export class ObjectParser {
   #isSorted = true;
   #listStart = 0;
 
-  constructor(scanner: Scanner, names: NameReader, dump: Dump) {
+  constructor(scanner: JsonScanner, names: NameReader, dump: Dump) {
     this.#scanner = scanner;
     this.#names = names;
     this.#address = new AddressReader(scanner);
     this.#dump = dump;
-    this.#compact = new CompactReader(scanner, this.#address, dump);
   }
 
-  /** Reads up to the closing brace of `objects`. When starved, it can be called again. */
+  /** Reads up to the closing brace of `objects`. It goes on where it ran out of bytes. */
   run(): void {
     const scanner = this.#scanner;
     while (this.#next !== Next.nothing) {
@@ -69,14 +65,13 @@ export class ObjectParser {
       else if (this.#next === Next.address) this.#next = this.#beginObject();
       else if (this.#next === Next.afterValue) this.#next = this.#afterValue();
       else this.#next = scanner.more(CLOSE_OBJECT) ? Next.address : Next.nothing;
-      scanner.mark = scanner.at;
+      scanner.mark();
     }
   }
 
   #beginObject(): number {
     const scanner = this.#scanner;
     const address = this.#address;
-    this.#compact.run();
     address.read(false);
     this.#high = address.high;
     this.#low = address.low;
@@ -111,8 +106,7 @@ export class ObjectParser {
 
   #readField(): number {
     const scanner = this.#scanner;
-    const field = scanner.word(this.#fields);
-    scanner.expect(COLON, '":"');
+    const field = scanner.key(this.#fields);
     switch (field) {
       case Field.type:
         this.#type = this.#readType();
@@ -124,7 +118,7 @@ export class ObjectParser {
         this.#size = this.#readSize();
         break;
       case Field.tag:
-        scanner.integer();
+        wholeNumber(scanner);
         break;
       case Field.open:
         scanner.skipValue();
@@ -151,14 +145,14 @@ export class ObjectParser {
   }
 
   #readCategory(): number {
-    const category = this.#scanner.integer();
+    const category = wholeNumber(this.#scanner);
     if (category < 0 || category > MAX_CATEGORY) this.#scanner.fail('"cat" is not in 0 to 255');
     return category;
   }
 
   // Printed as a signed 32-bit number, so a table of 2 GiB comes out negative.
   #readSize(): number {
-    const size = this.#scanner.integer();
+    const size = wholeNumber(this.#scanner);
     if (size < -(2 ** 31) || size >= 2 ** 32) this.#scanner.fail('"size" does not fit in 32 bits');
     return size >>> 0;
   }
@@ -169,7 +163,7 @@ export class ObjectParser {
     this.#field = field;
     if (isList(field)) {
       this.#listStart = this.#dump.entries.length;
-      return scanner.open(OPEN_LIST) ? Next.item : Next.afterValue;
+      return scanner.open(OPEN_ARRAY) ? Next.item : Next.afterValue;
     }
     if (field === Field.data || field === Field.source) {
       scanner.string();
@@ -178,7 +172,7 @@ export class ObjectParser {
       this.#names.read(CLOSE_OBJECT);
       this.#addText();
     } else if (field === Field.line) {
-      this.#dump.entries.push(field, 0, scanner.integer());
+      this.#dump.entries.push(field, 0, wholeNumber(scanner));
     } else {
       this.#address.read(true);
       this.#dump.entries.push(field, this.#address.high, this.#address.low);
@@ -192,10 +186,10 @@ export class ObjectParser {
     const { entries } = this.#dump;
     const address = this.#address;
     const field = this.#field;
-    for (let more = true; more; scanner.mark = scanner.at) {
+    for (let more = true; more; scanner.mark()) {
       if (field === Field.staticmembers && this.#listHasEnded()) return Next.field;
       address.read(true);
-      more = scanner.more(CLOSE_LIST);
+      more = scanner.more(CLOSE_ARRAY);
       entries.push(field, address.high, address.low);
     }
     if (field === Field.pairs && (entries.length - this.#listStart) % 2 !== 0) {
@@ -215,9 +209,9 @@ export class ObjectParser {
     const scanner = this.#scanner;
     const isNull = scanner.peek() === LETTER_N;
     if (isNull) scanner.literal("null");
-    else if (scanner.peek() === QUOTE) this.#names.read(CLOSE_LIST);
+    else if (scanner.peek() === QUOTE) this.#names.read(CLOSE_ARRAY);
     else scanner.unexpected("a name or null");
-    const more = scanner.more(CLOSE_LIST);
+    const more = scanner.more(CLOSE_ARRAY);
     if (isNull) this.#dump.entries.push(this.#field, NULL, NULL);
     else this.#addText();
     return more ? Next.item : Next.afterValue;
@@ -227,4 +221,11 @@ export class ObjectParser {
     const { textBytes, textStart, textEnd } = this.#scanner;
     this.#dump.addText(this.#field, textBytes, textStart, textEnd);
   }
+}
+
+/** Some JSON tools write 16 as 16.0. */
+export function wholeNumber(scanner: JsonScanner): number {
+  const start = scanner.at;
+  const value = scanner.number();
+  return Number.isSafeInteger(value) ? value : scanner.fail("expected a whole number", start);
 }

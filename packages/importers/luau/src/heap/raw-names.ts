@@ -1,6 +1,7 @@
+import type { JsonScanner } from "@profpipe/core";
 import {
   BACKSLASH,
-  CLOSE_LIST,
+  CLOSE_ARRAY,
   CLOSE_OBJECT,
   COLON,
   COMMA,
@@ -8,9 +9,8 @@ import {
   LETTER_N,
   LF,
   QUOTE,
-  type Scanner,
   SPACE,
-} from "./scanner.js";
+} from "@profpipe/core/internal";
 
 /**
  * Reads the names that Luau writes without escaping them: `"name":"Get"Service""`, and for a class
@@ -19,9 +19,9 @@ import {
 export class NameReader {
   /** True for a dump that has Luau's own layout, so that no JSON tool has escaped its names. */
   isOriginal = false;
-  readonly #scanner: Scanner;
+  readonly #scanner: JsonScanner;
 
-  constructor(scanner: Scanner) {
+  constructor(scanner: JsonScanner) {
     this.#scanner = scanner;
   }
 
@@ -70,7 +70,7 @@ export class NameReader {
     if (bytes[first] !== closer && bytes[first] !== COMMA) return false;
     let at = this.#skipBlanks(first + 1);
     if (bytes[first] === closer) return bytes[at] === COMMA || bytes[at] === CLOSE_OBJECT;
-    if (closer === CLOSE_LIST) return bytes[at] === QUOTE || bytes[at] === LETTER_N;
+    if (closer === CLOSE_ARRAY) return bytes[at] === QUOTE || bytes[at] === LETTER_N;
     if (bytes[at++] !== QUOTE) return false;
     while (bytes[at] > QUOTE) at++;
     return bytes[this.#skipBlanks(at)] === QUOTE && bytes[this.#skipBlanks(at + 1)] === COLON;

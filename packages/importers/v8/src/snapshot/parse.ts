@@ -46,10 +46,10 @@ export async function parseSnapshot(input: Input, out: Output): Promise<Parsed> 
       seen.add(key);
       if (key === "snapshot") return begin(parseHeader(await json.value(), input));
       if (key === "strings") {
-        return json.parseItems(
-          (bytes, at, end) => strings.parse(bytes, at, end),
-          () => fail(`string ${strings.count} is not a string`),
-        );
+        return json.scanItems((scanner) => {
+          scanner.string();
+          strings.add(scanner.textBytes, scanner.textStart, scanner.textEnd);
+        });
       }
       const table = key as keyof Tables;
       return json.numbers((batch) => {
