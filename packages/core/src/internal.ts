@@ -97,3 +97,6 @@ export {
   isEnvironment,
 } from "./events/environment.js";
 export { INFERRED_STACKS } from "./reports/capture-notes.js";
+export { compareMoments, type Moments } from "./noise/compare-runs.js";
+export { denseOf, regrouping, sparseLists, sparseOf } from "./util/sparse.js";
+export type { Sparse } from "./util/sparse.js";

@@ -1,5 +1,5 @@
 import type { Stacks } from "../reports/report.js";
-import { cached } from "../util/cached.js";
+import { groupBy } from "../util/group-by.js";
 import type { Account } from "./account.js";
 
 /** Adds up a figure of a report's accounts: a sum for each run, or one in all if it has no runs. */
@@ -9,11 +9,10 @@ export function overRuns(
 ): number[] {
   if (!runs) return [accounts.reduce((sum, each) => sum + (figureOf(each) ?? 0), 0)];
   const sums = runs.map(() => 0);
-  const bySource = new Map<string, Account[]>();
-  for (const each of accounts) cached(bySource, each.source, () => []).push(each);
-  for (const [source, alike] of bySource) {
+  const runsOf = groupBy([...runs.keys()], (run) => runs[run]);
+  for (const [source, alike] of groupBy(accounts, ({ source }) => source)) {
     // Live recordings all have one source, and follow each other.
-    const own = runs.flatMap((each, run) => (each === source ? [run] : []));
+    const own = runsOf.get(source) ?? [];
     alike.forEach((each, i) => {
       sums[own[Math.floor((i * own.length) / alike.length)]] += figureOf(each) ?? 0;
     });

@@ -2,6 +2,7 @@ import { createLabelTable } from "../events/labels.js";
 import type { MeasuredStack, Stacks } from "../reports/report.js";
 import { createStackTable } from "../stacks/table.js";
 import { cached } from "../util/cached.js";
+import { sparseOf } from "../util/sparse.js";
 import type { Rest } from "./account.js";
 import { overRuns } from "./over-runs.js";
 
@@ -31,7 +32,7 @@ export function withRests(stacks: Stacks, { names, labels = [] }: RestOptions = 
       values: metrics.map((each) => (each.name === metric ? weight : 0)),
       last: entries.length,
       variance: entries.at(0)?.variance === undefined ? undefined : 0,
-      runs: runs && overRuns(stacks, (account) => weightOf(name, account.rests)),
+      runs: runs && sparseOf(overRuns(stacks, (account) => weightOf(name, account.rests))),
     };
   });
   return { ...stacks, entries: [...entries, ...added] };

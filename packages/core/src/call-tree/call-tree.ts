@@ -6,6 +6,7 @@ import { prefixesOf } from "../stacks/prefixes.js";
 import type { Frame } from "../stacks/stack.js";
 import { cached } from "../util/cached.js";
 import { Column } from "../util/column.js";
+import { type Sparse, SparseSum } from "../util/sparse.js";
 import { InvertedTree } from "./inverted.js";
 import { Rows } from "./rows.js";
 import { type FrameRun, WeightTree, type Weights } from "./weight-tree.js";
@@ -99,13 +100,30 @@ export class CallTree extends WeightTree {
 
   /** The self weight of each row, given that of each entry by its index. */
   rowSelves(weightOf: (entry: number) => number): Float64Array {
-    const { ends, rows } = this;
     const self = new Float64Array(this.rowCount);
-    for (let entry = 0; entry < ends.length; entry++) {
-      const row = rows[ends[entry]];
-      self[row >= 0 ? row : (this.#groups[ends[entry]].row as number)] += weightOf(entry);
-    }
+    for (let entry = 0; entry < this.ends.length; entry++)
+      self[this.rowOfEntry(entry)] += weightOf(entry);
     return self;
+  }
+
+  rowOfEntry(entry: number): number {
+    const row = this.#nodes.keys.data[this.ends[entry]];
+    return row >= 0 ? row : (this.#groups[this.ends[entry]].row as number);
+  }
+
+  /** Gives a function for the totals of the rows that a few entries have. */
+  sparseRowTotals(): (entries: Sparse) => Sparse {
+    const { rows, ends } = this;
+    const [isOutermost, totalsOf] = [this.#outermost(), this.sparseTotals()];
+    const sum = new SparseSum(this.rowCount);
+    return (entries) => {
+      const { indices, values } = totalsOf(entries);
+      indices.forEach((node, i) => isOutermost[node] && sum.add(rows[node], values[i]));
+      entries.indices.forEach((entry, i) => {
+        if (rows[ends[entry]] < 0) sum.add(this.rowOfEntry(entry), entries.values[i]);
+      });
+      return sum.take();
+    };
   }
 
   /** The weights of the rows. A total counts an entry once, however often it has the row. */

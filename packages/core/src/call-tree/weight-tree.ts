@@ -2,6 +2,7 @@ import { keepRule, type PruneOptions } from "../reports/prune.js";
 import type { Place, TreeNode } from "../reports/report.js";
 import { comparisonOf, type SortOptions } from "../reports/sort.js";
 import { checkMemory } from "../util/check-memory.js";
+import { type Sparse, SparseSum } from "../util/sparse.js";
 
 /** A figure for each node of a tree, or for each row of a table. */
 export interface Weights {
@@ -62,6 +63,27 @@ export abstract class WeightTree {
   /** The totals alone, in half the memory of {@link WeightTree.weigh}. */
   totalWeights(weightOf: (entry: number) => number): Float64Array {
     return this.accumulate(this.selfWeights(weightOf));
+  }
+
+  /** Gives a function like `totalWeights` for a few entries, whose time follows the nodes above those. */
+  sparseTotals(): (entries: Sparse) => Sparse {
+    const { parents, ends } = this;
+    const totals = new SparseSum(parents.length);
+    return ({ indices, values }) => {
+      // Each way up stops where it meets an earlier one, so the later ways are added up first.
+      const ways = indices.map((entry, i) => {
+        let [node, length] = [ends[entry], 0];
+        for (; node >= 0 && !totals.has(node); node = parents[node], length++) totals.add(node, 0);
+        totals.add(ends[entry], values[i]);
+        return length;
+      });
+      for (let i = ways.length - 1; i >= 0; i--) {
+        let node = ends[indices[i]];
+        for (let left = ways[i]; left > 0 && node > 0; left--, node = parents[node])
+          totals.add(parents[node], totals.get(node));
+      }
+      return totals.take();
+    };
   }
 
   /** Turns self weights into totals, in place. */

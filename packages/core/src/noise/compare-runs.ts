@@ -35,17 +35,34 @@ const ROUNDING = 1e-12;
 export function compareRuns(
   before: readonly number[],
   after: readonly number[],
+  options?: CompareOptions,
+): Comparison {
+  const [old, now] = [before, after].map((values) => ({
+    runs: values.length,
+    mean: jStat.mean(values),
+    variance: jStat.variance(values, true),
+  }));
+  return compareMoments(old, now, options);
+}
+
+/** All that a comparison needs of a figure's runs. */
+export interface Moments {
+  readonly runs: number;
+  readonly mean: number;
+  readonly variance: number;
+}
+
+export function compareMoments(
+  before: Moments,
+  after: Moments,
   { comparisons = 1, resolution = 0 }: CompareOptions = {},
 ): Comparison {
   const sides = [before, after]
-    .filter(({ length }) => length > 1)
-    .map((values) => ({
-      runs: values.length,
-      variance: Math.max(jStat.variance(values, true), resolution ** 2 / 4),
-    }));
+    .filter(({ runs }) => runs > 1)
+    .map(({ runs, variance }) => ({ runs, variance: Math.max(variance, resolution ** 2 / 4) }));
   const sum = (term: (variance: number, runs: number) => number): number =>
     sides.reduce((total, { variance, runs }) => total + term(variance, runs), 0);
-  const [old, now] = [jStat.mean(before), jStat.mean(after)];
+  const [old, now] = [before.mean, after.mean];
   const size = Math.abs(now - old);
   const tail = ALPHA / 2 / Math.max(1, comparisons);
 

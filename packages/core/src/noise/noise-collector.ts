@@ -4,7 +4,8 @@ import type { Metric, Origin } from "../events/origin.js";
 import type { Stacks } from "../reports/report.js";
 import { checkMemory } from "../util/check-memory.js";
 import { Column } from "../util/column.js";
-import { type RunColumn, RunWeights } from "./run-weights.js";
+import type { Sparse } from "../util/sparse.js";
+import { RunWeights } from "./run-weights.js";
 import { varianceOf } from "./sampling.js";
 
 /** Keeps what a collector's sums lose: each entry's sampling variance, and its weight in each run. */
@@ -13,7 +14,7 @@ export class NoiseCollector {
   readonly #runs: RunWeights | undefined;
   #metric = "";
   #varianceOf: ReturnType<typeof varianceOf>;
-  #run: Column<Float64Array> | undefined;
+  #run = 0;
 
   constructor(hasRuns: boolean) {
     this.#runs = hasRuns ? new RunWeights() : undefined;
@@ -22,12 +23,14 @@ export class NoiseCollector {
   switchOrigin(origin: Origin, metric: Metric): void {
     this.#metric = metric.name;
     this.#varianceOf = varianceOf(origin, metric, this.#runs !== undefined);
-    this.#run = this.#runs?.of(origin);
+    this.#run = this.#runs?.numberOf(origin) ?? 0;
   }
 
   add(entry: number, event: ProfileEvent): void {
-    if (this.#varianceOf) addAt(this.#variances, entry, this.#varianceOf(event));
-    if (this.#run) addAt(this.#run, entry, valueOf(event, this.#metric));
+    this.#runs?.add(entry, this.#run, valueOf(event, this.#metric));
+    if (!this.#varianceOf) return;
+    this.#variances.extend(entry + 1);
+    this.#variances.data[entry] += this.#varianceOf(event);
   }
 
   /** Adds the figures to a report, and turns its sums into means. */
@@ -35,10 +38,11 @@ export class NoiseCollector {
     const { origins, captures = [] } = stacks;
     const runs = this.#runs?.all(
       origins.length > 0 ? origins : captures.map(({ origin }) => origin),
+      stacks.entries.length,
     );
-    const isSampled = this.#variances.length > 0 && !(runs && areIdentical(runs));
+    const count = runs?.sources.length ?? 1;
+    const isSampled = this.#variances.length > 0 && !(runs && areIdentical(runs.byEntry, count));
     if (!runs && !isSampled) return stacks;
-    const count = runs?.length ?? 1;
     const entries = stacks.entries.map(({ stack, labels, values, last }, entry) => {
       checkMemory();
       return {
@@ -47,22 +51,16 @@ export class NoiseCollector {
         values: runs ? values.map((sum) => sum / count) : values,
         last,
         variance: isSampled ? (this.#variances.data[entry] ?? 0) / count : undefined,
-        runs: runs?.map(({ weights }) => weights.data[entry] ?? 0),
+        runs: runs?.byEntry[entry],
       };
     });
-    return { ...stacks, entries, ...(runs && { runs: runs.map(({ source }) => source) }) };
+    return { ...stacks, entries, ...(runs && { runs: runs.sources }) };
   }
 }
 
 /** Runs that agree in every entry were counted, not sampled. */
-function areIdentical([{ weights: first }, ...others]: readonly RunColumn[]): boolean {
-  return others.every(
-    ({ weights }) =>
-      weights.length === first.length && weights.view().every((each, i) => each === first.data[i]),
+function areIdentical(byEntry: readonly Sparse[], runs: number): boolean {
+  return byEntry.every(({ values }) =>
+    values.every((each) => each === (values.length < runs ? 0 : values[0])),
   );
-}
-
-function addAt(column: Column<Float64Array>, index: number, value: number): void {
-  column.extend(index + 1);
-  column.data[index] += value;
 }

@@ -1,6 +1,7 @@
 import jStat from "jstat";
 import { formatValue } from "../reports/format.js";
 import type { Stacks } from "../reports/report.js";
+import { NO_VALUES, regrouping } from "../util/sparse.js";
 import { compareRuns } from "./compare-runs.js";
 
 /** Makes the median absolute deviation of normal data equal to their standard deviation. */
@@ -60,7 +61,10 @@ export function withoutOutliers(before: Stacks, after: Stacks): Stacks[] {
 }
 
 function totalsOf({ runs = [], entries }: Stacks): number[] {
-  return runs.map((_, run) => entries.reduce((sum, each) => sum + (each.runs?.[run] ?? 0), 0));
+  const totals = runs.map(() => 0);
+  for (const { runs: { indices, values } = NO_VALUES } of entries)
+    indices.forEach((run, i) => (totals[run] += values[i]));
+  return totals;
 }
 
 function usualRunsOf(stacks: Stacks): Stacks {
@@ -75,12 +79,16 @@ function usualRunsOf(stacks: Stacks): Stacks {
   const show = (total: number): string => formatValue(total, metrics[column].unit);
   const usual = show(jStat.mean(totals.filter(isKept)));
   const sources = runs.filter(isKept);
+  const keptSources = new Set(sources);
+  let kept = 0;
+  const positions = runs.map((_, run) => (isKept(_, run) ? kept++ : -1));
+  const pickKept = regrouping(kept, (run) => positions[run]);
   return {
     ...stacks,
     runs: sources,
     entries: entries.map((entry) => {
-      const weights = entry.runs?.filter(isKept) ?? [];
-      const mean = jStat.mean(weights);
+      const weights = pickKept(entry.runs ?? NO_VALUES);
+      const mean = weights.values.reduce((sum, weight) => sum + weight, 0) / kept;
       // Only one metric is known run by run. The others keep their ratio to it.
       const factor = entry.values[column] === 0 ? 1 : mean / entry.values[column];
       return {
@@ -90,7 +98,7 @@ function usualRunsOf(stacks: Stacks): Stacks {
         runs: weights,
       };
     }),
-    ...(accounts && { accounts: accounts.filter(({ source }) => sources.includes(source)) }),
+    ...(accounts && { accounts: accounts.filter(({ source }) => keptSources.has(source)) }),
     notes: [
       ...notes,
       ...outliers.map(

@@ -3,6 +3,7 @@ import type { Labels } from "../events/labels.js";
 import type { Capture, Metric, Origin, Unit } from "../events/origin.js";
 import type { Query } from "../plugins/query.js";
 import type { Stack } from "../stacks/stack.js";
+import type { Sparse } from "../util/sparse.js";
 
 /** Says where a value is in a row, node or report, and how to show it. */
 export interface Field {
@@ -110,8 +111,8 @@ export interface WeightedStack {
 export interface MeasuredStack extends WeightedStack {
   /** How much its weight in one run would vary through sampling alone. Those of entries add up. */
   readonly variance?: number;
-  /** Its weight in each of the report's `runs`. */
-  readonly runs?: readonly number[];
+  /** Its weight in those of the report's `runs` that have it. */
+  readonly runs?: Sparse;
 }
 
 /** The samples behind some weighted stacks, in the order in which they came. */

@@ -1,7 +1,7 @@
 // What a section's rows leave out of the program, run by run.
 import { type Account, isIdle, type MeasuredStack, type Metric, type Stacks } from "@profpipe/core";
 import { elapsedOf, isTime, NOT_SAMPLED, overRuns } from "@profpipe/core/internal";
-import { type Figure, figureOf, resolutionOf, sumOf } from "./figure.js";
+import { type Figure, figureOf, figureOfEntry, resolutionOf, sumOf } from "./figure.js";
 import { columnOf } from "./fitness.js";
 import { type BaselineRow, exceeds, merged } from "./rows.js";
 import type { Scope } from "./scope.js";
@@ -78,7 +78,7 @@ export function unplacedAmong(stacks: Stacks, entries: readonly MeasuredStack[])
   return merged(
     entries.filter((entry) => entry.labels.unplaced !== undefined && !isIdle(entry)),
     ({ labels }) => ({ name: String(labels.unplaced) }),
-    ({ values, runs }) => ({ self: values[column], runs }),
+    ({ variance, ...entry }) => figureOfEntry(entry, column, stacks),
   );
 }
 

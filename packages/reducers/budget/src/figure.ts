@@ -1,3 +1,6 @@
+import type { MeasuredStack, Stacks } from "@profpipe/core";
+import { denseOf, sparseOf } from "@profpipe/core/internal";
+
 /** What rows and totals are compared by. */
 export interface Figure {
   readonly self: number;
@@ -13,7 +16,7 @@ export interface Sum {
   variance?: number;
 }
 
-export function addTo(sum: Sum, { self, runs, variance }: Figure): Sum {
+export function addTo<S extends Sum>(sum: S, { self, runs, variance }: Figure): S {
   if (runs) sum.runs = runs.map((weight, run) => weight + (sum.runs?.[run] ?? 0));
   // Means that are added up gather rounding errors, and whole weights do not.
   sum.self = sum.runs ? meanOf(sum.runs) : sum.self + self;
@@ -26,11 +29,31 @@ export function meanOf(runs: readonly number[]): number {
 }
 
 export function sumOf(figures: readonly Figure[]): Figure {
-  return figures.reduce(addTo, { self: 0 });
+  return figures.reduce<Sum>(addTo, { self: 0 });
 }
 
 export function figureOf(runs: readonly number[]): Figure {
   return { self: meanOf(runs), runs };
+}
+
+export function figureOfEntry(
+  { values, runs, variance }: MeasuredStack,
+  column: number,
+  stacks: Stacks,
+): Figure {
+  return { self: values[column], runs: runs && denseOf(runs, stacks.runs?.length ?? 0), variance };
+}
+
+/** Below so many runs, a list of them all is as small as one of those that are not 0. */
+const MANY_RUNS = 32;
+
+/** Most rows are in few of many runs. Such a row keeps those, and spells all out when it is asked. */
+export function compact<F extends Figure>(figure: F): F {
+  const { runs: all = [] } = figure;
+  const { length } = all;
+  const some = length >= MANY_RUNS && sparseOf(all);
+  if (!some || some.values.length > length / 2) return figure;
+  return Object.defineProperty({ ...figure }, "runs", { get: () => denseOf(some, length) });
 }
 
 /** The figure of a row that is not there. */

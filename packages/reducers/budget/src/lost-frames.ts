@@ -9,6 +9,7 @@ import {
   type Stack,
   type Stacks,
 } from "@profpipe/core";
+import { figureOfEntry } from "./figure.js";
 import { columnOf } from "./fitness.js";
 import { type BaselineRow, merged, totalOf } from "./rows.js";
 
@@ -54,7 +55,7 @@ function othersBy(
   return merged(
     stacks.entries.filter((entry) => !own.has(entry) && nameOf(entry)),
     (entry) => ({ name: String(nameOf(entry)) }),
-    ({ values, runs }) => ({ self: values[column], runs }),
+    ({ variance, ...entry }) => figureOfEntry(entry, column, stacks),
   );
 }
 

@@ -14,7 +14,7 @@ import {
   type Stacks,
 } from "@profpipe/core";
 import { cached, deltaOf, redactFrame, redactUrls } from "@profpipe/core/internal";
-import { addTo, type Figure, type Sum } from "./figure.js";
+import { addTo, compact, type Figure, figureOfEntry, type Sum } from "./figure.js";
 import { columnOf } from "./fitness.js";
 
 /** A place and its self weight. Its `variance` is not saved. */
@@ -40,11 +40,7 @@ export function sharesOf(
     const ofLabels = placeOfLabels(labels, keys);
     return frames ? { ...ofFrame, labels: ofLabels.labels } : { name: ofLabels.name };
   }
-  return merged(entries, placeFor, ({ values, runs, variance }) => ({
-    self: values[column],
-    runs,
-    variance,
-  }));
+  return merged(entries, placeFor, (entry) => figureOfEntry(entry, column, stacks));
 }
 
 /**
@@ -109,10 +105,9 @@ export function merged<T>(
     const place = placeFor(item);
     const key = keys.get(place) ?? keyOf(place);
     keys.set(place, key);
-    addTo(
-      cached(rows, key, () => ({ ...place, self: 0 })),
-      figureOf(item),
-    );
+    const [row, figure] = [cached(rows, key, () => ({ ...place, self: 0 })), figureOf(item)];
+    if (figure.runs) rows.set(key, compact(addTo({ ...row }, figure)));
+    else addTo(row, figure);
     checkMemory();
   }
   return [...rows]

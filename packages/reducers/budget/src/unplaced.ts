@@ -2,7 +2,7 @@
 import { compareRuns, samplingErrorOf, type Stacks, type WeightedStack } from "@profpipe/core";
 import { NOT_SAMPLED, PADDING, sumOfTotals } from "@profpipe/core/internal";
 import type { Contributor } from "./check.js";
-import { type Figure, over, resolutionOf } from "./figure.js";
+import { compact, type Figure, over, resolutionOf } from "./figure.js";
 import { type BaselineRow, merged, totalOf } from "./rows.js";
 import { narrowed, positionsOf } from "./selection.js";
 
@@ -94,7 +94,7 @@ export function withUnplaced(figure: Figure, unplaced: readonly BaselineRow[]): 
 }
 
 export function allOver(rows: readonly BaselineRow[], runs: readonly number[]): BaselineRow[] {
-  return rows.map((row) => over(row, runs));
+  return rows.map((row) => compact(over(row, runs)));
 }
 
 /** `539 ms in cut stacks and 20.0 ms (other threads)` */

@@ -1,12 +1,15 @@
 import { ProfpipeError, type Stacks } from "@profpipe/core";
+import { regrouping, type Sparse, sparseLists } from "@profpipe/core/internal";
 import { originsOf } from "./shared-metrics.js";
 
-/** How much one side of a diff varies. Each array has a figure for each entry. */
+/** How much one side of a diff varies, entry by entry. */
 export interface Spread {
   /** The sampling variance of one run. It is 0 where that is not known. */
   readonly variances: Float64Array;
   /** The weights in each run, if the side is a mean over several. */
-  readonly runs?: readonly Float64Array[];
+  readonly runs?: readonly Sparse[];
+  /** True when what changes a run's total is no noise. */
+  readonly isNormalized?: boolean;
 }
 
 interface Side {
@@ -45,27 +48,16 @@ export function spreadsOf(
 
 function spreadOf({ stacks, places, scale }: Side, hasRuns: boolean, target: Target): Spread {
   const variances = new Float64Array(target.length);
-  // A section that one side lacks is exactly 0 there.
-  const runs = hasRuns ? (stacks.runs ?? [""]).map(() => new Float64Array(target.length)) : [];
-  stacks.entries.forEach(({ variance = 0, runs: weights }, entry) => {
+  stacks.entries.forEach(({ variance = 0 }, entry) => {
     variances[places[entry]] += variance * scale ** 2;
-    weights?.forEach((weight, run) => (runs[run][places[entry]] += weight * scale));
   });
   if (!hasRuns) return { variances };
-  return { variances, runs: target.normalize ? withEqualTotals(runs) : runs };
-}
-
-/**
- * Takes from each entry its share of how far the run's total is from the mean, as the ratio
- * estimator does. What slows a whole run then cancels out, and the means stay as they are.
- */
-function withEqualTotals(runs: readonly Float64Array[]): Float64Array[] {
-  const totals = runs.map((weights) => weights.reduce((sum, weight) => sum + weight, 0));
-  const all = totals.reduce((sum, total) => sum + total, 0);
-  const shares = runs[0].map(
-    (_, entry) => runs.reduce((sum, each) => sum + each[entry], 0) / (all || 1),
+  // A section that one side lacks is exactly 0 there.
+  const byRun = sparseLists(stacks.runs?.length ?? 1, (put) =>
+    stacks.entries.forEach(({ runs }, entry) =>
+      runs?.indices.forEach((run, i) => put(run, entry, runs.values[i] * scale)),
+    ),
   );
-  return runs.map((weights, run) =>
-    weights.map((weight, entry) => weight - shares[entry] * (totals[run] - all / runs.length)),
-  );
+  const runs = byRun.map(regrouping(target.length, (entry) => places[entry]));
+  return { variances, runs, isNormalized: target.normalize };
 }

@@ -9,7 +9,7 @@ import {
   sortReport,
   type Table,
 } from "@profpipe/core";
-import { ACROSS_THE_BOARD, changeOf, isAcrossTheBoard } from "@profpipe/core/internal";
+import { ACROSS_THE_BOARD, changeOf, isAcrossTheBoard, regrouping } from "@profpipe/core/internal";
 import { type Change, type DiffStatus, statusOf } from "./change.js";
 import type { Diff } from "./diff-report.js";
 import {
@@ -106,8 +106,14 @@ function aboutRuns(
 
 function rowsOf(diff: Diff, calls: CallTree, measures: Measures, keepsAll: boolean): DiffRow[] {
   const [before, after] = measures.slice(0, 2).map((measure) => calls.weighRows(measure));
-  const selfMargin = marginsOf(diff, (measure) => calls.rowSelves(measure));
-  const totalMargin = marginsOf(diff, (measure) => calls.weighRows(measure).total);
+  const selfMargin = marginsOf(diff, {
+    all: (measure) => calls.rowSelves(measure),
+    some: () => regrouping(calls.rowCount, (entry) => calls.rowOfEntry(entry)),
+  });
+  const totalMargin = marginsOf(diff, {
+    all: (measure) => calls.weighRows(measure).total,
+    some: () => calls.sparseRowTotals(),
+  });
   let seen: Float64Array[] | undefined;
   function statusAt(row: number): DiffStatus | undefined {
     if (before.total[row] !== 0 && after.total[row] !== 0) return undefined;

@@ -48,7 +48,10 @@ export function diffTree(diff: Diff, options: DiffTreeOptions = {}): DiffTree {
     before.self.map((self, node) => Number(deltaOf(self, after.self[node]) !== 0)),
   );
   const statusAt = (node: number): DiffStatus | undefined => statusOf(wasSeen[node], isSeen[node]);
-  const marginAt = marginsOf(diff, (measure) => tree.totalWeights(measure));
+  const marginAt = marginsOf(diff, {
+    all: (measure) => tree.totalWeights(measure),
+    some: () => tree.sparseTotals(),
+  });
 
   const root = tree.toNodes({
     includes: (node) =>

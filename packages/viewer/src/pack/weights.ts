@@ -1,4 +1,5 @@
 import type { Metric, Stacks } from "@profpipe/core";
+import type { Sparse } from "@profpipe/core/internal";
 
 /** A figure of each entry, by its index. */
 export type Measure = (entry: number) => number;
@@ -12,7 +13,7 @@ export interface PartWeights {
 /** What a diff knows of each side's noise. */
 interface Spread {
   readonly variances: Float64Array;
-  readonly runs?: readonly Float64Array[];
+  readonly runs?: readonly Sparse[];
 }
 
 /** The parts of some stacks. Runs are known in only one metric, so a diff of runs has no other. */
@@ -33,7 +34,10 @@ export function partsOf(stacks: Stacks): { metrics: readonly Metric[]; parts: Pa
   const { spread } = stacks as { spread?: Record<"before" | "after", Spread> };
   const parts = [spread?.before, spread?.after].flatMap((noise, side): PartWeights[] => {
     const variances: Measure | undefined = noise && ((entry) => noise.variances[entry]);
-    const runs = noise?.runs?.map((run): Measure[] => [(entry) => run[entry]]);
+    const runs = noise?.runs?.map(({ indices, values }): Measure[] => {
+      const weights = new Map(indices.map((entry, i) => [entry, values[i]]));
+      return [(entry) => weights.get(entry) ?? 0];
+    });
     return (runs ?? [side === 0 ? before : after]).map((values) => ({ side, values, variances }));
   });
   return {
