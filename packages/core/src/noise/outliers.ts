@@ -16,8 +16,13 @@ const LEAST_SHARE = 0.15;
  * from the median is measured in median absolute deviations. Fewer than half are ever outliers.
  *
  * @param resolution - The weight of one sample, since counts of samples vary by their root.
+ * @param compared - The runs of the other side. No stall explains a low run, so the low ones stay if one is as high as some of these.
  */
-export function outliersAmong(values: readonly number[], resolution = 0): number[] {
+export function outliersAmong(
+  values: readonly number[],
+  resolution = 0,
+  compared: readonly number[] = [],
+): number[] {
   if (values.length < 3) return [];
   const median = jStat.median(values);
   // A stall makes work take longer. It does not explain work that most runs lack.
@@ -28,7 +33,10 @@ export function outliersAmong(values: readonly number[], resolution = 0): number
     Math.sqrt(resolution * Math.max(resolution, Math.abs(median))),
   );
   const fence = Math.max(DEVIATIONS * deviation, LEAST_SHARE * Math.abs(median));
-  return distances.flatMap((distance, at) => (distance > fence ? [at] : []));
+  const far = distances.flatMap((distance, at) => (distance > fence ? [at] : []));
+  const ordinary = usualOf(compared).reduce((least, value) => Math.min(least, value), Infinity);
+  const keepsLow = far.some((at) => values[at] < median && values[at] >= ordinary);
+  return keepsLow ? far.filter((at) => values[at] > median) : far;
 }
 
 /**
@@ -38,11 +46,11 @@ export function outliersAmong(values: readonly number[], resolution = 0): number
 function growsByOutliers(before: readonly number[], after: readonly number[]): boolean {
   const grows = (old: readonly number[], now: readonly number[]): boolean =>
     jStat.mean(now) > jStat.mean(old) && compareRuns(old, now).significant;
-  return grows(before, after) && !grows(usualOf(before), usualOf(after));
+  return grows(before, after) && !grows(usualOf(before, after), usualOf(after, before));
 }
 
-function usualOf(runs: readonly number[]): number[] {
-  const outliers = outliersAmong(runs);
+function usualOf(runs: readonly number[], compared?: readonly number[]): number[] {
+  const outliers = outliersAmong(runs, 0, compared);
   return runs.filter((_, run) => !outliers.includes(run));
 }
 
@@ -51,13 +59,16 @@ export function usualFigures(
   before: readonly number[],
   after: readonly number[],
 ): (readonly number[])[] {
-  return growsByOutliers(before, after) ? [before, after] : [before, after].map(usualOf);
+  if (growsByOutliers(before, after)) return [before, after];
+  return [usualOf(before, after), usualOf(after, before)];
 }
 
 /** Each side's means over the runs whose totals are no outliers, with a note on each other run. */
 export function withoutOutliers(before: Stacks, after: Stacks): Stacks[] {
-  const areKept = !before.runs || !after.runs || growsByOutliers(totalsOf(before), totalsOf(after));
-  return areKept ? [before, after] : [before, after].map(usualRunsOf);
+  if (!before.runs || !after.runs) return [before, after];
+  const [old, now] = [before, after].map(totalsOf);
+  if (growsByOutliers(old, now)) return [before, after];
+  return [usualRunsOf(before, old, now), usualRunsOf(after, now, old)];
 }
 
 function totalsOf({ runs = [], entries }: Stacks): number[] {
@@ -67,11 +78,11 @@ function totalsOf({ runs = [], entries }: Stacks): number[] {
   return totals;
 }
 
-function usualRunsOf(stacks: Stacks): Stacks {
+function usualRunsOf(stacks: Stacks, totals: number[], compared: number[]): Stacks {
   const { runs = [], entries, metrics, metric, accounts, notes = [] } = stacks;
-  const totals = totalsOf(stacks);
   const variance = entries.reduce((sum, each) => sum + (each.variance ?? 0), 0);
-  const outliers = outliersAmong(totals, variance / (Math.abs(jStat.mean(totals)) || Infinity));
+  const resolution = variance / (Math.abs(jStat.mean(totals)) || Infinity);
+  const outliers = outliersAmong(totals, resolution, compared);
   if (outliers.length === 0) return stacks;
 
   const isKept = (_: unknown, run: number): boolean => !outliers.includes(run);

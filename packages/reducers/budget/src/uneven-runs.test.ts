@@ -38,6 +38,14 @@ describe("an outlier", () => {
     expect(formatVerdict(verdict)).toContain(words);
   });
 
+  it("that is low stays if the baseline has such runs, but not if it ended early", async () => {
+    const before = [1729, 2791, 1900, 2400, 1800, 2300, 2025];
+    const { rows } = await compare(before, [2691, 1507, 2704, 2811, 1736]);
+    expect(rows).toMatchObject([{ result: "inconclusive", before: 2135, value: 2289.8 }]);
+    const cut = await compare([...near(1000, 5), 90], [...near(2000, 5), 100]);
+    expect(cut.rows).toMatchObject([{ result: "fail", before: 1000, value: 2000 }]);
+  });
+
   it("of time raises no alarm, but one of bytes is no pass", async () => {
     const after = [...near(1000, 5), 9000];
     const resultsIn = async (metric) =>
