@@ -41,6 +41,8 @@ export default defineConfig(({ mode }) => {
       env: {
         // Nx turns colours on for all that a task starts, and tests read what programs print.
         FORCE_COLOR: "0",
+        // Tests leave the developer's cache alone.
+        PROFPIPE_CACHE: "off",
         // With it, every start of Node.js parses certificates. Only the packaging tests go online.
         ...(mode !== "packaging" && { NODE_EXTRA_CA_CERTS: "" }),
       },

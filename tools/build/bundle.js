@@ -13,7 +13,8 @@ const target = join(root, "packages/cli/bundle");
 rmSync(target, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ["packages/cli/src/index.ts"],
+  entryPoints: ["packages/cli/src/index.ts", "packages/cli/src/plugins/read-worker.ts"],
+  entryNames: "[name]",
   outdir: join(target, "lib"),
   alias: bundleAliases,
   bundle: true,

@@ -28,6 +28,7 @@ const LAYERS = {
   preset: [...BASE, ...PLUGINS, "engine", "formats", "reports", "page"],
   cli: [
     ...BASE,
+    "formats",
     "reducer",
     "reports",
     "store",

@@ -85,13 +85,14 @@ export { Column, type NumberArray } from "./util/column.js";
 export { PairIndex } from "./util/pair-index.js";
 
 export type { Identify } from "./input/detect.js";
+export type { FaultDetails, InputFaults } from "./input/faults.js";
 export type {
   BinaryReader,
-  FaultDetails,
   Input,
   JsonReader,
   JsonType,
   LinesSummary,
+  RegularFile,
 } from "./input/input.js";
 export type { JsonScanner } from "./input/json-scanner.js";
 export { assertExporter, assertImporter, type Plugin, type Role, roleOf } from "./plugins/check.js";
@@ -116,7 +117,8 @@ export {
 } from "./plugins/output.js";
 export type { NoOptions, Query, QueryOption, QueryOptions } from "./plugins/query.js";
 export type { EventNeeds, ReducerPlugin, ReportContext } from "./plugins/reducer.js";
-export type { SourceNeeds, SourcePlugin } from "./plugins/source.js";
+export type { SourceNeeds } from "./plugins/needs.js";
+export type { SourcePlugin } from "./plugins/source.js";
 export { type Runtime, runtimeOf, stableNamesOf } from "./plugins/runtime.js";
 
 export { bySection, perSection } from "./reduce/by-section.js";

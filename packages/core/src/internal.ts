@@ -100,3 +100,8 @@ export { INFERRED_STACKS } from "./reports/capture-notes.js";
 export { compareMoments, type Moments } from "./noise/compare-runs.js";
 export { denseOf, regrouping, sparseLists, sparseOf } from "./util/sparse.js";
 export type { Sparse } from "./util/sparse.js";
+export { type DumpColumns, optionValuesOf, recordDump, replayDump } from "./columns/dump.js";
+export { COLUMNS_CODE } from "./columns/heap.js";
+export { addNode, type StackColumns, stacksFrom } from "./columns/stacks.js";
+export { titleOf } from "./heap/title.js";
+export { type Part, remembered } from "./heap/memory.js";

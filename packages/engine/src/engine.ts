@@ -107,13 +107,19 @@ export function createEngine<P = Plugin, Shared = unknown>(
     );
     const verdict = givesVerdict(reducer, query);
     const filters = createFilters(operators, query, given, { onWarning, spell, verdict });
-    const settings = { ...run, resolve, identify, needs };
+    // Nothing says what an added plugin does with a heap.
+    const strings = [reducer, ...operators].some((each) => added.includes(each));
+    const allowsShapes = operators.every((each) => each.needs?.(query).shapes);
     const context: ReportContext = {
       sources,
       groups,
       events({ ...wanted } = {}) {
         const opener = wanted.importer ? openWith(wanted.importer) : openInputs;
-        const all = opener(wanted.sources ?? sources, plugins, query, settings);
+        const shapes = allowsShapes && wanted.shapes && !wanted.before;
+        const all = opener(wanted.sources ?? sources, plugins, query, {
+          ...{ ...run, resolve, identify },
+          needs: { ...needs, strings, shapes, inputs: sources },
+        });
         if (wanted.unfiltered) return all;
         const reading = query.section === undefined ? all : pickSection(all, String(query.section));
         return withCaptures(reading.pipe(wanted.before ?? identity, filters(wanted)), {

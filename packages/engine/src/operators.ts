@@ -106,6 +106,7 @@ export function sourceNeedsOf(
     ...needs,
     labels: [...labels, ...all.flatMap((each) => each?.labels ?? [])],
     onlyLabels: all.every((each) => each?.labels !== undefined),
+    sums: all.every((each) => each?.sums),
     picks: new Map(all.flatMap((each) => [...(each?.picks ?? [])])),
   };
 }

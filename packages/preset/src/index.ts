@@ -1,4 +1,4 @@
-import type { Plugin } from "@profpipe/core";
+import type { Importer, Plugin } from "@profpipe/core";
 import { createEngine, type Engine, type EngineOptions } from "@profpipe/engine";
 import { folded } from "@profpipe/exporter-folded";
 import { html } from "@profpipe/exporter-html";
@@ -26,7 +26,11 @@ export type Preset<Added = Plugin> = Engine<
   BuiltInReport | typeof check | Added,
   Filters & FormatOptions & OutputOptions
 >;
-export type PresetOptions = EngineOptions;
+
+export interface PresetOptions extends EngineOptions {
+  /** Applied to each built-in importer. `heapCache()` and `heapWorkers()` give such functions. */
+  readonly wrapImporter?: <I extends Importer>(importer: I) => I;
+}
 
 /**
  * All of profpipe's plugins and any that you add, behind queries. The command line runs on it.
@@ -42,6 +46,7 @@ export function createPreset<Added extends Plugin = never>(
   settings: PresetOptions = {},
 ): Preset<Added> {
   const exporters = [text(), json(), markdown(), html(), pprof(), speedscope(), folded()];
-  const plugins = [...formats(), ...reports(), check, ...exporters];
+  const importers = formats().map((each) => settings.wrapImporter?.(each) ?? each);
+  const plugins = [...importers, ...reports(), check, ...exporters];
   return createEngine({ plugins, identify }, added, settings);
 }

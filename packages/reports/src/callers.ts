@@ -7,7 +7,7 @@ import {
 } from "@profpipe/core";
 import { callers as callersOf, type CallersTable } from "@profpipe/reducer-callers";
 import { map, pipe } from "rxjs";
-import { limitOf, text, namedLabels, type View, viewOptions } from "./options.js";
+import { limitOf, text, namedSums, type View, viewOptions } from "./options.js";
 import type { PerSection } from "./sections.js";
 
 const USUAL_ROWS = 15;
@@ -33,7 +33,7 @@ export const callers: ReducerPlugin<
     pattern: text("<pattern>", "the functions to ask about", { positional: true }),
     ...viewOptions({ limit: `show this many callers and callees (text: ${USUAL_ROWS} of each)` }),
   },
-  needs: namedLabels,
+  needs: namedSums,
   report(query, context) {
     const { pattern = "", metric } = query;
     const limit = limitOf(query, context, USUAL_ROWS);

@@ -123,6 +123,7 @@ export function objectsOf(
   }
   return events({
     stacks: Boolean(focus ?? alsoFocus ?? ignore),
+    shapes: true,
     overrides: { by: undefined },
     ...needs,
   });

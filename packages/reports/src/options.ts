@@ -1,5 +1,11 @@
 // The ways to declare an option, and the options that several reports have.
-import { metrics, type QueryOption, type QueryOptions, type ReportContext } from "@profpipe/core";
+import {
+  metrics,
+  type QueryOption,
+  type QueryOptions,
+  type ReportContext,
+  type SourceNeeds,
+} from "@profpipe/core";
 import { parseQuantity, parseThreshold } from "@profpipe/core/internal";
 
 function parseCount(text: string): number {
@@ -88,6 +94,16 @@ export function limitOf({ limit }: View, { forPeople }: ReportContext, usual: nu
 }
 
 /** For a report that looks at no labels but those that the query names. */
-export function namedLabels(): { labels: string[] } {
+export function namedLabels(): SourceNeeds {
   return { labels: [] };
+}
+
+/** For one that also looks at no sample's time. */
+export function namedSums(): SourceNeeds {
+  return { labels: [], sums: true };
+}
+
+/** For an operator that also treats all of a heap's objects of one shape alike. */
+export function namedShapes(): SourceNeeds {
+  return { ...namedSums(), shapes: true };
 }

@@ -12,7 +12,7 @@ import { annotatedSource, listing, type SourceTable } from "@profpipe/reducer-so
 import { map, mergeMap, pipe } from "rxjs";
 import type { MapQuery } from "./filters/source-maps.js";
 import { ALLOCATIONS, type SitesQuery, withInferredSites } from "./inferred-sites.js";
-import { limitOf, text, namedLabels, type View, viewOptions } from "./options.js";
+import { limitOf, text, namedSums, type View, viewOptions } from "./options.js";
 import type { PerSection } from "./sections.js";
 
 const [USUAL_FUNCTIONS, USUAL_SHARE] = [5, 0.01];
@@ -40,7 +40,7 @@ export const source: ReducerPlugin<
     ...ALLOCATIONS,
     ...viewOptions({ limit: `show this many functions (text: ${USUAL_FUNCTIONS})` }),
   },
-  needs: namedLabels,
+  needs: namedSums,
   report(query, context) {
     const { pattern: match, metric, sourceRoot } = query;
     const { forPeople } = context;

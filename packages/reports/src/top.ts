@@ -1,10 +1,10 @@
-import { perSection, pruneReport, type ReducerPlugin } from "@profpipe/core";
+import { groupingOf, perSection, pruneReport, type ReducerPlugin } from "@profpipe/core";
 import { parseThreshold } from "@profpipe/core/internal";
 import { flat, type FlatOptions, type FlatTable } from "@profpipe/reducer-flat";
 import { map, pipe } from "rxjs";
 import { explainNone } from "./explain-none.js";
 import { idleMeter, noteIdle } from "./idle-meter.js";
-import { limitOf, threshold, namedLabels, type View, viewOptions } from "./options.js";
+import { limitOf, threshold, namedSums, type View, viewOptions } from "./options.js";
 import { type WithRows, withRows } from "./sections.js";
 import { ALL_STYLES, type Styled, withStyles } from "./styles/styles.js";
 
@@ -39,7 +39,7 @@ export const top: ReducerPlugin<TopQuery & Styled, WithRows<FlatTable>, "top"> =
       }),
       min: threshold("hide rows with a total below this, such as 64KiB or 2%"),
     },
-    needs: namedLabels,
+    needs: namedSums,
     report(query, context) {
       const { by, metric, sort, min = 0 } = query;
       const { forPeople, spell } = context;
@@ -48,7 +48,7 @@ export const top: ReducerPlugin<TopQuery & Styled, WithRows<FlatTable>, "top"> =
         pruneReport(table, { limit, min: parseThreshold(min)(table) }),
       );
       const idle = idleMeter(metric, forPeople);
-      return context.events().pipe(
+      return context.events({ shapes: groupingOf(by).frames === undefined }).pipe(
         idle.watch,
         perSection(() =>
           pipe(flat({ by, metric, sort, reconcile: true, optionalLabels: true }), prune),

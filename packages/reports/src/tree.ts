@@ -11,7 +11,7 @@ import { type FoldedTree, foldedTree } from "@profpipe/reducer-recursion";
 import { type CallTree, tree as callTree, type TreeOptions } from "@profpipe/reducer-tree";
 import { map, pipe } from "rxjs";
 import { idleMeter, noteIdle, withNotes } from "./idle-meter.js";
-import { count, flag, threshold, namedLabels, viewOptions } from "./options.js";
+import { count, flag, threshold, namedSums, viewOptions } from "./options.js";
 import type { PerSection } from "./sections.js";
 import { type Styled, withStyles } from "./styles/styles.js";
 import { foldModeOf, type TreeQuery, UNFOLDED } from "./tree-query.js";
@@ -53,7 +53,7 @@ export const tree: ReducerPlugin<
       parse: parseNonNegative,
     },
   },
-  needs: namedLabels,
+  needs: namedSums,
   report(query, { events, forPeople, lazy, spell }) {
     const { by, metric, limit, maxDepth, noiseFloor, min, inverted, internal } = query;
     const mode = foldModeOf(query);

@@ -1,18 +1,21 @@
-import { isProfpipeError, type Plugin, ProfpipeError } from "@profpipe/core";
+import { type Importer, isProfpipeError, type Plugin, ProfpipeError } from "@profpipe/core";
 import { createPreset } from "@profpipe/preset";
 import type { Plugins } from "../command.js";
+import { cacheAndWorkers } from "./speed.js";
 import { STORES } from "./stores.js";
 
 /** Our own plugins, those that were given in code, and the modules'. Nothing else is ever loaded. */
 export async function loadPlugins(given: readonly Plugin[], names: Set<string>): Promise<Plugins> {
   const modules = new Map(given.map((plugin) => [plugin, String(plugin?.name)]));
-  let preset = createPreset([...STORES, ...given]);
+  const wrapImporter = cacheAndWorkers();
+  let preset = createPreset([...STORES, ...given], { wrapImporter });
   for (const name of names) {
     const { loadModule } = await import("./load-module.js");
     try {
-      for (const plugin of await loadModule(name, process.cwd())) modules.set(plugin, name);
+      for (const plugin of await loadModule(name, process.cwd()))
+        modules.set(wrapImporter(plugin as Importer), name);
       // After each module, so that a refusal names the right one.
-      preset = createPreset([...STORES, ...modules.keys()]);
+      preset = createPreset([...STORES, ...modules.keys()], { wrapImporter });
     } catch (cause) {
       throw loadError(name, cause);
     }

@@ -44,12 +44,14 @@ export interface HeapObject extends EventBase {
   readonly type: string;
   /** The finer name, such as a constructor's; otherwise the type. */
   readonly class: string;
-  /** 1, unless an operator has scaled the event. */
+  /** 1, unless an operator has scaled the event, or it is for a whole shape. */
   readonly count: number;
   /** The shallow size. */
   readonly bytes: number;
   readonly heap: Heap;
   readonly index: number;
+  /** The event sums all objects of this one's shape. Only a report that asks for `shapes` gets such. */
+  readonly wholeShape?: true;
 }
 
 export type ProfileEvent = Sample | Allocation | HeapObject;
@@ -91,6 +93,7 @@ function copy(event: ProfileEvent, stack: Stack, origin: Origin, labels: Labels)
       };
     }
     case "heap-object": {
+      if (event.wholeShape) return { ...event, origin, stack, labels };
       const { kind, type, count, bytes, heap, index } = event;
       return { kind, origin, stack, labels, type, class: event.class, count, bytes, heap, index };
     }

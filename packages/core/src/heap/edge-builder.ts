@@ -2,7 +2,7 @@ import { Column } from "../util/column.js";
 import type { EdgeKind, HeapEdges } from "./heap.js";
 
 const KIND_MASK = 0b111;
-const WEAK = 0b1000;
+export const WEAK = 0b1000;
 const INTERNED_NAME = 0b1_0000;
 
 /** Packs edges by holder. They may come in any order, but holder by holder is the cheapest. */
@@ -96,14 +96,14 @@ export class EdgeBuilder {
   }
 }
 
-interface EdgeColumns {
+export interface EdgeColumns {
   readonly first: Uint32Array;
   readonly targets: Uint32Array;
   readonly flags: Uint8Array;
   readonly names: Uint32Array;
 }
 
-function viewEdges(
+export function viewEdges(
   { first, targets, flags, names }: EdgeColumns,
   strings: readonly string[],
   nameOf: (kind: EdgeKind, key: number) => string,

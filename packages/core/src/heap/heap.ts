@@ -97,6 +97,8 @@ export interface Heap {
   readonly edges: HeapEdges;
   /** The id as the source spells it. */
   id(index: number): string;
+  /** The same by object, if all ids are decimal numbers. Shared; must not be written to. */
+  readonly numericIds?: Float64Array | undefined;
   /** The object's own name, such as a closure's `onTick (game.lua:12)`. Never a string's contents. */
   name(index: number): string | undefined;
   /** A string's contents. They may be private: show them only when the user asks. */

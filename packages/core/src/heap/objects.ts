@@ -36,3 +36,22 @@ export async function emitObjects(
     }
   }
 }
+
+/** An event for each shape that has objects, in the order of their first ones. */
+export function shapeEvents(heap: Heap, origin: Origin): HeapObject[] {
+  const { shapes, shapeOf, bytes } = heap;
+  const counts = new Float64Array(shapes.length);
+  const sums = new Float64Array(shapes.length);
+  const firsts: number[] = [];
+  for (let index = 0; index < heap.count; index++) {
+    if (counts[shapeOf[index]]++ === 0) firsts.push(index);
+    sums[shapeOf[index]] += bytes[index];
+  }
+  return firsts.map((index) => {
+    const shape = shapeOf[index];
+    const { labels, type, class: finer } = shapes[shape];
+    const sizes = { count: counts[shape], bytes: sums[shape] };
+    const common = { kind: "heap-object", origin, stack: null, labels } as const;
+    return { ...common, type, class: finer, ...sizes, heap, index, wholeShape: true };
+  });
+}

@@ -10,10 +10,11 @@ import { ByteWindow, type NextChunk } from "./window.js";
 /** An {@link Input}, and where its reader has got to. */
 export interface TrackedInput extends Input {
   position(): Position;
+  wasRead(): boolean;
 }
 
 export function createInput(
-  name: string,
+  { name, file }: Pick<Input, "name" | "file">,
   next: NextChunk,
   limits: Limits,
   warn: Output["warn"],
@@ -27,7 +28,9 @@ export function createInput(
 
   const input: TrackedInput = {
     name,
+    file,
     limits,
+    wasRead: () => locate !== undefined,
     position: () => locate?.() ?? { offset: 0 },
     async *chunks() {
       let offset = 0;

@@ -1,14 +1,14 @@
-import type { Position, ErrorDetails } from "../errors.js";
-import type { Limits } from "../limits.js";
+import type { InputFaults } from "./faults.js";
 import type { JsonScanner } from "./json-scanner.js";
 
 /**
  * One input, already unzipped and, if it has a byte-order mark, turned into plain UTF-8.
  * Read it in one of four ways: `lines`, `json`, `binary` or `chunks`.
  */
-export interface Input {
+export interface Input extends InputFaults {
   readonly name: string;
-  readonly limits: Limits;
+  /** Set for a regular file. */
+  readonly file?: RegularFile | undefined;
   /** The bytes, in chunks of any size. They may be kept, but not written to. */
   chunks(): AsyncIterable<Uint8Array>;
   /**
@@ -19,15 +19,17 @@ export interface Input {
   /** If the document begins with one of `firstKeys`, any other object on one line is console text. */
   json(options?: { readonly firstKeys?: readonly string[] }): JsonReader;
   binary(): BinaryReader;
-  /** Throws "malformed". The position defaults to the line, value or byte being read. */
-  fail(reason: string, details?: FaultDetails): never;
-  /** Throws "truncated": the input ends too soon. Say what was still expected. */
-  truncated(reason: string, details?: FaultDetails): never;
-  /** Throws "limit" if `value` is past that limit. Call it before trusting a declared count. */
-  checkLimit(name: keyof Limits, value: number, position?: Position): void;
 }
 
-export type FaultDetails = Pick<ErrorDetails, "position" | "hint">;
+export interface RegularFile {
+  readonly size: number;
+  /** Its place on the disk, its size and its times, when it was opened. */
+  readonly stamp: string;
+  /** It takes a pass over the bytes, and is for file systems whose times are coarse. */
+  checksum(): Promise<number>;
+  /** Reads what is left. False if its bytes or its text gave a warning, or it was written to meanwhile. */
+  endsCleanly(): Promise<boolean>;
+}
 
 export interface LinesSummary {
   readonly count: number;

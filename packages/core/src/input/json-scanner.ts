@@ -16,13 +16,19 @@ import {
   SPACE,
   ZERO,
 } from "./ascii.js";
-import type { Input } from "./input.js";
+import type { InputFaults } from "./faults.js";
+import type { Phrase } from "./phrase.js";
 import type { Vocabulary } from "./vocabulary.js";
 import { type ByteWindow, decodeUtf8 } from "./window.js";
 
 /** Digits that add up without rounding, and those that fit 32-bit arithmetic. */
-const [EXACT_DIGITS, SMALL_DIGITS] = [15, 9];
+const EXACT_DIGITS = 15;
+const SMALL_DIGITS = 9;
 const NUMBER = /^-?\d+(\.\d+)?([eE][+-]?\d+)?$/;
+/** By the letter after a backslash, what the two stand for. */
+const ESCAPED = Uint8Array.from({ length: 256 }, (_, letter) =>
+  '"\\/\b\f\n\r\t'.charCodeAt('"\\/bfnrt'.indexOf(String.fromCharCode(letter))),
+);
 /** Ends a step that needs bytes which have not come yet. It is thrown for each chunk, so it is made once. */
 const STARVED = new Error("a step needs more bytes");
 
@@ -39,17 +45,18 @@ export class JsonScanner {
   end = 0;
   /** How many containers are open around the step. */
   depth = 0;
-  /** The last text: UTF-8 in `textBytes`, which is `bytes` unless it had escapes. */
+  /** The last text: UTF-8 in `textBytes`, which is `bytes` unless it had escapes. The next one overwrites it. */
   textBytes: Uint8Array;
   textStart = 0;
   textEnd = 0;
   readonly #window: ByteWindow;
-  readonly #input: Input;
+  readonly #input: InputFaults;
   #isLastChunk = false;
   /** The brackets that `discardValue` had opened when it ran out of bytes. */
   #discarding = 0;
+  #unescaped = new Uint8Array(0);
 
-  constructor(window: ByteWindow, input: Input) {
+  constructor(window: ByteWindow, input: InputFaults) {
     this.#window = window;
     this.#input = input;
     this.bytes = this.textBytes = window.bytes;
@@ -113,6 +120,13 @@ export class JsonScanner {
     return true;
   }
 
+  /** Reads the next bytes if they are exactly these. Otherwise, they may be yet to come. */
+  takePhrase(phrase: Phrase): boolean {
+    if (!phrase.isAt(this.view, this.at)) return false;
+    this.at += phrase.length;
+    return true;
+  }
+
   expect(byte: number, expected: string): void {
     if (this.peek() !== byte) this.unexpected(expected);
     this.at++;
@@ -140,11 +154,24 @@ export class JsonScanner {
   }
 
   number(): number {
-    const isNegative = this.peek() === MINUS;
+    this.peek();
     const { bytes, at: start } = this;
+    let at = start;
+    let value = 0;
+    for (let byte = bytes[at]; byte >= 0x30 && byte <= 0x39; byte = bytes[++at])
+      value = (Math.imul(value, 10) + byte - 0x30) | 0;
+    if (at === start || at - start > SMALL_DIGITS || !endsToken(bytes[at])) return this.#decimal();
+    this.at = at;
+    return value;
+  }
+
+  #decimal(): number {
+    const { bytes, at: start } = this;
+    const isNegative = bytes[start] === MINUS;
     const first = isNegative ? start + 1 : start;
     let at = first;
-    let [digits, scale] = [0, 1];
+    let digits = 0;
+    let scale = 1;
     for (; isDigit(bytes[at]); at++) digits = digits * 10 + (bytes[at] - ZERO);
     if (at === first) this.unexpected("a number", at);
     if (bytes[at] === POINT && isDigit(bytes[at + 1]))
@@ -227,6 +254,24 @@ export class JsonScanner {
 
   /** Resolves the escapes of the last text. False, with the text unchanged, if it is not valid JSON. */
   unescapeText(): boolean {
+    const { textBytes: bytes, textStart: start, textEnd: end } = this;
+    if (this.#unescaped.length < end - start) this.#unescaped = new Uint8Array(2 * (end - start));
+    const text = this.#unescaped;
+    let length = 0;
+    for (let at = start; at < end; at++) {
+      let byte = bytes[at];
+      if (byte < SPACE) return false;
+      if (byte === BACKSLASH) byte = ++at < end ? ESCAPED[bytes[at]] : 0;
+      if (byte === 0) return this.#unescapeRare();
+      text[length++] = byte;
+    }
+    this.textBytes = text;
+    this.textStart = 0;
+    this.textEnd = length;
+    return true;
+  }
+
+  #unescapeRare(): boolean {
     try {
       this.textBytes = new TextEncoder().encode(JSON.parse(`"${this.text()}"`) as string);
     } catch {

@@ -1,4 +1,4 @@
-import type { Input } from "./input.js";
+import type { InputFaults } from "./faults.js";
 
 export type NextChunk = () => Promise<Uint8Array | undefined>;
 
@@ -19,10 +19,10 @@ export class ByteWindow {
   /** The input offset of `bytes[0]`. */
   base = 0;
   readonly #next: NextChunk;
-  readonly #input: Input;
+  readonly #input: InputFaults;
   #failure: { error: unknown } | undefined;
 
-  constructor(next: NextChunk, input: Input) {
+  constructor(next: NextChunk, input: InputFaults) {
     this.#next = next;
     this.#input = input;
   }

@@ -1,3 +1,4 @@
+import type { RegularFile } from "../input/input.js";
 import { ProfpipeError } from "../errors.js";
 import { systemReason } from "./system-error.js";
 
@@ -5,6 +6,7 @@ export interface OpenSource {
   readonly name: string;
   /** In bytes, where it is known in advance. */
   readonly size: number | undefined;
+  readonly file?: RegularFile | undefined;
   readonly chunks: AsyncIterable<Uint8Array>;
   close(): Promise<void>;
 }

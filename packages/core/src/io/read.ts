@@ -14,7 +14,8 @@ import type { Importer } from "../plugins/importer.js";
 import { type OptionValues, resolveOptions } from "../plugins/options.js";
 import { createLoggedOutput, type Output } from "../plugins/output.js";
 import type { Query } from "../plugins/query.js";
-import type { SourceNeeds, SourcePlugin } from "../plugins/source.js";
+import type { SourceNeeds } from "../plugins/needs.js";
+import type { SourcePlugin } from "../plugins/source.js";
 import type { Spell } from "../wording.js";
 import { decodeSource, guardedReader, type Progress } from "./open-input.js";
 import type { OpenSource } from "./open-source.js";
@@ -29,7 +30,7 @@ export interface ReadOptions {
   readonly showStrings?: boolean;
   /** Values for the options that the importers and sources declare. */
   readonly options?: Query;
-  /** What the reducer needs of a source plugin. By default, every label. */
+  /** What the reducer needs of a source plugin or an importer. By default, everything. */
   readonly needs?: SourceNeeds;
   /** How warnings name options. By default, as code does. */
   readonly spell?: Spell;
@@ -188,22 +189,40 @@ async function importOne(
     : await detect(source, queue, candidates, options.identify);
 
   const out = outputFor(importer, source, run);
-  const warn: Output["warn"] = (...warning) => out.warn(...warning);
+  let hasWarned = false;
+  const warn: Output["warn"] = (...warning) => {
+    hasWarned = true;
+    out.warn(...warning);
+  };
   const next = guardedReader(queue, signal);
-  const input = createInput(source, next, limits, warn);
+  /** A gzip file's checksum is at its end, which the importer may not have needed. */
+  async function readRest(): Promise<void> {
+    // What a cache or a worker gave has been checked.
+    if (importer.cacheable && !input.wasRead()) return;
+    while (await next());
+  }
+  const regular = opened.file && {
+    ...opened.file,
+    async endsCleanly(): Promise<boolean> {
+      await readRest();
+      return !hasWarned && !hasTrailingData && (await opened.file?.endsCleanly()) === true;
+    },
+  };
+  const input = createInput({ name: source, file: regular }, next, limits, warn);
   const values = resolveOptions(importer, options.options as OptionValues);
+  const needs = { ...options.needs, ...(options.showStrings && { strings: true }) };
 
   async function file(option: string): Promise<Input | undefined> {
     const path = values.string(option);
     if (path === undefined) return undefined;
-    const chunks = await decodeSource(await open(path), limits);
-    return createInput(path, guardedReader(chunks, signal), limits, warn);
+    const other = await open(path);
+    const chunks = await decodeSource(other, limits);
+    return createInput({ ...other, name: path }, guardedReader(chunks, signal), limits, warn);
   }
 
   try {
-    await importer.read(input, out, { ...values, file });
-    // A gzip file's checksum is at its end, which the importer may not have needed.
-    while (await next());
+    await importer.read(input, out, { ...values, file, needs });
+    await readRest();
   } catch (error) {
     out.recover(typedError(error, importer, input));
   }

@@ -44,6 +44,12 @@ export interface Importer<E extends ProfileEvent = ProfileEvent> {
   readonly whyEmpty?: string;
   readonly options?: OptionSpecs;
   readonly runtime?: Runtime;
+  /**
+   * Set it to `import.meta.url` if it gives one heap and nothing else, which follows from its files and
+   * options alone, with no rules but those of `runtime` and `isMapped`. A cache or a worker may
+   * then stand in for it, until that module changes.
+   */
+  readonly cacheable?: string;
   /** Judges by content alone. `"maybe"` loses to any other importer's `true`. */
   detect(head: Head): boolean | "maybe";
   read(input: Input, out: Output, options: ImporterOptions): Promise<void>;

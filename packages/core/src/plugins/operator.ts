@@ -3,7 +3,7 @@ import type { ProfileEvent } from "../events/event.js";
 import type { Warning } from "../events/origin.js";
 import type { Spell } from "../wording.js";
 import type { Query, QueryOptions } from "./query.js";
-import type { SourceNeeds } from "./source.js";
+import type { SourceNeeds } from "./needs.js";
 
 /**
  * Offers an operator to queries, and so to the command line, where its options become flags. It
@@ -41,7 +41,7 @@ export interface OperatorPlugin<Q extends object = Query> {
   /** True when it only scales values, and says so in the origin. A baseline then need not name it. */
   readonly scales?: boolean;
   /** What it needs of a source. By default, every label. */
-  needs?(query: Q): Pick<SourceNeeds, "labels" | "picks">;
+  needs?(query: Q): Pick<SourceNeeds, "labels" | "picks" | "sums" | "shapes">;
   operator(query: Q, context: OperatorContext): MonoTypeOperatorFunction<ProfileEvent>;
 }
 

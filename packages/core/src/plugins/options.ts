@@ -1,5 +1,6 @@
 import { ProfpipeError } from "../errors.js";
 import type { Input } from "../input/input.js";
+import type { SourceNeeds } from "./needs.js";
 
 /** The version of the plugin contracts. A plugin states the one it was written for. */
 export const API_VERSION = 1;
@@ -31,6 +32,8 @@ export interface Options {
 }
 
 export interface ImporterOptions extends Options {
+  /** What the report needs of the events. It may leave out the rest. */
+  readonly needs: SourceNeeds;
   /** Opens the file that an option names. Core closes it. */
   file(name: string): Promise<Input | undefined>;
 }

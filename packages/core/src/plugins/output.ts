@@ -17,7 +17,7 @@ import {
 import { Tally, TALLY } from "../events/tally.js";
 import { countersFor, type Totals } from "../events/totals.js";
 import type { Heap } from "../heap/heap.js";
-import { emitObjects } from "../heap/objects.js";
+import { emitObjects, shapeEvents } from "../heap/objects.js";
 import { defaultLimits, limitError, type Limits } from "../limits.js";
 import { HIDDEN_KEY, isFieldName } from "../privacy/field-name.js";
 import { redactHeap } from "../privacy/redact-heap.js";
@@ -29,10 +29,14 @@ import { createStackTable } from "../stacks/table.js";
 import { checkMemory } from "../util/check-memory.js";
 import { type Spell, spelled, type Wording } from "../wording.js";
 import { RUNTIME, type Runtime } from "./runtime.js";
+import type { SourceNeeds } from "./needs.js";
 
 /** `stack` and `labels` come from the same {@link Output}. */
 export type SampleInit = Pick<Sample, "values"> &
-  Partial<Pick<Sample, "stack" | "labels" | "timestamp">>;
+  Partial<Pick<Sample, "stack" | "labels" | "timestamp">> & {
+    /** How many of the capture's samples it stands for, if `needs.sums` let them be added up. */
+    readonly sumOf?: number;
+  };
 
 /** `count` is 1 and `action` is `allocate` unless given. */
 export type AllocationInit = Pick<Allocation, "bytes"> &
@@ -101,6 +105,7 @@ export interface OutputOptions {
   readonly showStrings?: boolean;
   readonly limits?: Limits;
   readonly runtime?: Runtime;
+  readonly needs?: Pick<SourceNeeds, "shapes">;
   /** A capture that names one of these as its input's format gets that one's runtime. */
   readonly importers?: readonly { readonly name: string; readonly runtime?: Runtime }[];
 }
@@ -131,7 +136,7 @@ export function createLoggedOutput(
   options: OutputOptions,
   log: CaptureLog,
 ): Output & CaptureSource {
-  const { sink, showStrings, limits = defaultLimits } = options;
+  const { showStrings, limits = defaultLimits } = options;
   const shown = showStrings ? SHOWING : REDACTING;
   const source = shown.source(options.source);
   const table = createStackTable();
@@ -189,7 +194,7 @@ export function createLoggedOutput(
       for (const warning of earlier ?? []) options.onWarning?.(warning);
       entries.push(entry);
       log.add(entry);
-      return new Writer(entry, tally, sink, shown.heap, out);
+      return new Writer(entry, tally, options, shown.heap, out);
     },
     recover(error) {
       if (!options.partial || !isProfpipeError(error, "truncated")) throw error;
@@ -250,13 +255,14 @@ class Writer implements CaptureWriter {
   readonly #entry: CaptureEntry;
   readonly #tally: Tally;
   readonly #sink: OutputOptions["sink"];
+  readonly #isByShape: boolean;
   readonly #shown: (heap: Heap) => Heap;
   readonly #table: StackTable;
 
   constructor(
     entry: CaptureEntry,
     tally: Tally,
-    sink: OutputOptions["sink"],
+    { sink, needs }: OutputOptions,
     shown: (heap: Heap) => Heap,
     table: StackTable,
   ) {
@@ -266,9 +272,11 @@ class Writer implements CaptureWriter {
     this.#entry = entry;
     this.#tally = tally;
     this.#sink = sink;
+    this.#isByShape = needs?.shapes === true;
   }
 
-  sample({ stack = null, labels = noLabels, values, timestamp }: SampleInit): void {
+  sample({ stack = null, labels = noLabels, values, timestamp, sumOf = 1 }: SampleInit): void {
+    this.#entry.events += sumOf - 1;
     this.#emit({ kind: "sample", origin: this.origin, stack, labels, values, timestamp });
   }
 
@@ -302,7 +310,12 @@ class Writer implements CaptureWriter {
     }
   }
 
-  heap(heap: Heap): Promise<void> {
+  async heap(heap: Heap): Promise<void> {
+    if (this.#isByShape) {
+      const events = shapeEvents(this.#shown(heap), this.origin);
+      this.#entry.events += heap.count - events.length;
+      return events.forEach((event) => this.#emit(event));
+    }
     const sink = this.#sink;
     return emitObjects(this.#shown(heap), this.origin, {
       get closed() {

@@ -8,7 +8,7 @@ import type { Spell } from "../wording.js";
 import type { Exporter } from "./exporter.js";
 import type { Importer } from "./importer.js";
 import type { Query, QueryOptions } from "./query.js";
-import type { SourceNeeds } from "./source.js";
+import type { SourceNeeds } from "./needs.js";
 
 /**
  * Offers a report to queries, and so to the command line, where it becomes a command.
@@ -55,7 +55,7 @@ export interface ReducerPlugin<
    */
   readonly verdict?: boolean | string;
   /** What it needs of a source. `labels` are those beside the query's `by`. By default, every label. */
-  needs?(query: Q, exporter?: Exporter): Pick<SourceNeeds, "labels" | "apart" | "oneRun">;
+  needs?(query: Q, exporter?: Exporter): Pick<SourceNeeds, "labels" | "apart" | "oneRun" | "sums">;
   /** A layout of its own for the query, in place of the exporter that `to` names. */
   exporter?(query: Q): Exporter | undefined;
   report(query: Q, context: ReportContext): Observable<Report>;
@@ -94,6 +94,8 @@ export interface EventNeeds {
    * stacks those that its types imply. By default, when the query's `by` names frames.
    */
   readonly stacks?: boolean | ((first: ProfileEvent | undefined) => boolean);
+  /** True when it shows no stacks, and takes a heap's objects of one shape as one event. */
+  readonly shapes?: boolean;
   /** True for a further input that the query's operators are not meant for. */
   readonly unfiltered?: boolean;
   /** Runs before those operators. */

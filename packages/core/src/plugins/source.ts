@@ -1,3 +1,4 @@
+import type { SourceNeeds } from "./needs.js";
 import type { Output } from "./output.js";
 import type { Query, QueryOptions } from "./query.js";
 
@@ -37,18 +38,4 @@ export interface SourcePlugin<Q extends object = Query> {
     isFirst: (id: string) => boolean,
     needs: SourceNeeds,
   ): Promise<void>;
-}
-
-/** What a report and its operators need of a source that has many captures, such as a store. */
-export interface SourceNeeds {
-  /** The labels that they look at. A plugin that lists none, not even `[]`, may look at any. */
-  readonly labels?: readonly string[] | undefined;
-  /** True when they look at no others. Captures that agree in these may be summed, which is far quicker. */
-  readonly onlyLabels?: boolean;
-  /** True when each capture must have an origin of its own, as a run or a point in time. */
-  readonly apart?: boolean | undefined;
-  /** True when their sum is taken for one run, which is worth a warning if there are several. */
-  readonly oneRun?: boolean | undefined;
-  /** For each label that events are picked by, the test of its value. */
-  readonly picks?: ReadonlyMap<string, (value: string) => boolean>;
 }

@@ -1,4 +1,5 @@
 import { EdgeKind, type Heap, type HeapEdges } from "../heap/heap.js";
+import { hasMemory } from "../heap/memory.js";
 import { cached } from "../util/cached.js";
 import { Column } from "../util/column.js";
 import { PairIndex } from "../util/pair-index.js";
@@ -16,11 +17,11 @@ const views = new WeakMap<Heap, Heap>();
 
 /** A view of a heap in which a key that may be data is an element: `users[*]`, not `users["a@b.org"]`. */
 export function redactHeap(heap: Heap): Heap {
-  return cached(views, heap, viewOf);
+  return hasMemory(heap) ? heap : cached(views, heap, viewOf);
 }
 
 function viewOf(heap: Heap): Heap {
-  const { count, bytes, shapeOf, roots, declaresFields, sites } = heap;
+  const { count, bytes, shapeOf, roots, declaresFields, numericIds, sites } = heap;
   const shapes = heap.shapes.map((shape) => ({
     ...shape,
     type: redactUrls(shape.type),
@@ -30,7 +31,7 @@ function viewOf(heap: Heap): Heap {
   const { functions } = heap;
   let edges: HeapEdges | undefined;
   return {
-    ...{ count, bytes, shapeOf, shapes, roots, declaresFields, sites },
+    ...{ count, bytes, shapeOf, shapes, roots, declaresFields, numericIds, sites },
     get edges(): HeapEdges {
       return (edges ??= declaresFields ? heap.edges : withoutKeys(heap.edges));
     },
@@ -48,7 +49,7 @@ function viewOf(heap: Heap): Heap {
 }
 
 /** A key can name the function that is written under it, and `Symbol.toStringTag` an object's class. */
-function redactName(name: string): string {
+export function redactName(name: string): string {
   const redacted = redactUrls(name);
   return redacted.includes("@") ? redacted.replace(MAIL_ADDRESS, HIDDEN_KEY) : redacted;
 }

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { lastValueFrom, toArray } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { chromeTrace } from "./index.js";
+import { BATCH } from "./shapes.js";
 
 const fixture = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
 
@@ -87,6 +88,39 @@ describe("a trace with profiles", () => {
       ),
       { numRuns: 30 },
     ));
+
+  it.each([
+    ["tick by tick", {}],
+    ["as sums", { sums: true }],
+  ])("has all of a profile that is longer than a batch, %s", async (_, needs) => {
+    // a lasts 3 µs and b 5 µs, but the last b has no end.
+    const pairs = BATCH / 2 + 1000;
+    const ids = Array.from({ length: 2 * pairs }, (_, i) => 2 + (i % 2));
+    const deltas = ids.map((id) => (id === 2 ? 5 : 3));
+    const trace = [event("Profile", 1, 0, {}), chunk(1, 1, ids, deltas)];
+    const { samples } = await load(trace, { needs });
+    const sums = { a: [0, 0], b: [0, 0] };
+    for (const { stack, values } of samples)
+      values.forEach((value, i) => (sums[stack.frame.func.name][i] += value));
+    expect(sums).toEqual({ a: [3000 * pairs, pairs], b: [5000 * (pairs - 1), pairs] });
+    expect(samples.length < 9).toBe("sums" in needs);
+    expect(samples.at(-1).timestamp + samples.at(-1).values[0]).toBe(8000 * pairs);
+  });
+
+  it("keeps far lines and columns apart, and takes time deltas in quotes", async () => {
+    const callFrame = { functionName: "f", url: "app.js", lineNumber: 0, columnNumber: 0 };
+    const cpuProfile = { nodes: [nodes[0], { ...nodes[1], callFrame }], samples: [2, 2, 2, 2] };
+    const [lines, columns] = [
+      [2, 1, 2 ** 15, 1],
+      [1, 2 ** 15 + 1, 1, 9e6],
+    ];
+    const data = { cpuProfile, timeDeltas: [1, "2", 3, 4], lines, columns };
+    const { samples, rows } = await load([event("ProfileChunk", 1, 0, data)]);
+    expect(rows).toEqual(["f 2", "f 3", "f 4", "f 0"]);
+    expect(samples.map(({ stack }) => [stack.frame.line, stack.frame.column])).toEqual(
+      lines.map((line, i) => [line, columns[i]]),
+    );
+  });
 
   it("keeps samples whose nodes were lost, and passes no check", async () => {
     const orphan = { id: 8, parent: 7, callFrame: { functionName: "c" } };

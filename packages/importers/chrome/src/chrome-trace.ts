@@ -59,7 +59,7 @@ export function chromeTrace({ eventArgs }: ChromeTraceOptions = {}): Importer<Sa
       } catch (error) {
         out.recover(error);
       }
-      await trace.emit(out, form === "array");
+      await trace.emit(out, form === "array", options.needs);
     },
   };
 }

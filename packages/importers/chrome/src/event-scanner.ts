@@ -3,10 +3,10 @@
 import type { JsonScanner } from "@profpipe/core";
 import { CLOSE_OBJECT, isDigit, OPEN_OBJECT, Vocabulary } from "@profpipe/core/internal";
 import { ASYNC_PHASES } from "./async-events.js";
-import type { Kind } from "./spans.js";
+import { ChunkScanner } from "./chunk-scanner.js";
 import type { Trace } from "./trace.js";
 
-const Key = { pid: 0, tid: 1, ts: 2, dur: 3, ph: 4, name: 5 } as const;
+const Key = { pid: 0, tid: 1, ts: 2, dur: 3, ph: 4, name: 5, args: 6 } as const;
 const KEYS = new Vocabulary(Key);
 const MOST_NAMES = 1 << 16;
 
@@ -15,6 +15,7 @@ export class EventScanner {
   readonly #needsArgs: boolean;
   /** By key. NaN for what is not a plain number, which leaves the event to `JSON.parse`. */
   readonly #numbers = new Float64Array(Key.dur + 1);
+  readonly #chunks = new ChunkScanner();
   /** The names met so far, by the hash of their bytes. */
   readonly #names = new Map<number, { bytes: Uint8Array; text: string }>();
 
@@ -30,7 +31,9 @@ export class EventScanner {
     numbers[Key.pid] = numbers[Key.tid] = 0;
     numbers[Key.ts] = numbers[Key.dur] = NaN;
     let phase = "";
-    let [name, nameEnd] = [0, 0];
+    let name = 0;
+    let nameEnd = 0;
+    let chunk: { args: object; from: number; to: number } | undefined;
     for (let more = scanner.open(OPEN_OBJECT); more; more = scanner.more(CLOSE_OBJECT)) {
       const key = scanner.key(KEYS);
       const isNumeric = key >= 0 && key <= Key.dur;
@@ -39,29 +42,44 @@ export class EventScanner {
         continue;
       }
       const from = scanner.at;
-      scanner.skipValue();
+      const args = key === Key.args ? this.#chunks.read(scanner) : undefined;
+      if (args) chunk = { args, from, to: scanner.at };
+      else scanner.skipValue();
       if (isNumeric) numbers[key] = NaN;
-      else if (key === Key.name) [name, nameEnd] = [from, scanner.at];
-      else if (key === Key.ph && scanner.at - from === 3)
+      else if (key === Key.name) {
+        name = from;
+        nameEnd = scanner.at;
+      } else if (key === Key.ph && scanner.at - from === 3)
         phase = String.fromCharCode(bytes[from + 1]);
     }
-    if (this.#isDoneWith(phase, () => this.#nameAt(scanner, name, nameEnd))) return;
-    this.#trace.addEvent(scanner.parse(scanner.decode(start, scanner.at), start));
+    if (this.#isDoneWith(phase, scanner, name, nameEnd)) return;
+    const text = chunk
+      ? `${scanner.decode(start, chunk.from)}0${scanner.decode(chunk.to, scanner.at)}`
+      : scanner.decode(start, scanner.at);
+    const event = scanner.parse(text, start) as { args: unknown };
+    if (chunk) event.args = chunk.args;
+    this.#trace.addEvent(event);
   }
 
-  /** Adds a plain span, and says whether the event is of no further use. */
-  #isDoneWith(phase: string, nameOf: () => string | undefined): boolean {
+  /** Adds a plain span, and says whether the event is of no further use. Its name begins at `from`. */
+  #isDoneWith(phase: string, scanner: JsonScanner, from: number, to: number): boolean {
     const trace = this.#trace;
     const isSpan = phase === "X" || phase === "B" || phase === "E";
     const isAsync = !isSpan && ASYNC_PHASES.includes(phase);
     if ((isSpan || isAsync) && trace.hasSamples) return true;
     if (isAsync || phase === "M" || phase === "P" || phase === "") return false;
-    const name = nameOf();
+    const name = this.#nameAt(scanner, from, to);
     if (name === undefined || trace.needsWhole(name)) return false;
     if (!isSpan) return true;
-    const { [Key.pid]: pid, [Key.tid]: tid, [Key.ts]: ts, [Key.dur]: dur } = this.#numbers;
+    const numbers = this.#numbers;
+    const [pid, tid, ts, dur] = [
+      numbers[Key.pid],
+      numbers[Key.tid],
+      numbers[Key.ts],
+      numbers[Key.dur],
+    ];
     if (this.#needsArgs || Number.isNaN(pid + tid + ts + (phase === "X" ? dur : 0))) return false;
-    trace.addSpan(pid, tid, phase as Kind, name, ts, dur);
+    trace.addSpan(pid, tid, phase, name, ts, dur);
     return true;
   }
 

@@ -6,13 +6,15 @@ import {
   type Labels,
   type Output,
   PairIndex,
+  type SourceNeeds,
   type Stack,
 } from "@profpipe/core";
-import { findCutV8Stacks, v8StateOf, v8Tick } from "@profpipe/core/internal";
+import { cached, findCutV8Stacks, v8StateOf, v8Tick } from "@profpipe/core/internal";
 import { addNode, type CallNodes, createPlacer, isId } from "./call-nodes.js";
-import { BATCH, listOf, pause, timeOf } from "./shapes.js";
+import { BATCH, listOf, numbersOf, pause, timeOf } from "./shapes.js";
 import { Tape } from "./tape.js";
 import type { Thread } from "./threads.js";
+import { type Ticks, TickSums } from "./tick-sums.js";
 
 /** V8 logs ticks from two threads, so a few come late: by a handful of places, and not by this many. */
 const WINDOW = 256;
@@ -22,6 +24,9 @@ const SOURCES = ["Internal", "Inspector", undefined, "SelfProfiling"];
 
 /** In microseconds. A profile that ends so long after its last tick gives that end by another clock. */
 const LONGEST_END = 60e6;
+
+/** A line and a column below `NEAR` make a position by themselves. Others are numbered from `FAR` on. */
+const [NEAR, FAR] = [2 ** 15, 2 ** 30];
 
 interface Site {
   readonly stack: Stack;
@@ -67,8 +72,8 @@ export class Profile {
     // Bundlers put a whole profile in one chunk, with a clock of its own.
     const [from, until] = [timeOf(chunk.startTime), timeOf(chunk.endTime)];
     if (until >= from && this.length === 0) this.#startTime = from;
-    const [samples, deltas] = [listOf(chunk.samples), listOf(chunk.timeDeltas)];
-    const [lines, columns] = [listOf(chunk.lines), listOf(chunk.columns)];
+    const [samples, deltas] = [numbersOf(chunk.samples), numbersOf(chunk.timeDeltas)];
+    const [lines, columns] = [numbersOf(chunk.lines), numbersOf(chunk.columns)];
     if (samples.length !== deltas.length) {
       input.fail(`a chunk has ${samples.length} samples, but ${deltas.length} time deltas`);
     }
@@ -101,65 +106,77 @@ export class Profile {
       placeOf(this.#sites.first(site)),
     );
     const cut = findCutV8Stacks(places.map(({ stack }) => stack));
+    const labelsOf = new Map<string, Labels>();
     return places.map(({ stack, isLost }, site) => {
-      const position = this.#sites.second(site);
-      const [line, column] = [this.#positions.first(position), this.#positions.second(position)];
+      const [line, column] = this.#lineAndColumnOf(this.#sites.second(site));
       const func = stack?.frame.func;
       const unplaced = cut.has(stack) ? "cut stacks" : undefined;
-      const labels = out.labels({ ...who, state: v8StateOf(stack), unplaced });
+      const state = v8StateOf(stack);
+      const labels = cached(labelsOf, `${state} ${unplaced}`, () =>
+        out.labels({ ...who, state, unplaced }),
+      );
       // A built-in function is given the line of its caller, and a line above a function is not its own.
       if (!stack || !func || func.line < 1 || line < func.line) return { stack, labels, isLost };
       return { stack: out.push(stack.parent, out.frame({ func, line, column })), labels, isLost };
     });
   }
 
-  /** Calls `visit` with each tick in order of time. A tick lasts until the next, as in DevTools. */
-  async forEach(visit: (site: number, from: number, until: number) => void): Promise<void> {
+  /** The ticks in order of time. Each batch is overwritten by the next. */
+  *batches(): Iterable<Ticks> {
     const [tape, chunks] = [this.#ticks, this.#chunks.view()];
     const order = Array.from({ length: chunks.length / 2 }, (_, chunk) => 2 * chunk);
-    // A ring of the latest ticks, which is kept sorted.
-    const [times, sites] = [new Float64Array(WINDOW), new Uint32Array(WINDOW)];
-    let [read, visited, time] = [0, 0, this.origin];
-    const visitOldest = (until: number): void => {
-      const at = visited++ % WINDOW;
-      visit(sites[at], times[at], Math.max(times[at], until));
-    };
+    const size = Math.min(this.length, BATCH) + WINDOW;
+    const [times, sites] = [new Float64Array(size + 1), new Uint32Array(size)];
+    const last = tape.position;
+    let count = 0;
+    let time = this.origin;
     for (const chunk of order.sort((a, b) => chunks[a] - chunks[b])) {
-      const end = chunks[chunk + 3] ?? tape.length;
+      const end = chunks[chunk + 3] ?? last;
       for (tape.position = chunks[chunk + 1]; tape.position < end;) {
-        if (read - visited === WINDOW) visitOldest(times[(visited + 1) % WINDOW]);
-        time += tape.readSigned();
-        // The oldest may be the end of a tick that has gone out, and so keeps its place.
-        const own = visited > 0 ? Math.max(time, times[visited % WINDOW]) : time;
-        let at = read++;
-        for (; at > visited && times[(at - 1) % WINDOW] > own; at--) {
-          times[at % WINDOW] = times[(at - 1) % WINDOW];
-          sites[at % WINDOW] = sites[(at - 1) % WINDOW];
+        if (count === size) {
+          yield { times, sites: sites.subarray(0, size - WINDOW) };
+          times.copyWithin(0, size - WINDOW);
+          sites.copyWithin(0, size - WINDOW);
+          count = WINDOW;
         }
-        times[at % WINDOW] = own;
-        sites[at % WINDOW] = tape.read();
-        if (read % BATCH === 0) await pause();
+        time += tape.readSigned();
+        const oldest = count + 1 - WINDOW;
+        const own = oldest > 0 ? Math.max(time, times[oldest]) : time;
+        let at = count++;
+        for (; at > 0 && times[at - 1] > own; at--) {
+          times[at] = times[at - 1];
+          sites[at] = sites[at - 1];
+        }
+        times[at] = own;
+        sites[at] = tape.read();
       }
     }
-    while (visited + 1 < read) visitOldest(times[(visited + 1) % WINDOW]);
     const end = this.origin + this.#endTime - this.#startTime;
-    visitOldest(end - time < LONGEST_END ? end : -Infinity);
+    times[count] = Math.max(times[count - 1], end - time < LONGEST_END ? end : -Infinity);
+    yield { times, sites: sites.subarray(0, count) };
   }
 
   #beginChunk(ts: number): void {
     this.#chunks.push(ts);
-    this.#chunks.push(this.#ticks.length);
+    this.#chunks.push(this.#ticks.position);
   }
 
   #push(delta: number, node: number, line: number, column: number): void {
+    const isNear = line < NEAR && column < NEAR;
+    const position = isNear ? line * NEAR + column : FAR + this.#positions.intern(line, column);
     this.#ticks.writeSigned(delta);
-    this.#ticks.write(this.#sites.intern(node, this.#positions.intern(line, column)));
+    this.#ticks.write(this.#sites.intern(node, position));
     this.length++;
+  }
+
+  #lineAndColumnOf(position: number): [number, number] {
+    if (position < FAR) return [Math.floor(position / NEAR), position % NEAR];
+    return [this.#positions.first(position - FAR), this.#positions.second(position - FAR)];
   }
 }
 
 /** A chunk in which no line is known has no list of them. */
-function placeAt(places: readonly unknown[], index: number): number {
+function placeAt(places: ArrayLike<unknown>, index: number): number {
   const place = index < places.length ? places[index] : 0;
   return isId(place) ? place : 0;
 }
@@ -175,11 +192,19 @@ function preferred(profiles: readonly Profile[]): Profile[] {
   return profiles.filter((each) => rankOf(each) === best.get(each.thread));
 }
 
+function emitTicks(ticks: Ticks, sites: readonly Site[], zero: number, to: CaptureWriter): void {
+  const { times } = ticks;
+  ticks.sites.forEach((site, i) =>
+    to.sample(v8Tick(sites[site], times[i] - zero, times[i + 1] - zero)),
+  );
+}
+
 export async function emitProfiles(
   profiles: readonly Profile[],
   labels: ReadonlyMap<Thread, Labels>,
   capture: CaptureWriter,
   out: Output,
+  needs: SourceNeeds,
 ): Promise<void> {
   const sorted = preferred(profiles).sort((a, b) => a.origin - b.origin);
   const zero = sorted[0].origin;
@@ -194,14 +219,20 @@ export async function emitProfiles(
   for (const [index, profile] of sorted.entries()) {
     const sites = allSites[index];
     const covered = ends.get(profile.thread) ?? -Infinity;
-    let end = covered;
-    await profile.forEach((site, from, until) => {
-      if (from < covered) return void repeated++;
-      capture.sample(v8Tick(sites[site], from - zero, until - zero));
-      if (sites[site].isLost) lost++;
-      end = until;
-    });
-    ends.set(profile.thread, end);
+    const sums = needs.sums ? new TickSums(sites.length, zero) : undefined;
+    const hasLost = sites.some(({ isLost }) => isLost);
+    for (const batch of profile.batches()) {
+      const first = batch.sites.findIndex((_, i) => batch.times[i] >= covered);
+      repeated += first < 0 ? batch.sites.length : first;
+      if (first < 0) continue;
+      const ticks = { sites: batch.sites.subarray(first), times: batch.times.subarray(first) };
+      if (sums) sums.add(ticks);
+      else emitTicks(ticks, sites, zero, capture);
+      if (hasLost) lost += ticks.sites.filter((site) => sites[site].isLost).length;
+      ends.set(profile.thread, ticks.times[ticks.sites.length]);
+      if (profile.length > BATCH) await pause();
+    }
+    sums?.emit(sites, capture);
   }
 
   const some = (count: number): string => `${formatValue(count, "count")} sample(s)`;

@@ -7,6 +7,11 @@ export function listOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
+/** A list that should be of numbers, and may have been read as a column. */
+export function numbersOf(value: unknown): ArrayLike<unknown> {
+  return value instanceof Float64Array ? value : listOf(value);
+}
+
 /** Microseconds, which some writers put in quotes, or NaN. */
 export function timeOf(value: unknown): number {
   const time = typeof value === "string" && value !== "" ? Number(value) : value;

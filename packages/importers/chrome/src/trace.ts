@@ -1,4 +1,4 @@
-import { type Input, metrics, type Output } from "@profpipe/core";
+import { type Input, metrics, type Output, type SourceNeeds } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
 import { ASYNC_PHASES, AsyncMarks, type Mark } from "./async-events.js";
 import { EmbeddedMaps } from "./embedded-maps.js";
@@ -107,7 +107,7 @@ export class Trace {
   }
 
   /** @param mayBeCut - True when the file has no end mark. */
-  async emit(out: Output, mayBeCut: boolean): Promise<void> {
+  async emit(out: Output, mayBeCut: boolean, needs: SourceNeeds): Promise<void> {
     const profiles = [...this.#profiles.values()].filter(({ length }) => length > 0);
     const labels = this.#threads.labelsOf(this.#spans?.threads ?? profiles.map((p) => p.thread));
     const capture = out.begin({
@@ -136,7 +136,7 @@ export class Trace {
     );
     for (const [key, profile] of this.#profiles)
       if (typeof key !== "string") profile.nodes = frames;
-    await emitProfiles(profiles, labels, capture, out);
+    await emitProfiles(profiles, labels, capture, out, needs);
   }
 
   #addPair(spans: Spans, begin: Mark, end: Mark, isWork: boolean): void {

@@ -33,6 +33,8 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
   return {
     apiVersion: 1,
     name: "v8-heapsnapshot",
+    runtime: { isLibrary: runtime.isLibrary },
+    cacheable: import.meta.url,
     description: "A heap snapshot of Node.js, Chrome or Julia (.heapsnapshot)",
     howToCapture:
       'In Node.js, call require("node:v8").writeHeapSnapshot(), or run with --heapsnapshot-signal=SIGUSR2 and send that signal. ' +
@@ -64,9 +66,9 @@ export function v8HeapSnapshot({ devtools }: V8HeapSnapshotOptions = {}): Import
         // Julia's ids are addresses, which are used again.
         stableIds: !isJulia,
         breakdowns: isJulia ? [] : ["class"],
-        ...(!isJulia && {
-          runtime: { isLibrary: runtime.isLibrary, isMapped: (file) => recorded.lines.has(file) },
-        }),
+        runtime: isJulia
+          ? {}
+          : { isLibrary: runtime.isLibrary, isMapped: (file) => recorded.lines.has(file) },
       });
       // Only V8 has external memory, and reports tell the runtimes apart by it.
       capture.totals(isJulia ? { ...recorded.totals, external: undefined } : recorded.totals);

@@ -1,4 +1,5 @@
 import {
+  type Frame,
   type Func,
   type Heap,
   type HeapSites,
@@ -10,21 +11,17 @@ import {
   type Site,
   type SourceRoot,
   sourceRoot,
+  type Stack,
+  type StackTable,
   type Warning,
   withFields,
 } from "@profpipe/core";
-import {
-  cached,
-  type MappedRuntime,
-  type MapUse,
-  redactUrls,
-  withRuntime,
-  withSites,
-} from "@profpipe/core/internal";
+import { cached, type MapUse, redactUrls, withRuntime, withSites } from "@profpipe/core/internal";
 import { defer, map, type MonoTypeOperatorFunction, tap } from "rxjs";
 import { createMapFinder } from "./find-map.js";
 import type { FoundMap } from "./found-map.js";
 import { Gaps } from "./gaps.js";
+import { isBundlers, mappedRuntime } from "./mapped-runtime.js";
 import { originalFrame, originalFunction } from "./original.js";
 import { byScript, createScriptIndex, originals } from "./scripts-of.js";
 import { isTopLevel } from "./script.js";
@@ -67,6 +64,7 @@ export function sourceMaps<E extends ProfileEvent>(
     defer(() => {
       const open = createMapOpener(sourceRoot(options.sourceRoot), options.scriptOf);
       const mappers = new WeakMap<Origin, (event: E) => E>();
+      let latest: { reasons: unknown[]; mapper: Mapper<E> } | undefined;
       let origin: Origin | undefined;
       let mapEvent: (event: E) => E;
       const gaps = new Gaps();
@@ -74,12 +72,18 @@ export function sourceMaps<E extends ProfileEvent>(
       const onMapped = (): void => void (hasActed = true);
       const warn = (warning: Warning): void => (onMapped(), onWarning(warning));
 
+      /** A store's captures have their stacks in common, which are then mapped once. */
+      function mapperFor({ origin, stack }: E): Mapper<E> {
+        const { isMapped, sourceMapOf } = runtimeOf(origin);
+        const reasons = [stack?.frame.table ?? origin, isMapped, sourceMapOf];
+        if (!latest?.reasons.every((each, i) => each === reasons[i]))
+          latest = { reasons, mapper: createMapper<E>(origin, open, warn, onMapped, gaps) };
+        return (latest as { mapper: Mapper<E> }).mapper;
+      }
       function next(event: E): E {
         if (event.origin !== origin) {
           origin = event.origin;
-          mapEvent = cached(mappers, origin, (given) =>
-            createEventMapper<E>(given, open, warn, onMapped, gaps),
-          );
+          mapEvent = cached(mappers, origin, (given) => mapperFor(event)(given));
         }
         return mapEvent(event);
       }
@@ -114,15 +118,18 @@ function createMapOpener(root: SourceRoot, scriptOf: SourceMapOptions["scriptOf"
   };
 }
 
-/** Maps the events of one capture. Another capture may be of another build, so each is judged alone. */
-function createEventMapper<E extends ProfileEvent>(
-  given: Origin,
+/** Gives what maps the events of one capture. */
+type Mapper<E> = (origin: Origin) => (event: E) => E;
+
+/** Serves the stacks of one table. Another input may be of another build, so each is judged alone. */
+function createMapper<E extends ProfileEvent>(
+  first: Origin,
   open: OpenMap,
   warn: (warning: Warning) => void,
   onMapped: () => void,
   gaps: Gaps,
-): (event: E) => E {
-  const runtime = runtimeOf(given);
+): Mapper<E> {
+  const runtime = runtimeOf(first);
   const mappings = new Map<string, SourceMap | undefined>();
   const libraries = new Set<string>();
   const mapUse: MapUse = { isApplied: false, originals: new Set(), wasMapped: false };
@@ -144,7 +151,7 @@ function createEventMapper<E extends ProfileEvent>(
       warn({
         code: "source-map",
         message: redactUrls(`${file} is not mapped: ${result}.`),
-        source: given.source,
+        source: first.source,
       });
     }
     for (const library of mapping?.libraries ?? []) libraries.add(library);
@@ -152,42 +159,24 @@ function createEventMapper<E extends ProfileEvent>(
     return mapping;
   }
 
-  /** A bundler's own functions lie where its map has nothing. The top level may be anyone's. */
-  function isBundlers(func: Func): boolean {
-    const mapping = mappings.get(func.file);
-    return (
-      mapping?.files.includes(func.file) === false &&
-      !isTopLevel(func) &&
-      !mapping.at(func.line, func.column)
-    );
-  }
-
-  const { isLibrary } = runtime;
-  const mappedRuntime: MappedRuntime = {
-    ...runtime,
-    mapUse,
-    isLibrary:
-      isLibrary &&
-      ((path, frame) => libraries.has(path) || isBundlers(frame.func) || isLibrary(path, frame)),
-    sourceOf: (file) =>
-      [...mappings.values()]
-        .map((each) => each?.embeddedSource(file))
-        .find((text) => text !== undefined) ?? runtime.sourceOf?.(file),
-  };
-  const origin = withRuntime(given, mappedRuntime);
-
   const scriptsOf = createScriptIndex();
-  const stackOf = rewriteFrames((frame) => {
+  function mapFrame(frame: Frame): Frame {
     const { table, func } = frame;
     const mapping = mappingOf(func.file, scriptsOf(table).get(func.file));
     const original = mapping && originalFrame(mapping, frame);
-    if (!original && mapping && !isTopLevel(func) && !isBundlers(func)) gaps.funcs.add(func);
+    if (!original && mapping && !isTopLevel(func) && !isBundlers(func, mapping))
+      gaps.funcs.add(func);
     if (!original) return frame;
     const mapped = table.frame(original);
     noteMapped(func, mapped.func);
     if (mapped.func !== func) originals.add(mapped.func);
     return mapped;
-  });
+  }
+  // A rewriter holds its last table, and this outlives it.
+  const rewriters = new WeakMap<StackTable, (stack: Stack) => Stack>();
+  const newRewriter = (): ((stack: Stack) => Stack) => rewriteFrames(mapFrame);
+  const stackOf = (stack: Stack): Stack =>
+    stack && cached(rewriters, stack.frame.table, newRewriter)(stack);
 
   function mapHeap(heap: Heap): Heap {
     const funcs = heap.functions?.list() ?? [];
@@ -211,12 +200,19 @@ function createEventMapper<E extends ProfileEvent>(
   }
   const heaps = new WeakMap<Heap, Heap>();
 
-  return (event) => {
+  function mapEvent(event: E, origin: Origin): E {
     const copy = withFields(event, stackOf(event.stack), origin);
     gaps.add(event);
     if (copy.kind !== "heap-object") return copy;
     // The copy is ours, and a spread for each of millions of objects would be slow.
     (copy as { heap: Heap }).heap = cached(heaps, copy.heap, mapHeap);
     return copy;
+  }
+  return (given) => {
+    const origin = withRuntime(
+      given,
+      mappedRuntime(runtimeOf(given), { mappings, libraries, mapUse }),
+    );
+    return (event) => mapEvent(event, origin);
   };
 }

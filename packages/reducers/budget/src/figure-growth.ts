@@ -28,7 +28,10 @@ export function checkGrowth(
 ): Growth {
   const show = (figure: number): string => formatValue(figure, allowance.unit);
   const outcomes = levelsOf(before, after).map((level) => {
-    const runs: [Selection, Selection] = [selectRuns(before, level), selectRuns(after)];
+    const runs: [Selection, Selection] = [
+      selectRuns(before, level, after),
+      selectRuns(after, undefined, over(before, level)),
+    ];
     const unplaced = unplacedIn?.(runs) ?? [];
     const outcome = judge(
       { figure: before, nameOf: old.nameOf, ...runs[0] },

@@ -19,8 +19,10 @@ export function positionsOf({ runs = [] }: Figure): number[] {
 export function selectRuns(
   total: Figure,
   level: readonly number[] = positionsOf(total),
+  compared?: Figure,
 ): Selection {
-  const outliers = outliersAmong(over(total, level).runs ?? [], resolutionOf(total));
+  const { runs = [] } = over(total, level);
+  const outliers = outliersAmong(runs, resolutionOf(total), compared?.runs);
   return { level, kept: level.filter((_, at) => !outliers.includes(at)) };
 }
 

@@ -1,5 +1,6 @@
 import {
   CallTree,
+  checkMemory,
   type Field,
   formatValue,
   type Grouping,
@@ -126,13 +127,11 @@ function rowsOf(diff: Diff, calls: CallTree, measures: Measures, keepsAll: boole
     const total = changeOf(before.total[row], after.total[row]);
     if (self.delta === 0 && total.delta === 0 && !keepsAll) continue;
     const status = statusAt(row);
-    rows.push({
-      ...calls.placeOfRow(row),
-      ...self,
-      ...selfMargin(row),
-      total: { ...total, ...totalMargin(row) },
-      ...(status && { status }),
-    });
+    // A spread would give each row a hidden class of its own, which takes a kilobyte.
+    const own = Object.assign({}, calls.placeOfRow(row), self, selfMargin(row));
+    const rest = { total: Object.assign(total, totalMargin(row)) };
+    checkMemory(2);
+    rows.push(Object.assign(own, rest, status && { status }));
   }
   return rows;
 }

@@ -1,11 +1,19 @@
 import type { Heap } from "@profpipe/core";
+import { remembered } from "@profpipe/core/internal";
 import { findDominators } from "./graph/dominators.js";
 import { type Forest, UNREACHABLE } from "./graph/forest.js";
 import { findHolders, type Holders } from "./graph/holders.js";
-import { findPreorder, findRetention, type Preorder, type Retention } from "./graph/retention.js";
+import {
+  type Amounts,
+  findAmounts,
+  findPreorder,
+  findRetention,
+  type Preorder,
+  type Retention,
+} from "./graph/retention.js";
 import { findShortestPaths, type ShortestPaths } from "./graph/shortest-paths.js";
 import { IdIndex } from "./ids.js";
-import { findOwners, type Owners } from "./owners.js";
+import { findOwners, linkOwners, type Owners } from "./owners.js";
 import { groupPaths } from "./paths/groups.js";
 import { PathIndex } from "./paths/path-index.js";
 import { type PathTree, weighPaths } from "./paths/path-tree.js";
@@ -20,6 +28,7 @@ export class Analysis {
   readonly heap: Heap;
   #dominators: Forest | undefined;
   #retention: Retention | undefined;
+  #amounts: Amounts | undefined;
   #preorder: Preorder | undefined;
   #shortest: ShortestPaths | undefined;
   #holders: Holders | undefined;
@@ -40,36 +49,54 @@ export class Analysis {
   }
 
   get dominators(): Forest {
-    return (this.#dominators ??= findDominators(this.heap));
+    return (this.#dominators ??= this.#part("dominators", () => findDominators(this.heap)));
   }
 
   get retention(): Retention {
-    return (this.#retention ??= findRetention(this.heap, this.dominators));
+    return (this.#retention ??= this.#part("retention", () =>
+      findRetention(this.heap, this.dominators),
+    ));
+  }
+
+  get amounts(): Amounts {
+    return (this.#amounts ??= this.#part("amounts", () => findAmounts(this.heap, this.dominators)));
   }
 
   get preorder(): Preorder {
-    return (this.#preorder ??= findPreorder(this.dominators, this.retention));
+    return (this.#preorder ??= this.#part("preorder", () =>
+      findPreorder(this.dominators, this.retention),
+    ));
   }
 
   get shortest(): ShortestPaths {
-    return (this.#shortest ??= findShortestPaths(this.heap));
+    return (this.#shortest ??= this.#part("shortest", () => findShortestPaths(this.heap)));
   }
 
   get holders(): Holders {
-    return (this.#holders ??= findHolders(this.heap, this.shortest));
+    return (this.#holders ??= this.#part("holders", () => findHolders(this.heap, this.shortest)));
   }
 
   /** The path to every object. */
   get paths(): PathIndex {
-    return (this.#paths ??= new PathIndex(this.heap, this.shortest).complete());
+    if (this.#paths) return this.#paths;
+    const { heap, shortest } = this;
+    const numbers = this.#namedPart("paths", () =>
+      (this.#paths = new PathIndex(heap, shortest)).complete(),
+    );
+    return (this.#paths ??= new PathIndex(heap, shortest, numbers));
   }
 
   get pathTree(): PathTree {
-    return (this.#pathTree ??= weighPaths(this.heap, this.paths));
+    const { heap, paths } = this;
+    const weigh = (): object => ({ ...weighPaths(heap, paths), paths: undefined });
+    return (this.#pathTree ??= { ...this.#namedPart("weights", weigh), paths } as PathTree);
   }
 
   get owners(): Owners {
-    return (this.#owners ??= findOwners(this.heap, this.dominators, groupPaths(this.pathTree)));
+    if (this.#owners) return this.#owners;
+    const groups = groupPaths(this.pathTree);
+    const numbers = this.#namedPart("owners", () => findOwners(this.heap, this.dominators, groups));
+    return (this.#owners = linkOwners(numbers, groups));
   }
 
   get ids(): IdIndex {
@@ -83,5 +110,13 @@ export class Analysis {
     // they are kept apart from `paths`.
     const paths = this.#paths ?? (this.#pathsOnDemand ??= new PathIndex(this.heap, this.shortest));
     return paths.text(paths.pathTo(object));
+  }
+
+  #part<T extends object>(name: string, compute: () => T): T {
+    return remembered(this.heap, { name, code: import.meta.url, compute });
+  }
+
+  #namedPart<T extends object>(name: string, compute: () => T): T {
+    return remembered(this.heap, { name, code: import.meta.url, compute, usesNames: true });
   }
 }

@@ -24,29 +24,43 @@ export interface Owners {
   readonly ownerOf: Int32Array;
 }
 
+/** Owners as plain data, with the indices of their parents and groups. The first has the parent -1. */
+export interface OwnerNumbers extends Pick<Owners, "ownerOf"> {
+  readonly all: readonly Unlinked[];
+}
+
+type Unlinked = Omit<Owner, "parent" | "group"> & Record<"parent" | "group", number>;
+
+export function linkOwners({ all, ownerOf }: OwnerNumbers, groups: PathGroups): Owners {
+  const linked: Owner[] = [];
+  for (const { index, parent, group, count, example, self, bytes } of all) {
+    const links = { parent: linked[parent], group: groups.all[group] };
+    linked.push(Object.assign(links, { index, count, example, self, bytes }));
+  }
+  return { all: linked, ownerOf };
+}
+
 /** Merges the objects of a path group whose dominators were merged too. */
-export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): Owners {
-  const all: Owner[] = [];
+export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): OwnerNumbers {
+  const all: Unlinked[] = [];
   const moves = new PairIndex();
   const destination = new Column(Int32Array);
 
-  function add(parent: Owner | undefined, group: PathGroup, example: number): Owner {
-    const owner = { index: all.length, parent, group, count: 0, example, self: 0, bytes: 0 };
-    all.push(owner);
-    return owner;
+  function add(parent: number, group: number, example: number): number {
+    return all.push({ index: all.length, parent, group, count: 0, example, self: 0, bytes: 0 }) - 1;
   }
 
   function enter(above: number, group: number, object: number): number {
     const move = moves.intern(above, group);
     if (move === destination.length) {
-      let again: Owner | undefined = all[above];
-      while (again && again.group.index !== group) again = again.parent;
-      destination.push((again ?? add(all[above], groups.all[group], object)).index);
+      let again = above;
+      while (again >= 0 && all[again].group !== group) again = all[again].parent;
+      destination.push(again >= 0 ? again : add(above, group, object));
     }
     return destination.data[move];
   }
 
-  add(undefined, groups.all[0], -1);
+  add(-1, 0, -1);
   const { order, parent } = dominators;
   const { groupOf } = groups;
   const ownerOf = new Int32Array(heap.count).fill(-1);
@@ -59,7 +73,7 @@ export function findOwners(heap: Heap, dominators: Forest, groups: PathGroups): 
   return { all, ownerOf };
 }
 
-function addUp({ bytes }: Heap, { groupOf }: PathGroups, { all, ownerOf }: Owners): void {
+function addUp({ bytes }: Heap, { groupOf }: PathGroups, { all, ownerOf }: OwnerNumbers): void {
   for (let object = 0; object < bytes.length; object++) {
     if (ownerOf[object] < 0) continue;
     const owner = all[ownerOf[object]];

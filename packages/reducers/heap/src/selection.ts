@@ -8,19 +8,28 @@ import {
   type ReducerOptions,
   type ReportBase,
 } from "@profpipe/core";
+import { ObjectValues } from "./object-values.js";
 
 /** The objects of one heap that reached a reducer. The graph stays whole, whatever was filtered. */
 export class Selection {
   origin: Origin | undefined;
   heap: Heap = createHeapBuilder().build();
+  #marks = marksFor(this.heap);
+
   /** By object: 1 if its event came. */
-  marks: Uint8Array = new Uint8Array(0);
+  get marks(): Uint8Array {
+    return this.#marks.all;
+  }
 
   /** Marks the event's object. Any other kind of event, or a second heap, is an error. */
   add(event: ProfileEvent): asserts event is HeapObject {
     if (event.kind !== "heap-object") throw notAHeap(event.origin);
     if (event.heap !== this.heap) this.#begin(event);
-    this.marks[event.index] = 1;
+    this.#marks.set(event, 1);
+  }
+
+  remove(event: HeapObject): void {
+    this.#marks.set(event, 0);
   }
 
   #begin({ heap, origin }: HeapObject): void {
@@ -32,8 +41,12 @@ export class Selection {
     }
     this.origin = origin;
     this.heap = heap;
-    this.marks = new Uint8Array(heap.count);
+    this.#marks = marksFor(heap);
   }
+}
+
+function marksFor(heap: Heap): ObjectValues<Uint8Array> {
+  return new ObjectValues(heap, (length) => new Uint8Array(length));
 }
 
 /** What a report says of where it came from. */

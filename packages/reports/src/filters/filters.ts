@@ -9,7 +9,16 @@ import { chain, dashed, parseNumber, warningsAsErrors } from "@profpipe/core/int
 import * as operators from "@profpipe/operators";
 import { allocationSites, ownership } from "@profpipe/reducer-heap";
 import { foldRecursion, type RecursionMode } from "@profpipe/reducer-recursion";
-import { duration, flag, list, namedLabels, nanosecondsOf, text } from "../options.js";
+import {
+  duration,
+  flag,
+  list,
+  namedLabels,
+  namedShapes,
+  namedSums,
+  nanosecondsOf,
+  text,
+} from "../options.js";
 import { anyOf, each, type Make, needed, type Patterns, type Step } from "./patterns.js";
 import { mapping, type MapQuery } from "./source-maps.js";
 import { where, type WhereQuery } from "./where.js";
@@ -57,7 +66,7 @@ function filter<Name extends keyof Filters>(
     name: dashed(name),
     options: { [name]: option },
     picksObjects: false,
-    needs: namedLabels,
+    needs: namedSums,
     operator: (query, context) => make(query[name]!, context),
     ...more,
   };
@@ -109,7 +118,7 @@ const sites: Filter = {
   stage: "events",
   // `source` asks for it without the flag.
   always: true,
-  needs: namedLabels,
+  needs: (query) => (query.sites ? namedSums() : namedShapes()),
   operator: (query, context) => chain([query.sites === true && allocationSites(context)]),
 };
 
@@ -130,7 +139,7 @@ const stacks: Filter = {
   },
   stage: "events",
   always: true,
-  needs: namedLabels,
+  needs: namedShapes,
   operator: (query, context) =>
     chain(
       context.stacks
@@ -157,7 +166,7 @@ const recursion: Filter = {
   },
   always: true,
   picksObjects: false,
-  needs: namedLabels,
+  needs: namedShapes,
   operator: ({ internal, recursion: mode }) =>
     chain([
       // These two modes look at internal frames; the other two must not be thrown off by them.
@@ -189,7 +198,7 @@ const estimate: Filter = {
   always: true,
   picksObjects: false,
   scales: true,
-  needs: namedLabels,
+  needs: namedShapes,
   // Only who asks for it expects the capture to have a rate.
   operator: ({ estimate: asked }, context) =>
     chain([asked !== false && operators.estimate(asked ? warningsAsErrors(context) : {})]),
@@ -239,13 +248,13 @@ export const filters: readonly Filter[] = [
     "labelRoot",
     list("<label>", "add a label, or type, as the outermost frame"),
     needed(labelRoot),
-    { needs: ({ labelRoot: labels }) => ({ labels }) },
+    { needs: ({ labelRoot: labels }) => ({ labels, sums: true }) },
   ),
   filter(
     "labelLeaf",
     list("<label>", "add a label, or type, as the innermost frame"),
     needed(each(operators.labelLeaf)),
-    { needs: ({ labelLeaf: labels }) => ({ labels }) },
+    { needs: ({ labelLeaf: labels }) => ({ labels, sums: true }) },
   ),
   // Late, because `own` judges a frame by its whole path.
   filter(

@@ -25,7 +25,7 @@ export const mapping: OperatorPlugin<MapQuery> = {
   },
   stage: "events",
   always: true,
-  needs: () => ({ labels: [] }),
+  needs: () => ({ labels: [], sums: true, shapes: true }),
   operator({ sourceMaps: isOn, sourceRoot }, context) {
     if (!isOn) return identity;
     const { asked, verdict } = context;

@@ -33,7 +33,7 @@ export const where: OperatorPlugin<WhereQuery> = {
     const tests = wanted.map(
       ([label, values]) => [label, labelTest(values.flatMap(valuesOf))] as const,
     );
-    return { labels: wanted.map(([label]) => label), picks: new Map(tests) };
+    return { labels: wanted.map(([label]) => label), picks: new Map(tests), sums: true };
   },
   operator: (query, context) =>
     chain(

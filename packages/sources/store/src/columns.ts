@@ -1,3 +1,4 @@
+import { checkMemory } from "@profpipe/core";
 import { randomId } from "./ids.js";
 import {
   type CaptureRow,
@@ -30,6 +31,7 @@ export function columnsOf(
   contents.samples.forEach((ofCapture, i) => {
     for (const { section, kind, labels, metric, stacks, ordinals, values } of ofCapture) {
       for (let row = 0; row < stacks.length; row++) {
+        checkMemory();
         samples.load.push(captures[i].load);
         samples.section.push(section);
         samples.kind.push(kind);

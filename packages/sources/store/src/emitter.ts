@@ -1,6 +1,16 @@
 // Turns stored rows into events.
-import type { CaptureWriter, Frame, Func, Labels, Output, Stack, Warning } from "@profpipe/core";
-import { groupBy } from "@profpipe/core/internal";
+import {
+  type CaptureWriter,
+  Column,
+  type Frame,
+  type Func,
+  type Labels,
+  type Output,
+  PairIndex,
+  type Stack,
+  type Warning,
+} from "@profpipe/core";
+import { cached, groupBy } from "@profpipe/core/internal";
 import {
   ALLOCATION_METRICS,
   type CaptureRow,
@@ -20,7 +30,7 @@ export interface Group {
 /** One event. */
 interface Entry extends Pick<Series, "section" | "kind"> {
   readonly fields: Fields;
-  readonly stack: Stack;
+  readonly slot: number;
   readonly values: number[];
   ordinal: number;
 }
@@ -35,6 +45,14 @@ export class Emitter {
   readonly #out: Output;
   readonly #doubts: readonly Warning[];
   readonly stacks: Map<bigint, Stack> = new Map();
+  /** Numbers the stacks by the halves of their ids, since a map is slow to find a `bigint`. */
+  readonly #numbers = new PairIndex();
+  /** By that number. Two stacks share a slot if only their importers' idea of a library differs. */
+  readonly #slots = new Column(Int32Array);
+  readonly #slotOfStack = new Map<Stack, number>();
+  /** These two are by slot. An entry's index may be left from earlier series. */
+  readonly #stackAt: Stack[] = [];
+  readonly #entryAt = new Column(Int32Array);
   readonly #frames = new Map<bigint, Frame>();
   readonly #libraries = new Set<Func>();
   readonly #isLibrary = (_: string, { func }: Frame): boolean => this.#libraries.has(func);
@@ -89,11 +107,21 @@ export class Emitter {
       this.#frames.set(id, frame);
     }
     const frameOf = (id: bigint): Frame => this.#frames.get(id) as Frame;
-    for (const [id, ids] of stacks) this.stacks.set(id, this.#out.stack(ids.map(frameOf)));
+    const halves = halvesOf([...stacks.keys()]);
+    [...stacks].forEach(([id, ids], i) => {
+      const stack = this.#out.stack(ids.map(frameOf));
+      const slot = cached(this.#slotOfStack, stack, () => this.#stackAt.push(stack) - 1);
+      const number = this.#numbers.intern(halves[2 * i], halves[2 * i + 1]);
+      this.#slots.extend(number + 1);
+      this.#slots.data[number] = slot;
+      this.stacks.set(id, stack);
+    });
+    this.#entryAt.extend(this.#stackAt.length);
   }
 
   emit({ writers, labels: ofCapture }: Group, samples: readonly Series[]): void {
     const entries: Entry[] = [];
+    const [slots, entryAt] = [this.#slots.data, this.#entryAt.data];
     const alike = groupBy(samples, ({ section, kind, labels }) => `${section} ${kind} ${labels}`);
     for (const ofMetrics of alike.values()) {
       const [{ section, kind, labels }] = ofMetrics;
@@ -101,25 +129,24 @@ export class Emitter {
       const { metrics } = writers[section].origin;
       const names = kind === "sample" ? metrics.map(({ name }) => name) : ALLOCATION_METRICS;
       const unset = kind === "sample" ? names.map(() => 0) : [0, 0, NaN];
-      const byStack = new Map<Stack, Entry>();
       for (const { metric, stacks, ordinals, values } of ofMetrics) {
         const column = names.indexOf(metric);
+        const halves = halvesOf(stacks);
         for (let row = 0; row < stacks.length; row++) {
-          const stack = this.stacks.get(stacks[row]) as Stack;
-          let entry = byStack.get(stack);
-          if (!entry) {
-            entry = { section, kind, fields, stack, values: unset.slice(), ordinal: Infinity };
-            byStack.set(stack, entry);
-            entries.push(entry);
+          const slot = slots[this.#numbers.find(halves[2 * row], halves[2 * row + 1])];
+          let entry = entries.at(entryAt[slot]);
+          if (entry?.slot !== slot || entry.fields !== fields) {
+            entry = { section, kind, fields, slot, values: unset.slice(), ordinal: ordinals[row] };
+            entryAt[slot] = entries.push(entry) - 1;
           }
-          // Two stored stacks are one here, if only their importers' idea of a library differs.
           entry.values[column] = (entry.values[column] || 0) + values[row];
           entry.ordinal = Math.min(entry.ordinal, ordinals[row]);
         }
       }
     }
     entries.sort((a, b) => a.ordinal - b.ordinal);
-    for (const { section, kind, fields, stack, values } of entries) {
+    for (const { section, kind, fields, slot, values } of entries) {
+      const stack = this.#stackAt[slot];
       if (kind === "sample") writers[section].sample({ stack, labels: fields.labels, values });
       else {
         const [bytes, count, known] = values;
@@ -134,4 +161,8 @@ export class Emitter {
     const { type, bytes_each: bytesEach, sampled_size, ...labels } = own;
     return { type, bytesEach, labels: this.#out.labels({ ...ofCapture, ...labels }) } as Fields;
   }
+}
+
+function halvesOf(ids: readonly bigint[]): Int32Array {
+  return new Int32Array(new BigInt64Array(ids).buffer);
 }

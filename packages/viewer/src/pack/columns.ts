@@ -7,7 +7,7 @@ import {
   runtimeOf,
   type Stacks,
 } from "@profpipe/core";
-import { cached } from "@profpipe/core/internal";
+import { addNode, cached, type StackColumns } from "@profpipe/core/internal";
 import { isOwnCode } from "@profpipe/operators";
 import { type Columns, encodeColumns, MERGED, type PackedFrame } from "./format.js";
 import type { Measure, PartWeights } from "./weights.js";
@@ -69,23 +69,21 @@ export function packColumns(
     ];
   }
 
-  const frames: PackedFrame[] = [];
+  const calls: StackColumns<PackedFrame> = { frames: [], parents: [], frameOfNode: [] };
   const frameIds = new Map<number, number>();
-  const [parents, frameOfNode]: number[][] = [[], []];
+  const newFrame = (row: number): number => calls.frames.push(packFrame(tree.frameOfRow(row))) - 1;
   /** @param row - -1 for merged calls. */
-  function addNode(parent: number, row: number): number {
-    frameOfNode.push(cached(frameIds, row, () => frames.push(packFrame(tree.frameOfRow(row))) - 1));
-    return parents.push(parents.length + 1 - parent);
-  }
+  const addCall = (parent: number, row: number): number =>
+    addNode(calls, parent, cached(frameIds, row, newFrame));
   const { parents: above, rows, ends } = tree;
   const packed = new Int32Array(above.length);
   const mergedUnder = new Map<number, number>();
   for (let node = 1; node < above.length; node++) {
     const parent = packed[above[node]];
-    if (!kept || kept[node]) packed[node] = addNode(parent, rows[node]);
+    if (!kept || kept[node]) packed[node] = addCall(parent, rows[node]);
     else
       packed[node] = kept[above[node]]
-        ? cached(mergedUnder, parent, () => addNode(parent, -1))
+        ? cached(mergedUnder, parent, () => addCall(parent, -1))
         : parent;
   }
 
@@ -110,7 +108,8 @@ export function packColumns(
 
   const times = hasTimes ? stacks.times : undefined;
   const columns: Columns = {
-    ...{ frames, parents, frameOfNode, nodes, labels },
+    ...calls,
+    ...{ nodes, labels },
     parts: times
       ? [{ values: times.values.map((column) => [...column]) }]
       : parts.map(({ values, variances }) => ({

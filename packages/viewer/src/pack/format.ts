@@ -1,6 +1,7 @@
 // Weighted stacks as JSON, from which the worker makes events again. It has no version, since the
 // script that reads it is in the same file, or comes from the same server.
 import type { Labels, Marks, Metric, Origin, Query, Table } from "@profpipe/core";
+import type { StackColumns } from "@profpipe/core/internal";
 
 export interface Pack {
   readonly formats: readonly string[];
@@ -43,11 +44,7 @@ export interface Cut {
   readonly hasNegatives: boolean;
 }
 
-export interface Columns {
-  readonly frames: readonly PackedFrame[];
-  /** For each node after the root: how far before it its parent is, and its frame. */
-  readonly parents: readonly number[];
-  readonly frameOfNode: readonly number[];
+export interface Columns extends StackColumns<PackedFrame> {
   /** For each entry. */
   readonly nodes: readonly number[];
   readonly labels: readonly number[];

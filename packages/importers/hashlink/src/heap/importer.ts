@@ -23,6 +23,7 @@ export function hashlinkHeap({ bytecode, stackRoots }: HashlinkOptions = {}): Im
     apiVersion: 1,
     name: "hashlink-heap",
     runtime,
+    cacheable: import.meta.url,
     description: "HashLink memory dump (hlmemory.dump)",
     howToCapture: [
       `Call Profpipe.dumpMemory("before.dump"). Keep the program's .hl file for --bytecode.`,

@@ -16,6 +16,7 @@ export function luauHeap(): Importer<HeapObject> {
     apiVersion: 1,
     name: "luau-heap",
     runtime,
+    cacheable: import.meta.url,
     description: "Luau heap dump (JSON from lua_memorydump or luaC_dump)",
     howToCapture: [
       "In the host, use profpipe.h, which has no dependencies and may be copied into your project:",

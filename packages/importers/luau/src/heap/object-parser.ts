@@ -7,6 +7,7 @@ import {
   LETTER_N,
   OPEN_ARRAY,
   OPEN_OBJECT,
+  Phrase,
   QUOTE,
   Vocabulary,
 } from "@profpipe/core/internal";
@@ -19,6 +20,9 @@ import type { NameReader } from "./raw-names.js";
 /** What the next step reads. */
 const Next = { address: 0, field: 1, item: 2, afterValue: 3, afterObject: 4, nothing: 5 } as const;
 
+const BEFORE_TYPE = new Phrase(':{"type":');
+const BEFORE_CATEGORY = new Phrase(',"cat":');
+const BEFORE_SIZE = new Phrase(',"size":');
 const LETTER_I = 0x69;
 const MISSING = -1;
 const MAX_TYPES = 256;
@@ -80,12 +84,22 @@ export class ObjectParser {
     this.#type = this.#size = MISSING;
     this.#field = 0;
     this.#isSorted = true;
+    if (scanner.takePhrase(BEFORE_TYPE)) return this.#readHead();
     scanner.expect(COLON, '":"');
     if (scanner.peek() !== COMMA) return scanner.open(OPEN_OBJECT) ? Next.field : this.#endObject();
     // For a vector of doubles, Luau writes the address and no value at all.
     this.#type = Type.vector;
     this.#size = 0;
     return this.#endObject();
+  }
+
+  /** Luau begins every object alike, and this spares looking up those keys. */
+  #readHead(): number {
+    const scanner = this.#scanner;
+    this.#type = this.#readType();
+    if (scanner.takePhrase(BEFORE_CATEGORY)) this.#category = this.#readCategory();
+    if (scanner.takePhrase(BEFORE_SIZE)) this.#size = this.#readSize();
+    return this.#afterValue();
   }
 
   #endObject(): number {

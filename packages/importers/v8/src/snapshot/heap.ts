@@ -42,6 +42,7 @@ export function heapOf(snapshot: Snapshot, dialect: Dialect, labels: Labels): He
       return (edges ??= viewEdges(snapshot, dialect, dialect.findRoles({ shapes, shapeOf })));
     },
     id: (node) => String(snapshot.ids[node]),
+    numericIds: snapshot.ids,
     name: (node) => dialect.name(node),
     text: (node) => dialect.text(node),
   };

@@ -27,6 +27,7 @@ export function asInDevTools(heap: Heap, snapshot: Snapshot): Heap {
       return (edges ??= resolveEdges());
     },
     id: (node) => heap.id(node),
+    numericIds: heap.numericIds,
     name: (node) => heap.name(node),
     text: (node) => heap.text(node),
   };

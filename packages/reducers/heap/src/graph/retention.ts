@@ -1,5 +1,5 @@
 import type { Heap } from "@profpipe/core";
-import { type Forest, ROOT } from "./forest.js";
+import { type Forest, ROOT, UNREACHABLE } from "./forest.js";
 
 /** What each reachable object keeps alive, itself included. The arrays are by object. */
 export interface Retention {
@@ -13,6 +13,14 @@ export interface Preorder {
   /** By object: where it is in `order`. */
   readonly position: Uint32Array;
 }
+
+/** Some objects and their shallow size. */
+export interface Amount {
+  readonly count: number;
+  readonly bytes: number;
+}
+
+export type Amounts = Record<"reachable" | "unreachable", Amount>;
 
 /** Some objects, and what they keep alive between them. */
 export interface Tally {
@@ -35,6 +43,19 @@ export function findRetention(heap: Heap, { order, parent }: Forest): Retention 
     count[parent[object]] += count[object];
   }
   return { bytes, count };
+}
+
+export function findAmounts(heap: Heap, { order, parent }: Forest): Amounts {
+  let reachable = 0;
+  let unreachable = 0;
+  for (let object = 0; object < heap.count; object++) {
+    if (parent[object] === UNREACHABLE) unreachable += heap.bytes[object];
+    else reachable += heap.bytes[object];
+  }
+  return {
+    reachable: { count: order.length, bytes: reachable },
+    unreachable: { count: heap.count - order.length, bytes: unreachable },
+  };
 }
 
 export function findPreorder(dominators: Forest, { count }: Retention): Preorder {

@@ -12,6 +12,13 @@ const LONGEST_PATH = 48;
 /** Past this depth a path is most likely lost in a recursive structure, so less counts as a loop. */
 const DEEP = 16;
 
+/** What a complete index is restored from. */
+export interface PathNumbers {
+  readonly pathOf: Int32Array;
+  /** For each path but the empty one, the first object that had it. */
+  readonly firsts: Int32Array;
+}
+
 const REPEATS = 1;
 const SKIPS = 2;
 
@@ -31,15 +38,21 @@ export class PathIndex {
   /** Where each step from each path has led, once loops are cut. */
   readonly #moves = new PairIndex();
   readonly #destination = new Column(Int32Array);
+  readonly #firsts = new Column(Int32Array);
   readonly #pending = new Column(Int32Array);
   readonly #spellings: (Spelling | undefined)[] = [NO_PATH];
 
-  constructor(heap: Heap, shortest: ShortestPaths) {
+  constructor(heap: Heap, shortest: ShortestPaths, numbers?: PathNumbers) {
     this.#shortest = shortest;
     this.steps = new StepIndex(heap, shortest);
-    this.pathOf = new Int32Array(heap.count);
+    this.pathOf = numbers?.pathOf ?? new Int32Array(heap.count);
     this.#paths.intern(-1, -1);
     this.#depth.push(0);
+    // Only these objects gave a path or a step its number.
+    for (const object of numbers?.firsts ?? []) {
+      const holder = shortest.parent[object];
+      this.#follow(holder === ROOT ? EMPTY_PATH : this.pathOf[holder], object);
+    }
   }
 
   get size(): number {
@@ -57,19 +70,19 @@ export class PathIndex {
     let path = known === ROOT ? EMPTY_PATH : pathOf[known];
     while (pending.length > 0) {
       const next = pending.data[--pending.length];
-      path = pathOf[next] = this.#follow(path, this.steps.stepTo(next));
+      path = pathOf[next] = this.#follow(path, next);
     }
     return path;
   }
 
   /** Numbers the path to every reachable object. */
-  complete(): this {
+  complete(): PathNumbers {
     const { parent } = this.#shortest;
     const { pathOf } = this;
     for (let object = 0; object < parent.length; object++) {
       if (pathOf[object] === 0 && parent[object] !== UNREACHABLE) this.pathTo(object);
     }
-    return this;
+    return { pathOf, firsts: this.#firsts.view() };
   }
 
   holderOf(path: number): number {
@@ -103,9 +116,14 @@ export class PathIndex {
     return spelling.text || pathText(spelling, this.describe([path]));
   }
 
-  #follow(path: number, step: number): number {
+  #follow(path: number, object: number): number {
+    const step = this.steps.stepTo(object);
     const move = this.#moves.intern(path, step);
-    if (move === this.#destination.length) this.#destination.push(this.#extend(path, step));
+    if (move === this.#destination.length) {
+      const known = this.size;
+      this.#destination.push(this.#extend(path, step));
+      if (this.size > known) this.#firsts.push(object);
+    }
     return this.#destination.data[move];
   }
 

@@ -1,6 +1,7 @@
 import { type HeapObject, labelOf, type Labels, placeOfLabels } from "@profpipe/core";
 import { Analysis } from "../analysis.js";
 import { tallyBy } from "../graph/retention.js";
+import { ObjectValues } from "../object-values.js";
 import type { Selection } from "../selection.js";
 import type { Rows } from "./rows.js";
 
@@ -11,7 +12,7 @@ export class LabelKeys {
   readonly #values: Labels[] = [];
   /** By shape: the latest event and its key. Only an operator can tell two of a shape apart. */
   #latest: ({ event: HeapObject; key: number } | undefined)[] = [];
-  #keyOf: Int32Array | undefined;
+  #keyOf: ObjectValues<Int32Array> | undefined;
 
   constructor(names: readonly string[]) {
     this.#names = names;
@@ -20,20 +21,20 @@ export class LabelKeys {
   add(event: HeapObject): void {
     const { heap, index } = event;
     if (!this.#keyOf) {
-      this.#keyOf = new Int32Array(heap.count).fill(-1);
+      this.#keyOf = new ObjectValues(heap, (length) => new Int32Array(length).fill(-1));
       this.#latest = heap.shapes.map(() => undefined);
     }
     let latest = this.#latest[heap.shapeOf[index]];
     if (latest?.event.labels !== event.labels || latest.event.class !== event.class) {
       latest = this.#latest[heap.shapeOf[index]] = { event, key: this.#intern(event) };
     }
-    this.#keyOf[index] = latest.key;
+    this.#keyOf.set(event, latest.key);
   }
 
   /** A row for each key: what its reachable objects retain together, largest first. */
   rows({ heap }: Selection, limit: number): Rows {
     const analysis = Analysis.of(heap);
-    const tallies = this.#keyOf ? tallyBy(analysis, this.#keyOf, this.#values.length) : [];
+    const tallies = this.#keyOf ? tallyBy(analysis, this.#keyOf.all, this.#values.length) : [];
     const rows = tallies
       .sort((a, b) => b.retained - a.retained)
       .slice(0, limit)

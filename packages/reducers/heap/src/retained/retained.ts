@@ -3,7 +3,6 @@ import {
   type Field,
   formatValue,
   groupingOf,
-  type Heap,
   type HeapObject,
   ProfpipeError,
   type Reducer,
@@ -13,6 +12,7 @@ import {
 import { Analysis } from "../analysis.js";
 import { factsOfDump } from "../dump-facts.js";
 import { ROOT, UNREACHABLE } from "../graph/forest.js";
+import type { Amount } from "../graph/retention.js";
 import { notListed } from "../objects.js";
 import { provenance, Selection } from "../selection.js";
 import { explained } from "../why/one-object.js";
@@ -40,12 +40,6 @@ export interface RetainedOptions extends ReducerOptions {
   readonly above?: string;
   /** Gives each row its `why` and, by class, its `instances`, for a reader who will not have the heap at hand. */
   readonly explain?: boolean;
-}
-
-/** Some objects and their shallow size. */
-export interface Amount {
-  readonly count: number;
-  readonly bytes: number;
 }
 
 export interface RetainedTable extends Table<RetainedRow> {
@@ -106,13 +100,13 @@ export function retained(options: RetainedOptions = {}): Reducer<RetainedTable> 
       add(event) {
         selection.add(event);
         if (leavesOut(event)) {
-          selection.marks[event.index] = 0;
+          selection.remove(event);
           leftOut += event.bytes;
         } else if (view === "label") labelKeys.add(event);
       },
       report() {
         const { rows, available, machinery = leftOut } = findRows();
-        const amounts = amountsOf(selection.heap);
+        const { amounts } = Analysis.of(selection.heap);
         const columns = columnsOf(view, keys, amounts.reachable.bytes);
         if (rows.some((row) => row.text !== undefined))
           columns.push({ key: "text", title: "text" });
@@ -183,20 +177,6 @@ function keepDominators(selection: Selection, id: string): void {
     if (marks[at]) chain.push(at);
   marks.fill(0);
   for (const object of chain.slice(0, MOST_ABOVE)) marks[object] = 1;
-}
-
-function amountsOf(heap: Heap): Record<"reachable" | "unreachable", Amount> {
-  const { order, parent } = Analysis.of(heap).dominators;
-  let reachable = 0;
-  let unreachable = 0;
-  for (let object = 0; object < heap.count; object++) {
-    if (parent[object] === UNREACHABLE) unreachable += heap.bytes[object];
-    else reachable += heap.bytes[object];
-  }
-  return {
-    reachable: { count: order.length, bytes: reachable },
-    unreachable: { count: heap.count - order.length, bytes: unreachable },
-  };
 }
 
 function columnsOf(view: View, keys: readonly string[], shareOf: number): Field[] {

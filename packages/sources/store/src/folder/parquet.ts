@@ -21,6 +21,8 @@ const LIST: SchemaElement[] = [
 
 /** A reader decodes a row group whole, or not at all. */
 const GROUP_ROWS = { frames: 1 << 16, stacks: 1 << 10, samples: 1 << 15, captures: 1 << 16 };
+/** The writer makes several copies of the frames of a group's stacks, which no guard could see. */
+const GROUP_FRAMES = 1 << 17;
 /** Hashes do not compress, and are quickest to read as they are. */
 const ENCODINGS: Record<string, Partial<ColumnSource> | undefined> = {
   stack: { encoding: "PLAIN", codec: "UNCOMPRESSED" },
@@ -66,12 +68,14 @@ export function encode(
         : (columns[name] as unknown[]),
     ...ENCODINGS[name],
   }));
+  const stacks = (columns.frames ?? []) as readonly bigint[][];
+  const deepest = stacks.reduce((most, { length }) => Math.max(most, length), 1);
   return Buffer.from(
     parquetWriteBuffer({
       schema: schemaOf(table),
       kvMetadata: footer,
       columnData,
-      rowGroupSize: GROUP_ROWS[table],
+      rowGroupSize: Math.min(GROUP_ROWS[table], Math.ceil(GROUP_FRAMES / deepest)),
       statistics: false,
     }),
   );

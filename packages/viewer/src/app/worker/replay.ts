@@ -1,5 +1,6 @@
 // From a pack back to events, so that the same queries run on it as on a file.
-import { type Func, metrics, type Output, type Runtime, type Stack, valueOf } from "@profpipe/core";
+import { type Func, metrics, type Output, type Runtime, valueOf } from "@profpipe/core";
+import { stacksFrom } from "@profpipe/core/internal";
 import type { Columns, Pack } from "../../pack/format.js";
 
 /** It rides with the events of a diff, and is not offered. */
@@ -14,10 +15,7 @@ export function replay(pack: Pack, columns: Columns, part: number, out: Output):
     if (isLibrary) libraries.add(frame.func);
     return frame;
   });
-  const stacks: Stack[] = [null];
-  columns.parents.forEach((distance, i) => {
-    stacks.push(out.push(stacks[i + 1 - distance], frames[columns.frameOfNode[i]]));
-  });
+  const stacks = stacksFrom({ ...columns, frames }, out);
   const labels = pack.labels.map((each) => out.labels(each));
 
   const { samples } = columns;

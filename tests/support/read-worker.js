@@ -1,0 +1,4 @@
+import { formats } from "@profpipe/formats";
+import { serveHeaps } from "@profpipe/workers";
+
+serveHeaps(formats());
