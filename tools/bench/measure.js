@@ -4,6 +4,9 @@ import { root } from "../build/workspace.js";
 
 const BIN = process.env.PROFPIPE_BIN ?? join(root, "packages/cli/bin/profpipe.js");
 
+// A benchmark reads one file again and again. A case of the cache names a folder of its own.
+process.env.PROFPIPE_CACHE = "off";
+
 export const profpipe = (...args) => [process.execPath, BIN, ...args];
 
 /**

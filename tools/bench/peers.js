@@ -6,6 +6,7 @@ export const LUAU_OBJECTS = 1_040_000;
 export const V8_SESSIONS = 15_000;
 export const PPROF_STACKS = 500_000;
 const TRACE_BYTES = 3e8;
+const TASKS_PER_CHUNK = { "trace-mixed": 50, "trace-samples": 0, "trace-events": Infinity };
 const PERF_SAMPLES = 100_000;
 
 const script = (name, ...args) => [process.execPath, join(import.meta.dirname, name), ...args];
@@ -87,18 +88,26 @@ export const CONTESTS = [
       }
     },
   },
-  {
-    name: "pprof-diff",
-    needs: "pprof",
-    input: pprofInput,
-    ours: (file) => profpipe("diff", file, file),
-    peer: (file, path) => [path, "-top", ...PPROF_FLAGS, "-diff_base", file, file],
-    agree(file, _ours, theirs) {
-      const { before, after, rows } = jsonOf(profpipe("diff", file, file));
-      assert.match(theirs, /accounting for 0, /);
-      assert.deepEqual([before, after, rows], [pprofTotal(theirs), pprofTotal(theirs), []]);
-    },
-  },
+  ...Object.entries({ "pprof-diff": [200_000, 1], "pprof-diff-self": [60_000, 0] }).map(
+    ([name, [stacks, run]]) => ({
+      name,
+      needs: "pprof",
+      input: async (_flags, inputs) => [
+        await inputs.pprof(stacks),
+        await inputs.pprof(stacks, run),
+      ],
+      ours: (files) => profpipe("diff", ...files),
+      peer: (files, path) => [path, "-top", ...PPROF_FLAGS, "-diff_base", ...files],
+      agree(files, _ours, theirs) {
+        const { before, rows } = jsonOf(profpipe("diff", ...files));
+        assert.equal(before, pprofTotal(theirs));
+        const changes = new Map(rows.map((row) => [row.name, row.delta]));
+        const lines = [...theirs.matchAll(/^ *(-?\d+)ns +\S+% .*% +(\S+)$/gm)];
+        assert.equal(lines.length > 0, rows.length > 0);
+        for (const [, change, func] of lines) assert.equal(changes.get(func), +change);
+      },
+    }),
+  ),
   {
     name: "pprof-tree",
     needs: "pprof",
@@ -110,7 +119,7 @@ export const CONTESTS = [
       assert.equal(jsonOf(profpipe("tree", file, "--max-depth", "1")).total, pprofTotal(theirs));
     },
   },
-  ...Object.entries({ "trace-samples": 50, "trace-events": Infinity }).map(([name, tasks]) => ({
+  ...Object.entries(TASKS_PER_CHUNK).map(([name, tasks]) => ({
     name,
     input: (_flags, inputs) => inputs.chromeTrace(TRACE_BYTES, tasks),
     ours: (file) => profpipe("top", file),

@@ -36,6 +36,12 @@ function againstFiles(store, fleet, runs) {
   return `top ${describe(ours)} | files ${describe(files)} | ${describeRatio(files, ours, " times as fast")}`;
 }
 
+function trendOfAll(store, runs) {
+  const [trend] = medians([profpipe("trend", store, "--by", "release")], runs);
+  const range = [Math.min(...trend.times), Math.max(...trend.times)].map((time) => time.toFixed(1));
+  return `trend of all ${describe(trend)} (${range.join(" to ")} s)`;
+}
+
 /** Runs a trial on a new folder, which gives lines to print. */
 const inFolder = (trial) => async (inputs, runs) => {
   const fleet = await inputs.fleet();
@@ -53,7 +59,7 @@ export const STORE_TRIALS = {
     againstFiles(store, fleet, runs),
     `compact ${describe(measure(profpipe("store", "compact", store)))}, ${sizeOf(store)}`,
     againstFiles(store, fleet, runs),
-    `trend of all ${describe(measure(profpipe("trend", `store:${store}`, "--by", "release")))}`,
+    trendOfAll(`store:${store}`, runs),
   ]),
 
   "store-tenfold": inFolder((store, fleet, runs) =>
@@ -77,6 +83,7 @@ export const STORE_TRIALS = {
       add(store, fleet, FLEET.days),
       againstFiles(store, fleet, runs),
       `top of all ${describe(medians([profpipe("top", store)], runs)[0])}`,
+      trendOfAll(store, runs),
     ].join("\n  ");
   },
 };

@@ -10,7 +10,7 @@ import { exactLog } from "./exact-log.js";
 import { juliaJson } from "./julia-json.js";
 import { luauHeap } from "./luau-heap.js";
 import { HEAP_SHAPES, STACK_SHAPES, TIMED_SHAPES } from "./shapes.js";
-import { fleetCaptures, randomSamples } from "./stacks.js";
+import { fleetCaptures, randomSamples, runWithOwnNames } from "./stacks.js";
 import { cpuProfile, mappedBundle, plainFunctions } from "./timed.js";
 import { chromeTrace, perfScript } from "./traces.js";
 
@@ -88,8 +88,17 @@ export function inputsIn(folder) {
         );
       }),
     tiny: () => fromText("tiny.out", ["120 a.luau,work,3;a.luau,,1\n30 a.luau,,1\n"]),
-    pprof: (stacks) =>
-      once(`stacks-${stacks}.pb.gz`, (path) => write(from(randomSamples(stacks)), pprof(), path)),
+    pprof: (stacks, run = 0) =>
+      once(`stacks-${stacks}-${run}.pb.gz`, (path) =>
+        write(from(randomSamples(stacks, run)), pprof(), path),
+      ),
+    /** A folder with a file for each run. */
+    runs: (side, count) =>
+      once(`runs-${side}-${count}`, async (path) => {
+        mkdirSync(path, { recursive: true });
+        for (let run = 0; run < count; run++)
+          await writeFile(join(path, `${run}.folded`), runWithOwnNames(side, run));
+      }),
     fleet: () =>
       once("fleet", async (path) => {
         mkdirSync(path, { recursive: true });

@@ -33,9 +33,9 @@ function randomStacks(out, count, seed = 3) {
   return [...stacks];
 }
 
-/** One sample on each of `count` distinct stacks. */
-export function randomSamples(count) {
-  const random = createRandom(4);
+/** One sample on each of `count` distinct stacks. Each run has the same stacks, with other weights. */
+export function randomSamples(count, run = 0) {
+  const random = createRandom(4 + run);
   const events = [];
   const sink = { next: (event) => events.push(event) };
   const out = createOutput({ format: "generated", source: "generated", sink });
@@ -72,3 +72,12 @@ export function* fleetCaptures() {
 }
 
 export const fleetFile = (service, day, host) => `${service}-${day}-${host}.pb.gz`;
+
+/** Folded stacks of one run, with 50 functions that all runs have and 50 that no other has. */
+export function* runWithOwnNames(side, run) {
+  const random = createRandom(2 * run + side + 1);
+  for (let i = 0; i < 50; i++) {
+    yield `main;shared${i} ${1000 + random.below(100)}\n`;
+    yield `main;own_${side}_${run}_${i} ${1 + random.below(9)}\n`;
+  }
+}
