@@ -76,7 +76,7 @@ test.each([
 
 test("depends on version ranges, or with --packages on tarballs", () => {
   newPlugin("plain");
-  expect(manifestIn("plain").devDependencies).toMatchObject({ "@profpipe/core": "^2.0.0" });
+  expect(manifestIn("plain").devDependencies).toMatchObject({ "@profpipe/core": "^2.1.0" });
 
   expect(newPlugin("packed", "--packages", ".").stderr).toContain("no profpipe-core-VERSION.tgz");
   for (const name of ["core-1.9.0", "core-1.10.0", "testing-1.0.0"]) {
@@ -85,7 +85,7 @@ test("depends on version ranges, or with --packages on tarballs", () => {
   newPlugin("packed", "--packages", ".", "--dir", "deep/down");
   expect(manifestIn("deep/down")).toMatchObject({
     name: "packed",
-    peerDependencies: { "@profpipe/core": "^2.0.0" },
+    peerDependencies: { "@profpipe/core": "^2.1.0" },
     devDependencies: { "@profpipe/core": expect.stringMatching(/^file:.+core-1\.10\.0\.tgz$/) },
   });
 });
