@@ -64,6 +64,8 @@ globalThis.jobs = [];
 if (isMainThread) new Worker(__filename);
 else waitForDump();`;
 
+/** In compaction, V8 loses the site of an object that was in an earlier dump. */
+const TRACING = ["--track-heap-objects", "--no-opt", "--no-compact"];
 const TRACED = `
 const v8 = require("node:v8");
 {
@@ -200,7 +202,7 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
 
   it("dumps of --track-heap-objects give sites, and the variables of a block their names", () => {
     const cwd = folderWith(scratch, { "app.cjs": TRACED });
-    execFileSync(node, ["--track-heap-objects", "--no-opt", "--no-maglev", "app.cjs"], { cwd });
+    execFileSync(node, [...TRACING, "--no-maglev", "app.cjs"], { cwd });
     const [{ path, allocatedAt }] = profpipeJson(["leaks", "1.heapsnapshot", "2.heapsnapshot"], {
       cwd,
     }).rows;
@@ -227,7 +229,7 @@ describe("the viewer", () => {
   const { view } = useViewer(cwd);
 
   it("shows where a leak was allocated", async () => {
-    execFileSync(process.execPath, ["--track-heap-objects", "--no-opt", "app.cjs"], { cwd });
+    execFileSync(process.execPath, [...TRACING, "app.cjs"], { cwd });
     const viewer = await view("1.heapsnapshot", "2.heapsnapshot");
     expect(await viewer.text('[aria-label="Where it was allocated"]')).toMatch(/keep.*app\.cjs:6/);
   });
