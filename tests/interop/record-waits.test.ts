@@ -221,6 +221,7 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
     expect(rows.slice(0, 2).map(({ line }) => line)).toEqual(
       ["often", "seldom"].map((mark) => lineOf("many.js", mark)),
     );
+    expect(Math.abs(rows[1].self / 1e6 / total - seldom / (often + seldom))).toBeLessThan(0.15);
     expect(stderr).toContain("Estimated in part");
   });
 

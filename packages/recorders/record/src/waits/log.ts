@@ -63,8 +63,11 @@ export function placeOf(
   const within = callers[at];
   const isOver = outer !== undefined && within.parent?.isSettled !== false;
   if (outer && (own || !isOver)) {
-    const all = own ? sites : [...sites, ...outer];
-    return { sites: all, weight, waiter, callers, within, isOutlived: isOver };
+    const place = { sites, weight, waiter, callers, within, isOutlived: isOver };
+    if (own) return place;
+    // It takes both stacks, so it is as rare as the rarer.
+    const rarer = Math.max(weight, within.trace?.weight ?? 1);
+    return { ...place, sites: [...sites, ...outer], weight: rarer };
   }
   if (fallback && hasOwnSite(fallback.sites))
     return { sites: fallback.sites, weight, waiter, callers };

@@ -1,7 +1,7 @@
 // What is known of each promise and each resource. Both pass on to their continuations where they came from.
 import { now } from "./clock.js";
 import type { Kind, Site } from "./protocol.js";
-import { drawWeight, takeCertain, Trace } from "./traces.js";
+import { type Draw, drawIo, drawStretch, Trace } from "./traces.js";
 
 export type Hook<Args extends unknown[]> = (...args: Args) => void;
 /** Node.js ends a program whose hook throws, so a fault of ours only ends the following. */
@@ -21,7 +21,7 @@ export class Task {
   response: { readonly writableEnded: boolean } | undefined;
   /** Its latest wait that has ended. */
   last: { kind: Kind; end: number; order: number; repeats: Repeats } | undefined;
-  #weight = 0;
+  #stretch: Draw = { chance: 0, isDrawn: false };
   #stacksLeft = 0;
   #drawnAt = 0;
 
@@ -31,11 +31,15 @@ export class Task {
 
   /** The current stack, if it is among those sampled. */
   trace(isForIo: boolean): Trace | undefined {
-    const isStale = this.#weight !== 1 && now() - this.#drawnAt > LONGEST_DRAW_MS;
+    const isStale = this.#stretch.chance !== 1 && now() - this.#drawnAt > LONGEST_DRAW_MS;
     if (this.#stacksLeft-- === 0 || isStale)
-      [this.#weight, this.#stacksLeft, this.#drawnAt] = [drawWeight(), STACKS_PER_DRAW, now()];
-    const weight = isForIo && takeCertain() ? 1 : this.#weight;
-    return weight > 0 ? new Trace(weight) : undefined;
+      [this.#stretch, this.#stacksLeft, this.#drawnAt] = [drawStretch(), STACKS_PER_DRAW, now()];
+    const { chance, isDrawn } = this.#stretch;
+    if (!isForIo || chance === 1) return isDrawn ? new Trace(1 / chance) : undefined;
+    // The stacks of a stretch are often all alike, so those drawn one by one stand for the missing.
+    const io = drawIo();
+    if (io.isDrawn) return new Trace(1 + (1 - chance) * (1 / io.chance - 1));
+    return isDrawn ? new Trace(1) : undefined;
   }
 }
 

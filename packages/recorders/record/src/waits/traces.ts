@@ -14,44 +14,56 @@ const LEAST_CHANCE = 0.001;
 /** Longer, and the thread has lost its core or collected garbage. */
 const LONGEST_COST_MS = 0.2;
 /** However many promises there are, so many waits for I/O a second have their stack. */
-const CERTAIN_PER_SECOND = 500;
+const IO_PER_SECOND = 500;
+/** With fewer than this saved, they are sampled. It is large, so that a burst's last has a fair chance. */
+const IO_RESERVE = 1000;
+const MOST_IO_SAVED = IO_RESERVE + IO_PER_SECOND;
 
 /** Loading ES modules takes many promises, and a short program should have all its stacks. */
 const FIRST_SAVED_MS = 400;
 
-const budget = { savedMs: FIRST_SAVED_MS, certain: CERTAIN_PER_SECOND, at: now() };
+const budget = { savedMs: FIRST_SAVED_MS, savedIo: MOST_IO_SAVED, at: now() };
 
 function refill(): void {
   const passed = now() - budget.at;
   budget.at += passed;
   if (budget.savedMs < MOST_SAVED_MS)
     budget.savedMs = Math.min(MOST_SAVED_MS, budget.savedMs + SHARE * passed);
-  budget.certain = Math.min(
-    CERTAIN_PER_SECOND,
-    budget.certain + (CERTAIN_PER_SECOND * passed) / 1e3,
-  );
+  budget.savedIo = Math.min(MOST_IO_SAVED, budget.savedIo + (IO_PER_SECOND * passed) / 1e3);
 }
 
 function spend(since: number): void {
   budget.savedMs = Math.max(0, budget.savedMs - Math.min(now() - since, LONGEST_COST_MS));
 }
 
-/** Draws whether to take a stretch of stacks: 0 if not, and otherwise the inverse of the chance. */
-export function drawWeight(): number {
+export interface Draw {
+  readonly chance: number;
+  readonly isDrawn: boolean;
+}
+
+function draw(shareOfReserve: number): Draw {
+  const chance = Math.min(1, Math.max(LEAST_CHANCE, shareOfReserve));
+  return { chance, isDrawn: chance === 1 || random() < chance };
+}
+
+/** Draws whether to take a stretch of stacks. */
+export function drawStretch(): Draw {
   refill();
-  const chance = Math.min(1, Math.max(LEAST_CHANCE, budget.savedMs / RESERVE_MS));
-  return chance === 1 || random() < chance ? 1 / chance : 0;
+  return draw(budget.savedMs / RESERVE_MS);
+}
+
+/** Draws whether to take the stack of one wait for I/O. */
+export function drawIo(): Draw {
+  refill();
+  const result = draw(budget.savedIo / IO_RESERVE);
+  if (result.isDrawn) budget.savedIo = Math.max(0, budget.savedIo - 1);
+  return result;
 }
 
 /** The stack, if that leaves plenty of time for those that matter more. */
 export function spareTrace(): Trace | undefined {
   refill();
   return budget.savedMs > MOST_SAVED_MS / 2 ? new Trace(1) : undefined;
-}
-
-export function takeCertain(): boolean {
-  if (budget.certain < 1) refill();
-  return budget.certain >= 1 && budget.certain-- > 0;
 }
 
 let seed = 1;
