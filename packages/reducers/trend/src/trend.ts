@@ -164,10 +164,12 @@ function changesIn(
   const levels = levelsOf(
     ordered.map(({ parts }) => [...parts.values()].map(({ total }) => total)),
   );
-  const causesOf = causeFinder(points);
+  // Most trends have no change to explain.
+  let causesOf: ReturnType<typeof causeFinder> | undefined;
   function change(from: readonly Level[], to: readonly Level[], tentative = false): Change {
     const [old, now] = [from, to].map((side) => side.map(({ index }) => ordered[index]));
     const [before, after] = [old, now].map(sumOf).map(({ total, captures }) => total / captures);
+    causesOf ??= causeFinder(points);
     return { name: now[0].name, before, after, tentative, ...causesOf(old, now) };
   }
 

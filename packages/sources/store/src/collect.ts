@@ -18,9 +18,11 @@ import { contentId } from "./ids.js";
 import { ALLOCATION_METRICS, type Section, type Series } from "./schema.js";
 
 /** The events that differ only in their stack. */
-interface Sums extends Omit<Series, "metric" | "values"> {
+interface Sums extends Pick<Series, "section" | "kind" | "labels"> {
   readonly id: number;
   readonly metrics: readonly string[];
+  readonly stacks: bigint[];
+  readonly ordinals: number[];
   /** For each stack, a sum for each metric. */
   readonly values: number[];
   readonly numberOf: (stack: Stack) => number;
@@ -160,23 +162,18 @@ function keyOf({ source, name, ordinal }: Origin): string {
 
 /** A 0 gets no row, unless the stack would have none, or it is a known number of calls. */
 function seriesOf({ kind, labels, metrics, ...sums }: Sums, section: number): Series[] {
-  const all = metrics.map((metric): Series => {
-    return { section, kind, labels, metric, stacks: [], ordinals: [], values: [] };
+  return metrics.flatMap((metric, i) => {
+    const valueAt = (entry: number, of = i): number => sums.values[entry * metrics.length + of];
+    const entries = [...sums.stacks.keys()].filter((entry) =>
+      kind !== "sample" && metric === "calls"
+        ? !Number.isNaN(valueAt(entry))
+        : valueAt(entry) !== 0 || (i === 0 && !metrics.some((_, of) => valueAt(entry, of))),
+    );
+    const stacks = entries.map((entry) => sums.stacks[entry]);
+    const ordinals = entries.map((entry) => sums.ordinals[entry]);
+    const values = entries.map((entry) => valueAt(entry));
+    return entries.length > 0 ? { section, kind, labels, metric, stacks, ordinals, values } : [];
   });
-  sums.stacks.forEach((stack, entry) => {
-    const values = sums.values.slice(entry * metrics.length, (entry + 1) * metrics.length);
-    values.forEach((value, i) => {
-      const isCalls = kind !== "sample" && metrics[i] === "calls";
-      const isLeftOut = isCalls
-        ? Number.isNaN(value)
-        : value === 0 && (i > 0 || values.some(Boolean));
-      if (isLeftOut) return;
-      all[i].stacks.push(stack);
-      all[i].ordinals.push(sums.ordinals[entry]);
-      all[i].values.push(value);
-    });
-  });
-  return all.filter(({ stacks }) => stacks.length > 0);
 }
 
 function sectionOf(origin: Origin, capture: Capture | undefined, heapSums?: boolean): Section {

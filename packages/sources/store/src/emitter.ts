@@ -11,6 +11,7 @@ import {
   type Warning,
 } from "@profpipe/core";
 import { cached, groupBy } from "@profpipe/core/internal";
+import { halvesOf } from "./ids.js";
 import {
   ALLOCATION_METRICS,
   type CaptureRow,
@@ -45,7 +46,6 @@ export class Emitter {
   readonly #out: Output;
   readonly #doubts: readonly Warning[];
   readonly stacks: Map<bigint, Stack> = new Map();
-  /** Numbers the stacks by the halves of their ids, since a map is slow to find a `bigint`. */
   readonly #numbers = new PairIndex();
   /** By that number. Two stacks share a slot if only their importers' idea of a library differs. */
   readonly #slots = new Column(Int32Array);
@@ -161,8 +161,4 @@ export class Emitter {
     const { type, bytes_each: bytesEach, sampled_size, ...labels } = own;
     return { type, bytesEach, labels: this.#out.labels({ ...ofCapture, ...labels }) } as Fields;
   }
-}
-
-function halvesOf(ids: readonly bigint[]): Int32Array {
-  return new Int32Array(new BigInt64Array(ids).buffer);
 }

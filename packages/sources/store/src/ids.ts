@@ -39,3 +39,8 @@ export function contentId(
   ]);
   return hashOf([JSON.stringify([labels, sections, timestamps]), ...content]);
 }
+
+/** Two integers for each id, for a `PairIndex`. A map is slow to find a `bigint`. */
+export function halvesOf(ids: Series["stacks"]): Int32Array {
+  return new Int32Array(new BigInt64Array(ids).buffer);
+}

@@ -57,7 +57,9 @@ export async function replay(
 
   // Further captures of a group mostly add to the sums that its first one began.
   const rowsOf = (capture: CaptureRow, previous?: CaptureRow): number =>
-    previous && groups.get(previous) === groups.get(capture) ? 0 : capture.row_count;
+    !backend.givesEveryRow && previous && groups.get(previous) === groups.get(capture)
+      ? 0
+      : capture.row_count;
   for (const batch of batchesOf([...groups.keys()], undefined, rowsOf)) {
     signal.throwIfAborted();
     const parts = groupBy(batch, (capture) => groups.get(capture) as Group);

@@ -105,10 +105,10 @@ export interface Series {
   /** A JSON object: the events' own labels, with the type and class of allocations. */
   readonly labels: string;
   readonly metric: string;
-  readonly stacks: bigint[];
+  readonly stacks: readonly bigint[] | BigInt64Array;
   /** They put the stacks of all series in the order first met, which decides ties in reports. */
-  readonly ordinals: number[];
-  readonly values: number[];
+  readonly ordinals: ArrayLike<number>;
+  readonly values: readonly number[] | Float64Array;
 }
 
 export interface Contents {

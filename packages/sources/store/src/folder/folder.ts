@@ -9,7 +9,7 @@ import { asDamage } from "./damaged-file.js";
 import { isGone } from "./disk.js";
 import { Files } from "./files.js";
 import { Marker } from "./marker.js";
-import { Sums } from "./sums.js";
+import { Reading } from "./reading.js";
 import { ATTEMPTS, keepsChanging, type Located, Pruned, survey, unmended } from "./survey.js";
 import { Upkeep } from "./upkeep.js";
 
@@ -30,6 +30,7 @@ export function folderSource(): SourcePlugin<NoOptions> {
 
 class Folder implements Backend {
   readonly name: string;
+  readonly givesEveryRow = true;
   readonly #files: Files;
   readonly #marker: Marker;
 
@@ -105,14 +106,14 @@ class Folder implements Backend {
     // A reader may begin anew once for each day that a compaction merges under it.
     const days = groupBy(wanted, ({ segment }) => segment.day).size;
     for (let attempt = 0; attempt < ATTEMPTS + days; attempt++) {
-      const sums = new Sums(groups.length, known);
+      const reading = new Reading(groups.length, known);
       let day = "";
       try {
         for (const [segment, captures] of groupBy(wanted, ({ segment }) => segment)) {
           day = segment.day;
-          await sums.add(this.#files, segment, captures);
+          await reading.add(this.#files, segment, captures);
         }
-        return sums;
+        return reading;
       } catch (error) {
         asDamage(error);
         wanted = await this.#findAgain(wanted, day);

@@ -1,6 +1,6 @@
-// Sums the samples of segments by stack, and looks those stacks up.
-import { Column, PairIndex } from "@profpipe/core";
-import { cached } from "@profpipe/core/internal";
+// Reads the samples of segments, and looks their stacks up.
+import { PairIndex } from "@profpipe/core";
+import { halvesOf } from "../ids.js";
 import type { Contents, FrameRow, Series } from "../schema.js";
 import type { Files } from "./files.js";
 import { checkFrame, checkStack, disagreement } from "./layout1.js";
@@ -17,19 +17,13 @@ export interface Range {
 }
 
 const COLUMNS = ["section", "kind", "labels", "metric", "stack", "ordinal", "value"];
+type Decoded = [number[], Series["kind"][], string[], string[], bigint[], number[], number[]];
 
-export class Sums implements Contents {
+export class Reading implements Contents {
   readonly samples: Series[][];
   readonly stacks: Map<bigint, readonly bigint[]> = new Map();
   readonly frames: Map<bigint, FrameRow> = new Map();
-  readonly #series = new Map<string, { id: number; series: Series }>();
-  /** Numbers the stacks by the halves of their ids, which spares a `bigint` for each row. */
-  readonly #stackNumbers = new PairIndex();
-  readonly #stackIds: bigint[] = [];
-  /** Numbers the pairs of series and stack. */
-  readonly #sums = new PairIndex();
-  /** By that number: the sum's index in its series. */
-  readonly #places = new Column(Int32Array);
+  readonly #met = new PairIndex();
   readonly #known: ReadonlyMap<bigint, unknown>;
 
   constructor(groups: number, known: ReadonlyMap<bigint, unknown>) {
@@ -38,16 +32,15 @@ export class Sums implements Contents {
   }
 
   async add(files: Files, segment: Segment, ranges: readonly Range[]): Promise<void> {
-    const firstNew = this.#stackIds.length;
+    const wanted: bigint[] = [];
     await files.read("samples", segment, async (file) => {
       for (const group of await rowGroupsOf(file)) {
         const inside = ranges.filter(
           ({ start, row_count }) => start < group.end && start + row_count > group.start,
         );
-        if (inside.length > 0) await this.#addRows(group, inside);
+        if (inside.length > 0) await this.#addRows(group, inside, wanted);
       }
     });
-    const wanted = this.#stackIds.slice(firstNew).filter((id) => !this.#known.has(id));
     if (wanted.length === 0) return;
     const hasChecksums = segment.layout > 1;
     const framesOf = (id: bigint): readonly bigint[] => this.stacks.get(id) as bigint[];
@@ -68,70 +61,33 @@ export class Sums implements Contents {
     });
   }
 
-  async #addRows(rows: RowGroup, ranges: readonly Range[]): Promise<void> {
+  /** @param wanted - Gets the stacks that are new. */
+  async #addRows(rows: RowGroup, ranges: readonly Range[], wanted: bigint[]): Promise<void> {
     const columns = await Promise.all(COLUMNS.map((name) => rows.column(name)));
-    const [sections, kinds, labelSets, metrics, stacks, ordinals, values] = columns as [
-      number[],
-      Series["kind"][],
-      string[],
-      string[],
-      bigint[],
-      number[],
-      number[],
-    ];
-    const ids = new BigInt64Array(stacks);
-    const halves = new Int32Array(ids.buffer);
+    const [sections, kinds, labelSets, metrics, ids, ordinals, values] = columns as Decoded;
+    const stacks = new BigInt64Array(ids);
+    const halves = halvesOf(stacks);
+    const isAlike = (a: number, b: number): boolean =>
+      metrics[a] === metrics[b] &&
+      labelSets[a] === labelSets[b] &&
+      kinds[a] === kinds[b] &&
+      sections[a] === sections[b];
     for (const { start, row_count, group, rank } of ranges) {
       const stop = Math.min(start + row_count, rows.end) - rows.start;
-      for (let row = Math.max(0, start - rows.start); row < stop;) {
-        const [section, kind, labels, metric] = [
-          sections[row],
-          kinds[row],
-          labelSets[row],
-          metrics[row],
-        ];
-        const { id, series } = this.#seriesOf(group, { section, kind, labels, metric });
-        do {
-          const stack = this.#stackNumbers.intern(halves[2 * row], halves[2 * row + 1]);
-          if (stack === this.#stackIds.length) this.#stackIds.push(ids[row]);
-          this.#addTo(
-            series,
-            this.#sums.intern(id, stack),
-            stack,
-            rank * 2 ** 32 + ordinals[row],
-            values[row],
-          );
-        } while (
-          ++row < stop &&
-          metrics[row] === metric &&
-          labelSets[row] === labels &&
-          kinds[row] === kind &&
-          sections[row] === section
-        );
+      for (let first = Math.max(0, start - rows.start), end = first; first < stop; first = end) {
+        for (; end < stop && isAlike(first, end); end++) {
+          const { size } = this.#met;
+          const isNew = this.#met.intern(halves[2 * end], halves[2 * end + 1]) === size;
+          if (isNew && !this.#known.has(stacks[end])) wanted.push(stacks[end]);
+        }
+        this.samples[group].push({
+          ...{ section: sections[first], kind: kinds[first] },
+          ...{ labels: labelSets[first], metric: metrics[first] },
+          stacks: stacks.slice(first, end),
+          ordinals: new Float64Array(ordinals.slice(first, end)).map((at) => rank * 2 ** 32 + at),
+          values: new Float64Array(values.slice(first, end)),
+        });
       }
-    }
-  }
-
-  #seriesOf(
-    group: number,
-    key: Omit<Series, "stacks" | "ordinals" | "values">,
-  ): { id: number; series: Series } {
-    return cached(this.#series, JSON.stringify([group, key]), () => {
-      const series = { ...key, stacks: [], ordinals: [], values: [] };
-      this.samples[group].push(series);
-      return { id: this.#series.size, series };
-    });
-  }
-
-  #addTo(series: Series, sum: number, stack: number, ordinal: number, value: number): void {
-    if (sum === this.#places.length) {
-      this.#places.push(series.stacks.push(this.#stackIds[stack]) - 1);
-      series.ordinals.push(ordinal);
-      series.values.push(value);
-    } else {
-      const at = this.#places.data[sum];
-      if (ordinal < series.ordinals[at]) series.ordinals[at] = ordinal;
-      series.values[at] += value;
     }
   }
 
