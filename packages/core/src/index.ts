@@ -107,14 +107,8 @@ export type {
   OptionValue,
   OptionValues,
 } from "./plugins/options.js";
-export {
-  type AllocationInit,
-  type CaptureWriter,
-  createOutput,
-  type Output,
-  type OutputOptions,
-  type SampleInit,
-} from "./plugins/output.js";
+export type { AllocationInit, CaptureWriter, SampleInit } from "./plugins/capture-writer.js";
+export { createOutput, type Output, type OutputOptions } from "./plugins/output.js";
 export type { NoOptions, Query, QueryOption, QueryOptions } from "./plugins/query.js";
 export type { EventNeeds, ReducerPlugin, ReportContext } from "./plugins/reducer.js";
 export type { SourceNeeds } from "./plugins/needs.js";

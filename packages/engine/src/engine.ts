@@ -117,7 +117,9 @@ export function createEngine<P = Plugin, Shared = unknown>(
         const opener = wanted.importer ? openWith(wanted.importer) : openInputs;
         const shapes = allowsShapes && wanted.shapes && !wanted.before;
         const all = opener(wanted.sources ?? sources, plugins, query, {
-          ...{ ...run, resolve, identify },
+          ...run,
+          resolve,
+          identify,
           needs: { ...needs, strings, shapes, inputs: sources },
         });
         if (wanted.unfiltered) return all;

@@ -2,7 +2,6 @@
 import type { Heap, HeapEdges } from "../heap/heap.js";
 import { type Memory, withMemory } from "../heap/memory.js";
 import type { Importer } from "../plugins/importer.js";
-import type { ImporterOptions } from "../plugins/options.js";
 import type { Output } from "../plugins/output.js";
 import type { Runtime } from "../plugins/runtime.js";
 import { redactHeap } from "../privacy/redact-heap.js";
@@ -102,12 +101,4 @@ export function replayDump(
   const heap = withMemory(heapFrom(columns.objects, edgesOf, out), memory);
   columnsOfHeaps.set(heap, columns);
   return capture.heap(heap);
-}
-
-/** What an importer's options are for one input. */
-export function optionValuesOf(
-  { options: specs = {} }: Importer,
-  options: ImporterOptions,
-): Record<string, string | undefined> {
-  return Object.fromEntries(Object.keys(specs).map((name) => [name, options.string(name)]));
 }

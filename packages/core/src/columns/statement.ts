@@ -1,7 +1,8 @@
 // All that an importer says of a heap dump beside the heap, noted as plain data and said again.
 import type { Warning } from "../events/origin.js";
 import type { Heap } from "../heap/heap.js";
-import type { CaptureWriter, Output } from "../plugins/output.js";
+import type { CaptureWriter } from "../plugins/capture-writer.js";
+import type { Output } from "../plugins/output.js";
 import type { Runtime } from "../plugins/runtime.js";
 import type { Spell, Wording } from "../wording.js";
 

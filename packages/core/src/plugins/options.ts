@@ -63,3 +63,12 @@ export function resolveOptions(
     flag: (name) => values.get(name) === true,
   };
 }
+
+/** What a plugin's options came to. */
+export function optionValuesOf(
+  plugin: { readonly options?: OptionSpecs },
+  options: Options,
+): OptionValues {
+  const names = Object.keys(plugin.options ?? {});
+  return Object.fromEntries(names.map((name) => [name, options.string(name)]));
+}

@@ -1,5 +1,5 @@
 // What V8's CPU profiles have in common, whether they come alone or inside a Chrome trace.
-import type { SampleInit } from "../plugins/output.js";
+import type { SampleInit } from "../plugins/capture-writer.js";
 import { framesOf, type Func, type Stack, type StackNode } from "./stack.js";
 
 /** V8 shows no frame for a wait. Our recorders add one of this name. */

@@ -16,8 +16,9 @@ import { IdIndex } from "./ids.js";
 import { findOwners, linkOwners, type Owners } from "./owners.js";
 import { groupPaths } from "./paths/groups.js";
 import { PathIndex } from "./paths/path-index.js";
-import { type PathTree, weighPaths } from "./paths/path-tree.js";
+import { type PathTree, type PathWeights, weighPaths } from "./paths/path-tree.js";
 
+const BY_NAMES = { usesNames: true };
 const analyses = new WeakMap<Heap, Analysis>();
 
 /**
@@ -80,22 +81,28 @@ export class Analysis {
   get paths(): PathIndex {
     if (this.#paths) return this.#paths;
     const { heap, shortest } = this;
-    const numbers = this.#namedPart("paths", () =>
-      (this.#paths = new PathIndex(heap, shortest)).complete(),
+    const numbers = this.#part(
+      "paths",
+      () => (this.#paths = new PathIndex(heap, shortest)).complete(),
+      BY_NAMES,
     );
     return (this.#paths ??= new PathIndex(heap, shortest, numbers));
   }
 
   get pathTree(): PathTree {
     const { heap, paths } = this;
-    const weigh = (): object => ({ ...weighPaths(heap, paths), paths: undefined });
-    return (this.#pathTree ??= { ...this.#namedPart("weights", weigh), paths } as PathTree);
+    const weigh = (): PathWeights => weighPaths(heap, paths);
+    return (this.#pathTree ??= { ...this.#part("weights", weigh, BY_NAMES), paths });
   }
 
   get owners(): Owners {
     if (this.#owners) return this.#owners;
     const groups = groupPaths(this.pathTree);
-    const numbers = this.#namedPart("owners", () => findOwners(this.heap, this.dominators, groups));
+    const numbers = this.#part(
+      "owners",
+      () => findOwners(this.heap, this.dominators, groups),
+      BY_NAMES,
+    );
     return (this.#owners = linkOwners(numbers, groups));
   }
 
@@ -112,11 +119,7 @@ export class Analysis {
     return paths.text(paths.pathTo(object));
   }
 
-  #part<T extends object>(name: string, compute: () => T): T {
-    return remembered(this.heap, { name, code: import.meta.url, compute });
-  }
-
-  #namedPart<T extends object>(name: string, compute: () => T): T {
-    return remembered(this.heap, { name, code: import.meta.url, compute, usesNames: true });
+  #part<T extends object>(name: string, compute: () => T, more?: typeof BY_NAMES): T {
+    return remembered(this.heap, { name, code: import.meta.url, compute, ...more });
   }
 }

@@ -25,6 +25,7 @@ export class Entry {
 
   async read(...reading: Parameters<Importer["read"]>): Promise<void> {
     const saved = this.#folder.read(this.#key) as DumpColumns | undefined;
+    this.#folder.prune();
     if (saved) return replayDump(saved, this.#importer, reading[1], (part) => this.#recall(part));
 
     // The heap is saved once it is analysed. A report of sizes alone would only be slowed down.

@@ -57,6 +57,11 @@ export class Folder {
     fs.writev(file, pieces, 0, (error, written) => end(!error && written === bytes));
   }
 
+  /** Deletes what has not been used for too long. Writing does that too. */
+  prune(): void {
+    attempt(() => this.#makeRoom(0));
+  }
+
   /** Deletes the files that were used longest ago. False if so many bytes would not fit anyway. */
   #makeRoom(bytes: number): boolean {
     const files = fs

@@ -1,4 +1,5 @@
 import type { Importer, ImporterOptions, Input } from "@profpipe/core";
+import { optionValuesOf } from "@profpipe/core/internal";
 
 /** Options of {@link heapCache}. */
 export interface CacheOptions {
@@ -35,14 +36,13 @@ export function heapCache(settings: CacheOptions): <I extends Importer>(importer
 
 /** All that the heap depends on, but for the code. Of a pipe, that cannot be known beforehand. */
 async function factsOf(
-  { name, options: specs = {} }: Importer,
+  importer: Importer,
   input: Input,
   options: ImporterOptions,
 ): Promise<unknown[] | undefined> {
-  const facts: unknown[] = [name, input.limits];
+  const facts: unknown[] = [importer.name, input.limits, optionValuesOf(importer, options)];
   const inputs = [input];
-  for (const [option, { type }] of Object.entries(specs)) {
-    facts.push(options.string(option));
+  for (const [option, { type }] of Object.entries(importer.options ?? {})) {
     if (type === "file") inputs.push(...[(await options.file(option)) ?? []].flat());
   }
   for (const { file } of inputs) {

@@ -1,4 +1,5 @@
 // Reads a store's tables, and checks that no row is missing.
+import { PairIndex } from "@profpipe/core";
 import { cached } from "@profpipe/core/internal";
 import {
   type CaptureRow,
@@ -18,7 +19,9 @@ type Groups = readonly (readonly CaptureRow[])[];
 
 interface SumRow extends Omit<Series, "stacks" | "values"> {
   readonly part: number;
-  readonly stacks: string[];
+  /** The halves of the stacks' ids, which are far quicker to parse than the whole. */
+  readonly lows: number[];
+  readonly highs: number[];
   readonly totals: number[];
   readonly row_count: number;
 }
@@ -124,10 +127,16 @@ export class Reader {
 
     const samples = groups.map((): Series[] => []);
     const stackIds = new Set<bigint>();
-    for (const { part, totals: values, stacks: texts, ...series } of rows) {
-      const stacks = texts.map(BigInt);
+    const met = new PairIndex();
+    for (const { part, totals: values, lows, highs, ...series } of rows) {
+      const stacks = new BigInt64Array(lows.length);
+      const halves = new Int32Array(stacks.buffer);
+      for (let i = 0; i < lows.length; i++) {
+        [halves[2 * i], halves[2 * i + 1]] = [lows[i], highs[i]];
+        const isNew = met.size === met.intern(lows[i], highs[i]);
+        if (isNew && !known.has(stacks[i])) stackIds.add(stacks[i]);
+      }
       samples[part].push({ ...series, stacks, values });
-      for (const id of stacks) if (!known.has(id)) stackIds.add(id);
     }
     const stacks = await this.#stacks([...stackIds], days);
     if (stacks.size !== stackIds.size) return lack("stacks", stacks.size, stackIds.size);

@@ -187,12 +187,20 @@ export class Statements {
     const part = ofLoad(groups.flatMap((captures, i) => captures.map(() => i)));
     const rank = ofLoad(groups.flatMap((captures) => captures.map((_, i) => i)));
     const series = "part, section, kind, labels, metric";
+    const ordinal = `${rank} * ${2 ** 32} + ordinal`;
+    // A capture alone is summed already, and its rows then stay nearly in order.
+    const [figures, summing] =
+      loads.length === groups.length
+        ? ["value AS total, ordinal AS lowest, 1 AS summed", ""]
+        : [
+            `sum(value) AS total, min(${ordinal}) AS lowest, count() AS summed`,
+            ` GROUP BY ${series}, stack`,
+          ];
     return (
-      `SELECT ${series}, groupArray(toString(stack)) AS stacks, groupArray(toFloat64(lowest)) AS ordinals, ` +
-      "groupArray(total) AS totals, toFloat64(sum(summed)) AS row_count " +
-      `FROM (SELECT ${part} AS part, section, kind, labels, metric, stack, sum(value) AS total, ` +
-      `min(${rank} * ${2 ** 32} + ordinal) AS lowest, count() AS summed FROM ${this.#table("samples")} ` +
-      `WHERE ${among("load", loads, days)} GROUP BY ${series}, stack) GROUP BY ${series}`
+      `SELECT ${series}, groupArray(toInt32(stack)) AS lows, groupArray(toInt32(bitShiftRight(stack, 32))) AS highs, ` +
+      "groupArray(toFloat64(lowest)) AS ordinals, groupArray(total) AS totals, toFloat64(sum(summed)) AS row_count " +
+      `FROM (SELECT ${part} AS part, section, kind, labels, metric, stack, ${figures} FROM ${this.#table("samples")} ` +
+      `WHERE ${among("load", loads, days)}${summing}) GROUP BY ${series}`
     );
   }
 

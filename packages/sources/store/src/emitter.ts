@@ -134,7 +134,7 @@ export class Emitter {
         const halves = halvesOf(stacks);
         for (let row = 0; row < stacks.length; row++) {
           const slot = slots[this.#numbers.find(halves[2 * row], halves[2 * row + 1])];
-          let entry = entries.at(entryAt[slot]);
+          let entry = entries[entryAt[slot]] as Entry | undefined;
           if (entry?.slot !== slot || entry.fields !== fields) {
             entry = { section, kind, fields, slot, values: unset.slice(), ordinal: ordinals[row] };
             entryAt[slot] = entries.push(entry) - 1;

@@ -1,10 +1,11 @@
 // Decides which stored captures are summed together, and reads them batch by batch.
+import { setImmediate } from "node:timers/promises";
 import { type Importer, type Output, totalsOf, type Warning } from "@profpipe/core";
 import { groupBy } from "@profpipe/core/internal";
 import type { Backend } from "./backend.js";
 import { batchesOf } from "./columns.js";
 import { Emitter, type Group } from "./emitter.js";
-import { type CaptureRow, sectionsOf } from "./schema.js";
+import { type CaptureRow, type Contents, sectionsOf } from "./schema.js";
 import { labelsOf, sharedLabels } from "./selection.js";
 
 export interface ReadOptions {
@@ -60,12 +61,23 @@ export async function replay(
     !backend.givesEveryRow && previous && groups.get(previous) === groups.get(capture)
       ? 0
       : capture.row_count;
-  for (const batch of batchesOf([...groups.keys()], undefined, rowsOf)) {
-    signal.throwIfAborted();
-    const parts = groupBy(batch, (capture) => groups.get(capture) as Group);
-    const contents = await backend.read([...parts.values()], emitter.stacks);
+  const batches = Array.from(batchesOf([...groups.keys()], undefined, rowsOf), (batch) =>
+    groupBy(batch, (capture) => groups.get(capture) as Group),
+  );
+  const read = (at: number): Promise<Contents> | undefined =>
+    at < batches.length ? backend.read([...batches[at].values()], emitter.stacks) : undefined;
+  let next = read(0);
+  for (const [at, parts] of batches.entries()) {
+    const contents = (await next) as Contents;
     emitter.learn(contents);
-    [...parts.keys()].forEach((group, i) => emitter.emit(group, contents.samples[i]));
+    // A server works on the next batch meanwhile. Its failure is thrown when that is due.
+    next = read(at + 1);
+    next?.catch(() => {});
+    for (const [i, group] of [...parts.keys()].entries()) {
+      await setImmediate();
+      signal.throwIfAborted();
+      emitter.emit(group, contents.samples[i]);
+    }
   }
 }
 

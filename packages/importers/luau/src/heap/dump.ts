@@ -1,9 +1,12 @@
+import { StringTable } from "@profpipe/core/internal";
 import { Addresses, NULL } from "./addresses.js";
 import { Entries } from "./entries.js";
 import type { Extras } from "./extras.js";
 import { Field, Type } from "./fields.js";
 import { grow } from "./grow.js";
-import { Texts } from "./texts.js";
+
+/** No report shows more of one string than this, and a heap can hold gigabytes of them. */
+const KEPT_BYTES = 1024;
 
 /** The category of an object that is written without one: a vector. */
 export const NO_CATEGORY = -1;
@@ -36,7 +39,7 @@ export class Dump {
   /** Object `i` has the entries from `first[i]` up to `first[i + 1]`, sorted by field. */
   first: Uint32Array = new Uint32Array(1);
   readonly entries: Entries = new Entries();
-  readonly texts: Texts = new Texts();
+  readonly #texts = new StringTable();
 
   roots: readonly Root[] | undefined;
   readonly categories: Map<number, Category> = new Map();
@@ -71,8 +74,8 @@ export class Dump {
   }
 
   addText(field: number, bytes: Uint8Array, start: number, end: number): void {
-    const offset = this.texts.add(bytes, start, end);
-    this.entries.push(field, this.texts.page, offset);
+    const id = this.#texts.add(bytes, start, Math.min(end, start + KEPT_BYTES));
+    this.entries.push(field, Number(end - start > KEPT_BYTES), id);
   }
 
   /** An object's first entry in `field` or a later one. */
@@ -118,7 +121,8 @@ export class Dump {
 
   text(entry: number): string | undefined {
     if (entry < 0 || this.isNull(entry)) return undefined;
-    return this.texts.get(this.entries.high(entry), this.entries.low(entry));
+    const isCut = this.entries.high(entry) === 1;
+    return this.#texts.get(this.entries.low(entry)) + (isCut ? "…" : "");
   }
 
   stringUnder(table: number, key: string): string | undefined {
@@ -127,13 +131,9 @@ export class Dump {
 
   /** The object that a table holds under a string key, as `rawget` would find it, or -1. */
   valueUnder(table: number, key: string): number {
-    const { entries, texts } = this;
     const end = this.lowerBound(table, Field.pairs + 1);
     for (let entry = this.lowerBound(table, Field.pairs); entry < end; entry += 2) {
-      const name = this.contentsOf(this.target(entry));
-      if (name >= 0 && texts.equals(entries.high(name), entries.low(name), key)) {
-        return this.target(entry + 1);
-      }
+      if (this.text(this.contentsOf(this.target(entry))) === key) return this.target(entry + 1);
     }
     return -1;
   }

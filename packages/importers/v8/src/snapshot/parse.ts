@@ -1,8 +1,8 @@
 import { Column, type Input, type Output } from "@profpipe/core";
+import { StringTable } from "@profpipe/core/internal";
 import type { Fail } from "../json-shapes.js";
 import { type Header, parseHeader } from "./header.js";
 import { Snapshot, type Tables } from "./snapshot.js";
-import { StringTable } from "./string-table.js";
 import { EdgeTable, LocationTable, NodeTable } from "./tables.js";
 import type { Traces } from "./v8-sites.js";
 

@@ -1,6 +1,5 @@
-import { partitionPoint } from "@profpipe/core/internal";
+import { partitionPoint, type StringTable } from "@profpipe/core/internal";
 import type { Header } from "./header.js";
-import type { StringTable } from "./string-table.js";
 import { type EdgeTable, type LocationTable, NO_POSITION, type NodeTable } from "./tables.js";
 
 export interface Tables {

@@ -26,7 +26,8 @@ export interface Outline {
 }
 
 export function survey({ heap, marks, origin }: Selection): Survey {
-  const groups = groupPaths(weighPaths(heap, Analysis.of(heap).paths, marks));
+  const { paths } = Analysis.of(heap);
+  const groups = groupPaths({ ...weighPaths(heap, paths, marks), paths });
   return { heap, origin, groups, facts: origin && factsOfDump(origin) };
 }
 

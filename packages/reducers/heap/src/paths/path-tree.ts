@@ -1,9 +1,13 @@
 import type { Heap } from "@profpipe/core";
 import { EMPTY_PATH, type PathIndex } from "./path-index.js";
 
-/** Paths as a tree, with what lies at the end of each. Every array is by path. */
-export interface PathTree {
+/** Paths as a tree, with what lies at the end of each. */
+export interface PathTree extends PathWeights {
   readonly paths: PathIndex;
+}
+
+/** Every array is by path. */
+export interface PathWeights {
   readonly count: Uint32Array;
   readonly bytes: Float64Array;
   /** These two include the paths that continue it. */
@@ -20,7 +24,7 @@ export interface PathTree {
  * Adds up the reachable objects by their path in a complete index. With `selected`, only those that
  * it marks have weight; `count` still has them all, since it tells one holder from many.
  */
-export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array): PathTree {
+export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array): PathWeights {
   const { pathOf, size } = paths;
   const count = new Uint32Array(size);
   const totalCount = new Uint32Array(size);
@@ -47,5 +51,5 @@ export function weighPaths(heap: Heap, paths: PathIndex, selected?: Uint8Array):
     const stirred = Math.imul(paths.stepOf(path) + 1, 0x9e3779b1);
     layout[holder] += Math.imul(stirred ^ (stirred >>> 15), 0x85ebca6b);
   }
-  return { paths, count, bytes, totalCount, totalBytes, firstChild, nextSibling, layout };
+  return { count, bytes, totalCount, totalBytes, firstChild, nextSibling, layout };
 }
