@@ -120,6 +120,24 @@ it.each([
   expect([await parses(path), await parses(path)]).toEqual([1, 0]);
 });
 
+it("replaces files that have each other's names", async () => {
+  const path = write("swapped.json", heapOf(500));
+  await parses(path);
+  const contents = files().map((file) => fs.readFileSync(file));
+  files().forEach((file, i) => fs.writeFileSync(file, contents.at(i - 1)));
+  expect([await parses(path), await parses(path)]).toEqual([1, 0]);
+});
+
+it("deletes what has not been used for a week, also if it only reads", async () => {
+  const [old, recent] = ["old.json", "recent.json"].map((name) => write(name, heapOf(500)));
+  await parses(old);
+  const ofOld = files();
+  await parses(recent);
+  for (const file of ofOld) fs.utimesSync(file, 0, Date.now() / 1000 - 8 * 86_400);
+  expect(await parses(recent)).toBe(0);
+  expect(ofOld.filter((file) => fs.existsSync(file))).toEqual([]);
+});
+
 it("only costs time if it is full, or cannot be written", async () => {
   const path = write("full.json", heapOf(500));
   const [full, blocked] = [{ mostBytes: 100 }, { folder: join(path, "cache") }];

@@ -73,6 +73,28 @@ it.each([
   expect([total.before, total.value]).toEqual(expected);
 });
 
+it.each(["store", "pprof", "speedscope"])(
+  "on more waiting that only the samples' times show, after a way through %s",
+  (way) => {
+    const [old, now] = [100, 700].map((idle) => {
+      const { profpipe: _, ...plain } = JSON.parse(recording(20, idle));
+      const file = writerIn(cwd)(`idle-${idle}.cpuprofile`, JSON.stringify(plain));
+      const target = `${idle}.${way}`;
+      const isStore = way === "store";
+      const args = isStore
+        ? ["store", "add", target, file]
+        : ["convert", file, "--to", way, "-o", target];
+      expect(profpipe(args, { cwd }).status).toBe(0);
+      return isStore ? `store:${target}` : target;
+    });
+    const check = profpipe(["check", now, "--baseline", old, "--json"], { cwd });
+    const elapsed = { before: 120e6, value: 720e6 };
+    expect(JSON.parse(check.stdout).rows.at(-1)).toMatchObject({ name: "elapsed", ...elapsed });
+    expect(check.status).toBe(1);
+    expect(profpipeJson(["diff", old, now], { cwd }).elapsed.after).toBe(elapsed.value);
+  },
+);
+
 it("on a program that mostly waits", () => {
   writerIn(cwd)("wait.cjs", "setTimeout(() => {}, process.argv[2]);");
   const line = "record --runs 3 --warmup 0 -o out -- node wait.cjs 50 --versus node wait.cjs 300";

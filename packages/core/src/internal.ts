@@ -2,6 +2,7 @@
 export { NOT_SAMPLED, OUTSIDE_HEAP, PADDING } from "./account/account.js";
 export { Accountant } from "./account/accountant.js";
 export { elapsedOf, overRuns } from "./account/over-runs.js";
+export { Span, withSpan } from "./account/span.js";
 export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";
 export { hasWholeCount, type RestOptions, restsOf, withRests } from "./account/with-rests.js";
 export { blamed, messageOf, notAmong, respelled } from "./errors.js";
@@ -21,7 +22,7 @@ export {
 export { isTime } from "./events/metrics.js";
 export { captureSourceOf, capturesWith, fanOut, withCaptures } from "./events/reading.js";
 export { bySampleRate, divide, type Division } from "./events/scale.js";
-export { sumOfTotals } from "./events/totals.js";
+export { countersFor, sumOfTotals } from "./events/totals.js";
 export {
   BLOCKED_LOOP,
   CONNECTION_QUEUE,

@@ -2,6 +2,7 @@
 import type { Capture, Metric, Origin } from "../events/origin.js";
 import { tallyOf } from "../events/tally.js";
 import { type Totals, totalsOf } from "../events/totals.js";
+import { withSpan } from "./span.js";
 
 /** Weight of the program that has no stack, or only a part of one. */
 export interface Rest {
@@ -13,7 +14,7 @@ export interface Rest {
 /** One capture in one metric. Weights are on the report's scale, so `per` has divided them. */
 export interface Account {
   readonly source: string;
-  /** As the capture states them. */
+  /** As the capture states them, and perhaps its `span`. */
   readonly totals: Totals;
   /** Its elapsed time, as it states that or as its samples show. */
   readonly elapsed?: number;
@@ -55,7 +56,7 @@ export function accountOf(
 ): Account {
   const { source, metrics, per, sampleRate } = capture.origin;
   const tally = tallyOf(capture);
-  const totals = totalsOf(capture);
+  const totals = withSpan(totalsOf(capture), kept.span);
   const rate = sampleRate || 1;
   const isAsRecorded = (shown.sampleRate ?? 1) < 1;
   const divisor = (shown.per?.count ?? 1) / (per?.count ?? 1);
@@ -65,7 +66,7 @@ export function accountOf(
 
   const sampled = sumOf(metric.name) * scale;
   const rests = isAsRecorded ? undefined : restsOf(totals, metric, (name) => sumOf(name) / rate);
-  const elapsed = totals.elapsed ?? kept.span;
+  const elapsed = totals.elapsed ?? totals.span;
   return {
     source,
     totals,

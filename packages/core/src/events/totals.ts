@@ -7,6 +7,8 @@ import type { Capture } from "./origin.js";
 export interface Totals {
   /** From the start of the recording to its end, by the clock on the wall. */
   readonly elapsed?: number;
+  /** Where that is not stated: the time that the samples span. A store or an export, which loses their times, keeps this. */
+  readonly span?: number;
   /** The CPU time of all threads and programs. The next three are parts of it. */
   readonly cpu?: number;
   /** That of programs which were not recorded, such as a compiler that a script starts. */
@@ -34,6 +36,7 @@ export interface Totals {
 /** Totals are counters, so whatever keeps a capture's counters keeps them. */
 const COUNTERS: Readonly<Record<keyof Totals, string>> = {
   elapsed: "elapsed_ns",
+  span: "sampled_span_ns",
   cpu: "cpu_ns",
   otherPrograms: "other_programs_ns",
   otherThreads: "other_threads_ns",

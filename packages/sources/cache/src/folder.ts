@@ -25,7 +25,8 @@ export class Folder {
       file = fs.openSync(join(this.#path, name + SUFFIX), fs.constants.O_NONBLOCK);
       // In a folder that others can write to, a file may say anything.
       if (!isOwn(fs.fstatSync(file))) return undefined;
-      const value = readValue(file);
+      const [writtenAs, value] = readValue(file) as [string, unknown];
+      if (writtenAs !== name) return undefined;
       // It marks the file as used, which only a read-only disk refuses.
       attempt(() => fs.futimesSync(file as number, new Date(), new Date()));
       return value;
@@ -49,7 +50,7 @@ export class Folder {
       if (isWhole) attempt(() => fs.renameSync(draft, join(this.#path, name + SUFFIX)));
       attempt(() => fs.rmSync(draft, { force: true }));
     };
-    const pieces = attempt(() => piecesOf(valueOf())) ?? [];
+    const pieces = attempt(() => piecesOf([name, valueOf()])) ?? [];
     const bytes = pieces.reduce((sum, { length }) => sum + length, 0);
     if (bytes === 0 || !attempt(() => this.#makeRoom(bytes))) return end(false);
     // The size lets other writers allow for it.

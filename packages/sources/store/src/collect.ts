@@ -11,8 +11,9 @@ import {
   ProfpipeError,
   runtimeOf,
   type Stack,
+  totalsOf,
 } from "@profpipe/core";
-import { cached } from "@profpipe/core/internal";
+import { cached, countersFor, Span, withSpan } from "@profpipe/core/internal";
 import type { Dictionary } from "./dictionary.js";
 import { contentId } from "./ids.js";
 import { ALLOCATION_METRICS, type Section, type Series } from "./schema.js";
@@ -25,6 +26,8 @@ interface Sums extends Pick<Series, "section" | "kind" | "labels"> {
   readonly ordinals: number[];
   /** For each stack, a sum for each metric. */
   readonly values: number[];
+  /** That of its section. */
+  readonly span: Span;
   readonly numberOf: (stack: Stack) => number;
 }
 
@@ -38,7 +41,10 @@ const newBranch = (): Branch => ({ next: new Map() });
 
 export class Collector {
   readonly #dictionary: Dictionary;
-  readonly #sections = new Map<string, { index: number; origin: Origin; isHeap: boolean }>();
+  readonly #sections = new Map<
+    string,
+    { index: number; origin: Origin; isHeap: boolean; span: Span }
+  >();
   readonly #numberers = new Map<Origin, Sums["numberOf"]>();
   readonly #branches = newBranch();
   readonly #sums = new Map<string, Sums>();
@@ -69,6 +75,7 @@ export class Collector {
     if (event.kind === "sample") {
       for (let i = 0; i < sums.metrics.length; i++) values[at + i] += event.values[i];
       this.#timestamps += event.timestamp ?? 0;
+      sums.span.add(event);
     } else {
       values[at] += event.bytes;
       values[at + 1] += event.count;
@@ -91,8 +98,8 @@ export class Collector {
     );
     if (origins.length === 0) throw new ProfpipeError("usage", "there is no capture to store");
     const sources = [...new Set(origins.map(({ source }) => source))];
-    const sections = JSON.stringify(
-      keys.map((key, i) => sectionOf(origins[i], facts.get(key), this.#sections.get(key)?.isHeap)),
+    const stated = keys.map((key, i) =>
+      sectionOf(origins[i], facts.get(key), this.#sections.get(key)?.isHeap),
     );
     const places = [...this.#sections.keys()].map((key) => keys.indexOf(key));
     const samples = [...this.#sums.values()].flatMap((sums) =>
@@ -103,8 +110,13 @@ export class Collector {
         source: sources[0],
       });
     }
-    const content = contentId(labels, sections, this.#timestamps, samples);
-    return { content, sources, sections, samples };
+    // Without the span, so that a capture which was stored without one is known again.
+    const content = contentId(labels, JSON.stringify(stated), this.#timestamps, samples);
+    const sections = stated.map((section, i) => {
+      const totals = withSpan(totalsOf(section), this.#sections.get(keys[i])?.span.length);
+      return { ...section, counters: { ...section.counters, ...countersFor(totals) } };
+    });
+    return { content, sources, sections: JSON.stringify(sections), samples };
   }
 
   #sumsOf(event: ProfileEvent): Sums {
@@ -119,9 +131,10 @@ export class Collector {
 
   #begin(event: ProfileEvent, kind: Series["kind"], fields: unknown[]): Sums {
     const { origin, labels: own } = event;
-    const { index: section } = cached(this.#sections, keyOf(origin), () => ({
+    const { index: section, span } = cached(this.#sections, keyOf(origin), () => ({
       index: this.#sections.size,
       origin,
+      span: new Span(),
       isHeap: origin.heapSums ?? (event.kind === "heap-object" && origin.hasStacks),
     }));
     const named = fields.map((value, i) => [FIELDS[i], value] as const);
@@ -135,6 +148,7 @@ export class Collector {
       stacks: [],
       ordinals: [],
       values: [],
+      span,
       numberOf: cached(this.#numberers, origin, () => {
         const idOf = this.#dictionary.interner(runtimeOf(origin).isLibrary);
         return perStack((stack) => this.#stackIds.push(idOf(stack)) - 1);
