@@ -8,6 +8,7 @@ import {
   type Origin,
   perFrame,
   perPrefixId,
+  perStack,
   type ProfileEvent,
   ProfpipeError,
   valueOf,
@@ -62,10 +63,13 @@ export class Points {
   readonly #funcIds = new Map<string, number>();
   readonly #firstParts = new Map<string, number>();
   readonly #funcOf = perFrame(({ func }) => this.#idOf(func));
-  readonly #newestOf = perPrefixId(0, (newest, frame) => {
-    const func = this.#funcOf(frame);
-    return this.funcs[func].since > this.funcs[newest].since ? func : newest;
-  });
+  /** The results by stack lie closer together than those by prefix, and are asked for again in each capture. */
+  readonly #newestOf = perStack(
+    perPrefixId(0, (newest, frame) => {
+      const func = this.#funcOf(frame);
+      return this.funcs[func].since > this.funcs[newest].since ? func : newest;
+    }),
+  );
   readonly #accountant = new Accountant();
   #parts = 0;
   #last: { origin: Origin; name: unknown; part: Part } | undefined;
