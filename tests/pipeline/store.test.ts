@@ -100,7 +100,7 @@ describe("a store in a folder", () => {
     const listed = await store.backend.captures({});
     expect(await store.compact()).toEqual({ removed: 3, written: 1 });
     const { samples } = await store.backend.read([listed], new Map());
-    expect(samples[0].flatMap(({ values }) => [...values]).sort()).toEqual([1, 10, 100]);
+    expect(samples[0][0].values.sort()).toEqual([1, 10, 100]);
     await store.prune(new Date("2027-01-01"));
     await expect(store.backend.read([listed], new Map())).rejects.toThrow(
       "pruned while they were read",

@@ -26,8 +26,6 @@ export interface CompactOptions extends UpkeepOptions {
 export interface Backend {
   /** For messages, so it has no secret. */
   readonly name: string;
-  /** True if `read` leaves the summing to its caller, who then asks for fewer captures at a time. */
-  readonly givesEveryRow?: boolean;
   /** Makes the tables, unless they are there. */
   create(): Promise<void>;
   /** Those of these capture ids that it has whole, so that adding a damaged one again mends it. */

@@ -3,10 +3,7 @@ import {
   type Capture,
   capturesOf,
   type CaptureSource,
-  Column,
   type Origin,
-  PairIndex,
-  perStack,
   type ProfileEvent,
   ProfpipeError,
   runtimeOf,
@@ -20,7 +17,6 @@ import { ALLOCATION_METRICS, type Section, type Series } from "./schema.js";
 
 /** The events that differ only in their stack. */
 interface Sums extends Pick<Series, "section" | "kind" | "labels"> {
-  readonly id: number;
   readonly metrics: readonly string[];
   readonly stacks: bigint[];
   readonly ordinals: number[];
@@ -28,7 +24,9 @@ interface Sums extends Pick<Series, "section" | "kind" | "labels"> {
   readonly values: number[];
   /** That of its section. */
   readonly span: Span;
-  readonly numberOf: (stack: Stack) => number;
+  readonly idOf: (stack: Stack) => bigint;
+  /** Where the values of each stack begin. */
+  readonly offsets: Map<Stack, number>;
 }
 
 /** A step on the way from an event's fields to its sums. */
@@ -45,14 +43,10 @@ export class Collector {
     string,
     { index: number; origin: Origin; isHeap: boolean; span: Span }
   >();
-  readonly #numberers = new Map<Origin, Sums["numberOf"]>();
+  readonly #interners = new Map<Origin, Sums["idOf"]>();
   readonly #branches = newBranch();
   readonly #sums = new Map<string, Sums>();
-  readonly #stackIds: bigint[] = [];
-  /** Gives each pair of sums and stack its ordinal. */
-  readonly #ordinals = new PairIndex();
-  /** By ordinal: where the values begin. */
-  readonly #offsets = new Column(Int32Array);
+  #ordinal = 0;
   /** Two runs may have equal sums by chance, but hardly equal times as well. */
   #timestamps = 0;
 
@@ -63,15 +57,11 @@ export class Collector {
   add(event: ProfileEvent): void {
     const sums = this.#sumsOf(event);
     const { values } = sums;
-    const stack = sums.numberOf(event.stack);
-    const ordinal = this.#ordinals.intern(sums.id, stack);
-    if (ordinal === this.#offsets.length) {
-      this.#offsets.push(values.length);
-      sums.stacks.push(this.#stackIds[stack]);
-      sums.ordinals.push(ordinal);
-      for (let i = 0; i < sums.metrics.length; i++) values.push(0);
-    }
-    const at = this.#offsets.data[ordinal];
+    const at = cached(sums.offsets, event.stack, (stack) => {
+      sums.stacks.push(sums.idOf(stack));
+      sums.ordinals.push(this.#ordinal++);
+      return values.push(...sums.metrics.map(() => 0)) - sums.metrics.length;
+    });
     if (event.kind === "sample") {
       for (let i = 0; i < sums.metrics.length; i++) values[at + i] += event.values[i];
       this.#timestamps += event.timestamp ?? 0;
@@ -140,7 +130,6 @@ export class Collector {
     const named = fields.map((value, i) => [FIELDS[i], value] as const);
     const labels = JSON.stringify({ ...own, ...Object.fromEntries(named) });
     return cached(this.#sums, `${section} ${kind} ${labels}`, () => ({
-      id: this.#sums.size,
       section,
       kind,
       labels,
@@ -149,10 +138,10 @@ export class Collector {
       ordinals: [],
       values: [],
       span,
-      numberOf: cached(this.#numberers, origin, () => {
-        const idOf = this.#dictionary.interner(runtimeOf(origin).isLibrary);
-        return perStack((stack) => this.#stackIds.push(idOf(stack)) - 1);
-      }),
+      offsets: new Map(),
+      idOf: cached(this.#interners, origin, () =>
+        this.#dictionary.interner(runtimeOf(origin).isLibrary),
+      ),
     }));
   }
 }

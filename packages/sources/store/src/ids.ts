@@ -42,5 +42,6 @@ export function contentId(
 
 /** Two integers for each id, for a `PairIndex`. A map is slow to find a `bigint`. */
 export function halvesOf(ids: Series["stacks"]): Int32Array {
-  return new Int32Array(new BigInt64Array(ids).buffer);
+  const { buffer, byteOffset } = ids instanceof BigInt64Array ? ids : new BigInt64Array(ids);
+  return new Int32Array(buffer, byteOffset, 2 * ids.length);
 }

@@ -58,9 +58,7 @@ export async function replay(
 
   // Further captures of a group mostly add to the sums that its first one began.
   const rowsOf = (capture: CaptureRow, previous?: CaptureRow): number =>
-    !backend.givesEveryRow && previous && groups.get(previous) === groups.get(capture)
-      ? 0
-      : capture.row_count;
+    previous && groups.get(previous) === groups.get(capture) ? 0 : capture.row_count;
   const batches = Array.from(batchesOf([...groups.keys()], undefined, rowsOf), (batch) =>
     groupBy(batch, (capture) => groups.get(capture) as Group),
   );

@@ -107,8 +107,8 @@ export interface Series {
   readonly metric: string;
   readonly stacks: readonly bigint[] | BigInt64Array;
   /** They put the stacks of all series in the order first met, which decides ties in reports. */
-  readonly ordinals: ArrayLike<number>;
-  readonly values: readonly number[] | Float64Array;
+  readonly ordinals: number[];
+  readonly values: number[];
 }
 
 export interface Contents {

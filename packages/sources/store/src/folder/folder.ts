@@ -9,7 +9,7 @@ import { asDamage } from "./damaged-file.js";
 import { isGone } from "./disk.js";
 import { Files } from "./files.js";
 import { Marker } from "./marker.js";
-import { Reading } from "./reading.js";
+import { Sums } from "./sums.js";
 import { ATTEMPTS, keepsChanging, type Located, Pruned, survey, unmended } from "./survey.js";
 import { Upkeep } from "./upkeep.js";
 
@@ -30,7 +30,6 @@ export function folderSource(): SourcePlugin<NoOptions> {
 
 class Folder implements Backend {
   readonly name: string;
-  readonly givesEveryRow = true;
   readonly #files: Files;
   readonly #marker: Marker;
 
@@ -101,19 +100,24 @@ class Folder implements Backend {
     known: ReadonlyMap<bigint, unknown>,
   ): Promise<Contents> {
     let wanted = groups.flatMap((captures, group) =>
-      captures.map((capture, rank) => ({ ...(capture as Located), group, rank })),
+      captures.map((capture, rank) => ({
+        ...(capture as Located),
+        group,
+        rank,
+        isAlone: captures.length === 1,
+      })),
     );
     // A reader may begin anew once for each day that a compaction merges under it.
     const days = groupBy(wanted, ({ segment }) => segment.day).size;
     for (let attempt = 0; attempt < ATTEMPTS + days; attempt++) {
-      const reading = new Reading(groups.length, known);
+      const sums = new Sums(groups.length, known);
       let day = "";
       try {
         for (const [segment, captures] of groupBy(wanted, ({ segment }) => segment)) {
           day = segment.day;
-          await reading.add(this.#files, segment, captures);
+          await sums.add(this.#files, segment, captures);
         }
-        return reading;
+        return sums;
       } catch (error) {
         asDamage(error);
         wanted = await this.#findAgain(wanted, day);

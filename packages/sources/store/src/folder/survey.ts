@@ -6,7 +6,7 @@ import { asDamage, DamagedFile } from "./damaged-file.js";
 import { type Files, type Found, TABLE_NAMES } from "./files.js";
 import { checkCaptures, figuresOf } from "./layout1.js";
 import { decodeRows } from "./parquet.js";
-import { Reading } from "./reading.js";
+import { Sums } from "./sums.js";
 
 export interface Located extends CaptureRow {
   readonly segment: Found;
@@ -102,7 +102,7 @@ async function checkFiles(files: Files, segment: Found, rows: readonly Located[]
     for (const table of TABLE_NAMES) await files.read(table, segment, () => {});
   } else {
     const ranges = rows.map((row, rank) => ({ ...row, group: 0, rank }));
-    await new Reading(1, new Map()).add(files, segment, ranges);
+    await new Sums(1, new Map()).add(files, segment, ranges);
   }
 }
 

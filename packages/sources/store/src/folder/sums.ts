@@ -1,5 +1,6 @@
-// Reads the samples of segments, and looks their stacks up.
-import { PairIndex } from "@profpipe/core";
+// Sums the samples of segments by stack, and looks those stacks up.
+import { Column, PairIndex } from "@profpipe/core";
+import { cached } from "@profpipe/core/internal";
 import { halvesOf } from "../ids.js";
 import type { Contents, FrameRow, Series } from "../schema.js";
 import type { Files } from "./files.js";
@@ -14,16 +15,26 @@ export interface Range {
   readonly group: number;
   /** The capture's index in its group. */
   readonly rank: number;
+  /** True if the group has no other. */
+  readonly isAlone?: boolean;
 }
+
+type Key = Pick<Series, "section" | "kind" | "labels" | "metric">;
+type Figures = Pick<Series, "ordinals" | "values">;
 
 const COLUMNS = ["section", "kind", "labels", "metric", "stack", "ordinal", "value"];
 type Decoded = [number[], Series["kind"][], string[], string[], bigint[], number[], number[]];
 
-export class Reading implements Contents {
+export class Sums implements Contents {
   readonly samples: Series[][];
   readonly stacks: Map<bigint, readonly bigint[]> = new Map();
   readonly frames: Map<bigint, FrameRow> = new Map();
-  readonly #met = new PairIndex();
+  readonly #series = new Map<string, [id: number, series: Series & { stacks: bigint[] }]>();
+  readonly #stackNumbers = new PairIndex();
+  readonly #stackIds: bigint[] = [];
+  /** Numbers the pairs of series and stack, and gives each its index in the series. */
+  readonly #sums = new PairIndex();
+  readonly #places = new Column(Int32Array);
   readonly #known: ReadonlyMap<bigint, unknown>;
 
   constructor(groups: number, known: ReadonlyMap<bigint, unknown>) {
@@ -32,15 +43,16 @@ export class Reading implements Contents {
   }
 
   async add(files: Files, segment: Segment, ranges: readonly Range[]): Promise<void> {
-    const wanted: bigint[] = [];
+    const firstNew = this.#stackIds.length;
     await files.read("samples", segment, async (file) => {
       for (const group of await rowGroupsOf(file)) {
         const inside = ranges.filter(
           ({ start, row_count }) => start < group.end && start + row_count > group.start,
         );
-        if (inside.length > 0) await this.#addRows(group, inside, wanted);
+        if (inside.length > 0) await this.#addRows(group, inside);
       }
     });
+    const wanted = this.#stackIds.slice(firstNew).filter((id) => !this.#known.has(id));
     if (wanted.length === 0) return;
     const hasChecksums = segment.layout > 1;
     const framesOf = (id: bigint): readonly bigint[] => this.stacks.get(id) as bigint[];
@@ -61,33 +73,63 @@ export class Reading implements Contents {
     });
   }
 
-  /** @param wanted - Gets the stacks that are new. */
-  async #addRows(rows: RowGroup, ranges: readonly Range[], wanted: bigint[]): Promise<void> {
+  async #addRows(rows: RowGroup, ranges: readonly Range[]): Promise<void> {
     const columns = await Promise.all(COLUMNS.map((name) => rows.column(name)));
     const [sections, kinds, labelSets, metrics, ids, ordinals, values] = columns as Decoded;
-    const stacks = new BigInt64Array(ids);
-    const halves = halvesOf(stacks);
+    const halves = halvesOf(ids);
     const isAlike = (a: number, b: number): boolean =>
       metrics[a] === metrics[b] &&
       labelSets[a] === labelSets[b] &&
       kinds[a] === kinds[b] &&
       sections[a] === sections[b];
-    for (const { start, row_count, group, rank } of ranges) {
+    const numbers = new Int32Array(ids.length);
+    for (const { start, row_count, group, rank, isAlone } of ranges) {
       const stop = Math.min(start + row_count, rows.end) - rows.start;
       for (let first = Math.max(0, start - rows.start), end = first; first < stop; first = end) {
         for (; end < stop && isAlike(first, end); end++) {
-          const { size } = this.#met;
-          const isNew = this.#met.intern(halves[2 * end], halves[2 * end + 1]) === size;
-          if (isNew && !this.#known.has(stacks[end])) wanted.push(stacks[end]);
+          numbers[end] = this.#stackNumbers.intern(halves[2 * end], halves[2 * end + 1]);
+          if (numbers[end] === this.#stackIds.length) this.#stackIds.push(ids[end]);
         }
-        this.samples[group].push({
-          ...{ section: sections[first], kind: kinds[first] },
-          ...{ labels: labelSets[first], metric: metrics[first] },
-          stacks: stacks.slice(first, end),
-          ordinals: new Float64Array(ordinals.slice(first, end)).map((at) => rank * 2 ** 32 + at),
-          values: new Float64Array(values.slice(first, end)),
-        });
+        const key = {
+          section: sections[first],
+          kind: kinds[first],
+          labels: labelSets[first],
+          metric: metrics[first],
+        };
+        const part = {
+          stacks: ids.slice(first, end),
+          ordinals: ordinals.slice(first, end),
+          values: values.slice(first, end),
+        };
+        // The rows of one capture are sums already.
+        if (isAlone) this.samples[group].push({ ...key, ...part });
+        else this.#sum(group, key, numbers.subarray(first, end), part, rank * 2 ** 32);
       }
+    }
+  }
+
+  #sum(
+    group: number,
+    key: Key,
+    stacks: Int32Array,
+    { ordinals, values }: Figures,
+    raise: number,
+  ): void {
+    const [id, series] = cached(this.#series, JSON.stringify([group, key]), () => {
+      const series = { ...key, stacks: [], ordinals: [], values: [] };
+      this.samples[group].push(series);
+      return [this.#series.size, series];
+    });
+    for (let row = 0; row < stacks.length; row++) {
+      const sum = this.#sums.intern(id, stacks[row]);
+      if (sum === this.#places.length) {
+        this.#places.push(series.stacks.push(this.#stackIds[stacks[row]]) - 1);
+        series.ordinals.push(Infinity);
+        series.values.push(0);
+      }
+      const at = this.#places.data[sum];
+      series.ordinals[at] = Math.min(series.ordinals[at], raise + ordinals[row]);
+      series.values[at] += values[row];
     }
   }
 
