@@ -42,6 +42,7 @@ export { selectFormat } from "./input/detect.js";
 export * from "./input/ascii.js";
 export { Phrase } from "./input/phrase.js";
 export { StringTable } from "./input/string-table.js";
+export { ValueCache } from "./input/value-cache.js";
 export { Vocabulary } from "./input/vocabulary.js";
 export { decodeUtf8 } from "./input/window.js";
 export { sourceFor } from "./io/read.js";

@@ -1,14 +1,19 @@
 // Most events of a large trace are spans or of no use, and building objects for them would take most
 // of the time. This reads the few members that a span needs, and skips the rest.
 import type { JsonScanner } from "@profpipe/core";
-import { CLOSE_OBJECT, isDigit, OPEN_OBJECT, Vocabulary } from "@profpipe/core/internal";
+import {
+  CLOSE_OBJECT,
+  isDigit,
+  OPEN_OBJECT,
+  ValueCache,
+  Vocabulary,
+} from "@profpipe/core/internal";
 import { ASYNC_PHASES } from "./async-events.js";
 import { ChunkScanner } from "./chunk-scanner.js";
 import type { Trace } from "./trace.js";
 
 const Key = { pid: 0, tid: 1, ts: 2, dur: 3, ph: 4, name: 5, args: 6 } as const;
 const KEYS = new Vocabulary(Key);
-const MOST_NAMES = 1 << 16;
 
 export class EventScanner {
   readonly #trace: Trace;
@@ -16,8 +21,7 @@ export class EventScanner {
   /** By key. NaN for what is not a plain number, which leaves the event to `JSON.parse`. */
   readonly #numbers = new Float64Array(Key.dur + 1);
   readonly #chunks = new ChunkScanner();
-  /** The names met so far, by the hash of their bytes. */
-  readonly #names = new Map<number, { bytes: Uint8Array; text: string }>();
+  readonly #names = new ValueCache((name) => name);
 
   constructor(trace: Trace, needsArgs: boolean) {
     this.#trace = trace;
@@ -68,8 +72,8 @@ export class EventScanner {
     const isAsync = !isSpan && ASYNC_PHASES.includes(phase);
     if ((isSpan || isAsync) && trace.hasSamples) return true;
     if (isAsync || phase === "M" || phase === "P" || phase === "") return false;
-    const name = this.#nameAt(scanner, from, to);
-    if (name === undefined || trace.needsWhole(name)) return false;
+    const name = from === to ? "" : this.#names.find(scanner, from, to).value;
+    if (typeof name !== "string" || trace.needsWhole(name)) return false;
     if (!isSpan) return true;
     const numbers = this.#numbers;
     const [pid, tid, ts, dur] = [
@@ -81,24 +85,5 @@ export class EventScanner {
     if (this.#needsArgs || Number.isNaN(pid + tid + ts + (phase === "X" ? dur : 0))) return false;
     trace.addSpan(pid, tid, phase, name, ts, dur);
     return true;
-  }
-
-  /** Undefined if it is no string. */
-  #nameAt(scanner: JsonScanner, from: number, to: number): string | undefined {
-    if (from === to) return "";
-    const { bytes } = scanner;
-    let hash = 0;
-    for (let at = from; at < to; at++) hash = (Math.imul(hash, 31) + bytes[at]) & 0x3fffffff;
-    const known = this.#names.get(hash);
-    if (known?.bytes.length === to - from) {
-      let at = from;
-      while (at < to && bytes[at] === known.bytes[at - from]) at++;
-      if (at === to) return known.text;
-    }
-    const text = scanner.parse(scanner.decode(from, to), from);
-    if (typeof text !== "string") return undefined;
-    if (this.#names.size >= MOST_NAMES) this.#names.clear();
-    this.#names.set(hash, { bytes: bytes.slice(from, to), text });
-    return text;
   }
 }

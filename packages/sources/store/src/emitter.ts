@@ -10,7 +10,7 @@ import {
   type Stack,
   type Warning,
 } from "@profpipe/core";
-import { cached, groupBy } from "@profpipe/core/internal";
+import { groupBy } from "@profpipe/core/internal";
 import { halvesOf } from "./ids.js";
 import {
   ALLOCATION_METRICS,
@@ -31,7 +31,7 @@ export interface Group {
 /** One event. */
 interface Entry extends Pick<Series, "section" | "kind"> {
   readonly fields: Fields;
-  readonly slot: number;
+  readonly stack: Stack;
   readonly values: number[];
   ordinal: number;
 }
@@ -47,11 +47,8 @@ export class Emitter {
   readonly #doubts: readonly Warning[];
   readonly stacks: Map<bigint, Stack> = new Map();
   readonly #numbers = new PairIndex();
-  /** By that number. Two stacks share a slot if only their importers' idea of a library differs. */
-  readonly #slots = new Column(Int32Array);
-  readonly #slotOfStack = new Map<Stack, number>();
-  /** These two are by slot. An entry's index may be left from earlier series. */
-  readonly #stackAt: Stack[] = [];
+  readonly #numbered: Stack[] = [];
+  /** By a stack's slot. An entry's index may be left from earlier series. */
   readonly #entryAt = new Column(Int32Array);
   readonly #frames = new Map<bigint, Frame>();
   readonly #libraries = new Set<Func>();
@@ -110,18 +107,15 @@ export class Emitter {
     const halves = halvesOf([...stacks.keys()]);
     [...stacks].forEach(([id, ids], i) => {
       const stack = this.#out.stack(ids.map(frameOf));
-      const slot = cached(this.#slotOfStack, stack, () => this.#stackAt.push(stack) - 1);
-      const number = this.#numbers.intern(halves[2 * i], halves[2 * i + 1]);
-      this.#slots.extend(number + 1);
-      this.#slots.data[number] = slot;
+      this.#numbered[this.#numbers.intern(halves[2 * i], halves[2 * i + 1])] = stack;
+      this.#entryAt.extend(slotOf(stack) + 1);
       this.stacks.set(id, stack);
     });
-    this.#entryAt.extend(this.#stackAt.length);
   }
 
   emit({ writers, labels: ofCapture }: Group, samples: readonly Series[]): void {
     const entries: Entry[] = [];
-    const [slots, entryAt] = [this.#slots.data, this.#entryAt.data];
+    const entryAt = this.#entryAt.data;
     const alike = groupBy(samples, ({ section, kind, labels }) => `${section} ${kind} ${labels}`);
     for (const ofMetrics of alike.values()) {
       const [{ section, kind, labels }] = ofMetrics;
@@ -133,10 +127,11 @@ export class Emitter {
         const column = names.indexOf(metric);
         const halves = halvesOf(stacks);
         for (let row = 0; row < stacks.length; row++) {
-          const slot = slots[this.#numbers.find(halves[2 * row], halves[2 * row + 1])];
+          const stack = this.#numbered[this.#numbers.find(halves[2 * row], halves[2 * row + 1])];
+          const slot = slotOf(stack);
           let entry = entries[entryAt[slot]] as Entry | undefined;
-          if (entry?.slot !== slot || entry.fields !== fields) {
-            entry = { section, kind, fields, slot, values: unset.slice(), ordinal: ordinals[row] };
+          if (entry?.stack !== stack || entry.fields !== fields) {
+            entry = { section, kind, fields, stack, values: unset.slice(), ordinal: ordinals[row] };
             entryAt[slot] = entries.push(entry) - 1;
           }
           entry.values[column] = (entry.values[column] || 0) + values[row];
@@ -145,8 +140,7 @@ export class Emitter {
       }
     }
     entries.sort((a, b) => a.ordinal - b.ordinal);
-    for (const { section, kind, fields, slot, values } of entries) {
-      const stack = this.#stackAt[slot];
+    for (const { section, kind, fields, stack, values } of entries) {
       if (kind === "sample") writers[section].sample({ stack, labels: fields.labels, values });
       else {
         const [bytes, count, known] = values;
@@ -162,3 +156,6 @@ export class Emitter {
     return { type, bytesEach, labels: this.#out.labels({ ...ofCapture, ...labels }) } as Fields;
   }
 }
+
+/** Two stored stacks have one slot if only their importers' idea of a library differs. */
+const slotOf = (stack: Stack): number => (stack ? stack.ordinal + 1 : 0);

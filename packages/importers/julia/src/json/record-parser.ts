@@ -4,10 +4,10 @@ import {
   CLOSE_OBJECT,
   OPEN_ARRAY,
   OPEN_OBJECT,
+  ValueCache,
   Vocabulary,
 } from "@profpipe/core/internal";
 import type { ProfileRecord } from "../profile.js";
-import { FrameCache, type FrameText } from "./frame-cache.js";
 import type { RecordDecoder } from "./records.js";
 
 const KEYS = new Vocabulary({ stacktrace: 0 });
@@ -15,10 +15,11 @@ const KEYS = new Vocabulary({ stacktrace: 0 });
 /** Reads records so that `JSON.parse` checks every byte, but sees each distinct frame only once. */
 export class RecordParser {
   readonly #decoder: RecordDecoder;
-  readonly #cache = new FrameCache();
+  readonly #frames: ValueCache<Frame>;
 
   constructor(decoder: RecordDecoder) {
     this.#decoder = decoder;
+    this.#frames = new ValueCache((frame) => decoder.frame(frame));
   }
 
   read(scanner: JsonScanner): ProfileRecord {
@@ -40,22 +41,9 @@ export class RecordParser {
 
   #readFrames(scanner: JsonScanner): Frame[] {
     const frames: Frame[] = [];
-    this.#cache.restart();
-    for (let more = scanner.open(OPEN_ARRAY); more; more = scanner.more(CLOSE_ARRAY)) {
-      scanner.peek();
-      const { view, at, end } = scanner;
-      const known = this.#cache.guess(view, at, end) ?? this.#findFrame(scanner);
-      frames.push(known.frame);
-      scanner.at = at + known.length;
-    }
+    this.#frames.context = 0;
+    for (let more = scanner.open(OPEN_ARRAY); more; more = scanner.more(CLOSE_ARRAY))
+      frames.push(this.#frames.next(scanner));
     return frames;
-  }
-
-  #findFrame(scanner: JsonScanner): FrameText {
-    const start = scanner.at;
-    scanner.skipValue();
-    return this.#cache.find(scanner.view, start, scanner.at, () =>
-      this.#decoder.frame(scanner.parse(scanner.decode(start, scanner.at), start)),
-    );
   }
 }
