@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { lastValueFrom, toArray } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { type Input, type JsonReader, read, type Warning } from "../index.js";
+import { ValueCache } from "./value-cache.js";
 
 async function* cut(text: string, size: number) {
   const bytes = new TextEncoder().encode(text);
@@ -200,4 +201,20 @@ it.each([
   [`["${"x".repeat(200)}"]`, { tokenBytes: 100 }],
 ])("refuses %j past a limit", async (text, limits) => {
   await expect(withJson(text, valuesOf, 3, { limits })).rejects.toMatchObject({ code: "limit" });
+});
+
+it("a cache of values gives what JSON.parse does, and decodes short and long texts once", async () => {
+  const values = fc.array(
+    fc.constantFrom({}, { a: 1 }, { a: 2 }, { name: "one" }, { name: "onf" }),
+  );
+  await fc.assert(
+    fc.asyncProperty(values, fc.integer({ min: 1, max: 20 }), async (given, size) => {
+      const [decoded, found] = [[], []];
+      const cache = new ValueCache((value) => (decoded.push(value), value));
+      const readAll = (json) => json.scanItems((scanner) => found.push(cache.next(scanner)));
+      await withJson(JSON.stringify(given), readAll, size);
+      expect(found).toEqual(given);
+      expect(decoded).toEqual([...new Set(given)]);
+    }),
+  );
 });
