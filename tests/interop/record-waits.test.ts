@@ -199,7 +199,7 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
   });
 
   it("a running process gives its waits, and goes on", async () => {
-    const service = await serve(node);
+    const service = await serve(node, "--inspect-port=0");
     const args = [bin, "record", "--waits", "-o", "pid.cpuprofile", "--pid", String(service.pid)];
     const recorder = spawn(process.execPath, [...args, "--duration", "4s"], { cwd });
     const ended = once(recorder, "exit");
@@ -223,6 +223,11 @@ describe.each(["node-oldest", "node-current"])("on %s", (name) => {
     );
     expect(Math.abs(rows[1].self / 1e6 / total - seldom / (often + seldom))).toBeLessThan(0.15);
     expect(stderr).toContain("Estimated in part");
+  });
+
+  it("a wait keeps its stack if it is fetched while the program formats another", () => {
+    const { stdout } = record("-o", "format.cpuprofile", "--", node, fixture("formatting.js"));
+    expectClock(waitsIn("format.cpuprofile"), "formatting.js", "nap", parseFloat(stdout));
   });
 
   it("packages rank as their imports do when each is timed alone", () => {

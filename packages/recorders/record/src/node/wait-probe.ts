@@ -7,6 +7,8 @@ import type { ThreadWaits } from "./thread-waits.js";
 
 /** On average. A callback that lasts longer than this is certain to be seen. */
 const LOOK_MS = 40;
+/** A thread that cannot give its waits just now is asked again, for about ten seconds. */
+const [RETRY_MS, MOST_TRIES] = [5, 2000];
 
 async function prepareWorker(session: Session, waits: ThreadWaits): Promise<void> {
   session.on("Runtime.bindingCalled", ({ payload }: { payload: string }) =>
@@ -47,6 +49,17 @@ export function withWaits(
     }
   }
 
+  async function fetchBatch(own: RemoteValue, method: string): Promise<Batch | undefined> {
+    for (let tries = 0; tries < MOST_TRIES; tries++) {
+      const batch = await session.callOn<Batch | undefined>(own, method);
+      if (batch) return batch;
+      if (waits.failure) break;
+      await sleep(RETRY_MS);
+    }
+    waits.failure ??= "they could not be fetched";
+    return undefined;
+  }
+
   return {
     async start() {
       if (!isMain) await prepareWorker(session, waits);
@@ -59,7 +72,7 @@ export function withWaits(
       const own = follower;
       if (!own) return probe.save(occasion);
       if (occasion === "last") follower = undefined;
-      const read = session.callOn<Batch>(own, follower ? "read" : "stop").catch(() => undefined);
+      const read = fetchBatch(own, follower ? "read" : "stop").catch(() => undefined);
       const saved = probe.save(occasion);
       if (follower) session.callOn(own, "resume").catch(() => {});
       const [batch, restMs] = await Promise.all([read, saved]);

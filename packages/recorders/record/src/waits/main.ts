@@ -8,6 +8,7 @@ import type { Hook } from "./model.js";
 import { Promises } from "./promises.js";
 import { type Batch, type Follower, LAST_BATCH } from "./protocol.js";
 import { Resources } from "./resources.js";
+import { isFormatting } from "./traces.js";
 
 /** If profpipe is killed, the program has to go on as it was, and the log must not grow for ever. */
 const [CHECK_MS, MOST_CHECKS] = [10_000, 6];
@@ -15,6 +16,7 @@ const [CHECK_MS, MOST_CHECKS] = [10_000, 6];
 export function followWaits(): Follower {
   let checks = 0;
   let failure: string | undefined;
+  let runningHooks = 0;
   const watchdog = setInterval(() => {
     if (++checks >= MOST_CHECKS) giveUp("profpipe was held up for too long");
   }, CHECK_MS).unref();
@@ -41,20 +43,23 @@ export function followWaits(): Follower {
 
   function guard<Args extends unknown[]>(hook: Hook<Args>): Hook<Args> {
     return (...args) => {
+      runningHooks++;
       try {
         hook(...args);
       } catch (error) {
         giveUp(`following them failed (${(error as Error).name})`);
+      } finally {
+        runningHooks--;
       }
     };
   }
 
   function take(isLast: boolean): Batch {
-    checks = 0;
     if (Object.isFrozen(Error)) giveUp("the program froze Error, so its stacks cannot be read");
-    loop.pause();
-    resources.flush(isLast);
-    promises.logUnfinished(Reflect.get(process, "_exiting") === true);
+    guard(() => {
+      resources.flush(isLast);
+      promises.logUnfinished(Reflect.get(process, "_exiting") === true);
+    })();
     return { ...log.take(), originMs: clockMs() - now(), isServing: loop.isServing, failure };
   }
 
@@ -63,10 +68,18 @@ export function followWaits(): Follower {
     return take(true);
   }
 
+  /** The inspector interrupts anything, even a hook that has left our state half changed. */
+  function atSafeMoment(give: () => Batch): Batch | undefined {
+    checks = 0;
+    loop.pause();
+    const isSafe = runningHooks === 0 && (Object.isFrozen(Error) || !isFormatting());
+    return isSafe ? give() : undefined;
+  }
+
   return {
-    read: () => take(false),
+    read: () => atSafeMoment(() => take(false)),
     resume: () => loop.resume(),
     look: () => loop.look(),
-    stop: finish,
+    stop: () => atSafeMoment(finish),
   };
 }

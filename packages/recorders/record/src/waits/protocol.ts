@@ -102,10 +102,10 @@ export const LAST_BATCH = "profpipeLastWaits";
 
 /** What profpipe calls in the thread. */
 export interface Follower {
-  /** The thread's time is ours from `read` to `resume`. */
-  read(): Batch;
+  /** The thread's time is ours from `read` to `resume`. This and `stop` give nothing at a bad moment. */
+  read(): Batch | undefined;
   resume(): void;
   /** Notes the stack, if the thread is in a long callback. */
   look(): void;
-  stop(): Batch;
+  stop(): Batch | undefined;
 }

@@ -77,16 +77,13 @@ function random(): number {
 /** The stack at one moment. V8 does most of the work only when its sites are asked for. */
 export class Trace {
   readonly weight: number;
-  #holder: { stack?: unknown } | undefined = {};
+  #holder: { stack?: unknown } | undefined;
   #sites: readonly Site[] = [];
 
   constructor(weight: number) {
     const since = now();
-    const { stackTraceLimit } = Error;
     this.weight = weight;
-    Reflect.set(Error, "stackTraceLimit", MOST_FRAMES);
-    Error.captureStackTrace(this.#holder as object, Trace);
-    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+    this.#holder = holderOfStack();
     spend(since);
   }
 
@@ -94,7 +91,7 @@ export class Trace {
   get sites(): readonly Site[] {
     if (!this.#holder) return this.#sites;
     const since = now();
-    this.#sites = callsOf(this.#holder).flatMap((call) => siteOf(call) ?? []);
+    this.#sites = callsOf(this.#holder)?.flatMap((call) => siteOf(call) ?? []) ?? [];
     this.#holder = undefined;
     spend(since);
     return this.#sites;
@@ -103,14 +100,28 @@ export class Trace {
 
 const asCalls = (_: unknown, calls: NodeJS.CallSite[]): NodeJS.CallSite[] => calls;
 
-function callsOf(holder: { stack?: unknown }): NodeJS.CallSite[] {
+/** While V8 formats one stack, it gives any other as text, and for good. */
+export function isFormatting(): boolean {
+  return callsOf(holderOfStack()) === undefined;
+}
+
+function holderOfStack(): { stack?: unknown } {
+  const { stackTraceLimit } = Error;
+  const holder = {};
+  Reflect.set(Error, "stackTraceLimit", MOST_FRAMES);
+  Error.captureStackTrace(holder, holderOfStack);
+  Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+  return holder;
+}
+
+function callsOf(holder: { stack?: unknown }): NodeJS.CallSite[] | undefined {
   const before = Reflect.getOwnPropertyDescriptor(Error, "prepareStackTrace");
   // Not by assignment, for which some libraries have a setter.
   Reflect.defineProperty(Error, "prepareStackTrace", { value: asCalls, configurable: true });
   const { stack } = holder;
   if (before) Reflect.defineProperty(Error, "prepareStackTrace", before);
   else Reflect.deleteProperty(Error, "prepareStackTrace");
-  return Array.isArray(stack) ? (stack as NodeJS.CallSite[]) : [];
+  return Array.isArray(stack) ? (stack as NodeJS.CallSite[]) : undefined;
 }
 
 /** By script, and by offset in it. */
