@@ -90,9 +90,14 @@ export class DumpedThread {
         const threshold = await this.#look();
         const start = performance.now();
         const restMs = fruitless.ms * (threshold?.used ? REST_NEAR_LIMIT : REST_PER_PAUSE);
-        if (threshold && start >= fruitless.endedAt + restMs && !this.isComplete) {
+        // A heap settles once, so that look need not wait.
+        const mayLook = this.water?.hasSettled || start >= fruitless.endedAt + restMs;
+        if (threshold && mayLook && !this.isComplete) {
           const isTaken = await this.dump(false, threshold);
-          if (!isTaken) fruitless = { endedAt: performance.now(), ms: performance.now() - start };
+          if (!isTaken) {
+            this.water?.onGarbage();
+            fruitless = { endedAt: performance.now(), ms: performance.now() - start };
+          }
         }
         if (this.#dumping.endsWithRecording && start >= this.#weighsAt) await this.#weigh();
       } catch {
@@ -123,7 +128,7 @@ export class DumpedThread {
       ...memory,
       resident: Math.max(memory.heap, memory.resident - this.#dumping.meter.overhead),
     });
-    const threshold = this.water.thresholdAt(memory, performance.now());
+    const threshold = this.water.thresholdAt(memory);
     const room = Math.min(freemem(), (process.constrainedMemory() || Infinity) - memory.resident);
     return room > DUMP_FACTOR * memory.old ? threshold : undefined;
   }

@@ -17,12 +17,13 @@ const COUNTED_ONE_IN = 7;
 /** V8's own limit includes the young generation. */
 const READER = `
   const v8 = require("v8");
-  // Loaded later, it would look like a leak.
+  // Loaded later, these would look like leaks.
   const { report } = process;
+  const { nodeTiming } = require("perf_hooks").performance;
   function read() {
     const { total_physical_size: heap, used_heap_size: used, external_memory: external } = v8.getHeapStatistics();
     const old = used - v8.getHeapSpaceStatistics().find((each) => each.space_name === "new_space").space_used_size;
-    return { resident: process.memoryUsage.rss(), heap, used, external, old, inUse: used + external };
+    return { resident: process.memoryUsage.rss(), heap, used, external, old, inUse: used + external, idleMs: nodeTiming.idleTime };
   }
   let [looks, allocated, earlier, since, profiler] = [0, 0, 0, 0];
   function look() {
@@ -55,11 +56,8 @@ const READER = `
     const { prefix, flags } = JSON.parse(request);
     for (const [flag, since] of flags) if (parseInt(process.versions.node) >= since) v8.setFlagsFromString(prefix + flag);
   }
-  const loopAge = () => {
-    const { nodeTiming } = require("perf_hooks").performance;
-    return nodeTiming.loopStart < 0 ? 0 : nodeTiming.duration - nodeTiming.loopStart;
-  };
-  const hasLoopEnded = () => require("perf_hooks").performance.nodeTiming.loopExit >= 0;
+  const loopAge = () => (nodeTiming.loopStart < 0 ? 0 : nodeTiming.duration - nodeTiming.loopStart);
+  const hasLoopEnded = () => nodeTiming.loopExit >= 0;
   function isHeldByTracer() {
     // This list is cheap, but has streams that are not being read.
     if (!process.getActiveResourcesInfo().every((name) => /^(TTY|Pipe)Wrap$/.test(name))) return false;
