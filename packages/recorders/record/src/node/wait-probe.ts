@@ -40,6 +40,8 @@ export function withWaits(
   isMain: boolean,
 ): Probe {
   let follower: RemoteValue | undefined;
+  /** A thread that is ending runs no code, so a call that failed counts once it has answered another. */
+  let refusal: string | undefined;
 
   async function watchLoop(): Promise<void> {
     while (follower) {
@@ -52,6 +54,7 @@ export function withWaits(
   async function fetchBatch(own: RemoteValue, method: string): Promise<Batch | undefined> {
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const batch = await session.callOn<Batch | undefined>(own, method);
+      waits.failure ??= refusal;
       if (batch) return batch;
       if (waits.failure) break;
       await sleep(RETRY_MS);
@@ -72,7 +75,11 @@ export function withWaits(
       const own = follower;
       if (!own) return probe.save(occasion);
       if (occasion === "last") follower = undefined;
-      const read = fetchBatch(own, follower ? "read" : "stop").catch(() => undefined);
+      const read = fetchBatch(own, follower ? "read" : "stop").catch((error: Error) => {
+        refusal = `fetching them failed (${error.message})`;
+        // The main thread is held at its end, so it can still run code.
+        if (isMain && occasion === "last" && !session.isClosed) waits.failure ??= refusal;
+      });
       const saved = probe.save(occasion);
       if (follower) session.callOn(own, "resume").catch(() => {});
       const [batch, restMs] = await Promise.all([read, saved]);
