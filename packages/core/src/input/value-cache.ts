@@ -15,28 +15,34 @@ const GUESS_MASK = 0xffff;
 
 /** Knows JSON values by their text, since a profile spells out the same few thousand millions of times. */
 export class ValueCache<T> {
-  /** A rolling hash of the last four values. Set it to 0 where a sequence begins. */
-  context = 0;
+  /** A rolling hash of the last four values. */
+  #context = 0;
   readonly #decode: (parsed: unknown) => T;
   readonly #byHash = new Map<number, Known<T>>();
-  readonly #guesses = new Array<Known<T> | undefined>(GUESS_MASK + 1).fill(undefined);
+  #guesses: (Known<T> | undefined)[] | undefined;
   #bytes = 0;
 
   constructor(decode: (parsed: unknown) => T) {
     this.#decode = decode;
   }
 
+  /** Call it where a sequence of values begins. */
+  restart(): void {
+    this.#context = 0;
+  }
+
   /** Reads the next object. They mostly come in the same order, so it only has to check a guess against the bytes. */
   next(scanner: JsonScanner): T {
     scanner.peek();
     const { view, at, end } = scanner;
-    let known = this.#guesses[this.context];
+    const guesses = (this.#guesses ??= new Array<undefined>(GUESS_MASK + 1).fill(undefined));
+    let known = guesses[this.#context];
     if (known === undefined || at + known.length > end || !isAt(known, view, at)) {
       scanner.skipValue();
-      known = this.#guesses[this.context] = this.find(scanner, at, scanner.at);
+      known = guesses[this.#context] = this.find(scanner, at, scanner.at);
     }
     scanner.at = at + known.length;
-    this.context = ((this.context << 4) ^ known.hash) & GUESS_MASK;
+    this.#context = ((this.#context << 4) ^ known.hash) & GUESS_MASK;
     return known.value;
   }
 
@@ -51,7 +57,7 @@ export class ValueCache<T> {
     const known = { value, text: new DataView(bytes.slice(start, end).buffer), length, hash };
     if ((this.#bytes += length + BYTES_EACH) > MOST_BYTES) {
       this.#byHash.clear();
-      this.#guesses.fill(undefined);
+      this.#guesses?.fill(undefined);
       this.#bytes = 0;
     }
     this.#byHash.set(hash, known);

@@ -41,7 +41,7 @@ export class RecordParser {
 
   #readFrames(scanner: JsonScanner): Frame[] {
     const frames: Frame[] = [];
-    this.#frames.context = 0;
+    this.#frames.restart();
     for (let more = scanner.open(OPEN_ARRAY); more; more = scanner.more(CLOSE_ARRAY))
       frames.push(this.#frames.next(scanner));
     return frames;
