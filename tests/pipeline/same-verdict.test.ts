@@ -73,12 +73,13 @@ it.each([
   expect([total.before, total.value]).toEqual(expected);
 });
 
-it.each(["store", "pprof", "speedscope"])(
+it.each(["cpuprofile", "store", "pprof", "speedscope"])(
   "on more waiting that only the samples' times show, after a way through %s",
   (way) => {
     const [old, now] = [100, 700].map((idle) => {
       const { profpipe: _, ...plain } = JSON.parse(recording(20, idle));
       const file = writerIn(cwd)(`idle-${idle}.cpuprofile`, JSON.stringify(plain));
+      if (way === "cpuprofile") return file;
       const target = `${idle}.${way}`;
       const isStore = way === "store";
       const args = isStore
@@ -91,7 +92,8 @@ it.each(["store", "pprof", "speedscope"])(
     const elapsed = { before: 120e6, value: 720e6 };
     expect(JSON.parse(check.stdout).rows.at(-1)).toMatchObject({ name: "elapsed", ...elapsed });
     expect(check.status).toBe(1);
-    expect(profpipeJson(["diff", old, now], { cwd }).elapsed.after).toBe(elapsed.value);
+    for (const flags of [[], ["--busy"]])
+      expect(profpipeJson(["diff", old, now, ...flags], { cwd }).elapsed.after).toBe(elapsed.value);
   },
 );
 

@@ -2,7 +2,7 @@
 export { NOT_SAMPLED, OUTSIDE_HEAP, PADDING } from "./account/account.js";
 export { Accountant } from "./account/accountant.js";
 export { elapsedOf, overRuns } from "./account/over-runs.js";
-export { Span, withSpan } from "./account/span.js";
+export { totalsWithSpan } from "./events/tally.js";
 export { explainRest, isRest, largeRests, reconcile } from "./account/reconcile.js";
 export { hasWholeCount, type RestOptions, restsOf, withRests } from "./account/with-rests.js";
 export { blamed, messageOf, notAmong, respelled } from "./errors.js";

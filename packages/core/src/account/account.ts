@@ -1,8 +1,7 @@
 // Compares what a capture sampled with what its runtime counted.
 import type { Capture, Metric, Origin } from "../events/origin.js";
-import { tallyOf } from "../events/tally.js";
-import { type Totals, totalsOf } from "../events/totals.js";
-import { withSpan } from "./span.js";
+import { tallyOf, totalsWithSpan } from "../events/tally.js";
+import type { Totals } from "../events/totals.js";
 
 /** Weight of the program that has no stack, or only a part of one. */
 export interface Rest {
@@ -46,17 +45,12 @@ const ROUNDING = 1e-9;
 
 /**
  * @param shown - The capture's origin behind the operators, which may have scaled it.
- * @param kept - The busy weight that they let through, and the time that those samples span.
+ * @param kept - The busy weight that they let through.
  */
-export function accountOf(
-  capture: Capture,
-  metric: Metric,
-  shown: Origin,
-  kept: { readonly weight: number; readonly span: number | undefined },
-): Account {
+export function accountOf(capture: Capture, metric: Metric, shown: Origin, kept: number): Account {
   const { source, metrics, per, sampleRate } = capture.origin;
   const tally = tallyOf(capture);
-  const totals = withSpan(totalsOf(capture), kept.span);
+  const totals = totalsWithSpan(capture);
   const rate = sampleRate || 1;
   const isAsRecorded = (shown.sampleRate ?? 1) < 1;
   const divisor = (shown.per?.count ?? 1) / (per?.count ?? 1);
@@ -83,7 +77,7 @@ export function accountOf(
       .map(({ name, weight }) => ({ name, weight: weight / divisor }))
       .filter(({ weight }) => Math.abs(weight) > ROUNDING * sampled),
     isCounted: rests !== undefined,
-    isWhole: kept.weight >= sampled - ROUNDING * Math.abs(sampled),
+    isWhole: kept >= sampled - ROUNDING * Math.abs(sampled),
   };
 }
 

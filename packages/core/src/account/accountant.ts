@@ -11,21 +11,19 @@ import {
 } from "../events/origin.js";
 import { cached } from "../util/cached.js";
 import { type Account, accountOf } from "./account.js";
-import { Span } from "./span.js";
 
 /** Adds up the busy weight that reaches a reducer, to tell what the operators did to each capture. */
 export class Accountant {
-  readonly #kept = new Map<Origin, { weight: number; span: Span }>();
-  #current = { weight: 0, span: new Span() };
+  readonly #kept = new Map<Origin, { weight: number }>();
+  #current = { weight: 0 };
   #metric = "";
 
   switchOrigin(origin: Origin, metric: Metric): void {
     this.#metric = metric.name;
-    this.#current = cached(this.#kept, origin, () => ({ weight: 0, span: new Span() }));
+    this.#current = cached(this.#kept, origin, () => ({ weight: 0 }));
   }
 
   add(event: ProfileEvent): void {
-    if (event.kind === "sample") this.#current.span.add(event);
     if (event.kind === "heap-object" || (event.kind === "sample" && isIdle(event))) return;
     this.#current.weight += valueOf(event, this.#metric);
   }
@@ -47,8 +45,7 @@ export class Accountant {
       const kept = own.reduce((sum, each) => sum + (this.#kept.get(each)?.weight ?? 0), 0);
       // One of which no event is left is taken to be scaled as the others are.
       const shown = own.at(0) ?? origins.at(0) ?? { ...origin, sampleRate: undefined };
-      const span = own.length === 1 ? this.#kept.get(shown)?.span.length : undefined;
-      return accountOf(capture, metric, shown, { weight: kept, span });
+      return accountOf(capture, metric, shown, kept);
     });
   }
 }

@@ -8,9 +8,8 @@ import {
   ProfpipeError,
   runtimeOf,
   type Stack,
-  totalsOf,
 } from "@profpipe/core";
-import { cached, countersFor, Span, withSpan } from "@profpipe/core/internal";
+import { cached, countersFor, totalsWithSpan } from "@profpipe/core/internal";
 import type { Dictionary } from "./dictionary.js";
 import { contentId } from "./ids.js";
 import { ALLOCATION_METRICS, type Section, type Series } from "./schema.js";
@@ -22,8 +21,6 @@ interface Sums extends Pick<Series, "section" | "kind" | "labels"> {
   readonly ordinals: number[];
   /** For each stack, a sum for each metric. */
   readonly values: number[];
-  /** That of its section. */
-  readonly span: Span;
   readonly idOf: (stack: Stack) => bigint;
   /** Where the values of each stack begin. */
   readonly offsets: Map<Stack, number>;
@@ -39,10 +36,7 @@ const newBranch = (): Branch => ({ next: new Map() });
 
 export class Collector {
   readonly #dictionary: Dictionary;
-  readonly #sections = new Map<
-    string,
-    { index: number; origin: Origin; isHeap: boolean; span: Span }
-  >();
+  readonly #sections = new Map<string, { index: number; origin: Origin; isHeap: boolean }>();
   readonly #interners = new Map<Origin, Sums["idOf"]>();
   readonly #branches = newBranch();
   readonly #sums = new Map<string, Sums>();
@@ -65,7 +59,6 @@ export class Collector {
     if (event.kind === "sample") {
       for (let i = 0; i < sums.metrics.length; i++) values[at + i] += event.values[i];
       this.#timestamps += event.timestamp ?? 0;
-      sums.span.add(event);
     } else {
       values[at] += event.bytes;
       values[at + 1] += event.count;
@@ -103,7 +96,8 @@ export class Collector {
     // Without the span, so that a capture which was stored without one is known again.
     const content = contentId(labels, JSON.stringify(stated), this.#timestamps, samples);
     const sections = stated.map((section, i) => {
-      const totals = withSpan(totalsOf(section), this.#sections.get(keys[i])?.span.length);
+      const capture = facts.get(keys[i]);
+      const totals = capture ? totalsWithSpan(capture) : {};
       return { ...section, counters: { ...section.counters, ...countersFor(totals) } };
     });
     return { content, sources, sections: JSON.stringify(sections), samples };
@@ -121,10 +115,9 @@ export class Collector {
 
   #begin(event: ProfileEvent, kind: Series["kind"], fields: unknown[]): Sums {
     const { origin, labels: own } = event;
-    const { index: section, span } = cached(this.#sections, keyOf(origin), () => ({
+    const { index: section } = cached(this.#sections, keyOf(origin), () => ({
       index: this.#sections.size,
       origin,
-      span: new Span(),
       isHeap: origin.heapSums ?? (event.kind === "heap-object" && origin.hasStacks),
     }));
     const named = fields.map((value, i) => [FIELDS[i], value] as const);
@@ -137,7 +130,6 @@ export class Collector {
       stacks: [],
       ordinals: [],
       values: [],
-      span,
       offsets: new Map(),
       idOf: cached(this.#interners, origin, () =>
         this.#dictionary.interner(runtimeOf(origin).isLibrary),

@@ -107,8 +107,8 @@ export interface Series {
   readonly metric: string;
   readonly stacks: readonly bigint[] | BigInt64Array;
   /** They put the stacks of all series in the order first met, which decides ties in reports. */
-  readonly ordinals: number[];
-  readonly values: number[];
+  readonly ordinals: readonly number[] | Int32Array;
+  readonly values: readonly number[] | Float64Array;
 }
 
 export interface Contents {

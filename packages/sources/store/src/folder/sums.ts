@@ -21,6 +21,7 @@ export interface Range {
 
 type Key = Pick<Series, "section" | "kind" | "labels" | "metric">;
 type Figures = Pick<Series, "ordinals" | "values">;
+type OpenSeries = Key & { stacks: bigint[]; ordinals: number[]; values: number[] };
 
 const COLUMNS = ["section", "kind", "labels", "metric", "stack", "ordinal", "value"];
 type Decoded = [number[], Series["kind"][], string[], string[], bigint[], number[], number[]];
@@ -29,7 +30,7 @@ export class Sums implements Contents {
   readonly samples: Series[][];
   readonly stacks: Map<bigint, readonly bigint[]> = new Map();
   readonly frames: Map<bigint, FrameRow> = new Map();
-  readonly #series = new Map<string, [id: number, series: Series & { stacks: bigint[] }]>();
+  readonly #series = new Map<string, [id: number, series: OpenSeries]>();
   readonly #stackNumbers = new PairIndex();
   readonly #stackIds: bigint[] = [];
   /** Numbers the pairs of series and stack, and gives each its index in the series. */

@@ -1,6 +1,5 @@
-import type { Sample } from "../events/event.js";
-import { valueOf } from "../events/metrics.js";
-import type { Totals } from "../events/totals.js";
+import type { Sample } from "./event.js";
+import { valueOf } from "./metrics.js";
 
 /** Samples that stand for less of their span than this have paused, or miss the waiting. */
 const LEAST_COVERED = 0.9;
@@ -26,9 +25,4 @@ export class Span {
     const length = this.#end - this.#start;
     return this.#covered > 0 && this.#covered >= LEAST_COVERED * length ? length : undefined;
   }
-}
-
-/** Adds a measured span to totals that say nothing of elapsed time. */
-export function withSpan(totals: Totals, span: number | undefined): Totals {
-  return totals.elapsed === undefined && span !== undefined ? { span, ...totals } : totals;
 }
