@@ -13,14 +13,15 @@ const MIB = 2 ** 20;
 const scratch = scratchFolder();
 const fixture = (name: string) => join(import.meta.dirname, "fixtures/memory", name);
 
-/** It builds 100,000 cells of over 1,000 bytes, and drops them after a while. */
+/** It builds 100,000 cells of over 1,000 bytes, with a pause before they have a holder, and drops them after a while. */
 const PEAK = `
 let report;
 function makeCell(i) { return { i, pad: new Array(125).fill(i) }; }
 function build() {
-  report = Array.from({ length: 100_000 }, (_, i) => makeCell(i));
+  report = Array.from({ length: 100_000 }, (_, i) => (i === 90_000 && pause(), makeCell(i)));
   wait(20, () => { report = undefined; gc(); console.log("dropped"); wait(40, () => {}); });
 }
+function pause() { for (let i = 0; i < 100; i++) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10); }
 // In turns of the loop, so that a dump's pause does not count.
 function wait(turns, then) { turns > 0 ? setTimeout(wait, 50, turns - 1, then) : then(); }
 wait(40, build);`;
