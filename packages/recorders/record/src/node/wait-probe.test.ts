@@ -1,8 +1,6 @@
-import { expect, it, vi } from "vitest";
+import { expect, it } from "vitest";
 import { ThreadWaits } from "./thread-waits.js";
 import { withWaits } from "./wait-probe.js";
-
-vi.mock("./inject.js", () => ({ bundle: () => "", inject: async () => ({ objectId: "1" }) }));
 
 const BATCH = { originMs: 0, isServing: false, sites: [], stacks: [], rows: "" };
 
@@ -13,6 +11,7 @@ async function failureAfter(answers, isMain) {
     isClosed: false,
     on() {},
     async post() {},
+    evaluate: async () => ({ objectId: "1" }),
     async callOn(_, method) {
       if (!["read", "stop"].includes(method) || left.shift()) return BATCH;
       throw new Error("Execution was terminated");
@@ -21,7 +20,8 @@ async function failureAfter(answers, isMain) {
   const waits = new ThreadWaits();
   const probe = withWaits({ start: async () => 0, save: async () => 0 }, session, waits, isMain);
   await probe.start();
-  while (left.length > 0) await probe.save(left.length > 1 ? "periodic" : "last");
+  for (const i of answers.keys()) await probe.save(i < answers.length - 1 ? "periodic" : "last");
+  expect(left).toEqual([]);
   return waits.failure;
 }
 
